@@ -1,0 +1,103 @@
+//! What a call would do, and the catalogue of effect ids.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! catalogue {
+    ($($variant:ident = $id:literal,)*) => {
+        /// The kinds of effect. Rules name them, so their spellings are public.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum EffectId {
+            $(#[serde(rename = $id)] $variant,)*
+        }
+
+        impl EffectId {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub const fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $id,)*
+                }
+            }
+        }
+    };
+}
+
+catalogue! {
+    FsDelete = "fs.delete",
+    FsOverwrite = "fs.overwrite",
+    FsWriteOutside = "fs.write-outside",
+    FsPermissions = "fs.permissions",
+    FsWipe = "fs.wipe",
+    DiskWipe = "disk.wipe",
+    GitDiscard = "git.discard",
+    GitDropStash = "git.drop-stash",
+    GitDeleteRef = "git.delete-ref",
+    GitRewrite = "git.rewrite",
+    GitForcePush = "git.force-push",
+    DbDrop = "db.drop",
+    DbDeleteRows = "db.delete-rows",
+    DbReset = "db.reset",
+    VolumeDelete = "volume.delete",
+    InfraDelete = "infra.delete",
+    InfraApply = "infra.apply",
+    InfraShutdown = "infra.shutdown",
+    SystemChange = "system.change",
+    ProcessKill = "process.kill",
+    ReleasePublish = "release.publish",
+    ReleaseDeploy = "release.deploy",
+    NetRunDownload = "net.run-download",
+    SecretRead = "secret.read",
+    SecretSend = "secret.send",
+    SecretStore = "secret.store",
+    GuardSettings = "guard.settings",
+    GuardTamper = "guard.tamper",
+    JailWiden = "jail.widen",
+    ShellUnreadable = "shell.unreadable",
+}
+
+impl EffectId {
+    /// Whether the effect touches holdpoint itself.
+    pub const fn is_guard(self) -> bool {
+        matches!(self, Self::GuardSettings | Self::GuardTamper)
+    }
+
+    /// Whether the effect is denied unless a rule names it.
+    pub const fn is_denied(self) -> bool {
+        matches!(self, Self::FsWipe | Self::DiskWipe | Self::SecretStore)
+    }
+}
+
+impl fmt::Display for EffectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+/// One thing that a call would do.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Effect {
+    pub id: EffectId,
+    /// "Discard", "Shut down".
+    pub verb: String,
+    /// What it acts on, as a person would name it: "src/main.rs", "production".
+    pub target: String,
+    /// What is lost, or why that cannot be told: "12 changed lines".
+    pub detail: String,
+    /// The whole of it in one line: "Delete 2 untracked files in notes/".
+    pub title: String,
+    /// The target in the one spelling that grants and digests use: an absolute path, or a name with
+    /// its host, cluster or account. It holds no sizes, counts or times. `None` for a move or an
+    /// unresolved target, which can only be approved once.
+    #[serde(skip)]
+    pub canonical: Option<String>,
+    /// The local files and symlinks whose contents would be lost, by absolute path. They are what
+    /// a snapshot keeps, and an approval lapses when one is added.
+    #[serde(skip)]
+    pub loses: Vec<PathBuf>,
+    /// More would be lost than `loses` lists: rows, history, remote files, or files past a limit.
+    #[serde(skip)]
+    pub loses_more: bool,
+}

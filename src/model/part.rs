@@ -1,0 +1,37 @@
+//! The unit that policy judges.
+
+use std::path::PathBuf;
+
+use super::Effect;
+
+/// One simple command of a shell line, after wrappers are removed. A call that is no shell line
+/// has one part for each file it changes, or else just one.
+#[derive(Debug, Clone, Default)]
+pub struct Part {
+    /// The part as it stands in the command, so that a view can find and mark it there.
+    pub text: String,
+    /// The program's name, without its folder. `None` where no program runs or its name is unknown.
+    pub program: Option<String>,
+    /// The first word after the program's own options, for a program that has subcommands.
+    pub subcommand: Option<String>,
+    /// Ways to write this very command, each as words joined by spaces, without quotes or redirects:
+    /// as written, and without wrappers that change nothing (`timeout 5`). Any rule may match these.
+    pub spellings: Vec<String>,
+    /// The same command without what changes how or where it runs (`sudo`, `ssh`, `git -c`,
+    /// `LD_PRELOAD=`). Only a rule that tightens may match these.
+    pub likenesses: Vec<String>,
+    /// The program is the one on `PATH`, run here as this user with no code slipped in, and with
+    /// arguments that are all known. Only then does a grant for the program cover the part.
+    pub plain: bool,
+    /// Known to change nothing and send nothing, redirects included.
+    pub read_only: bool,
+    /// Local paths that it is known to read: absolute, symlinks resolved.
+    pub reads: Vec<PathBuf>,
+    /// Local paths that it is known to write, move or delete: absolute, symlinks resolved.
+    pub writes: Vec<PathBuf>,
+    /// Some of `writes` come from a redirect, which a rule or grant for the program does not cover.
+    pub redirects: bool,
+    /// Files that the agent made in this session and now removes. No effect, but worth a snapshot.
+    pub removes_own: Vec<PathBuf>,
+    pub effects: Vec<Effect>,
+}
