@@ -1,0 +1,109 @@
+//! One simple command, as the shell would start it.
+
+use std::rc::Rc;
+
+use super::among;
+
+#[derive(Debug, Clone, Default)]
+pub struct Command {
+    /// Tells this command's output from that of the others in the line.
+    pub id: usize,
+    /// As it stands in the line.
+    pub text: String,
+    /// The program and its arguments, wrappers removed. Empty where there are only redirects.
+    pub words: Vec<String>,
+    /// The variables that the line itself puts in its environment.
+    pub environment: Vec<(String, String)>,
+    pub redirects: Vec<Redirect>,
+    /// What arrives on standard input, if the line supplies it.
+    pub input: Option<Rc<str>>,
+    /// Its output goes to the agent, and not to a pipe, a variable or a file.
+    pub shown: bool,
+    /// It runs only if the command before it succeeded.
+    pub follows_success: bool,
+    pub site: Site,
+    /// A wrapper or a variable changes how, where or as whom it runs.
+    pub altered: bool,
+    /// The command with its wrappers and then without each, for as long as that changes nothing.
+    pub spellings: Vec<String>,
+    /// The same from there on.
+    pub likenesses: Vec<String>,
+}
+
+impl Command {
+    /// The program's name without its folder, or nothing where no program runs.
+    pub fn program(&self) -> &str {
+        self.words.first().map_or("", |word| file_name(word))
+    }
+
+    pub fn args(&self) -> &[String] {
+        self.words.get(1..).unwrap_or_default()
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.environment.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.as_str())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Redirect {
+    pub access: Access,
+    pub path: String,
+    /// Where the shell opens it, which is not where a wrapper takes the program.
+    pub site: Site,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    Append,
+    Replace,
+}
+
+/// A working folder, and the machine that it is on.
+#[derive(Debug, Clone, Default)]
+pub struct Site {
+    pub folder: String,
+    pub away: Option<Rc<Away>>,
+}
+
+impl Site {
+    /// `path` as seen from here. A leading gap may hold an absolute path, so it stays in front.
+    pub fn join(&self, path: &str) -> String {
+        let rooted = path.starts_with('/') || (self.away.is_some() && path.starts_with('~'));
+        match path.trim_start_matches("./") {
+            _ if rooted || path.starts_with(super::known::is_open_gap) => path.to_owned(),
+            "." => self.folder.clone(),
+            path => format!("{}/{path}", self.folder.trim_end_matches('/')),
+        }
+    }
+
+    pub fn enter(&self, folder: &str) -> Self {
+        Self { folder: self.join(folder), away: self.away.clone() }
+    }
+}
+
+/// Another machine or a container.
+#[derive(Debug)]
+pub struct Away {
+    pub name: String,
+    pub reach: Reach,
+    /// A container's mounts: the path inside, and the local path or volume name behind it.
+    pub mounts: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Reach {
+    Machine,
+    Container,
+    /// A container made for this command. Only its mounts outlive it.
+    Throwaway,
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+}
+
+pub fn is_shell(program: &str) -> bool {
+    among("sh bash zsh dash ash ksh mksh fish", program)
+}

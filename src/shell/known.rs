@@ -1,0 +1,167 @@
+//! What the line has made known so far, and the gaps in that.
+//!
+//! A gap is one character from Unicode's two private planes, and indexes a table that says where
+//! the missing text comes from. Being a character, it survives whatever is done to a word: joining,
+//! splitting, quoting, and being parsed again by `eval`, a remote shell or an SQL client.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::{Command, Site};
+
+/// Gaps that may hold anything, a whole path included.
+const OPEN: u32 = 0xF_0000;
+/// Gaps that hold part of one file name.
+const NAME: u32 = 0x10_0000;
+const CAPACITY: usize = 0x1_0000;
+const MAX_READINGS: usize = 1024;
+
+/// A gap with no source, for readers of other languages.
+pub const UNKNOWN: char = '\u{FFFFF}';
+
+pub fn is_gap(c: char) -> bool {
+    u32::from(c) >= OPEN
+}
+
+pub fn is_open_gap(c: char) -> bool {
+    (OPEN..NAME).contains(&u32::from(c))
+}
+
+pub fn is_known(text: &str) -> bool {
+    text.is_ascii() || !text.contains(is_gap)
+}
+
+/// Where a gap's text comes from.
+#[derive(Debug, Clone)]
+pub enum Source {
+    /// A variable that the line does not set.
+    Variable(String),
+    Output(Rc<Command>),
+    /// The contents of the file at this path.
+    File(Site, String),
+    /// One of these, depending on a branch.
+    OneOf(Vec<String>),
+    /// Cut or rewritten from this text.
+    Derived(String),
+    /// A number, a date or a random name: anything short that has no `/` in it.
+    Name,
+    Unknown,
+}
+
+#[derive(Debug, Default)]
+pub struct Known {
+    /// How each gap was written, and its source.
+    gaps: Vec<(String, Source)>,
+    files: HashMap<String, String>,
+}
+
+impl Known {
+    pub(super) fn gap(&mut self, written: &str, source: Source) -> String {
+        let plane = if matches!(source, Source::Name) { NAME } else { OPEN };
+        let index = self.gaps.len().min(CAPACITY - 1);
+        if !self.is_full() {
+            self.gaps.push((self.show(written).chars().take(200).collect(), source));
+        }
+        char::from_u32(plane + index as u32).map(String::from).unwrap_or_default()
+    }
+
+    /// From here on every gap is the same one, with no source.
+    pub(super) fn is_full(&self) -> bool {
+        self.gaps.len() == CAPACITY - 1
+    }
+
+    pub(super) fn one_of(&mut self, written: &str, mut values: Vec<String>) -> String {
+        values.sort_unstable();
+        values.dedup();
+        if values.len() > 1 { self.gap(written, Source::OneOf(values)) } else { values.concat() }
+    }
+
+    fn entry(&self, gap: char) -> Option<&(String, Source)> {
+        self.gaps.get(u32::from(gap).checked_sub(OPEN)? as usize % CAPACITY)
+    }
+
+    pub fn source(&self, gap: char) -> &Source {
+        self.entry(gap).map_or(&Source::Unknown, |(_, source)| source)
+    }
+
+    /// The source of `text`, if it is one gap and nothing else.
+    pub fn whole(&self, text: &str) -> Option<&Source> {
+        let mut chars = text.trim().chars();
+        chars.next().filter(|&c| is_gap(c) && chars.next().is_none()).map(|gap| self.source(gap))
+    }
+
+    /// The sources of the gaps in `text`, through branches and rewrites.
+    pub fn sources(&self, text: &str) -> Vec<&Source> {
+        let (mut open, mut found) = (vec![text], Vec::new());
+        while let Some(text) = open.pop() {
+            for source in text.chars().filter(|&c| is_gap(c)).map(|gap| self.source(gap)) {
+                match source {
+                    Source::OneOf(values) if found.len() < MAX_READINGS => {
+                        open.extend(values.iter().map(String::as_str));
+                    }
+                    Source::Derived(value) if found.len() < MAX_READINGS => open.push(value),
+                    _ => {}
+                }
+                found.push(source);
+            }
+        }
+        found
+    }
+
+    /// Every way that the line's branches can make `text` come out. Too many are left as gaps.
+    pub fn readings(&self, text: &str) -> Vec<String> {
+        let (mut open, mut done) = (vec![text.to_owned()], Vec::new());
+        let mut steps = if text.len() < 4096 { 0 } else { MAX_READINGS };
+        while let Some(text) = open.pop() {
+            steps += 1;
+            let branch = text.chars().filter(|&c| is_gap(c)).find_map(|gap| match self.source(gap) {
+                Source::OneOf(values) if steps + open.len() + values.len() < MAX_READINGS => {
+                    Some((gap, values))
+                }
+                _ => None,
+            });
+            match branch {
+                Some((gap, values)) if text.len() < 4096 => {
+                    open.extend(values.iter().rev().map(|value| text.replace(gap, value)));
+                }
+                _ => done.push(text),
+            }
+        }
+        done
+    }
+
+    /// `text` for a person, with each gap as it was written.
+    pub fn show(&self, text: &str) -> String {
+        if is_known(text) {
+            return text.to_owned();
+        }
+        let mut shown = String::new();
+        for c in text.chars() {
+            match self.entry(c) {
+                Some((written, _)) => shown.push_str(written),
+                None => shown.push(if is_gap(c) { '…' } else { c }),
+            }
+        }
+        shown
+    }
+
+    /// What the line has written to the file at `path`.
+    pub fn file(&self, site: &Site, path: &str) -> Option<&str> {
+        if self.files.is_empty() {
+            return None;
+        }
+        self.files.get(&file_key(site, path)).map(String::as_str)
+    }
+
+    pub(super) fn write(&mut self, site: &Site, path: &str, text: &str, append: bool) {
+        let contents = self.files.entry(file_key(site, path)).or_default();
+        if !append {
+            contents.clear();
+        }
+        contents.push_str(text);
+    }
+}
+
+fn file_key(site: &Site, path: &str) -> String {
+    format!("{}:{}", site.away.as_ref().map_or("", |away| &away.name), site.join(path))
+}

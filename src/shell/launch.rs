@@ -1,0 +1,324 @@
+//! Starts a simple command: takes its wrappers off, and follows it into any script that it runs.
+
+use std::mem;
+use std::rc::Rc;
+
+use super::parse::is_declaration;
+use super::syntax::{Assignment, Stage, Value, Word, bare};
+use super::walk::{Shell, Streams};
+use super::wrappers::{self, Inner};
+use super::{Args, Command, Limit, MAX_DEPTH, Redirect, Source, among, file_name, is_known, is_shell};
+
+/// A longer command is not repeated in each command of the script that it starts.
+const MAX_INHERITED: usize = 2048;
+
+/// Variables that change what a program prints or how hard it works, and never what it runs.
+const HARMLESS: &str = "CI TZ LANG LC_ALL LC_CTYPE LC_COLLATE TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR \
+    DEBUG VERBOSE RUST_LOG RUST_BACKTRACE CARGO_TERM_COLOR PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE \
+    PYTHONHASHSEED GIT_TRACE DOCKER_BUILDKIT CGO_ENABLED GOOS GOARCH IFS";
+
+pub fn is_harmless(variable: &str) -> bool {
+    among(HARMLESS, variable)
+}
+
+impl Shell<'_> {
+    pub fn simple(&mut self, text: &str, assignments: &[Assignment], words: &[Word], streams: Streams) {
+        let declares = words.first().and_then(|word| bare(word)).is_some_and(is_declaration);
+        let words = self.fields(words);
+        let mut prefix = Vec::new();
+        if words.is_empty() || declares {
+            self.declare(&words, assignments);
+        } else {
+            for Assignment { name, value, .. } in assignments {
+                if let Value::Scalar(word) = value {
+                    prefix.push((name.clone(), self.text(word)));
+                }
+            }
+        }
+        self.redirected(&streams, |shell| {
+            let mut command = shell.command(text, words, streams.files.clone());
+            if command.words.is_empty() || declares {
+                // `$(< file)` prints the file.
+                let input = command.input.clone().filter(|_| !declares && assignments.is_empty());
+                shell.print(input.as_deref().unwrap_or_default());
+                return shell.open_files(&command);
+            }
+            if !prefix.is_empty() {
+                let assigned = prefix.iter().map(|(name, value)| format!("{name}={value} "));
+                shell.spell(&mut command, &assigned.collect::<String>());
+                command.altered |= prefix.iter().any(|(name, _)| !is_harmless(name));
+                command.environment.extend(prefix);
+            }
+            shell.launch(command);
+        });
+    }
+
+    /// A command as it starts from the current state, before any wrapper is taken off.
+    pub fn command(&mut self, text: &str, words: Vec<String>, redirects: Vec<Redirect>) -> Command {
+        let parent = self.frame.parent.as_deref();
+        let brief = parent.filter(|parent| parent.text.len() <= MAX_INHERITED);
+        let inherit = |forms: &[String]| forms.iter().filter(|f| f.len() <= MAX_INHERITED).cloned().collect();
+        let value = |name: &String| Some((name.clone(), self.variables.scalar(name)?.to_owned()));
+        // Quotes may have changed the text on its way into a script, and a view must find it in the line.
+        let outer = brief.filter(|parent| !is_known(text) || !parent.text.contains(text));
+        let command = Command {
+            id: 0,
+            text: outer.map_or_else(|| self.known.show(text), |parent| parent.text.clone()),
+            words,
+            environment: self.exported.iter().filter_map(value).collect(),
+            redirects,
+            input: self.frame.input.clone(),
+            shown: !self.frame.captured,
+            follows_success: self.frame.follows_success,
+            site: self.site(),
+            altered: self.tainted || parent.is_some_and(|parent| parent.altered),
+            spellings: parent.map(|parent| inherit(&parent.spellings)).unwrap_or_default(),
+            likenesses: parent.map(|parent| inherit(&parent.likenesses)).unwrap_or_default(),
+        };
+        let environment = command.environment.iter().map(|(_, value)| value.len()).sum::<usize>();
+        self.spend(environment + command.site.folder.len() + command.input.as_deref().map_or(0, str::len));
+        command
+    }
+
+    fn spell(&mut self, command: &mut Command, prefix: &str) {
+        let form = self.known.show(&format!("{prefix}{}", command.words.join(" ")));
+        self.spend(form.len());
+        if command.altered { command.likenesses.push(form) } else { command.spellings.push(form) }
+    }
+
+    /// Tells the world of redirects that belong to no one program.
+    pub fn open_files(&mut self, command: &Command) {
+        if !command.redirects.is_empty() {
+            self.emit(Command { words: Vec::new(), ..command.clone() });
+        }
+    }
+
+    fn launch(&mut self, mut command: Command) {
+        if let Some(body) = command.words.first().and_then(|name| self.functions.get(name)).cloned() {
+            return self.call(&body, &command);
+        }
+        for _ in 0..MAX_DEPTH {
+            self.name_program(&mut command);
+            self.spell(&mut command, "");
+            let Some(unwrapped) = wrappers::unwrap(&command) else { return self.start(command) };
+            if let Some(words) = unwrapped.own_words {
+                self.emit(Command { words, redirects: Vec::new(), ..command.clone() });
+            }
+            command.altered |= unwrapped.alters;
+            command.site = unwrapped.site;
+            command.environment.extend(unwrapped.environment);
+            match unwrapped.inner {
+                Inner::Words(words) => command.words = words,
+                Inner::Script(script) => return self.child(command, &script, &[]),
+            }
+        }
+        self.world.unreadable(&command.text, &Limit::Depth.to_string());
+    }
+
+    /// Reads `$PYTHON` or `$CC` as the program that such a variable names by convention.
+    fn name_program(&self, command: &mut Command) {
+        let conventional =
+            "PYTHON PYTHON3 PIP CC CXX MAKE CARGO NODE NPM GO JAVA RUBY GIT SHELL EDITOR PAGER";
+        let Some(word) = command.words.first_mut().filter(|word| !is_known(word)) else { return };
+        let named = |reading: &String| match self.known.whole(reading) {
+            Some(Source::Variable(name)) if name == "SHELL" => Some("sh".to_owned()),
+            Some(Source::Variable(name)) if among(conventional, name) => Some(name.to_lowercase()),
+            _ => is_known(reading).then(|| reading.clone()),
+        };
+        let names: Option<Vec<_>> = self.known.readings(word).iter().map(named).collect();
+        let family = |name: &str| file_name(name).trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
+        if let Some([first, others @ ..]) = names.as_deref()
+            && others.iter().all(|other| family(other) == family(first))
+        {
+            word.clone_from(first);
+            command.altered = true;
+        }
+    }
+
+    fn start(&mut self, command: Command) {
+        let path = command.words.first().filter(|word| word.contains('/'));
+        if let Some(script) = path.and_then(|path| self.known.file(&command.site, path)).map(str::to_owned) {
+            return self.written_script(command, &script);
+        }
+        match command.program() {
+            "xargs" | "parallel" => self.xargs(command),
+            "find" => self.find(command),
+            program if is_shell(program) => self.shell(command),
+            _ if self.builtin(&command) => {}
+            _ => {
+                let command = self.emit(command);
+                self.print_output(&command);
+            }
+        }
+    }
+
+    pub fn emit(&mut self, mut command: Command) -> Rc<Command> {
+        self.commands += 1;
+        command.id = self.commands;
+        for script in self.world.run(&command, &self.known) {
+            let parent = Command { altered: true, redirects: Vec::new(), input: None, ..command.clone() };
+            self.child(parent, &script, &[]);
+        }
+        Rc::new(command)
+    }
+
+    fn call(&mut self, body: &Stage, command: &Command) {
+        self.open_files(command);
+        let outer = (mem::take(&mut self.hidden), self.left, self.tainted);
+        self.tainted |= command.altered;
+        self.hide("@");
+        self.variables.set_items("@", command.args(), false);
+        for (name, value) in &command.environment {
+            if self.variables.scalar(name) != Some(value) {
+                self.hide(name);
+                self.export(name, value);
+            }
+        }
+        self.stage(body);
+        for (name, variable) in mem::replace(&mut self.hidden, outer.0).into_iter().rev() {
+            self.variables.restore(&name, variable);
+        }
+        self.left = outer.1;
+        self.tainted = outer.2 || (self.tainted && !command.altered);
+    }
+
+    /// Reads `script` as a new shell process that `parent` starts. `parameters` begin with `$0`.
+    pub fn child(&mut self, parent: Command, script: &str, parameters: &[String]) {
+        self.open_files(&parent);
+        let outer = self.frame.clone();
+        self.subshell(|shell| {
+            let away = parent.site.away.clone();
+            let moved = away.as_ref().map(Rc::as_ptr) != outer.away.as_ref().map(Rc::as_ptr);
+            shell.variables.enter_shell(moved);
+            if moved {
+                shell.variables.export("HOME", "~");
+                shell.variables.export("TMPDIR", "/tmp");
+            }
+            shell.variables.export("PWD", &parent.site.folder);
+            parent.environment.iter().for_each(|(name, value)| shell.export(name, value));
+            if let [name, parameters @ ..] = parameters {
+                shell.variables.set("0", name);
+                shell.variables.set_items("@", parameters, false);
+            }
+            shell.stops_on_error = is_shell(parent.program()) && Args::leading(parent.args(), "").0.has("-e");
+            shell.frame.away = away;
+            shell.frame.input.clone_from(&parent.input);
+            shell.frame.parent = Some(Rc::new(parent));
+            shell.program(script);
+        });
+        self.frame = outer;
+    }
+
+    /// `sh -c SCRIPT`, `sh FILE` for a file that the line wrote, and a script on standard input.
+    fn shell(&mut self, mut command: Command) {
+        let words = command.args().to_vec();
+        let (args, rest) = Args::leading(&words, "-o -O --rcfile --init-file");
+        command.altered |= args.has("--rcfile --init-file");
+        match rest {
+            _ if args.has("-n --version --help") => {}
+            [script, parameters @ ..] if args.has("-c") => return self.child(command, script, parameters),
+            [file, ..] if !args.has("-s") && !among("- /dev/stdin", file) => {
+                if let Some(script) = self.known.file(&command.site, file).map(str::to_owned) {
+                    return self.child(command, &script, rest);
+                }
+            }
+            _ => {
+                if let Some(script) = command.input.take() {
+                    return self.child(command, &script, &[&["sh".to_owned()], rest].concat());
+                }
+            }
+        }
+        let command = self.emit(command);
+        self.print_output(&command);
+    }
+
+    /// Runs a file that the line wrote, by the interpreter that its first line names.
+    fn written_script(&mut self, mut command: Command, script: &str) {
+        let shebang = script.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
+        let mut names = shebang.split_whitespace().map(file_name);
+        let interpreter = names.find(|name| *name != "env" && !name.starts_with('-')).unwrap_or("sh");
+        command.words.insert(0, interpreter.to_owned());
+        command.altered = true;
+        self.start(command);
+    }
+
+    fn xargs(&mut self, mut command: Command) {
+        let words = command.args().to_vec();
+        let valued = "-a -d -E -I -J -j -L -n -P -s --arg-file --delimiter --jobs --max-args --max-procs";
+        let (args, inner) = Args::leading(&words, valued);
+        let mut lists = inner.splitn(2, |word| word == ":::");
+        let inner = lists.next().filter(|inner| !inner.is_empty());
+        let input = match (lists.next(), args.value("-a --arg-file"), command.input.take()) {
+            (Some(listed), ..) => listed.join("\n"),
+            (_, Some(file), _) => self.contents(&command.site, file),
+            (.., Some(input)) => input.to_string(),
+            _ => self.known.gap("its input", Source::Unknown),
+        };
+        let parallel = command.program() == "parallel";
+        command.words = match inner {
+            Some([line]) if parallel => line.split_whitespace().map(str::to_owned).collect(),
+            Some(inner) => inner.to_vec(),
+            None => vec!["echo".to_owned()],
+        };
+        let implied =
+            args.has("-i --replace") || (parallel && command.words.iter().any(|w| w.contains("{}")));
+        match args.value("-I -J --replace").or(implied.then_some("{}")) {
+            Some(placeholder) => {
+                let lines = input.split(['\n', '\0']).filter(|line| !line.is_empty()).map(str::to_owned);
+                let item = self.known.one_of(placeholder, lines.collect());
+                self.fill(&mut command.words, placeholder, &item);
+            }
+            None => {
+                let whole_lines = args.has("-0 --null -d --delimiter");
+                let items =
+                    input.split(|c: char| c == '\n' || c == '\0' || (!whole_lines && c.is_whitespace()));
+                command.words.extend(items.filter(|item| !item.is_empty()).map(str::to_owned));
+            }
+        }
+        self.relaunch(command);
+    }
+
+    /// `find` itself, and then each command that it runs on what it finds.
+    fn find(&mut self, command: Command) {
+        let find = self.emit(command);
+        let mut words = find.args().iter();
+        let mut runs = 0;
+        while let Some(action) = words.find(|word| among("-exec -execdir -ok -okdir", word)) {
+            let inner = words.by_ref().take_while(|word| !among("; +", word)).cloned().collect();
+            self.spend(find.text.len());
+            let mut command = Command { words: inner, redirects: Vec::new(), ..(*find).clone() };
+            let found = self.known.gap("{}", Source::Output(Rc::clone(&find)));
+            self.fill(&mut command.words, "{}", &found);
+            if action.ends_with("dir") {
+                command.site.folder = self.known.gap("each folder", Source::Derived(found));
+            }
+            runs += 1;
+            if !self.relaunch(command) {
+                break;
+            }
+        }
+        if runs == 0 {
+            self.print_output(&find);
+        }
+    }
+
+    fn fill(&mut self, words: &mut [String], placeholder: &str, item: &str) {
+        for word in words {
+            if self.spend(word.matches(placeholder).count() * item.len()) {
+                *word = word.replace(placeholder, item);
+            }
+        }
+    }
+
+    /// Launches what another program has put together. Returns whether there is room for more.
+    fn relaunch(&mut self, command: Command) -> bool {
+        if command.spellings.len() + command.likenesses.len() > MAX_DEPTH {
+            self.world.unreadable(&command.text, &Limit::Depth.to_string());
+            return false;
+        }
+        if self.spend(1) && !command.words.is_empty() {
+            self.launch(command);
+        }
+        self.spend(1)
+    }
+}

@@ -1,0 +1,172 @@
+//! What a command prints, for the few whose output follows from their arguments.
+
+use std::rc::Rc;
+
+use super::walk::Shell;
+use super::{Args, Command, Source, among, file_name, is_known, is_pattern};
+
+const SILENT: &str = "cd pushd popd true false : test [ set unset shift read exit return trap wait sleep mkdir \
+    rm touch chmod source .";
+const PRINT_A_NAME: &str = "date whoami hostname uname nproc id uuidgen seq expr wc";
+
+impl Shell<'_> {
+    pub fn print(&mut self, text: &str) {
+        if self.frame.captured && self.spend(text.len()) {
+            self.output.push_str(text);
+        }
+    }
+
+    /// Prints the command's output, or a gap that stands for it.
+    pub fn print_output(&mut self, command: &Rc<Command>) {
+        self.copy_files(command);
+        if self.frame.captured {
+            let text = self.predict(command).unwrap_or_else(|| self.output_gap(command) + "\n");
+            self.print(&text);
+        }
+    }
+
+    fn output_gap(&mut self, command: &Rc<Command>) -> String {
+        self.known.gap(&format!("$({})", command.text), Source::Output(Rc::clone(command)))
+    }
+
+    fn name_gap(&mut self, command: &Command) -> String {
+        self.known.gap(&format!("$({})", command.text), Source::Name)
+    }
+
+    /// Follows text that the line knows into the files that `tee`, `cp` and `mv` put it in.
+    fn copy_files(&mut self, command: &Command) {
+        if !among("tee cp mv", command.program()) {
+            return;
+        }
+        let args = Args::parse(command.args(), "");
+        let (text, files) = match args.first() {
+            _ if command.program() == "tee" => (command.input.as_deref().map(str::to_owned), args.after(0)),
+            Some(from) => (self.known.file(&command.site, from).map(str::to_owned), args.after(1)),
+            None => return,
+        };
+        let Some(text) = text else { return };
+        for file in files {
+            if self.spend(text.len()) {
+                self.known.write(&command.site, file, &text, args.has("-a --append"));
+            }
+        }
+    }
+
+    fn predict(&mut self, command: &Rc<Command>) -> Option<String> {
+        let words = command.args();
+        let args = Args::parse(words, "");
+        let site = &command.site;
+        let line = match (command.program(), args.operands.as_slice()) {
+            ("echo", _) => return Some(echo(words)),
+            ("printf", _) => return Some(self.printf(words)),
+            ("tee", _) | ("cat", [] | ["-"]) => return command.input.as_deref().map(str::to_owned),
+            ("cat", [file]) if args.options.is_empty() => {
+                return self.known.file(site, file).map(str::to_owned);
+            }
+            ("pwd", _) => site.folder.clone(),
+            ("mktemp", _) => self.mktemp(command),
+            ("which", [name]) => (*name).to_owned(),
+            ("command", [name]) if args.has("-v") => (*name).to_owned(),
+            ("realpath", [path]) if args.options.is_empty() => site.join(path),
+            ("readlink", [path]) if args.has("-f") => site.join(path),
+            ("dirname", [path]) if !is_known(file_name(path)) => {
+                self.known.gap(&format!("$({})", command.text), Source::Derived((*path).to_owned()))
+            }
+            ("dirname", [path]) => match path.trim_end_matches('/').rsplit_once('/') {
+                Some(("", _)) => "/".to_owned(),
+                split => split.map_or(".", |(folder, _)| folder).to_owned(),
+            },
+            ("basename", [path, suffix @ ..]) if is_known(file_name(path)) && !is_pattern(path) => {
+                let name = file_name(path);
+                name.strip_suffix(suffix.concat().as_str()).unwrap_or(name).to_owned()
+            }
+            ("basename", _) => self.name_gap(command),
+            ("git", ["rev-parse"]) if args.has("--show-toplevel") && site.away.is_none() => {
+                self.world.repository(Some(&site.folder).filter(|folder| is_known(folder))?)?
+            }
+            ("git", ["rev-parse", _]) if args.has("--short") => self.name_gap(command),
+            (program, _) if among(PRINT_A_NAME, program) => self.name_gap(command),
+            (program, _) if among(SILENT, program) => return Some(String::new()),
+            _ => return None,
+        };
+        Some(line + "\n")
+    }
+
+    fn mktemp(&mut self, command: &Command) -> String {
+        let args = Args::parse(command.args(), "-p --suffix");
+        let template = args.first().unwrap_or("tmp.");
+        let name = template.replace("XXX", "").trim_end_matches('X').to_owned();
+        let name = name + &self.known.gap("XXXXXX", Source::Name);
+        let folder = match args.value("-p --tmpdir") {
+            Some(folder) => folder.to_owned(),
+            None if args.first().is_none() || args.has("-t --tmpdir") => self.variable("TMPDIR"),
+            None => return command.site.join(&name),
+        };
+        command.site.enter(&folder).join(&name)
+    }
+
+    /// Widths and precisions are ignored: every conversion prints its argument.
+    pub fn printf(&mut self, words: &[String]) -> String {
+        let mut values = words.iter().skip_while(|word| *word == "--");
+        let format = unescape(values.next().map_or("", String::as_str));
+        let mut values = values.peekable();
+        let mut text = String::new();
+        while self.spend(format.len()) {
+            let mut chars = format.chars();
+            let mut converts = false;
+            while let Some(c) = chars.next() {
+                match (c == '%').then(|| chars.find(|c| c.is_ascii_alphabetic() || *c == '%')) {
+                    None | Some(None | Some('%')) => text.push(c),
+                    Some(Some(conversion)) => {
+                        converts = true;
+                        let value = values.next().map_or("", String::as_str);
+                        text.push_str(&if conversion == 'b' { unescape(value) } else { value.to_owned() });
+                    }
+                }
+            }
+            if !converts || values.peek().is_none() {
+                break;
+            }
+        }
+        text
+    }
+}
+
+fn echo(words: &[String]) -> String {
+    let is_flag = |word: &&String| super::is_option(word) && word.chars().all(|c| "-neE".contains(c));
+    let (flags, words) = words.split_at(words.iter().take_while(is_flag).count());
+    let has = |letter| flags.iter().any(|flag| flag.contains(letter));
+    let text = if has('e') { unescape(&words.join(" ")) } else { words.join(" ") };
+    if has('n') { text } else { text + "\n" }
+}
+
+/// Decodes the backslash escapes of `$'…'`, `echo -e` and `printf`.
+pub fn unescape(text: &str) -> String {
+    let mut decoded = String::new();
+    let mut rest = text;
+    while let Some((before, escape)) = rest.split_once('\\') {
+        decoded.push_str(before);
+        let mut chars = escape.chars();
+        let (letter, after) = (chars.next(), chars.as_str());
+        let c;
+        (c, rest) = match letter {
+            Some('n') => Some(('\n', after)),
+            Some('t') => Some(('\t', after)),
+            Some('r') => Some(('\r', after)),
+            Some(c @ ('\\' | '\'' | '"')) => Some((c, after)),
+            Some('x') => code_point(after, 16, 2),
+            Some('u') => code_point(after, 16, 4),
+            Some('U') => code_point(after, 16, 8),
+            _ => code_point(escape, 8, 3),
+        }
+        .unwrap_or(('\\', escape));
+        decoded.push(c);
+    }
+    decoded + rest
+}
+
+fn code_point(text: &str, radix: u32, most: usize) -> Option<(char, &str)> {
+    let (digits, rest) =
+        text.split_at_checked(text.chars().take(most).take_while(|c| c.is_digit(radix)).count())?;
+    Some((char::from_u32(u32::from_str_radix(digits, radix).ok()?)?, rest))
+}
