@@ -1,0 +1,288 @@
+//! The one detector of credentials in text. It serves `secret.send` and all masking.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde_json::Value;
+
+const MASK: &str = "[masked]";
+
+/// A kind of token: its prefixes, the least number of characters after them, and its name.
+const SHAPES: &[(&[&str], usize, &str)] = &[
+    (&["AKIA", "ASIA"], 16, "an AWS access key"),
+    (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], 30, "a GitHub token"),
+    (&["glpat-", "glrt-"], 20, "a GitLab token"),
+    (&["sk-ant-"], 20, "an Anthropic key"),
+    (&["sk-"], 32, "an API key"),
+    (&["sk_live_", "rk_live_", "sk_test_", "whsec_"], 20, "a Stripe key"),
+    (&["xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"], 20, "a Slack token"),
+    (&["AIza", "ya29.", "GOCSPX-"], 28, "a Google credential"),
+    (&["npm_"], 36, "an npm token"),
+    (&["pypi-"], 50, "a PyPI token"),
+    (&["hf_"], 30, "a Hugging Face token"),
+    (&["SG."], 60, "a SendGrid key"),
+    (&["dop_v1_", "doo_v1_"], 40, "a DigitalOcean token"),
+    (&["dckr_pat_"], 20, "a Docker Hub token"),
+    (&["hvs.", "hvb."], 24, "a Vault token"),
+    (&["shpat_", "shpss_"], 30, "a Shopify token"),
+    (&["sbp_", "sb_secret_"], 30, "a Supabase key"),
+    (&["lin_api_"], 30, "a Linear key"),
+    (&["tskey-"], 20, "a Tailscale key"),
+    (&["AGE-SECRET-KEY-"], 50, "an age key"),
+    (&["eyJ"], 80, "a JSON web token"),
+];
+
+/// Finds credentials by their shape, and by value for those that it is told of.
+#[derive(Clone, Default)]
+pub struct Secrets {
+    known: Vec<(String, String)>,
+}
+
+/// One credential in a text.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Found {
+    /// What it is, without giving it away: "a GitHub token", "the value of STRIPE_KEY".
+    pub name: String,
+    pub range: Range<usize>,
+}
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.known.iter().map(|(name, _)| name)).finish()
+    }
+}
+
+impl Secrets {
+    /// Takes names with their values.
+    pub fn new(mut known: Vec<(String, String)>) -> Self {
+        known.retain(|(_, value)| !value.is_empty());
+        Self { known }
+    }
+
+    /// Whether a variable, option or field of this name holds a credential.
+    pub fn is_secret_name(name: &str) -> bool {
+        let name = name.to_ascii_lowercase().replace('-', "_");
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
+        let endings = ["secret", "token", "password", "passwd", "passphrase", "credentials", "_pass", "_pat"];
+        let keys = ["api", "access", "secret", "private", "signing", "encryption", "master", "role", "auth"];
+        let key = name.strip_suffix("_base").unwrap_or(name).strip_suffix("key");
+        endings.iter().any(|ending| name.ends_with(ending))
+            || key.is_some_and(|kind| keys.iter().any(|key| kind.trim_end_matches('_').ends_with(key)))
+    }
+
+    /// Whether a file of this name holds real settings, as `.env.local` does and `.env.example` does not.
+    pub fn is_env_file(name: &str) -> bool {
+        let harmless =
+            ["example", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "ts", "js"];
+        (name.starts_with(".env.") || name.ends_with(".env") || name == ".dev.vars")
+            && !name.split(['.', '-', '_']).any(|word| harmless.contains(&word))
+    }
+
+    /// What is a credential beyond much doubt: a known value, a token, a private key, a URL's password.
+    pub fn find(&self, text: &str) -> Vec<Found> {
+        let mut found = Vec::new();
+        for (name, value) in &self.known {
+            let named = |(at, _)| Found { name: format!("the value of {name}"), range: at..at + value.len() };
+            found.extend(text.match_indices(value.as_str()).map(named));
+        }
+        let mut add = |name: &str, range| found.push(Found { name: name.to_owned(), range });
+        tokens(text, &mut add);
+        private_keys(text, &mut add);
+        url_passwords(text).filter(|range| text.get(range.clone()).is_some_and(is_random)).for_each(
+            |range| {
+                add("a password in a URL", range);
+            },
+        );
+        found
+    }
+
+    /// Hides what `find` finds, and also whatever is merely labelled as a credential.
+    pub fn mask(&self, text: &str) -> String {
+        let mut ranges: Vec<_> = self.find(text).into_iter().map(|found| found.range).collect();
+        ranges.extend(url_passwords(text).chain(labelled(text)));
+        ranges.sort_by_key(|range| range.start);
+        let (mut masked, mut done) = (String::new(), 0);
+        for range in ranges {
+            if let Some(between) = text.get(done..range.start) {
+                masked.push_str(between);
+                masked.push_str(MASK);
+            }
+            done = done.max(range.end);
+        }
+        masked + from(text, done)
+    }
+
+    pub fn mask_json(&self, value: &Value) -> Value {
+        let field = |(key, value): (&String, &Value)| {
+            let labelled = Self::is_secret_name(key) || key.eq_ignore_ascii_case("authorization");
+            (self.mask(key), if labelled && value.is_string() { MASK.into() } else { self.mask_json(value) })
+        };
+        match value {
+            Value::String(text) => self.mask(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.mask_json(item)).collect(),
+            Value::Object(fields) => Value::Object(fields.iter().map(field).collect()),
+            other => other.clone(),
+        }
+    }
+}
+
+fn from(text: &str, start: usize) -> &str {
+    text.get(start..).unwrap_or_default()
+}
+
+/// The length of the run of `wanted` characters that `text` starts with.
+fn run(text: &str, wanted: impl Fn(char) -> bool) -> usize {
+    text.len() - text.trim_start_matches(wanted).len()
+}
+
+/// Each run of `wanted` characters, with its offset.
+fn words(text: &str, wanted: fn(char) -> bool) -> impl Iterator<Item = (usize, &str)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + from(text, end).find(wanted)?;
+        end = start + run(from(text, start), wanted);
+        Some((start, text.get(start..end)?))
+    })
+}
+
+/// Tells a generated value from a word, a run of `x` or an example out of a manual.
+fn is_random(value: &str) -> bool {
+    let kinds = [char::is_ascii_digit, char::is_ascii_lowercase, char::is_ascii_uppercase];
+    let lower = value.to_ascii_lowercase();
+    value.len() >= 8
+        && kinds.iter().filter(|kind| value.chars().any(|c| kind(&c))).count() >= 2
+        && !["example", "placeholder", "xxxxxx", "your"].iter().any(|word| lower.contains(word))
+}
+
+fn tokens(text: &str, add: &mut impl FnMut(&str, Range<usize>)) {
+    for (at, word) in words(text, |c| c.is_ascii_alphanumeric() || "_-.".contains(c)) {
+        let word = word.trim_end_matches('.');
+        let fits = |(prefixes, least, _): &&(&[&str], usize, &str)| {
+            let mut bodies = prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix));
+            bodies.any(|body| body.len() >= *least && is_random(body))
+        };
+        if word.len() >= 20
+            && let Some((_, _, name)) = SHAPES.iter().find(fits)
+            // Any JSON in base64 starts as a web token does.
+            && (!word.starts_with("eyJ") || word.contains(".eyJ"))
+        {
+            add(name, at..at + word.len());
+        }
+    }
+}
+
+fn private_keys(text: &str, add: &mut impl FnMut(&str, Range<usize>)) {
+    for (at, opening) in text.match_indices("-----BEGIN ") {
+        let label = from(text, at + opening.len());
+        let (label, rest) = label.split_at(run(label, |c| c.is_ascii_uppercase() || c == ' '));
+        let Some(body) = rest.strip_prefix("-----").filter(|_| label.contains("PRIVATE KEY")) else {
+            continue;
+        };
+        let (body, after) = body.split_at(body.find("-----").unwrap_or(body.len()));
+        // The first line alone is how people search for keys, and write about them.
+        if words(body, |c| c.is_ascii_alphanumeric() || "+/".contains(c)).any(|(_, line)| line.len() >= 24) {
+            add("a private key", at..text.len() - after.len());
+        }
+    }
+}
+
+fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("://").filter_map(|(at, separator)| {
+        let rest = from(text, at + separator.len());
+        let authority = rest.get(..run(rest, |c| !c.is_whitespace() && !"/\"'".contains(c)))?;
+        let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
+        let start = at + separator.len() + user.len() + 1;
+        is_literal(password).then_some(start..start + password.len())
+    })
+}
+
+/// A reference to a secret, such as `$TOKEN`, is not one, and a reader needs to see it.
+fn is_literal(value: &str) -> bool {
+    value.chars().next().is_some_and(|c| c.is_ascii() && !"$`{<(=-".contains(c))
+}
+
+/// The values in `PASSWORD=…`, `"token": "…"`, `--token …` and `Authorization: Bearer …`.
+fn labelled(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut done = 0;
+    words(text, |c| c.is_ascii_alphanumeric() || "_-".contains(c)).filter_map(move |(at, name)| {
+        let header = name.to_ascii_lowercase().ends_with("authorization");
+        if at < done || !(header || Secrets::is_secret_name(name)) {
+            return None;
+        }
+        let after = from(text, at + name.len());
+        let assigned = after.trim_start_matches(['"', '\'']).trim_start_matches(' ').strip_prefix(['=', ':']);
+        let value = assigned.or(after.strip_prefix(' ').filter(|_| name.starts_with("--")))?;
+        let value = value.trim_start_matches(' ');
+        let quoted = value.strip_prefix(['"', '\'']);
+        let mut value = quoted.unwrap_or(value);
+        if header && let Some(rest) = from(value, run(value, char::is_alphabetic)).strip_prefix(' ') {
+            value = rest;
+        }
+        // Masking stops at anything that a shell would act on, so that it never hides a command.
+        let ends = |c: char| "\"'`;&|<>()\n".contains(c) || (c.is_whitespace() && quoted.is_none());
+        let start = text.len() - value.len();
+        done = start + run(value, |c| !ends(c));
+        (is_literal(value) && done > start).then_some(start..done)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn token(prefix: &str, length: usize) -> String {
+        let body = if prefix == "eyJ" { "a1B2.eyJ" } else { "A1B2C3D4" };
+        prefix.chars().chain(body.chars().cycle().take(length)).collect()
+    }
+
+    #[test]
+    fn every_shape_is_found_and_a_short_one_is_not() {
+        for (prefixes, least, name) in SHAPES {
+            for prefix in *prefixes {
+                let found = Secrets::default().find(&format!("é key={}&x", token(prefix, *least)));
+                assert_eq!(found.iter().map(|found| &found.name).collect::<Vec<_>>(), [name]);
+                assert_eq!(Secrets::default().find(&token(prefix, 8)), []);
+            }
+        }
+    }
+
+    #[test]
+    fn talk_of_secrets_is_not_a_secret() {
+        for text in [
+            "-----BEGIN RSA PRIVATE KEY----- is the first line",
+            "AKIAIOSFODNN7EXAMPLE",
+            "sk-learn-compatible-estimators-and-their-pipelines",
+            "postgres://postgres:postgres@db/shop",
+            "https://me:$TOKEN@example.com",
+        ] {
+            assert_eq!(Secrets::default().find(text), [], "{text}");
+        }
+    }
+
+    #[test]
+    fn masking_hides_the_value_and_keeps_the_rest() {
+        let secrets = Secrets::new(vec![("DB".into(), "hunter2hunter2".into())]);
+        let key = format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END", token("", 64));
+        for (text, masked) in [
+            ("a hunter2hunter2 b", "a [masked] b"),
+            ("PGPASSWORD=abc psql", "PGPASSWORD=[masked] psql"),
+            ("x --token abc; rm y", "x --token [masked]; rm y"),
+            ("-H 'Authorization: Bearer abc' url", "-H 'Authorization: Bearer [masked]' url"),
+            (r#"{"apiKey": "a b"}"#, r#"{"apiKey": "[masked]"}"#),
+            ("redis://:pw@host", "redis://:[masked]@host"),
+            (&key, "[masked]-----END"),
+            ("TOKEN=$(rm x) max_tokens=5 the token is", "TOKEN=$(rm x) max_tokens=5 the token is"),
+        ] {
+            assert_eq!(secrets.mask(text), masked);
+        }
+    }
+
+    #[test]
+    fn json_is_masked_by_field_and_by_value() {
+        let input = json!({"password": "a", "items": [token("ghp_", 36), 1], "user": "me"});
+        let masked = json!({"password": MASK, "items": [MASK, 1], "user": "me"});
+        assert_eq!(Secrets::default().mask_json(&input), masked);
+    }
+}
