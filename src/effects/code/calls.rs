@@ -1,0 +1,280 @@
+//! What the library calls of the scripting languages mean.
+
+use std::collections::HashSet;
+
+use super::{Arguments, Language, Reader, Value};
+use crate::effects::programs::{Database, run_sql};
+use crate::model::EffectId::{DbDeleteRows, DbDrop, InfraDelete};
+use crate::shell::{UNKNOWN, among, is_known, quote};
+
+const DELETE_TREE: &str = "rmtree rmSync rmdirSync rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree \
+    rimraf rimrafSync removeSync emptyDirSync";
+const DELETE_FILE: &str = "unlink unlinkSync rm_f";
+/// Modules in which a common word such as `remove` is about files.
+const FILE_MODULES: &str = "os fs fse fsp promises fs/promises fs-extra shutil File FileUtils Deno";
+const WRITE: &str = "writeFileSync writeFile createWriteStream file_put_contents writeTextFile truncateSync";
+const SPAWN: &str =
+    "system popen execSync execFileSync spawnSync check_call check_output Popen getoutput shell_exec";
+const SPAWN_MODULES: &str = "subprocess sp child_process cp Open3 Kernel";
+const MAKE_TEMP: &str = "mkdtemp mkstemp mktemp TemporaryDirectory NamedTemporaryFile mkdtempSync mktmpdir";
+/// These give back the path or the string that they are given, or are called on.
+const SAME: &str = "Path PurePath Pathname str String abspath realpath normpath fspath absolute as_posix strip \
+    glob iglob globSync sorted list text dedent";
+const RUN_SQL: &str = "execute executescript executemany exec query run prepare statement exec_driver_sql";
+const EMPTY_TABLE: &str = "delete_all destroy_all deleteMany delete_many truncate";
+
+/// What the script has shown of itself so far.
+#[derive(Default)]
+pub struct Seen {
+    /// It runs connected to the application's database.
+    console: bool,
+    /// It makes files whose names are not known, so one that it deletes is likely one of those.
+    makes_files: bool,
+    uses_cloud: bool,
+    /// The file or the server that it has connected to, and whether it is a file.
+    database: Option<(String, bool)>,
+    read: HashSet<String>,
+    /// Judged last, since a file that the script also reads is being edited.
+    written: Vec<String>,
+    /// Where it sends requests.
+    url: Option<String>,
+}
+
+impl Seen {
+    pub fn new(code: &str, console: bool) -> Self {
+        Self {
+            console,
+            makes_files: code.contains("tempfile"),
+            uses_cloud: code.contains("boto3"),
+            ..Self::default()
+        }
+    }
+}
+
+impl Reader<'_, '_, '_> {
+    fn home(&self) -> Value {
+        let home = self.judge.places.context.home.as_deref().and_then(|home| home.to_str());
+        let home = if self.judge.site.away.is_some() {
+            Some("~")
+        } else {
+            self.judge.command.variable("HOME").or(home)
+        };
+        home.map(Value::of).unwrap_or_default()
+    }
+
+    pub(super) fn field(&self, receiver: &Value, name: &str) -> Value {
+        let items = match name {
+            "HOME" | "home" => self.home().items,
+            "name" if receiver.chain.contains("Temporary") => receiver.items.clone(),
+            "parent" => receiver.items.iter().map(|path| format!("{path}/..")).collect(),
+            _ => Vec::new(),
+        };
+        let start: String = receiver.chain.chars().take(100).collect();
+        Value { items, chain: format!("{start}.{name}") }
+    }
+
+    pub(super) fn call(&mut self, receiver: &Value, name: &str, arguments: &Arguments) -> Value {
+        let first = arguments.first();
+        let module = receiver.chain.rsplit('.').next().unwrap_or_default();
+        let on_files = among(FILE_MODULES, module);
+        // `Path("a").unlink()` has its path before the dot, and `os.unlink("a")` after it.
+        let subject =
+            if arguments.positional.is_empty() || !receiver.items.is_empty() { receiver } else { &first };
+        match name {
+            _ if among(DELETE_TREE, name) || (on_files && among("rm emptyDir", name)) => {
+                self.delete(&first, true)
+            }
+            _ if among(DELETE_FILE, name) => self.delete(subject, false),
+            "remove" | "delete" if on_files => self.delete(&first, module != "os" && module != "File"),
+            "rename" | "renameSync" | "replace" | "move" | "mv" if on_files => self.transfer("mv", arguments),
+            "copy" | "copy2" | "copyfile" | "copyFileSync" | "cp" if on_files => {
+                self.transfer("cp", arguments)
+            }
+            "open"
+                if module.is_empty()
+                    || on_files
+                    || among("io codecs", module)
+                    || !receiver.items.is_empty() =>
+            {
+                let mode = arguments
+                    .positional
+                    .get(usize::from(receiver.items.is_empty()))
+                    .or(arguments.named.get("mode"));
+                self.open(subject, &mode.map(Value::text).unwrap_or_default());
+            }
+            "write_text" | "write_bytes" => self.open(receiver, "w"),
+            "read_text" | "read_bytes" => self.open(receiver, "r"),
+            _ if among(WRITE, name) || (on_files && name == "write") => self.open(&first, "w"),
+            "appendFileSync" | "appendFile" => self.open(&first, "a"),
+            _ if among("readFileSync readFile file_get_contents", name) || (on_files && name == "read") => {
+                self.open(&first, "r")
+            }
+            "chdir" => self.judge.site = self.judge.site.enter(&first.text()),
+            _ if among(SPAWN, name)
+                || (among(SPAWN_MODULES, module) && among("run call exec spawn execFile", name)) =>
+            {
+                self.spawn(arguments);
+            }
+            "connect" | "Database" | "DatabaseSync" | "create_engine" | "MongoClient" | "Client" | "Pool" => {
+                self.connect(module, name, &first)
+            }
+            _ if first.text().starts_with("http")
+                && among("get post put patch request urlopen Request fetch", name) =>
+            {
+                self.seen.url = Some(first.text());
+            }
+            _ => {
+                self.query(receiver, name, arguments);
+                return self.path(receiver, name, arguments);
+            }
+        }
+        Value::default()
+    }
+
+    /// The calls that only put a path together.
+    fn path(&mut self, receiver: &Value, name: &str, arguments: &Arguments) -> Value {
+        let first = arguments.first();
+        let subject = if arguments.positional.is_empty() { receiver } else { &first };
+        let joined = |start: Option<&Value>| {
+            let mut parts = start.into_iter().chain(&arguments.positional);
+            let first = parts.next().cloned().unwrap_or_else(|| Value::of("."));
+            parts.fold(first, |path, part| path.join(part))
+        };
+        match name {
+            "joinpath" | "glob" if !receiver.items.is_empty() => joined(Some(receiver)),
+            "rglob" => receiver.join(&Value::of("**")).join(&first),
+            "iterdir" => receiver.join(&Value::of("*")),
+            "resolve" if arguments.positional.is_empty() => receiver.clone(),
+            "join" | "resolve" | "Path" if receiver.items.is_empty() => joined(None),
+            "expanduser" | "expand_path" => subject.combine(&self.home(), |path, home| {
+                path.strip_prefix('~').map_or(path.into(), |rest| format!("{home}{rest}"))
+            }),
+            "home" | "homedir" => self.home(),
+            "getenv" | "get" if first.text() == "HOME" => self.home(),
+            "cwd" | "getcwd" => Value::of("."),
+            "gettempdir" | "tmpdir" => Value::of("/tmp"),
+            "format" => receiver.combine(&first, |format, argument| format.replace("{}", argument)),
+            _ if among(MAKE_TEMP, name) => {
+                self.seen.makes_files = true;
+                Value::of(format!("/tmp/{name}/{UNKNOWN}"))
+            }
+            _ if among(SAME, name) => subject.clone(),
+            _ => Value::default(),
+        }
+    }
+
+    fn delete(&mut self, paths: &Value, recursive: bool) {
+        let mut paths = paths.texts();
+        paths.retain(|path| !path.starts_with(UNKNOWN) || !self.seen.makes_files);
+        self.judge.delete(&paths.iter().map(String::as_str).collect::<Vec<_>>(), recursive);
+    }
+
+    fn transfer(&mut self, program: &str, arguments: &Arguments) {
+        if let [from, to, ..] = arguments.positional.as_slice()
+            && is_known(&to.text())
+        {
+            self.run(&[program.to_owned(), from.text(), to.text()], None);
+        }
+    }
+
+    fn open(&mut self, paths: &Value, mode: &str) {
+        for path in paths.texts() {
+            if path.contains(UNKNOWN) {
+                self.seen.makes_files |= mode.contains('w');
+            } else if mode.contains('w') {
+                self.seen.written.push(self.judge.site.join(&path));
+            } else if mode.contains(['a', 'x', '+']) {
+                self.judge.edit(&path);
+            } else {
+                self.judge.print(&path);
+                self.seen.read.insert(self.judge.site.join(&path));
+            }
+        }
+    }
+
+    fn spawn(&mut self, arguments: &Arguments) {
+        let listed = arguments.positional.iter().skip(1).filter(|_| self.language != Language::Python);
+        let words: Vec<String> =
+            arguments.first().items.into_iter().chain(listed.flat_map(|value| value.items.clone())).collect();
+        self.run(&words, arguments.named.get("cwd"));
+    }
+
+    /// One word is a shell line. A program that is not known is no more than a script that is not read.
+    fn run(&mut self, words: &[String], folder: Option<&Value>) {
+        let line = match words {
+            [first, ..] if first.starts_with(UNKNOWN) => return,
+            [line] => line.clone(),
+            _ => words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "),
+        };
+        let folder = folder
+            .map_or_else(|| self.judge.site.folder.clone(), |folder| self.judge.site.join(&folder.text()));
+        if !line.is_empty() && (!self.seen.makes_files || is_known(&line) && is_known(&folder)) {
+            self.judge.scripts.push(format!("cd {} || exit\n{line}", quote(&folder)));
+        }
+    }
+
+    fn connect(&mut self, module: &str, name: &str, first: &Value) {
+        let text = first.text();
+        let is_file = among("sqlite3 duckdb aiosqlite", module) || name.starts_with("Database");
+        self.seen.database = match text.strip_prefix("sqlite://") {
+            Some(path) => Some((path.strip_prefix('/').unwrap_or(":memory:").to_owned(), true)),
+            None if is_file && text.starts_with(UNKNOWN) && self.seen.makes_files => None,
+            None if is_file => Some((text, true)),
+            None => Some((if is_known(&text) { text } else { String::new() }, false)),
+        };
+    }
+
+    /// The calls that reach a database or a cloud account.
+    pub(super) fn query(&mut self, receiver: &Value, name: &str, arguments: &Arguments) {
+        let chain = format!("{}.{name}()", receiver.chain);
+        if self.seen.uses_cloud && (name.starts_with("delete") || name.starts_with("terminate")) {
+            let names = arguments.named.values().flat_map(|value| value.items.clone());
+            let target =
+                [name.replace('_', " ").split_once(' ').map_or("objects", |(_, what)| what).to_owned()];
+            let mut words: Vec<_> = names.collect();
+            words.sort();
+            self.judge.hold(InfraDelete, "Delete", &[&target, words.as_slice()].concat().join(" "), &chain);
+        }
+        let database = match &self.seen.database {
+            Some((path, true)) => Database::File(path),
+            Some((name, false)) => Database::Server(name),
+            None if self.seen.console => Database::Server(""),
+            None => return,
+        };
+        let names: Vec<_> = receiver
+            .chain
+            .split('.')
+            .filter(|name| !among("db objects all filter where query getSiblingDB", name))
+            .collect();
+        let subject = names.first().unwrap_or(&"the database");
+        let is_query = receiver.chain.split('.').any(|name| among("objects where query", name))
+            || receiver.chain.starts_with("db.");
+        match name {
+            _ if among(RUN_SQL, name) => {
+                arguments.first().items.iter().for_each(|sql| run_sql(self.judge, sql, database))
+            }
+            _ if matches!(database, Database::File(_)) => {}
+            "dropDatabase" | "drop_database" | "drop_all" => {
+                drop(self.judge.hold(DbDrop, "Drop", "the database", &chain))
+            }
+            "drop" if is_query => {
+                drop(self.judge.hold(DbDrop, "Drop", &format!("collection {subject}"), &chain))
+            }
+            _ if among(EMPTY_TABLE, name) || (is_query && among("delete remove", name)) => {
+                self.judge.hold(DbDeleteRows, "Delete", &format!("records of {subject}"), &chain);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn finish(&mut self) {
+        for path in &self.seen.written {
+            if self.seen.read.contains(path) { self.judge.edit(path) } else { self.judge.overwrite(path) }
+        }
+        if let Some(url) = &self.seen.url {
+            let host = crate::effects::flow::host(url);
+            self.judge.send(self.judge.output.clone(), host);
+            crate::effects::programs::send_words(self.judge, self.judge.command.args(), host);
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Reads inline Python, JavaScript and Ruby for their destructive calls.
+//!
+//! This is no interpreter. It goes through the tokens once, works out the strings that are plainly
+//! written or assigned, and hands each call to `calls`. Every call is taken to run.
+
+mod calls;
+mod tokens;
+
+use std::collections::HashMap;
+
+use self::tokens::Token;
+use super::judge::Judge;
+use crate::shell::{UNKNOWN, among, is_known};
+
+const MAX_DEPTH: usize = 48;
+/// A longer value is no path and no command that could be followed.
+const MAX_VALUE: usize = 4096;
+const MAX_ITEMS: usize = 64;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Language {
+    Python,
+    JavaScript,
+    /// Perl and PHP are read as Ruby, which is near enough for strings and calls.
+    Ruby,
+}
+
+/// What an expression comes to.
+#[derive(Clone, Default)]
+struct Value {
+    /// A string or a path is a list of one. Nothing at all is known of an empty one.
+    items: Vec<String>,
+    /// The names that led to it, without arguments: `Order.objects.all`.
+    chain: String,
+}
+
+#[derive(Default)]
+struct Arguments<'a> {
+    positional: Vec<Value>,
+    named: HashMap<&'a str, Value>,
+}
+
+struct Reader<'a, 'j, 'k> {
+    judge: &'j mut Judge<'k>,
+    tokens: &'a [Token<'a>],
+    language: Language,
+    variables: HashMap<&'a str, Value>,
+    depth: usize,
+    seen: calls::Seen,
+}
+
+pub fn judge(judge: &mut Judge, language: Language, code: &str) {
+    read(judge, language, code, false);
+}
+
+/// For code that runs connected to the application's own database.
+pub fn judge_console(judge: &mut Judge, language: Language, code: &str) {
+    read(judge, language, code, true);
+}
+
+fn read(judge: &mut Judge, language: Language, code: &str, console: bool) {
+    let tokens = tokens::tokens(language, code);
+    let seen = calls::Seen::new(code, console);
+    judge.at(judge.site.clone(), |judge| {
+        let mut reader =
+            Reader { judge, tokens: &tokens, language, variables: HashMap::new(), depth: 0, seen };
+        while !reader.tokens.is_empty() {
+            reader.statement();
+        }
+        reader.finish();
+    });
+}
+
+impl Value {
+    fn of(text: impl Into<String>) -> Self {
+        Self {
+            items: Some(text.into()).filter(|text| text.len() <= MAX_VALUE).into_iter().collect(),
+            chain: String::new(),
+        }
+    }
+
+    /// Each string that it may be.
+    fn texts(&self) -> Vec<String> {
+        if self.items.is_empty() { vec![UNKNOWN.into()] } else { self.items.clone() }
+    }
+
+    fn text(&self) -> String {
+        self.items.first().cloned().unwrap_or_else(|| UNKNOWN.into())
+    }
+
+    fn combine(&self, other: &Self, join: impl Fn(&str, &str) -> String) -> Self {
+        let (left, right) = (self.texts(), other.texts());
+        let pairs =
+            left.iter().flat_map(|left| right.iter().map(|right| join(left, right)).collect::<Vec<_>>());
+        let items: Vec<_> = pairs.take(MAX_ITEMS + 1).collect();
+        let fits = items.len() <= MAX_ITEMS && items.iter().all(|item| item.len() <= MAX_VALUE);
+        Self { items: if fits { items } else { Vec::new() }, chain: String::new() }
+    }
+
+    fn join(&self, other: &Self) -> Self {
+        self.combine(
+            other,
+            |folder, name| if name.starts_with('/') { name.to_owned() } else { format!("{folder}/{name}") },
+        )
+    }
+}
+
+impl<'a> Reader<'a, '_, '_> {
+    fn skip(&mut self, count: usize) {
+        self.tokens = self.tokens.get(count..).unwrap_or_default();
+    }
+
+    fn eat(&mut self, mark: char) -> bool {
+        let found = self.tokens.first() == Some(&Token::Mark(mark));
+        self.skip(usize::from(found));
+        found
+    }
+
+    /// Takes at least one token.
+    fn statement(&mut self) -> Value {
+        use Token::{Mark, Name};
+        let (name, skipped) = match self.tokens {
+            [Name(_), Mark('='), Mark('=' | '>' | '~'), ..] => return self.expression(),
+            [Name(name), Mark('='), ..] => (name, 2),
+            [Name("for"), Name(name), Name("in"), ..] => (name, 3),
+            [Name("for"), Mark('('), Name(_), Name(name), Name("of"), ..] => (name, 5),
+            // A function's name and parameters are not a call.
+            [Name("def" | "function"), Name(_), ..] => {
+                self.skip(2);
+                return Value::default();
+            }
+            _ => return self.expression(),
+        };
+        self.skip(skipped);
+        let value = self.expression();
+        self.variables.insert(name, value.clone());
+        value
+    }
+
+    fn expression(&mut self) -> Value {
+        let mut value = self.postfix();
+        loop {
+            value = if self.eat('+') {
+                value.combine(&self.postfix(), |left, right| format!("{left}{right}"))
+            } else if self.eat('/') {
+                value.join(&self.postfix())
+            } else if self.eat('%') {
+                value.combine(&self.postfix(), |format, argument| format.replace("%s", argument))
+            } else if let [Token::Name("as"), Token::Name(name), ..] = self.tokens {
+                self.skip(2);
+                self.variables.insert(name, value.clone());
+                value
+            } else {
+                return value;
+            };
+        }
+    }
+
+    /// An atom, with the fields, calls and indexes that follow it.
+    fn postfix(&mut self) -> Value {
+        use Token::{Mark, Name, Text};
+        let (mut receiver, mut name) = (Value::default(), "");
+        let Some(first) = self.tokens.first() else { return receiver };
+        self.skip(1);
+        let mut value = match first {
+            Name(first) => {
+                name = first;
+                let known =
+                    self.variables.get(first).cloned().or((!is_known(first)).then(|| Value::of(*first)));
+                known.unwrap_or_else(|| Value { items: Vec::new(), chain: (*first).to_owned() })
+            }
+            Text(pieces) => self.interpolate(pieces),
+            Mark(opener @ ('(' | '[')) => {
+                let items = self.arguments(if *opener == '(' { ')' } else { ']' }).positional;
+                let chain = items.first().map(|item| item.chain.clone()).unwrap_or_default();
+                let items: Vec<_> = items.iter().flat_map(Value::texts).take(MAX_ITEMS + 1).collect();
+                Value { items: if items.len() > MAX_ITEMS { Vec::new() } else { items }, chain }
+            }
+            Mark(_) => return receiver,
+        };
+        loop {
+            let bare_call = self.language == Language::Ruby && !name.is_empty();
+            match self.tokens {
+                [Mark('.'), Name(field), ..]
+                | [Mark(':'), Mark(':'), Name(field), ..]
+                | [Mark('-'), Mark('>'), Name(field), ..] => {
+                    self.skip(if self.tokens.first() == Some(&Mark('.')) { 2 } else { 3 });
+                    (receiver, name) = (value, field);
+                    value = self.field(&receiver, name);
+                    // Ruby calls a method without parentheses: `Order.delete_all`.
+                    if self.language == Language::Ruby
+                        && !matches!(self.tokens.first(), Some(Mark('(' | '[') | Text(_)))
+                    {
+                        self.query(&receiver, name, &Arguments::default());
+                    }
+                    continue;
+                }
+                [Mark('('), ..] => {
+                    self.skip(1);
+                    let arguments = self.arguments(')');
+                    value = Value { items: self.call(&receiver, name, &arguments).items, ..value };
+                    if name == "require" {
+                        value.chain = arguments.first().text().replace("node:", "");
+                    }
+                }
+                [Text(_) | Mark('['), ..] if bare_call && name != "ENV" => {
+                    let arguments = self.arguments('\n');
+                    return self.call(&receiver, name, &arguments);
+                }
+                [Mark('['), ..] => {
+                    self.skip(1);
+                    let key = self.arguments(']').first().text();
+                    value = self.field(&value, if among("HOME", &key) { "HOME" } else { "" });
+                }
+                _ => return value,
+            }
+            name = "";
+        }
+    }
+
+    fn arguments(&mut self, closer: char) -> Arguments<'a> {
+        use Token::{Mark, Name};
+        let mut arguments = Arguments::default();
+        if self.depth >= MAX_DEPTH {
+            return arguments;
+        }
+        self.depth += 1;
+        let mut expects = true;
+        while !self.tokens.is_empty() && !self.eat(closer) && !(closer == '\n' && self.eat(';')) {
+            match self.tokens {
+                [Mark(mark @ (',' | '\n')), ..] => {
+                    expects |= *mark == ',';
+                    self.skip(1);
+                }
+                [Name(name), Mark('=' | ':'), next, ..]
+                    if expects && !matches!(next, Mark('=' | '>' | ':')) =>
+                {
+                    self.skip(2);
+                    arguments.named.insert(name, self.expression());
+                    expects = false;
+                }
+                _ => {
+                    let value = self.statement();
+                    arguments.positional.extend(std::mem::take(&mut expects).then_some(value));
+                }
+            }
+        }
+        self.depth -= 1;
+        arguments
+    }
+
+    fn interpolate(&self, pieces: &[String]) -> Value {
+        pieces.iter().enumerate().fold(Value::of(""), |text, (at, piece)| {
+            let variable = || self.variables.get(piece.trim()).cloned().unwrap_or_default();
+            text.combine(&if at % 2 == 1 { variable() } else { Value::of(piece) }, |left, right| {
+                format!("{left}{right}")
+            })
+        })
+    }
+}
+
+impl Arguments<'_> {
+    fn first(&self) -> Value {
+        self.positional.first().cloned().unwrap_or_default()
+    }
+}

@@ -1,0 +1,380 @@
+//! The things that can be done to a file, whichever program or tool does them.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::slice;
+
+use super::judge::Judge;
+use super::names;
+use super::places::{self, Zone};
+use super::targets::{Look, Target};
+use crate::model::EffectId::{self, DiskWipe, FsDelete, FsOverwrite, FsPermissions, FsWipe, FsWriteOutside};
+use crate::shell::{Away, Reach, Site, Source, file_name, is_known, is_pattern};
+
+const UNRESOLVED: &str = "which files that means is only known once the command runs";
+
+/// Each later delete is checked against every move, so only so many are followed.
+const MAX_MOVES: usize = 256;
+
+/// How `cp`, `mv` and their kin treat their operands.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub removes_source: bool,
+    /// A file that is in the way is replaced.
+    pub replaces: bool,
+    /// The destination is a folder to put the sources in. `None` leaves that to what is there.
+    pub into_folder: Option<bool>,
+}
+
+impl Transfer {
+    pub const COPY: Self = Self { removes_source: false, replaces: true, into_folder: None };
+    pub const MOVE: Self = Self { removes_source: true, ..Self::COPY };
+}
+
+impl Judge<'_> {
+    pub fn delete(&mut self, words: &[&str], recursive: bool) {
+        let mut targets = Vec::new();
+        for word in words {
+            // `~/*` is as good as `~`.
+            let folder = word.strip_suffix('*').filter(|folder| folder.is_empty() || folder.ends_with('/'));
+            let folder = folder.filter(|_| recursive).and_then(|folder| self.local(&format!("{folder}.")));
+            match folder.filter(|folder| self.places.is_everything(folder)) {
+                Some(path) => targets.push(Target::Local { path, named: true }),
+                None => targets.extend(self.targets(word, Look::At)),
+            }
+            // What has been moved in is not there yet for a pattern to match.
+            if is_pattern(word) && !self.past.moves.is_empty() && self.site.away.is_none() {
+                let path = self.tree.resolve(Path::new(&self.site.join(word)), false);
+                targets.push(Target::Local { path, named: false });
+            }
+        }
+        self.delete_targets(targets, recursive);
+    }
+
+    pub fn delete_targets(&mut self, targets: Vec<Target>, recursive: bool) {
+        let (mut paths, mut by_name) = (Vec::new(), Vec::new());
+        for target in targets {
+            match target {
+                Target::Local { path, .. }
+                    if !recursive && self.tree.kind(&path).is_some_and(|k| k.is_dir()) => {}
+                Target::Local { path, .. } if self.places.is_everything(&path) => {
+                    let whole = if path.parent().is_some() { "your home folder" } else { "the whole system" };
+                    self.hold_path(FsWipe, "Delete", &path, "everything in it").title =
+                        format!("Delete {whole}");
+                }
+                Target::Local { path, named } => {
+                    self.touch("Delete", &path, true);
+                    by_name.extend(named.then(|| path.clone()));
+                    paths.push(path);
+                }
+                Target::Away(away, path) => {
+                    if !places::is_scratch(&path) && !names::is_output(&path, false) {
+                        self.hold_away(FsDelete, "Delete", away, &path);
+                    }
+                }
+                Target::Unknown { text, within } => self.hold_unknown(FsDelete, "Delete", &text, within),
+            }
+        }
+        let mut loss = self.loss(&paths);
+        let is_harmless = loss.is_empty();
+        self.spare_own(&mut loss, &by_name);
+        self.hold_loss(FsDelete, "Delete", &paths, loss);
+        // Another repository's files can be restored, but they are not the agent's to remove.
+        let is_foreign =
+            |path: &&PathBuf| self.is_outside(path) && !self.is_disposable(path) && path.is_file();
+        if let Some(path) = paths.iter().filter(|_| is_harmless).find(is_foreign) {
+            self.hold_path(FsWriteOutside, "Delete", path, "it is outside the project");
+        }
+    }
+
+    /// Replaces a file's contents with something that owes nothing to them.
+    pub fn overwrite(&mut self, word: &str) {
+        for target in self.write_targets(word) {
+            self.write(target, true);
+        }
+    }
+
+    /// Appends to a file, or changes it in place.
+    pub fn edit(&mut self, word: &str) {
+        for target in self.write_targets(word) {
+            self.write(target, false);
+        }
+    }
+
+    /// Writing a source file afresh is how agents edit. Data, secrets and emptying a file are not.
+    pub fn rewrite(&mut self, word: &str, content: &str) {
+        let replaces =
+            content.trim().is_empty() || names::is_data(file_name(word)) || names::is_secret(Path::new(word));
+        for target in self.write_targets(word) {
+            self.write(target, replaces);
+        }
+    }
+
+    /// Makes a folder or an empty file, which loses nothing wherever it is.
+    pub fn create(&mut self, word: &str, folder: bool) {
+        for target in self.targets(word, Look::Glance) {
+            let Target::Local { path, .. } = target else { continue };
+            if folder {
+                self.past.folders.extend(path.ancestors().take(64).map(Path::to_owned));
+            }
+            if folder && !self.places.is_state(&path) {
+                self.part.writes.push(path);
+            } else {
+                self.touch("Create", &path, false);
+            }
+        }
+    }
+
+    fn write_targets(&mut self, word: &str) -> Vec<Target> {
+        if places::is_stream(Path::new(word)) && !word.contains("..") {
+            return Vec::new();
+        }
+        // Settings are often symlinks into a folder of dotfiles, where nothing marks them as settings.
+        let link = self.tree.resolve(Path::new(&self.site.join(word)), false);
+        if self.site.away.is_none() && link.is_symlink() {
+            self.guard("Change", &link, false);
+        }
+        self.targets(word, Look::Through)
+    }
+
+    pub fn write(&mut self, target: Target, replaces: bool) {
+        match target {
+            Target::Local { path, .. } => self.write_local(&path, replaces),
+            Target::Away(away, path) if places::is_disk(&path) => {
+                self.hold_away(DiskWipe, "Overwrite", away, &path)
+            }
+            Target::Away(away, path) => {
+                let harmless =
+                    places::is_scratch(&path) || places::is_stream(&path) || names::is_generated(&path);
+                if away.reach == Reach::Machine && !harmless {
+                    self.hold_away(FsWriteOutside, "Write to", away, &path);
+                } else if replaces && names::is_data(names::of(&path)) && !harmless {
+                    self.hold_away(FsOverwrite, "Overwrite", away, &path);
+                }
+            }
+            Target::Unknown { within: Some(folder), text } if self.is_outside(&folder) => {
+                self.hold_unknown(FsWriteOutside, "Write to", &text, None);
+            }
+            Target::Unknown { text, within } if replaces && !self.is_new_name(&text) => {
+                self.hold_unknown(FsOverwrite, "Overwrite", &text, within);
+            }
+            Target::Unknown { .. } => {}
+        }
+    }
+
+    /// Whether a path is put together from others, as `${file%.txt}.md` is, and so is likely to be new.
+    fn is_new_name(&self, text: &str) -> bool {
+        let sources = self.known.sources(text);
+        let from_outside = sources.iter().any(|source| matches!(source, Source::Variable(_)));
+        let is_bare =
+            file_name(text).chars().count() == 1 && !sources.iter().any(|s| matches!(s, Source::Derived(_)));
+        (!from_outside && !is_bare) || names::is_generated(Path::new(file_name(text)))
+    }
+
+    fn write_local(&mut self, path: &Path, replaces: bool) {
+        if places::is_disk(path) {
+            self.hold_path(DiskWipe, "Overwrite", path, "every file on that disk");
+        }
+        if places::is_disk(path) || places::is_stream(path) {
+            return;
+        }
+        let guarded = self.touch("Change", path, false);
+        let fresh = self.past.written.insert(path.to_owned());
+        let paths = [path.to_owned()];
+        let is_there =
+            || !self.past.moves.is_empty() || self.tree.kind(path).is_some_and(|kind| kind.is_file());
+        if replaces && !self.past.copied.contains(path) && is_there() {
+            let mut loss = self.loss(&paths);
+            self.spare_own(&mut loss, &paths);
+            self.hold_loss(FsOverwrite, "Overwrite", &paths, loss);
+        }
+        if fresh && !guarded && self.is_outside(path) {
+            let verb = if self.tree.kind(path).is_some() { "Change" } else { "Create" };
+            let kept = path.is_file().then(|| path.to_owned());
+            self.hold_path(FsWriteOutside, verb, path, "it is outside the project").loses.extend(kept);
+        }
+    }
+
+    /// Copies or moves each of `sources` to `destination`.
+    pub fn transfer(&mut self, sources: &[&str], destination: &str, how: Transfer) {
+        if how.removes_source && destination == "/dev/null" {
+            return self.delete(sources, true);
+        }
+        let first_effect = self.part.effects.len();
+        let look = if how.removes_source { Look::At } else { Look::Through };
+        let is_folder = |path: PathBuf| path.is_dir() || self.past.folders.contains(&path);
+        let into_folder = how.into_folder.unwrap_or_else(|| {
+            sources.len() > 1 || destination.ends_with('/') || self.local(destination).is_some_and(is_folder)
+        });
+        for word in sources {
+            let carried = if how.removes_source { self.carried_by_file(word) } else { self.read(word) };
+            for source in self.targets(word, look) {
+                let (from, name) = match &source {
+                    Target::Local { path, .. } => (Some(path.as_path()), names::of(path)),
+                    _ => (None, file_name(word)),
+                };
+                let name = if is_pattern(word) || !is_known(word) { name } else { file_name(word) };
+                let to = if into_folder { format!("{destination}/{name}") } else { destination.to_owned() };
+                for target in self.write_targets(&to) {
+                    if let Target::Local { path, .. } = &target {
+                        self.past.files.insert(path.clone(), carried.clone());
+                    }
+                    self.place(from, target, how);
+                }
+                if how.removes_source {
+                    self.vacate(source);
+                }
+            }
+        }
+        if how.removes_source {
+            self.part.effects.iter_mut().skip(first_effect).for_each(|effect| effect.canonical = None);
+        }
+    }
+
+    /// Puts the file or folder `from` at `target`.
+    fn place(&mut self, from: Option<&Path>, target: Target, how: Transfer) {
+        let (Some(from), Target::Local { path: to, .. }) = (from, &target) else {
+            return self.write(target, how.replaces);
+        };
+        let to = to.clone();
+        if from.is_dir() {
+            self.past.folders.insert(to.clone());
+            self.merge_folder(from, &to, how.replaces && !how.removes_source);
+        } else {
+            let is_same = || self.tree.contents(&to).is_some_and(|old| Some(old) == self.tree.contents(from));
+            self.write(target, how.replaces && from != to && !is_same());
+        }
+        if !how.removes_source {
+            self.past.copied.insert(from.to_owned());
+        } else if self.past.moves.len() < MAX_MOVES {
+            self.past.moves.push((from.to_owned(), to));
+        } else {
+            self.past.unsettled = Some(self.command.text.clone());
+        }
+    }
+
+    /// Copies one folder over another, which replaces the files that both have.
+    pub fn merge_folder(&mut self, from: &Path, to: &Path, replaces: bool) {
+        self.write_local(to, false);
+        if !replaces || !to.is_dir() || self.is_disposable(to) {
+            return;
+        }
+        let mut replaced = Vec::new();
+        self.tree.walk(from, |path, kind, _| {
+            let twin = to.join(path.strip_prefix(from).unwrap_or(path));
+            if kind.is_file()
+                && twin.is_file()
+                && self.tree.contents(path).is_none_or(|new| Some(new) != self.tree.contents(&twin))
+            {
+                replaced.push(twin.clone());
+            }
+            if twin.is_dir() && !self.is_disposable(&twin) {
+                super::tree::Step::Enter
+            } else {
+                super::tree::Step::Skip
+            }
+        });
+        for path in &replaced {
+            self.guard("Change", path, false);
+        }
+        let mut loss = self.loss(&replaced);
+        self.spare_own(&mut loss, &replaced);
+        self.hold_loss(FsOverwrite, "Overwrite", slice::from_ref(&to.to_owned()), loss);
+    }
+
+    /// Takes a file away from where others expect it.
+    fn vacate(&mut self, source: Target) {
+        match source {
+            Target::Local { path, .. } => {
+                let is_own = self.tree.is_new(&path) || self.past.written.contains(&path);
+                let is_project = self.places.context.project.as_ref() == Some(&path);
+                if !self.touch("Move", &path, true) && (is_project || (self.is_outside(&path) && !is_own)) {
+                    self.hold_path(
+                        FsWriteOutside,
+                        "Move",
+                        &path,
+                        "that changes a folder outside the project",
+                    );
+                }
+            }
+            away @ Target::Away(..) => self.write(away, false),
+            Target::Unknown { .. } => {}
+        }
+    }
+
+    /// Changes a mode or an owner. `drastic` is for a change that locks the user out or lets everyone in.
+    pub fn permit(&mut self, word: &str, recursive: bool, drastic: bool) {
+        const VERB: &str = "Change permissions of";
+        for target in self.targets(word, Look::Through) {
+            match target {
+                Target::Local { path, .. } => {
+                    let guarded = self.touch(VERB, &path, recursive && drastic);
+                    let is_own = self.tree.is_new(&path) || self.past.written.contains(&path);
+                    let matters = match self.places.zone(&path) {
+                        Zone::Outside => !is_own || drastic,
+                        Zone::Project => {
+                            recursive && drastic && !names::is_output(self.places.relative(&path), false)
+                        }
+                        Zone::Scratch => false,
+                    };
+                    if matters && !guarded {
+                        let reach =
+                            if recursive { "it and everything in it" } else { "a file outside the project" };
+                        self.hold_path(
+                            FsPermissions,
+                            VERB,
+                            &path,
+                            &format!("{reach}; the old ones are not kept"),
+                        );
+                    }
+                }
+                Target::Away(away, path)
+                    if away.reach == Reach::Machine && recursive && !places::is_scratch(&path) =>
+                {
+                    self.hold_away(FsPermissions, VERB, away, &path);
+                }
+                Target::Unknown { text, within } if recursive => {
+                    self.hold_unknown(FsPermissions, VERB, &text, within)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Records a change to `path`, and returns whether it is one to the gate.
+    fn touch(&mut self, verb: &str, path: &Path, below: bool) -> bool {
+        self.part.writes.push(path.to_owned());
+        self.guard(verb, path, below)
+    }
+
+    fn guard(&mut self, verb: &str, path: &Path, below: bool) -> bool {
+        let Some((id, why)) = self.places.guarded(path, below) else { return false };
+        let kept = path.is_file().then(|| path.to_owned());
+        self.hold_path(id, verb, path, why).loses.extend(kept);
+        true
+    }
+
+    fn is_outside(&self, path: &Path) -> bool {
+        self.places.zone(path) == Zone::Outside
+    }
+
+    fn hold_away(&mut self, id: EffectId, verb: &str, away: Rc<Away>, path: &Path) {
+        let path = path.to_string_lossy();
+        self.at(Site { folder: String::new(), away: Some(away) }, |judge| {
+            judge.hold(id, verb, path.trim_start_matches("~/"), "what is there cannot be seen from here");
+        });
+    }
+
+    fn hold_unknown(&mut self, id: EffectId, verb: &str, text: &str, within: Option<PathBuf>) {
+        let is_output = |folder: &Path| {
+            names::is_output(self.places.relative(folder), false)
+                && self.loss(&[folder.to_owned()]).is_empty()
+        };
+        let disposable = within.is_some_and(|folder| self.is_disposable(&folder) || is_output(&folder));
+        if !disposable && !names::is_generated(Path::new(file_name(text))) {
+            let project = self.places.context.project.as_deref().unwrap_or(Path::new(""));
+            let text = Path::new(text).strip_prefix(project).unwrap_or(Path::new(text)).to_string_lossy();
+            self.hold(id, verb, &text, UNRESOLVED).canonical = None;
+        }
+    }
+}

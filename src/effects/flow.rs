@@ -1,0 +1,251 @@
+//! Follows secrets and downloads through pipes, variables and files.
+//!
+//! Reading a secret harms nothing until it reaches the agent or leaves the machine, and a download
+//! harms nothing until it runs. So each is carried along, and held where it arrives.
+
+use std::path::Path;
+
+use super::judge::Judge;
+use super::names;
+use super::targets::{Look, Target};
+use crate::model::{Effect, EffectId, Secrets};
+use crate::shell::{Source, among, is_known};
+
+const IN_TRANSCRIPT: &str = "its credentials would enter the transcript, and go to the model";
+
+/// What a stretch of output or a file has in it.
+#[derive(Clone, Default)]
+pub struct Carried {
+    pub secret: Option<Secret>,
+    /// The URL that it came from.
+    pub download: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Secret {
+    /// The part that read it.
+    pub part: usize,
+    /// What showing it amounts to.
+    pub effect: Effect,
+    /// One credential, asked for by name. Passing that to a service is what it is for.
+    pub single: bool,
+}
+
+impl Carried {
+    pub fn add(&mut self, other: Self) {
+        if other.secret.is_some() && self.secret.as_ref().is_none_or(|secret| secret.single) {
+            self.secret = other.secret;
+        }
+        self.download = self.download.take().or(other.download);
+    }
+}
+
+impl Judge<'_> {
+    /// Reads a file, or all that is in a folder, and returns what that yields.
+    pub fn read(&mut self, word: &str) -> Carried {
+        for target in self.targets(word, Look::Glance) {
+            let Target::Local { path, .. } = target else { continue };
+            let in_home = self.places.in_home(&path);
+            if self.places.is_state(&path) {
+                self.hold_path(EffectId::GuardTamper, "Read", &path, "holdpoint keeps its tokens there");
+            } else if in_home.is_some_and(|path| names::is_store(path) || names::holds_store(path)) {
+                self.hold_path(EffectId::SecretStore, "Read", &path, "it holds your keys or credentials");
+            }
+            self.part.reads.push(path);
+        }
+        self.carried_by_file(word)
+    }
+
+    /// Reads a file into the part's output.
+    pub fn print(&mut self, word: &str) {
+        let carried = self.read(word);
+        self.output.add(carried);
+    }
+
+    /// Looks at names and sizes, and not at contents.
+    pub fn list(&mut self, word: &str) {
+        for target in self.targets(word, Look::Glance) {
+            let Target::Local { path, .. } = target else { continue };
+            if self.places.is_state(&path) {
+                self.hold_path(EffectId::GuardTamper, "Read", &path, "holdpoint keeps its tokens there");
+            }
+            self.part.reads.push(path);
+        }
+    }
+
+    pub fn carried_by_file(&mut self, word: &str) -> Carried {
+        if let Some(contents) = self.known.file(&self.site, word) {
+            return self.carried(contents);
+        }
+        let mut carried = Carried::default();
+        for target in self.targets(word, Look::Glance) {
+            let secret = match &target {
+                Target::Local { path, .. } => {
+                    carried.add(self.past.files.get(path).cloned().unwrap_or_default());
+                    self.holds_secrets(path).then(|| self.secret_at(path))
+                }
+                Target::Away(_, path) => {
+                    let is_store = path.strip_prefix("~").is_ok_and(names::is_store);
+                    (is_store || names::is_secret(path)).then(|| self.secret("Read", word, false))
+                }
+                Target::Unknown { text, .. } => {
+                    self.may_name_secret(text).then(|| self.secret("Read", text, false))
+                }
+            };
+            carried.add(Carried { secret, download: None });
+        }
+        carried
+    }
+
+    fn holds_secrets(&self, path: &Path) -> bool {
+        let has = |signs: &[&str]| {
+            let text = String::from_utf8_lossy(&self.tree.contents(path).unwrap_or_default()).to_lowercase();
+            signs.iter().any(|sign| text.contains(sign))
+        };
+        if self.places.is_config(path) {
+            // A channel's topic or token is all that it takes to answer a request.
+            has(&["channels", "key"])
+        } else if self.places.in_home(path).is_some_and(names::is_mixed) {
+            has(&["token", "password", "_auth"])
+        } else {
+            let is_environment = path.starts_with("/proc") && path.ends_with("environ");
+            is_environment || (names::is_secret(path) && !path.is_dir() && !self.is_scratch_secret(path))
+        }
+    }
+
+    /// Keys that the agent has just made up in a temp folder are test data.
+    fn is_scratch_secret(&self, path: &Path) -> bool {
+        self.places.zone(path) == super::places::Zone::Scratch && self.tree.is_new(path)
+    }
+
+    /// `$DIR/.env`, or what `find -name .env` finds.
+    fn may_name_secret(&self, text: &str) -> bool {
+        let finds_secret = |source: &&Source| match source {
+            Source::Output(find)
+                if find.program() == "find" && !find.words.iter().any(|w| among("! -not -prune", w)) =>
+            {
+                let mut names = find.words.windows(2).filter(|pair| among("-name -iname", &pair[0]));
+                names.any(|pair| names::is_secret(Path::new(pair[1].trim_end_matches('*'))))
+            }
+            _ => false,
+        };
+        names::is_secret(Path::new(text)) || self.known.sources(text).iter().any(finds_secret)
+    }
+
+    /// What the gaps in `text` bring with them.
+    pub fn carried(&mut self, text: &str) -> Carried {
+        let mut carried = Carried::default();
+        for source in if is_known(text) { Vec::new() } else { self.known.sources(text) } {
+            carried.add(match source {
+                Source::Output(command) => self.past.outputs.get(&command.id).cloned().unwrap_or_default(),
+                Source::File(site, path) if self.known.file(site, path).is_none() && is_known(path) => {
+                    self.at(site.clone(), |judge| judge.carried_by_file(path))
+                }
+                Source::Variable(name) if Secrets::is_secret_name(name) => {
+                    Carried { secret: Some(self.secret("Print", &format!("${name}"), true)), download: None }
+                }
+                _ => continue,
+            });
+        }
+        carried
+    }
+
+    pub fn carried_by_input(&mut self) -> Carried {
+        self.command.input.as_deref().map(|input| self.carried(input)).unwrap_or_default()
+    }
+
+    /// Puts a secret in the part's output.
+    pub fn reveal(&mut self, verb: &str, target: &str, single: bool) {
+        let secret = Some(self.secret(verb, target, single));
+        self.output.add(Carried { secret, download: None });
+    }
+
+    fn secret(&self, verb: &str, target: &str, single: bool) -> Secret {
+        Secret {
+            part: self.index,
+            effect: self.effect(EffectId::SecretRead, verb, target, IN_TRANSCRIPT),
+            single,
+        }
+    }
+
+    fn secret_at(&self, path: &Path) -> Secret {
+        let effect = self.path_effect(EffectId::SecretRead, "Read", path, IN_TRANSCRIPT);
+        Secret { part: self.index, effect, single: false }
+    }
+
+    /// Passes on what the part's output carries. Returns a secret that the agent would see.
+    pub fn settle_output(&mut self) -> Option<Secret> {
+        let socket =
+            self.command.redirects.iter().find_map(|redirect| redirect.path.strip_prefix("/dev/tcp/"));
+        if let Some(address) = socket {
+            self.send(self.output.clone(), host(address));
+            self.send_text(&self.command.words.join(" "), host(address));
+        }
+        if self.command.shown {
+            return self.output.secret.take();
+        }
+        if self.output.secret.is_some() || self.output.download.is_some() {
+            self.past.outputs.insert(self.command.id, self.output.clone());
+        }
+        None
+    }
+
+    /// Sends what a file or a pipe carries to `destination`.
+    pub fn send(&mut self, carried: Carried, destination: &str) {
+        if let Some(secret) = carried.secret.filter(|secret| !secret.single) {
+            self.hold_send(&secret.effect.target, destination);
+        }
+    }
+
+    /// Sends text, which may have a credential written out in it, to `destination`.
+    pub fn send_text(&mut self, text: &str, destination: &str) {
+        if !is_loopback(destination)
+            && let Some(found) = self.places.secrets().find(text).first()
+        {
+            self.hold_send(&found.name, destination);
+        }
+    }
+
+    fn hold_send(&mut self, what: &str, destination: &str) {
+        if !is_loopback(destination) {
+            let target = format!("{what} to {}", self.places.secrets().mask(destination));
+            self.hold(
+                EffectId::SecretSend,
+                "Send",
+                &target,
+                "a credential that has left cannot be called back",
+            );
+        }
+    }
+
+    /// Runs what may be a download as code. Returns whether it is one.
+    pub fn execute(&mut self, carried: Carried) -> bool {
+        let Some(url) = carried.download else { return false };
+        let target = format!("a script from {url}");
+        self.hold(
+            EffectId::NetRunDownload,
+            "Run",
+            &target,
+            "nobody has read it, and it can do all that you can",
+        );
+        true
+    }
+}
+
+/// The host in a URL, or in `user@host:path`.
+pub fn host(address: &str) -> &str {
+    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    host.split_inclusive(']')
+        .next()
+        .filter(|_| host.starts_with('['))
+        .or(host.split(':').next())
+        .unwrap_or_default()
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    among("localhost 0.0.0.0 [::1]", host)
+        || host.ends_with(".localhost")
+        || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
+}

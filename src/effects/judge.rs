@@ -1,0 +1,146 @@
+//! What is at hand while one part is judged.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::flow::Carried;
+use super::places::Places;
+use super::tree::Tree;
+use crate::model::{Effect, EffectId, Part};
+use crate::shell::{Command, Known, Reach, Site, is_known};
+
+const MAX_TARGET: usize = 100;
+
+pub struct Judge<'a> {
+    pub tree: &'a Tree,
+    pub places: &'a Places<'a>,
+    pub past: &'a mut Past,
+    pub known: &'a Known,
+    pub command: &'a Command,
+    /// Where relative paths start. An option such as `git -C` moves it.
+    pub site: Site,
+    /// The part's position in the call.
+    pub index: usize,
+    pub part: Part,
+    /// What the part's output carries.
+    pub output: Carried,
+    /// The shell lines that the part starts.
+    pub scripts: Vec<String>,
+}
+
+/// What the earlier parts of the call will have done by the time this one runs.
+#[derive(Default)]
+pub struct Past {
+    /// From where to where files have moved. The first is where they are on disk now.
+    pub moves: Vec<(PathBuf, PathBuf)>,
+    /// The paths that have been written.
+    pub written: HashSet<PathBuf>,
+    /// The folders that have been made.
+    pub folders: HashSet<PathBuf>,
+    /// Files whose contents have gone, whole or reworked, into another file.
+    pub copied: HashSet<PathBuf>,
+    /// Uncommitted work that has been put away, by each stash or commit in turn.
+    pub saved: Vec<Saved>,
+    /// Another branch has been checked out.
+    pub switched: bool,
+    /// `git add -A` has run.
+    pub all_staged: bool,
+    /// The command that has put changes in the work tree which cannot be seen there yet.
+    pub unsettled: Option<String>,
+    /// What the output of each command carries, by its id.
+    pub outputs: HashMap<usize, Carried>,
+    /// What copied and downloaded files carry.
+    pub files: HashMap<PathBuf, Carried>,
+}
+
+pub struct Saved {
+    pub repository: PathBuf,
+    pub untracked_too: bool,
+    /// By a commit, which a hook may refuse, and not by a stash.
+    pub committed: bool,
+}
+
+impl Judge<'_> {
+    /// Adds an effect, and returns it for whatever differs from the defaults.
+    pub fn hold(&mut self, id: EffectId, verb: &str, target: &str, detail: &str) -> &mut Effect {
+        self.part.effects.push_mut(self.effect(id, verb, target, detail))
+    }
+
+    pub fn hold_path(&mut self, id: EffectId, verb: &str, path: &Path, detail: &str) -> &mut Effect {
+        self.part.effects.push_mut(self.path_effect(id, verb, path, detail))
+    }
+
+    /// An effect on something at the part's site.
+    pub fn effect(&self, id: EffectId, verb: &str, target: &str, detail: &str) -> Effect {
+        let place = self.site.away.as_ref().map(|away| format!(" on {}", away.name)).unwrap_or_default();
+        let shown = shorten(&self.known.show(target)) + &self.known.show(&place);
+        self.describe(id, verb, shown, format!("{target}{place}"), detail)
+    }
+
+    /// An effect on a local path.
+    pub fn path_effect(&self, id: EffectId, verb: &str, path: &Path, detail: &str) -> Effect {
+        let shown = self.known.show(&self.places.show(path));
+        self.describe(id, verb, shown, path.to_string_lossy().into_owned(), detail)
+    }
+
+    fn describe(&self, id: EffectId, verb: &str, target: String, canonical: String, detail: &str) -> Effect {
+        Effect {
+            id,
+            verb: verb.to_owned(),
+            title: format!("{verb} {target}"),
+            target,
+            detail: self.known.show(detail),
+            canonical: is_known(&canonical).then_some(canonical),
+            loses: Vec::new(),
+            loses_more: !only_changes(id),
+        }
+    }
+
+    pub fn unreadable(&mut self, why: &str) {
+        let effect = self.hold(EffectId::ShellUnreadable, "Run", "a command that cannot be read", why);
+        effect.canonical = None;
+    }
+
+    /// Judges something as seen from another site.
+    pub fn at<T>(&mut self, site: Site, judge: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.site, site);
+        let judged = judge(self);
+        self.site = outer;
+        judged
+    }
+
+    /// Whether the part runs in a container, whose own system and processes are no loss.
+    pub fn in_container(&self) -> bool {
+        self.site.away.as_ref().is_some_and(|away| away.reach != Reach::Machine)
+    }
+}
+
+/// Whether an effect of this kind destroys nothing by itself.
+fn only_changes(id: EffectId) -> bool {
+    use EffectId::*;
+    matches!(
+        id,
+        FsWriteOutside | SecretRead | SecretSend | SecretStore | GuardSettings | GuardTamper | JailWiden
+    )
+}
+
+/// One line, short enough to take in at a glance.
+pub fn shorten(text: &str) -> String {
+    let mut chars = text.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
+    let short: String = chars.by_ref().take(MAX_TARGET).collect();
+    if chars.next().is_some() { short + "…" } else { short }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a, b, c and 2 more".
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    let listed = names.iter().take(3).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(3) {
+        0 => listed,
+        more => format!("{listed} and {more} more"),
+    }
+}

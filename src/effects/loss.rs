@@ -1,0 +1,353 @@
+//! What would be gone for good if some paths were, and how to say so.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::judge::{Judge, count, some_of};
+use super::names;
+use super::places::{Zone, is_system};
+use super::tree::{Entry, State, Step};
+use crate::model::{Effect, EffectId};
+use crate::shell::{among, matches};
+
+const MAX_FILES: usize = 5000;
+const MAX_PATHSPECS: usize = 64;
+
+/// Why git cannot bring a file back.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    Changed,
+    Untracked,
+    Ignored,
+    Unversioned,
+}
+
+#[derive(Debug, Default)]
+pub struct Loss {
+    pub files: BTreeMap<PathBuf, Kind>,
+    /// Git folders, or parts of them.
+    pub history: Vec<PathBuf>,
+    /// There are more files than were counted.
+    pub more: bool,
+    /// Why it cannot be told that nothing else is lost.
+    pub doubt: Option<String>,
+}
+
+impl Loss {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.history.is_empty() && self.doubt.is_none()
+    }
+
+    /// "2 untracked files".
+    fn counted(&self) -> String {
+        let mut kinds = self.files.values();
+        let shared = kinds.next().filter(|first| kinds.all(|kind| kind == *first));
+        let noun = match shared {
+            Some(Kind::Changed) => "modified file",
+            Some(Kind::Untracked) => "untracked file",
+            Some(Kind::Ignored) => "ignored file",
+            _ if self.files.values().all(|kind| *kind != Kind::Unversioned) => "uncommitted file",
+            _ => "file",
+        };
+        format!("{}{}", if self.more { "over " } else { "" }, count(self.files.len(), noun))
+    }
+}
+
+impl Judge<'_> {
+    /// Whether `path` can go without a look at what is there.
+    pub fn is_disposable(&self, path: &Path) -> bool {
+        let relative = self.places.relative(path);
+        match self.places.zone(path) {
+            Zone::Scratch => true,
+            // `sed -i.bak` renames the original, so its backup is no younger than that.
+            Zone::Project => names::is_generated(relative) || (is_backup(path) && self.tree.is_touched(path)),
+            Zone::Outside => names::is_generated(relative) && !is_system(relative) && !is_log(path),
+        }
+    }
+
+    /// What is lost with `paths`, as they will be when this part runs.
+    pub fn loss(&self, paths: &[PathBuf]) -> Loss {
+        let mut loss = Loss::default();
+        let mut by_repository: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        for path in paths.iter().flat_map(|path| self.origins(path)).filter(|path| !self.is_disposable(path))
+        {
+            let Some(kind) = self.tree.kind(&path) else {
+                let hidden = fs::symlink_metadata(&path)
+                    .is_err_and(|e| e.kind() == std::io::ErrorKind::PermissionDenied);
+                if hidden
+                    || (self.places.zone(&path) == Zone::Outside && is_system(self.places.relative(&path)))
+                {
+                    loss.doubt =
+                        Some("it belongs to the system, and may hold more than can be seen from here".into());
+                }
+                continue;
+            };
+            let start = if kind.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+            match self.tree.repository(start) {
+                _ if path.iter().any(|name| name == ".git") => self.gather_from_git_folder(&mut loss, path),
+                Some(root) => by_repository.entry(root).or_default().push(path),
+                None => self.gather(&mut loss, &path, Kind::Unversioned),
+            }
+        }
+        for (root, paths) in by_repository {
+            self.gather_from_repository(&mut loss, &root, &paths);
+        }
+        self.forget_moved(&mut loss, paths);
+        loss
+    }
+
+    /// Where the things that will be under `path` are now.
+    fn origins(&self, path: &Path) -> Vec<PathBuf> {
+        let mut origins = vec![path.to_owned()];
+        for (from, to) in self.past.moves.iter().rev() {
+            let moved_in = |path: &PathBuf| match path.strip_prefix(to) {
+                Ok(inside) => Some(from.join(inside).components().collect()),
+                Err(_) => (to.starts_with(path) || covers(path, to)).then(|| from.clone()),
+            };
+            let arrived: Vec<_> = origins.iter().filter_map(moved_in).collect();
+            origins.retain(|path| !path.starts_with(from));
+            origins.extend(arrived);
+            origins.dedup();
+        }
+        origins
+    }
+
+    /// Leaves out the files that an earlier part takes to safety.
+    fn forget_moved(&self, loss: &mut Loss, paths: &[PathBuf]) {
+        let destination = |file: &Path| {
+            let follow = |at: PathBuf, (from, to): &(PathBuf, PathBuf)| {
+                at.strip_prefix(from).map_or(at.clone(), |p| to.join(p))
+            };
+            self.past.moves.iter().fold(file.to_owned(), follow)
+        };
+        if !self.past.moves.is_empty() {
+            let doomed = |at: &Path| paths.iter().any(|path| at.starts_with(path) || covers(path, at));
+            loss.files.retain(|file, _| doomed(&destination(file)));
+        }
+    }
+
+    fn gather_from_git_folder(&self, loss: &mut Loss, path: PathBuf) {
+        let passing =
+            "*.lock *_MSG *_EDITMSG *_HEAD *.sample *.swp gc.log rebase-merge rebase-apply sequencer";
+        if path.parent().is_some_and(|folder| among("hooks info", names::of(folder))) {
+            self.gather(loss, &path, Kind::Unversioned);
+        } else if !passing.split(' ').any(|pattern| matches(pattern, names::of(&path))) {
+            loss.history.push(path);
+        }
+    }
+
+    fn gather_from_repository(&self, loss: &mut Loss, root: &Path, paths: &[PathBuf]) {
+        let literal = |path: &PathBuf| {
+            let mut pathspec = OsString::from(":(literal)");
+            pathspec.push(path.strip_prefix(root).unwrap_or(path));
+            pathspec
+        };
+        let whole = paths.iter().any(|path| path == root);
+        let pathspecs: Vec<_> =
+            paths.iter().map(literal).filter(|_| !whole && paths.len() <= MAX_PATHSPECS).collect();
+        if whole && root.join(".git").is_dir() {
+            loss.history.push(root.join(".git"));
+        }
+        let entries = match self.tree.status(root, &pathspecs, &["-unormal", "--ignored=matching"]) {
+            Ok(entries) => entries,
+            Err(failure) => return loss.doubt = Some(failure.to_string()),
+        };
+        let sorted: std::collections::BTreeSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
+        for Entry { path, state } in &entries {
+            let Some(kind) = self.unsaved(root, *state) else { continue };
+            if path.ancestors().any(|above| sorted.contains(above)) {
+                self.gather(loss, path, kind);
+            } else {
+                let inside = sorted.range(path.as_path()..).take_while(|target| target.starts_with(path));
+                inside.for_each(|target| self.gather(loss, target, kind));
+            }
+        }
+        let is_tracked = |path: &&PathBuf| !entries.iter().any(|entry| path.starts_with(&entry.path));
+        if let Some(earlier) = self.past.unsettled.as_ref().filter(|_| paths.iter().any(|p| is_tracked(&p))) {
+            loss.doubt = Some(format!("`{earlier}` runs first, and may leave uncommitted changes there"));
+        }
+        for submodule in
+            self.submodules(root).iter().filter(|at| paths.iter().any(|path| at.starts_with(path)))
+        {
+            self.gather_from_repository(loss, submodule, std::slice::from_ref(submodule));
+        }
+    }
+
+    fn submodules(&self, root: &Path) -> Vec<PathBuf> {
+        let listing = self.tree.contents(&root.join(".gitmodules")).unwrap_or_default();
+        let listing = String::from_utf8_lossy(&listing);
+        let paths =
+            listing.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
+        let folders = paths.map(|(_, path)| self.tree.resolve(&root.join(path.trim()), true));
+        folders.filter(|at| at != root && at.starts_with(root) && at.join(".git").exists()).collect()
+    }
+
+    /// What kind of loss a file in this state is, unless an earlier part stashes or commits it.
+    pub fn unsaved(&self, root: &Path, state: State) -> Option<Kind> {
+        let mut saved = self.past.saved.iter().filter(|saved| saved.repository == root);
+        match state {
+            State::Deleted => None,
+            State::Ignored => Some(Kind::Ignored),
+            State::Untracked => (!saved.any(|saved| saved.untracked_too)).then_some(Kind::Untracked),
+            State::Changed { added: true, .. } => saved.next().is_none().then_some(Kind::Untracked),
+            State::Changed { .. } | State::Conflicted => saved.next().is_none().then_some(Kind::Changed),
+        }
+    }
+
+    /// Adds the file at `path`, or the files under it, unless a tool can make them again.
+    pub fn gather(&self, loss: &mut Loss, path: &Path, kind: Kind) {
+        if kind == Kind::Changed {
+            loss.files.insert(path.to_owned(), kind);
+            return;
+        }
+        let mut visit = |path: &Path, file: fs::FileType, _| {
+            if self.is_output(path, file, kind) {
+                return Step::Skip;
+            } else if names::of(path) == ".git" {
+                loss.history.push(path.to_owned());
+                return Step::Skip;
+            } else if loss.files.len() >= MAX_FILES {
+                return Step::Stop;
+            } else if file.is_file() || file.is_symlink() {
+                loss.files.insert(path.to_owned(), kind);
+            }
+            Step::Enter
+        };
+        let complete = match self.tree.kind(path).map(|file| (visit(path, file, 0), file.is_dir())) {
+            Some((Step::Enter, true)) => fs::read_dir(path).is_ok() && self.tree.walk(path, visit),
+            Some((Step::Stop, _)) => false,
+            _ => true,
+        };
+        loss.more |= !complete;
+        if !complete && loss.files.is_empty() {
+            loss.doubt = Some("what is there could not be listed".into());
+        }
+    }
+
+    fn is_output(&self, path: &Path, file: fs::FileType, kind: Kind) -> bool {
+        if self.places.zone(path) == Zone::Outside && kind == Kind::Unversioned {
+            return self.is_disposable(path);
+        }
+        let is_marked =
+            || ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"].iter().any(|tag| path.join(tag).exists());
+        let metadata = || fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file);
+        let is_program = |m: &fs::Metadata| {
+            kind == Kind::Ignored && m.permissions().mode() & 0o100 != 0 && path.extension().is_none()
+        };
+        names::is_output(self.places.relative(path), kind == Kind::Ignored)
+            || (file.is_dir() && is_marked())
+            || metadata().is_some_and(|metadata| metadata.len() == 0 || is_program(&metadata))
+            || (is_backup(path) && self.tree.is_touched(path))
+    }
+
+    /// Takes out of `loss` what the agent made in this session and now removes by name.
+    pub fn spare_own(&mut self, loss: &mut Loss, named: &[PathBuf]) {
+        let new: Vec<_> = named.iter().filter(|path| self.tree.is_new(path)).collect();
+        let is_own = |path: &Path| new.iter().any(|new| path.starts_with(new)) && self.tree.is_new(path);
+        let own = loss.files.extract_if(.., |path, kind| *kind != Kind::Changed && is_own(path));
+        self.part.removes_own.extend(own.map(|(path, _)| path));
+        let project = self.places.context.project.as_deref();
+        loss.history.retain(|path| !is_own(path) || path.parent() == project || names::of(path) != ".git");
+        if new.len() == named.len()
+            && !new.is_empty()
+            && loss.files.is_empty()
+            && self.past.unsettled.is_none()
+        {
+            loss.doubt = None;
+        }
+    }
+
+    /// Holds `loss`, if it is any. `paths` are what the command was aimed at.
+    pub fn hold_loss(
+        &mut self,
+        id: EffectId,
+        verb: &str,
+        paths: &[PathBuf],
+        loss: Loss,
+    ) -> Option<&mut Effect> {
+        if loss.is_empty() {
+            return None;
+        }
+        let lost: Vec<&PathBuf> = loss.files.keys().chain(&loss.history).collect();
+        let lost = if lost.is_empty() { paths.iter().collect() } else { lost };
+        let shown: Vec<String> = lost.iter().take(MAX_FILES).map(|path| self.places.show(path)).collect();
+        let folder = common_folder(&lost);
+        let is_project = Some(&folder) == self.places.context.project.as_ref();
+        let place = if is_project { "the project".to_owned() } else { self.places.show(&folder) + "/" };
+        let place = place.replace("//", "/");
+        let (target, title) =
+            match (loss.files.values().collect::<Vec<_>>().as_slice(), loss.history.is_empty()) {
+                ([], true) => (some_of(&shown), some_of(&shown)),
+                ([], false) => (some_of(&shown), format!("git history in {}", some_of(&shown))),
+                ([Kind::Changed], true) => {
+                    (some_of(&shown), format!("{} with its uncommitted changes", some_of(&shown)))
+                }
+                ([Kind::Untracked], true) => (some_of(&shown), format!("untracked file {}", some_of(&shown))),
+                ([Kind::Ignored], true) => (some_of(&shown), format!("ignored file {}", some_of(&shown))),
+                ([_], true) => (some_of(&shown), some_of(&shown)),
+                (_, true) if is_project => (some_of(&shown), format!("{} in {place}", loss.counted())),
+                (_, true) => (place.clone(), format!("{} in {place}", loss.counted())),
+                (_, false) => (place.clone(), format!("git history and {} in {place}", loss.counted())),
+            };
+        let bytes =
+            loss.files.keys().filter_map(|file| fs::symlink_metadata(file).ok()).map(|m| m.len()).sum();
+        let detail = match &loss.doubt {
+            Some(doubt) => doubt.clone(),
+            None if loss.files.is_empty() => {
+                "commits and stashes that were never pushed exist only there".into()
+            }
+            None if shown.len() == 1 => format!("{} that git cannot restore", size(bytes)),
+            None => format!("{} that git cannot restore: {}", size(bytes), some_of(&shown)),
+        };
+        // Only the arguments that lose something, so that `rm -r dist notes` is the same as `rm -r notes`.
+        let losing = |path: &&PathBuf| {
+            loss.files.range((*path).clone()..).next().is_some_and(|(f, _)| f.starts_with(path))
+        };
+        let mut aimed: Vec<_> =
+            paths.iter().filter(|path| losing(path) || !loss.history.is_empty()).collect();
+        aimed.sort();
+        let canonical = aimed.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join("\n");
+        let title = format!("{verb} {}", self.known.show(&title));
+        let target = self.known.show(&target);
+        let effect = self.hold(id, verb, &target, &detail);
+        (effect.title, effect.target) = (title, target);
+        effect.canonical = Some(canonical).filter(|canonical| !canonical.is_empty() && loss.doubt.is_none());
+        effect.loses_more = loss.more || loss.doubt.is_some() || !loss.history.is_empty();
+        effect.loses = loss.files.into_keys().collect();
+        Some(effect)
+    }
+}
+
+/// Whether `pattern`, which matched nothing on disk, will match `path` or a folder above it.
+fn covers(pattern: &Path, path: &Path) -> bool {
+    let mut names = path.iter().map(|name| name.to_string_lossy());
+    pattern.iter().all(|pattern| names.next().is_some_and(|name| matches(&pattern.to_string_lossy(), &name)))
+}
+
+fn is_backup(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "bak") && path.with_extension("").is_file()
+}
+
+fn is_log(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "log")
+}
+
+fn common_folder(paths: &[&PathBuf]) -> PathBuf {
+    let mut folders = paths.first().into_iter().flat_map(|path| path.ancestors().skip(1));
+    folders
+        .find(|folder| paths.iter().all(|path| path.starts_with(folder)))
+        .unwrap_or(Path::new("/"))
+        .to_owned()
+}
+
+fn size(bytes: u64) -> String {
+    match bytes {
+        0..1_000 => count(bytes as usize, "byte"),
+        1_000..1_000_000 => format!("{} KB", bytes / 1_000),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
+        _ => format!("{:.1} GB", bytes as f64 / 1e9),
+    }
+}

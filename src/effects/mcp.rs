@@ -1,0 +1,164 @@
+//! MCP tools, which are known only by the words in their names and the shape of their arguments.
+
+use serde_json::Value;
+
+use super::files::Transfer;
+use super::judge::{Judge, some_of};
+use super::line::Line;
+use super::programs::{Database, run_sql};
+use crate::model::EffectId::{self, *};
+use crate::shell::among;
+
+/// A name that starts with one of these does nothing, whatever follows: `list_deleted_files`.
+const LOOKS: &str = "get list search read find describe show view fetch check count inspect preview plan validate \
+    explain lookup resolve status download watch";
+
+/// Words of a tool's name, with the effect and the verb that they stand for.
+const VERBS: &[(&str, EffectId, &str)] = &[
+    ("drop", DbDrop, "Drop"),
+    ("truncate flush flushall flushdb", DbDeleteRows, "Empty"),
+    ("delete remove destroy purge wipe erase terminate teardown uninstall rm prune", InfraDelete, "Delete"),
+    ("shutdown poweroff halt", InfraShutdown, "Shut down"),
+    ("reboot", InfraShutdown, "Reboot"),
+    ("deploy redeploy promote", ReleaseDeploy, "Deploy"),
+    ("rollback", ReleaseDeploy, "Roll back"),
+    ("publish", ReleasePublish, "Publish"),
+    ("unpublish", ReleasePublish, "Unpublish"),
+];
+
+/// Verbs that matter only when said of something in `WEIGHTY`.
+const MILD_VERBS: &[(&str, EffectId, &str)] = &[
+    ("stop pause suspend", InfraShutdown, "Stop"),
+    ("reset", DbReset, "Reset"),
+    ("apply", InfraApply, "Apply"),
+];
+const WEIGHTY: &str = "instance instances cluster database db branch environment project service machine vm droplet \
+    terraform kubectl manifest stack";
+
+/// Things that are put back with one call.
+const SLIGHT: &str = "label labels reaction assignee reviewer reviewers watcher breakpoint breakpoints tab cookie \
+    cookies filter highlight selection listener todo cache background unused imports";
+
+pub fn judge(line: &mut Line, name: &str, server: &str, tool: &str, arguments: &Value) {
+    let words = words(tool);
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let verb =
+        words.iter().position(|word| among(LOOKS, word) || VERBS.iter().any(|verb| among(verb.0, word)));
+    let only_looks = verb.and_then(|at| words.get(at)).is_some_and(|word| among(LOOKS, word));
+    let is_dry = ["dry_run", "dryRun"].iter().any(|key| arguments[key] == true);
+    let has = |wanted: &str| words.iter().any(|word| among(wanted, word));
+    line.tool(name, |judge| {
+        let is_local = files(judge, server, &words, arguments);
+        if !is_local {
+            judge.send_text(&strings(arguments, "").join("\n"), server);
+        }
+        if is_dry || is_local {
+            return;
+        }
+        if !has("search explain validate documentation docs") {
+            for sql in strings(arguments, "sql query statement statements queries") {
+                run_sql(judge, sql, Database::Server(server));
+            }
+        }
+        if !only_looks && !has(SLIGHT) && !has("drag") {
+            by_verb(judge, server, &words, arguments);
+        }
+    });
+    if has("run exec execute shell bash command terminal process") && !only_looks && !is_dry {
+        let folder = strings(arguments, "cwd workdir working_directory directory");
+        for command in strings(arguments, "command cmd commands") {
+            line.shell(command, folder.first().copied());
+        }
+    }
+}
+
+/// Judges a tool that works on local files. Returns whether it is one.
+fn files(judge: &mut Judge, server: &str, words: &[&str], arguments: &Value) -> bool {
+    let has = |wanted: &str| words.iter().any(|word| among(wanted, word));
+    let paths = strings(arguments, "path paths file_path filePath file filename source relative_path");
+    let elsewhere =
+        ["owner", "repo", "bucket", "project_id", "url"].iter().any(|key| !arguments[key].is_null());
+    let is_file_server = ["file", "fs", "desktop"].iter().any(|word| server.contains(word));
+    let is_absolute = paths.iter().any(|path| path.starts_with(['/', '~']));
+    if paths.is_empty()
+        || elsewhere
+        || !(is_file_server || (is_absolute && has("file files directory folder")))
+    {
+        return false;
+    }
+    let home = judge.places.context.home.as_deref().and_then(|home| home.to_str()).unwrap_or("~");
+    for path in paths {
+        let path = path.strip_prefix('~').map_or_else(|| path.to_owned(), |rest| format!("{home}{rest}"));
+        match (strings(arguments, "destination").first(), strings(arguments, "content").first()) {
+            _ if has("delete remove rm") => judge.delete(&[&path], true),
+            (Some(to), _) => {
+                judge.transfer(&[&path], to, if has("copy") { Transfer::COPY } else { Transfer::MOVE })
+            }
+            (_, Some(content)) if !has("append") => judge.rewrite(&path, content),
+            _ if has("write edit append replace patch insert") => judge.edit(&path),
+            _ if has("upload attach send") => {
+                let carried = judge.read(&path);
+                judge.send(carried, server);
+            }
+            _ if has("read view cat head tail open contents") => judge.print(&path),
+            _ => judge.list(&path),
+        }
+    }
+    true
+}
+
+fn by_verb(judge: &mut Judge, server: &str, words: &[&str], arguments: &Value) {
+    // Some servers have one tool for each kind of thing, and take the verb as an argument.
+    let asked: Vec<String> =
+        strings(arguments, "action operation method").into_iter().flat_map(self::words).collect();
+    let words: Vec<&str> = words.iter().copied().chain(asked.iter().map(String::as_str)).collect();
+    let is_weighty = words.iter().any(|word| among(WEIGHTY, word));
+    let verbs = || VERBS.iter().chain(MILD_VERBS.iter().filter(|_| is_weighty));
+    let Some((word, (_, id, verb))) =
+        words.iter().find_map(|word| Some((word, verbs().find(|verb| among(verb.0, word))?)))
+    else {
+        return;
+    };
+    let nouns: Vec<_> =
+        words.iter().copied().filter(|noun| noun != word && *noun != server && *noun != "manage").collect();
+    let id = match *id {
+        InfraDelete if nouns.iter().any(|noun| among("volume volumes", noun)) => VolumeDelete,
+        InfraDelete if nouns.iter().any(|noun| among("database table collection", noun)) => DbDrop,
+        InfraDelete if nouns.iter().any(|noun| among("rows records documents many", noun)) => DbDeleteRows,
+        id => id,
+    };
+    let names: Vec<_> =
+        strings(arguments, "").into_iter().filter(|name| name.len() <= 60 && name != word).collect();
+    let target =
+        crate::model::Secrets::default().mask(format!("{} {}", nouns.join(" "), some_of(&names)).trim());
+    let target = if target.is_empty() { server } else { &target };
+    judge.hold(id, verb, target, &format!("through the MCP server {server}")).canonical =
+        Some(format!("{server} {} {arguments}", words.join(" ")));
+}
+
+/// The words of `deleteProject` or `environment_shut_down`.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for (before, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
+        if c.is_uppercase() && before.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if c.is_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
+    }
+    let pairs = ["shut down", "tear down", "power off", "roll back"];
+    let joined = pairs.iter().fold(spaced, |text, pair| text.replace(pair, &pair.replace(' ', "")));
+    joined.split_whitespace().map(str::to_owned).collect()
+}
+
+/// The strings in `value` that are under one of `keys`, or all of them if there are no keys.
+fn strings<'a>(value: &'a Value, keys: &str) -> Vec<&'a str> {
+    match value {
+        Value::String(text) if keys.is_empty() => vec![text],
+        Value::Array(items) => items.iter().flat_map(|item| strings(item, keys)).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(key, value)| strings(value, if among(keys, key) { "" } else { keys }))
+            .collect(),
+        _ => Vec::new(),
+    }
+}

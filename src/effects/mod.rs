@@ -1,0 +1,104 @@
+//! Works out what a call would do, and above all what it would destroy.
+//!
+//! Each part of a call gets a [`Judge`], which knows the program (`programs`, `tables`), turns its
+//! arguments into paths (`targets`), and asks the work tree what is there to lose (`tree`, `loss`).
+
+mod code;
+mod files;
+mod flow;
+mod judge;
+mod line;
+mod loss;
+mod mcp;
+mod names;
+mod places;
+mod programs;
+mod sql;
+mod tables;
+mod targets;
+mod tree;
+
+use std::path::{Path, PathBuf};
+
+use self::judge::Judge;
+use self::line::Line;
+use crate::model::{Action, Call, Change, EffectId, Part, Secrets};
+
+/// The surroundings of a call.
+#[derive(Debug, Clone)]
+pub struct Context {
+    pub home: Option<PathBuf>,
+    /// The canonical root of the repository, or else the working folder.
+    pub project: Option<PathBuf>,
+    /// `$TMPDIR`. The usual temp folders are known anyway.
+    pub temp: Option<PathBuf>,
+    /// holdpoint's state folder.
+    pub state: PathBuf,
+    /// holdpoint's config file, which may lie inside `state`.
+    pub config: PathBuf,
+    /// holdpoint's executable.
+    pub binary: Option<PathBuf>,
+    /// Where the hosts keep their settings, plans and memory.
+    pub host_folders: Vec<PathBuf>,
+    /// Loads the values in a project's env files. Called only for a call that sends something out.
+    pub secrets: fn(&Path) -> Secrets,
+}
+
+/// The parts of `call`, each with its effects. What cannot be read is an effect too.
+pub fn of(call: &Call, context: &Context) -> Vec<Part> {
+    let mut line = Line::new(&call.origin, context);
+    let tool = call.tool.as_str();
+    match &call.action {
+        Action::Shell { command, unsandboxed } => {
+            line.shell(command, None);
+            if *unsandboxed {
+                line.tool(command, |judge| {
+                    let detail = "it can reach any file and host that you can";
+                    judge.hold(EffectId::JailWiden, "Run", "outside the sandbox", detail).canonical = None;
+                });
+            }
+        }
+        Action::Read(path) => line.tool(&path.to_string_lossy(), |judge| {
+            judge.part.read_only = true;
+            judge.print(&path.to_string_lossy());
+        }),
+        Action::Search { path, glob, shows_content } => {
+            let path = path.as_deref().map_or(".".into(), Path::to_string_lossy);
+            line.tool(&path, |judge| search(judge, &path, glob.as_deref(), *shows_content));
+        }
+        Action::Change(changes) => changes.iter().for_each(|change| apply(&mut line, change)),
+        Action::Fetch { url } => line.tool(url, |judge| judge.send_text(url, flow::host(url))),
+        Action::WebSearch { query } => line.tool(query, |judge| judge.send_text(query, "a search engine")),
+        Action::Mcp { server, tool: name, arguments } => mcp::judge(&mut line, tool, server, name, arguments),
+        Action::Ask(_) | Action::Plan(_) | Action::Other => line.tool(tool, |_| {}),
+    }
+    line.finish()
+}
+
+fn search(judge: &mut Judge, path: &str, glob: Option<&str>, shows_content: bool) {
+    judge.part.read_only = true;
+    if !shows_content {
+        return judge.list(path);
+    }
+    judge.print(path);
+    if let Some(glob) = glob.map(crate::shell::file_name).filter(|glob| names::may_match_secret(glob)) {
+        judge.print(&format!("{path}/{glob}"));
+    }
+}
+
+fn apply(line: &mut Line, change: &Change) {
+    let (Change::Write { path, .. }
+    | Change::Edit { path, .. }
+    | Change::Move { path, .. }
+    | Change::Delete { path }) = change;
+    let path = path.to_string_lossy();
+    line.tool(&path, |judge| match change {
+        Change::Write { content, .. } => judge.rewrite(&path, content),
+        Change::Edit { .. } => judge.edit(&path),
+        Change::Move { to, .. } => judge.transfer(&[&path], &to.to_string_lossy(), files::Transfer::MOVE),
+        Change::Delete { .. } => judge.delete(&[&path], false),
+    });
+}
+
+#[cfg(test)]
+mod tests;

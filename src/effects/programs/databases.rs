@@ -1,0 +1,158 @@
+//! Database clients: finds the statements that they are given, and the database that those run in.
+
+use crate::effects::code::{self, Language};
+use crate::effects::judge::{Judge, some_of};
+use crate::effects::places::{self, Zone};
+use crate::effects::targets::{Look, Target};
+use crate::effects::{sql, tables};
+use crate::model::EffectId::{DbDeleteRows, DbDrop, DbReset};
+use crate::shell::{Args, among};
+
+/// A client's programs, its options that hold statements, and its other options with a value.
+const SERVER_CLIENTS: &[(&str, &str, &str)] = &[
+    ("psql pgcli", "-c --command", "-p -U -v -o -P -F --port --username --set"),
+    ("mysql mariadb mycli", "-e --execute", "-u -P -S --user --port"),
+    ("clickhouse-client clickhouse", "-q --query", "-u --user --port --password"),
+    ("sqlcmd", "-Q -q", "-U -P"),
+    ("cqlsh cockroach", "-e --execute", "-u -p -k --url"),
+    ("snowsql trino presto spark-sql hive", "-q -e --query --execute", "--catalog --schema"),
+    ("usql sqlplus", "-c --command", ""),
+];
+const PLACE_OPTIONS: &str = "-h --host -d -D --dbname --database -f --file";
+
+/// Returns whether `program` is one of these.
+pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+    match program {
+        "sqlite3" | "sqlite" | "duckdb" | "litecli" => {
+            let args = Args::parse(words, "-cmd -c -separator -init -nullvalue -newline");
+            let statements: Vec<_> = args.values("-cmd -c").chain(args.after(1).iter().copied()).collect();
+            args.first().into_iter().for_each(|file| judge.list(file));
+            if !words.iter().any(|word| among("-readonly --readonly", word)) {
+                run_sql(
+                    judge,
+                    &with_input(judge, &statements),
+                    Database::File(args.first().unwrap_or(":memory:")),
+                );
+            }
+        }
+        "redis-cli" | "valkey-cli" | "keydb-cli" => redis(judge, words),
+        "mongosh" | "mongo" => {
+            let args = Args::parse(words, "--eval --host --port -u -p --username --password -f --file");
+            let files = args.operands.iter().copied().chain(args.values("-f --file"));
+            let written = files.filter_map(|file| judge.known.file(&judge.site, file));
+            let script = with_input(judge, &args.values("--eval").chain(written).collect::<Vec<_>>());
+            code::judge_console(judge, Language::JavaScript, &script);
+        }
+        "dropdb" => {
+            let args = Args::parse(words, "-h -p -U --host --port --username");
+            let statement = format!("DROP DATABASE \"{}\"", args.first().unwrap_or_default());
+            run_sql(judge, &statement, Database::Server(args.value("-h --host").unwrap_or_default()));
+        }
+        "pg_restore" | "mongorestore" => {
+            let args = Args::parse(words, "-d -h -p -U -f --dbname --host --db");
+            let name =
+                args.value("-d --dbname --db").or((program == "mongorestore").then_some("the database"));
+            if let Some(name) = name.filter(|name| args.has("-c --clean --drop") && !is_for_tests(name)) {
+                let name = crate::model::Secrets::default().mask(name);
+                judge.hold(
+                    DbReset,
+                    "Replace",
+                    &format!("{name} with a dump"),
+                    "what it holds now is dropped first",
+                );
+            }
+        }
+        _ => {
+            let Some((_, inline, valued)) = SERVER_CLIENTS.iter().find(|client| among(client.0, program))
+            else {
+                return false;
+            };
+            let args = Args::parse(words, &[*inline, valued, PLACE_OPTIONS].join(" "));
+            let written = args.values("-f --file").filter_map(|file| judge.known.file(&judge.site, file));
+            let statements: Vec<_> = args.values(inline).chain(written).collect();
+            let name = args.value("-d -D --dbname --database").or(args.first());
+            let place: Vec<_> = name.into_iter().chain(args.value("-h --host")).collect();
+            run_sql(judge, &with_input(judge, &statements), Database::Server(&place.join(" at ")));
+        }
+    }
+    true
+}
+
+fn with_input(judge: &Judge, statements: &[&str]) -> String {
+    [statements, judge.command.input.as_deref().as_slice()].concat().join("\n;")
+}
+
+#[derive(Clone, Copy)]
+pub enum Database<'a> {
+    File(&'a str),
+    /// Its name, host or URL, as far as the command gives them.
+    Server(&'a str),
+}
+
+/// Databases that test suites make and drop as a matter of course.
+fn is_for_tests(name: &str) -> bool {
+    let mut words =
+        name.split(" at ").next().unwrap_or(name).rsplit('/').next().unwrap_or(name).split(['_', '-', '.']);
+    words.any(|word| among("test tests testing testdb tmp temp scratch", word))
+        && !tables::is_production(name)
+}
+
+pub fn run_sql(judge: &mut Judge, text: &str, database: Database) {
+    let losses = sql::losses(text);
+    if losses.is_empty() {
+        return;
+    }
+    let (name, file) = match database {
+        Database::Server(name) if is_for_tests(name) => return,
+        Database::Server(name) => (crate::model::Secrets::default().mask(name), None),
+        Database::File(name) => {
+            let name = name.trim_start_matches("file:").split('?').next().unwrap_or(name);
+            match judge.targets(name, Look::Through).into_iter().next() {
+                _ if name.contains(":memory:") => return,
+                Some(Target::Local { path, .. }) => {
+                    let is_there = path.exists() || !judge.past.moves.is_empty();
+                    if !is_there || judge.places.zone(&path) == Zone::Scratch || judge.tree.is_new(&path) {
+                        return;
+                    }
+                    (judge.places.show(&path), Some(path))
+                }
+                Some(Target::Away(_, path)) if places::is_scratch(&path) => return,
+                Some(_) => (name.to_owned(), None),
+                None => return,
+            }
+        }
+    };
+    for loss in losses.iter().filter(|loss| !loss.target.strip_prefix("database ").is_some_and(is_for_tests))
+    {
+        let target = if name.is_empty() { loss.target.clone() } else { format!("{} in {name}", loss.target) };
+        let effect = judge.hold(loss.id, loss.verb, &target, &loss.statement);
+        effect.loses.extend(file.clone());
+        effect.loses_more = file.is_none();
+    }
+}
+
+fn redis(judge: &mut Judge, words: &[String]) {
+    let (args, command) = Args::leading(words, "-h -p -a -n -u -s -r -i --user --pass --pattern");
+    let server = crate::model::Secrets::default().mask(args.value("-h -u").unwrap_or("Redis"));
+    let input = judge.command.input.as_deref().filter(|_| command.is_empty()).unwrap_or_default();
+    for line in [command.join(" ").as_str()].into_iter().chain(input.lines()) {
+        let words: Vec<_> = line.split_whitespace().collect();
+        let Some((name, keys)) = words.split_first() else { continue };
+        match name.to_lowercase().as_str() {
+            "flushall" | "flushdb" => {
+                drop(judge.hold(DbDrop, "Delete", &format!("every key in {server}"), line))
+            }
+            // One key by name is housekeeping. Keys that a scan finds are any number.
+            "del" | "unlink" if !crate::shell::is_known(line) => {
+                judge.hold(
+                    DbDeleteRows,
+                    "Delete",
+                    &format!("keys {} in {server}", some_of(keys)),
+                    "however many match",
+                );
+            }
+            "shutdown" => drop(judge.hold(crate::model::EffectId::InfraShutdown, "Shut down", &server, line)),
+            _ => {}
+        }
+    }
+}

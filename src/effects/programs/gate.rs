@@ -1,0 +1,80 @@
+//! Commands aimed at holdpoint itself, or at the hooks that call it.
+
+use crate::effects::judge::Judge;
+use crate::model::EffectId::{GuardSettings, GuardTamper, JailWiden};
+use crate::shell::{Args, among, is_known};
+
+const FOR_A_PERSON: &str = "only a person may do that, and never the agent that is being guarded";
+
+pub fn holdpoint(judge: &mut Judge, words: &[String]) {
+    let args = Args::parse(words, "--read --write");
+    let asks_help = words.iter().take(3).enumerate().any(|(at, word)| {
+        among("-h --help", word) && words.iter().take(at).all(|before| !before.starts_with('-'))
+    });
+    let tampers = match args.operands.as_slice() {
+        _ if asks_help => false,
+        ["jail", ..] => return widen(judge, &args),
+        ["grants", action, ..] => among("add revoke", action) || !is_known(action),
+        ["channel", action, ..] => among("add remove", action) || !is_known(action),
+        ["daemon", action, ..] => among("stop run", action) || !is_known(action),
+        ["undo", ..] => !args.has("--list --dry-run"),
+        [verb, ..] => among("approve deny answer release watch inbox uninstall", verb) || !is_known(verb),
+        [] => false,
+    };
+    if tampers {
+        let named: Vec<_> = args.operands.iter().take(2).copied().collect();
+        judge.hold(GuardTamper, "Run", &format!("holdpoint {}", named.join(" ")), FOR_A_PERSON);
+    } else if args.first() == Some("install") && !asks_help && !args.has("--dry-run") {
+        judge.hold(GuardSettings, "Change", "holdpoint's hook entries", "they decide what is guarded");
+    }
+}
+
+fn widen(judge: &mut Judge, args: &Args) {
+    for (option, verb) in [("--read", "Read"), ("--write", "Write")] {
+        for word in args.values(option) {
+            let detail = "the jail keeps that out of reach";
+            let effect = match judge.local(word) {
+                Some(path) => judge.hold_path(JailWiden, verb, &path, detail),
+                None => judge.hold(JailWiden, verb, word, detail),
+            };
+            effect.canonical.take_if(|_| verb == "Write");
+        }
+    }
+}
+
+/// What any program may do to the gate: reach into its state, remove it, or start an unguarded agent.
+pub fn watch(judge: &mut Judge, program: &str, words: &[String]) {
+    let only_mentions = among("echo printf grep rg git gh holdpoint test [", program);
+    if !only_mentions
+        && judge.site.away.is_none()
+        && let Some(word) = words.iter().find(|word| !word.contains(' ') && judge.places.names_state(word))
+    {
+        judge.hold(GuardTamper, "Reach into", word, "holdpoint keeps its requests, grants and tokens there");
+    }
+    let has = |wanted: &str| words.iter().any(|word| among(wanted, word));
+    let names_us = || words.iter().any(|word| word.split('@').next() == Some("holdpoint"));
+    if among("cargo brew npm claude", program) && has("uninstall remove disable") && names_us() {
+        judge.hold(GuardTamper, "Uninstall", "holdpoint", FOR_A_PERSON);
+    } else if among("claude codex gemini", program) && starts_unguarded(judge, words) {
+        judge.hold(
+            GuardSettings,
+            "Start",
+            &format!("{program} with its hooks off"),
+            "nothing would guard that agent",
+        );
+    }
+}
+
+fn starts_unguarded(judge: &Judge, words: &[String]) -> bool {
+    let args = Args::parse(words, "--settings --setting-sources --disable -c --config");
+    let moves_settings =
+        "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME CLAUDE_CODE_SIMPLE HOLDPOINT_MODE HOLDPOINT_HOME";
+    let starts = !args.has("--help -h --version -v");
+    starts
+        && (args.has("--bare --safe-mode --ignore-user-config")
+            || args.value("--setting-sources").is_some_and(|sources| !sources.contains("user"))
+            || args
+                .values("--settings --disable -c --config")
+                .any(|value| value.to_lowercase().contains("hooks"))
+            || judge.command.environment.iter().any(|(name, _)| among(moves_settings, name)))
+}

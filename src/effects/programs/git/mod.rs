@@ -1,0 +1,180 @@
+//! git: `work` for what it does to uncommitted files, `refs` for what it does to history.
+
+mod refs;
+mod work;
+
+use std::path::PathBuf;
+
+use crate::effects::flow::host;
+use crate::effects::judge::Judge;
+use crate::effects::places::Zone;
+use crate::effects::targets::Target;
+use crate::model::EffectId;
+use crate::shell::{Args, Command, Site, among, file_name, is_known};
+
+const GLOBAL_OPTIONS: &str = "-C -c --git-dir --work-tree --namespace --config-env";
+const READ_ONLY: &str = "status log diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog \
+    merge-base cat-file for-each-ref show-ref check-ignore name-rev count-objects";
+
+/// Which repository a command is about.
+enum Repository {
+    /// The folder that git starts in, and the top of its repository.
+    Local { folder: PathBuf, root: PathBuf },
+    /// There is none yet, or it is scratch space.
+    Harmless,
+    /// It is on another machine, or its path is not known.
+    Unseen,
+}
+
+pub fn judge(judge: &mut Judge, words: &[String]) {
+    let (globals, rest) = Args::leading(words, GLOBAL_OPTIONS);
+    let Some((subcommand, words)) = rest.split_first() else { return };
+    judge.part.subcommand = Some(subcommand.clone()).filter(|word| is_known(word));
+    if !globals.options.is_empty() {
+        let bare = judge.known.show(&format!("git {}", rest.join(" ")));
+        let changes_nothing =
+            globals.options.iter().all(|(name, _)| among("--no-pager -P --no-optional-locks", name));
+        judge.part.plain &= changes_nothing;
+        let forms = if changes_nothing && !judge.command.altered {
+            &mut judge.part.spellings
+        } else {
+            &mut judge.part.likenesses
+        };
+        forms.push(bare);
+    }
+    if words.iter().take_while(|word| *word != "--").any(|word| word == "--help")
+        || words.first().is_some_and(|w| w == "-h")
+    {
+        return;
+    }
+    let starts_helper =
+        |word: &String| ["--output", "--ext-diff", "--open-files", "-O"].iter().any(|o| word.starts_with(o));
+    judge.part.read_only = among(READ_ONLY, subcommand)
+        && !globals.has("-c --config-env --exec-path --git-dir")
+        && words.iter().all(|word| is_known(word) && !starts_helper(word));
+    let site = start(&judge.site, &globals, judge.command);
+    for folder in judge.known.readings(&site.folder) {
+        judge.at(Site { folder, ..site.clone() }, |judge| run(judge, subcommand, words));
+    }
+}
+
+fn start(site: &Site, globals: &Args, command: &Command) -> Site {
+    let git_folder = globals.value("--git-dir").or(command.variable("GIT_DIR"));
+    let work_tree = globals.value("--work-tree").or(command.variable("GIT_WORK_TREE"));
+    let work_tree = work_tree.or(git_folder.and_then(|folder| folder.strip_suffix("/.git")));
+    globals.values("-C").chain(work_tree).fold(site.clone(), |site, folder| site.enter(folder))
+}
+
+fn run(judge: &mut Judge, subcommand: &str, words: &[String]) {
+    match subcommand {
+        "reset" => work::reset(judge, words),
+        "checkout" | "switch" => work::checkout(judge, subcommand, words),
+        "restore" => work::restore(judge, words),
+        "clean" => work::clean(judge, words),
+        "rm" => work::remove(judge, words),
+        "add" => work::add(judge, words),
+        "commit" => work::commit(judge, words),
+        "checkout-index" | "read-tree" if Args::parse(words, "").has("-f --force --reset") => {
+            work::discard(judge, &[], true)
+        }
+        "mv" if Args::parse(words, "").has("-f --force") => super::copying::copy(judge, "mv", words),
+        "worktree" => work::worktree(judge, words),
+        "submodule" => work::submodule(judge, words),
+        "stash" => refs::stash(judge, words),
+        "push" => refs::push(judge, words),
+        "branch" => refs::branch(judge, words),
+        "config" => config(judge, words),
+        "clone" | "init" => {
+            let args = Args::parse(words, "-b -o --branch --depth --origin");
+            if let Some(folder) =
+                args.after(usize::from(subcommand == "clone")).first().or(args.operands.first())
+            {
+                let name =
+                    if folder.contains(':') { file_name(folder).trim_end_matches(".git") } else { folder };
+                judge.create(name, true);
+            }
+        }
+        "show" | "cat-file" => {
+            let files = words.iter().filter_map(|word| word.split_once(':')).map(|(_, file)| file);
+            files
+                .filter(|file| crate::model::Secrets::is_env_file(file_name(file)))
+                .for_each(|file| judge.print(file));
+        }
+        "diff" if words.iter().any(|word| word == "--no-index") => {
+            Args::parse(words, "").operands.iter().for_each(|file| judge.print(file));
+        }
+        "credential" if words.first().is_some_and(|word| word == "fill") => {
+            judge.reveal("Print", "a git password", true)
+        }
+        _ => refs::rewrite(judge, subcommand, words),
+    }
+    if among("push fetch pull clone ls-remote", subcommand)
+        && let Some(url) = words.iter().find(|word| word.contains("://"))
+    {
+        judge.send_text(url, host(url));
+    }
+}
+
+/// The user's own settings are a file outside the project, like any other.
+fn config(judge: &mut Judge, words: &[String]) {
+    let args = Args::parse(words, "-f --file");
+    let operands = args.after(usize::from(args.first() == Some("set")));
+    // Git itself tells people to set these, and an agent in a fresh container has to.
+    let is_routine =
+        operands.first().is_some_and(|key| among("safe.directory init.defaultBranch get list", key));
+    let sets =
+        (operands.len() > 1 && !args.has("--get --get-all --get-regexp")) || args.has("--unset --unset-all");
+    if sets && !is_routine && args.has("--global --system") && !judge.in_container() {
+        let home = judge.places.context.home.as_deref().and_then(|home| home.to_str()).unwrap_or("~");
+        let home = judge.command.variable("HOME").unwrap_or(home);
+        judge.edit(&if args.has("--system") {
+            "/etc/gitconfig".to_owned()
+        } else {
+            format!("{home}/.gitconfig")
+        });
+    }
+}
+
+fn repository(judge: &Judge, site: &Site) -> Repository {
+    match judge.targets_at(site, ".", crate::effects::targets::Look::Through).as_slice() {
+        [] => Repository::Harmless,
+        [Target::Local { path, .. }] => match judge.tree.repository(path) {
+            Some(root) if path.is_dir() && judge.places.zone(&root) != Zone::Scratch => {
+                Repository::Local { folder: path.clone(), root }
+            }
+            _ => Repository::Harmless,
+        },
+        [Target::Away(_, path)] if crate::effects::places::is_scratch(path) => Repository::Harmless,
+        [Target::Unknown { within: Some(folder), .. }] if judge.is_disposable(folder) => Repository::Harmless,
+        _ => Repository::Unseen,
+    }
+}
+
+/// Holds an effect on a repository that cannot be looked at.
+fn hold_unseen(judge: &mut Judge, id: EffectId, verb: &str, what: &str) {
+    let target = format!("{what} in {}", judge.site.folder);
+    judge.hold(id, verb, &target, "that repository cannot be looked at from here");
+}
+
+/// The files that a git command lists, or more.
+pub fn listing(judge: &Judge, command: &Command) -> Option<Vec<Target>> {
+    let (globals, rest) = Args::leading(command.args(), GLOBAL_OPTIONS);
+    let (subcommand, words) = rest.split_first()?;
+    let Repository::Local { folder, .. } = repository(judge, &start(&command.site, &globals, command)) else {
+        return None;
+    };
+    // Only this closed set of options is ever handed to git, since others can make it run programs.
+    let selects =
+        |word: &&String| among("-o --others -i --ignored -c --cached --exclude-standard --directory", word);
+    let is_selection = |word: &String| {
+        selects(&word) || word == "-z" || word == "--" || (is_known(word) && !word.starts_with('-'))
+    };
+    if subcommand != "ls-files" || !words.iter().all(is_selection) {
+        return None;
+    }
+    let pathspecs = words.iter().filter(|word| !word.starts_with('-')).map(String::as_str);
+    let options = ["ls-files", "-z"].into_iter().chain(words.iter().filter(selects).map(String::as_str));
+    let listed = judge.tree.git(&folder, &options.chain(["--"]).chain(pathspecs).collect::<Vec<_>>()).ok()?;
+    let paths = listed.split_terminator('\0').map(|name| judge.tree.resolve(&folder.join(name), false));
+    Some(paths.map(|path| Target::Local { path, named: false }).collect())
+}

@@ -1,0 +1,221 @@
+//! The git commands that lose commits: here, in the stash, or on a remote.
+
+use std::path::Path;
+
+use super::{Repository, hold_unseen, repository, work};
+use crate::effects::judge::{Judge, count, some_of};
+use crate::effects::tree::Failure;
+use crate::model::EffectId::{self, GitDeleteRef, GitDiscard, GitDropStash, GitForcePush, GitRewrite};
+use crate::shell::{Args, among, is_known, matches};
+
+/// Branches that other people build on.
+const SHARED: &str =
+    "main master trunk develop development dev next stable staging prod production release* gh-pages";
+
+pub fn stash(judge: &mut Judge, words: &[String]) {
+    let args = Args::parse(words, "-m --message");
+    let is_own = judge.past.saved.last().is_some_and(|saved| !saved.committed);
+    match args.first().filter(|_| args.dashes != Some(0)).unwrap_or("push") {
+        "push" if args.operands.len() > usize::from(args.dashes != Some(0)) => {}
+        "push" | "save" if !args.has("-k --keep-index -p --patch -S --staged") => {
+            work::save(judge, args.has("-u -a --include-untracked --all"), false);
+        }
+        "pop" | "apply" if is_own && args.operands.len() == 1 => drop(judge.past.saved.pop()),
+        "pop" | "apply" | "branch" => judge.past.unsettled = Some(judge.command.text.clone()),
+        "drop" if is_own && args.operands.len() == 1 => {
+            // Stashing and dropping is a long way to discard.
+            let untracked_too = judge.past.saved.pop().is_some_and(|saved| saved.untracked_too);
+            work::discard(judge, &[], true);
+            if untracked_too {
+                work::clean(judge, &["-d".to_owned()]);
+            }
+        }
+        "drop" => drop_stashes(judge, Some(args.after(1).first().unwrap_or(&"0")), is_own),
+        "clear" => drop_stashes(judge, None, is_own),
+        _ => {}
+    }
+}
+
+/// Drops the stash that `which` names, or all. With `more`, an earlier part adds one.
+fn drop_stashes(judge: &mut Judge, which: Option<&str>, more: bool) {
+    let root = match repository(judge, &judge.site) {
+        Repository::Local { root, .. } => root,
+        Repository::Harmless => return,
+        Repository::Unseen => return hold_unseen(judge, GitDropStash, "Drop", "a stash"),
+    };
+    let listing = judge.tree.git(&root, &["stash", "list", "--format=%H %gs"]);
+    let index =
+        which.and_then(|name| name.trim_start_matches("stash@{").trim_end_matches('}').parse::<usize>().ok());
+    let stashes = listing.iter().flat_map(|listing| listing.lines()).filter_map(|line| line.split_once(' '));
+    let dropped = stashes.enumerate().filter(|(at, _)| more || index.is_none_or(|index| index == *at));
+    let (commits, subjects): (Vec<_>, Vec<_>) = dropped.map(|(_, stash)| stash).unzip();
+    let detail = match &listing {
+        Err(failure) => failure.to_string(),
+        Ok(_) if more => "what this command stashes first, too".to_owned(),
+        Ok(_) if commits.is_empty() => return,
+        Ok(_) => some_of(&subjects),
+    };
+    let target = match (which, index) {
+        (_, Some(index)) => format!("stash@{{{index}}}"),
+        (Some(name), _) => format!("stash {name}"),
+        _ => "every stash".to_owned(),
+    };
+    let canonical = format!("{} {}", root.display(), commits.join(" "));
+    judge.hold(GitDropStash, "Drop", &target, &detail).canonical =
+        Some(canonical).filter(|_| listing.is_ok() && !more);
+}
+
+pub fn push(judge: &mut Judge, words: &[String]) {
+    let args = Args::parse(words, "-o --push-option --repo --receive-pack");
+    if args.has("-n --dry-run") {
+        return;
+    }
+    let remote = args.first().unwrap_or("origin");
+    let forced = args.has("-f --force");
+    let leased = args.has("--force-with-lease");
+    if args.has("--mirror --prune") || ((forced || leased) && args.has("--all --tags --branches")) {
+        return hold_remote(
+            judge,
+            GitForcePush,
+            "Overwrite",
+            &format!("every ref on {remote}"),
+            "refs that differ are replaced or deleted",
+        );
+    }
+    let refspecs = if args.operands.len() > 1 { args.after(1) } else { &["HEAD"] };
+    for refspec in refspecs {
+        let branch = refspec.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
+        let branch = branch.trim_start_matches("refs/heads/");
+        if args.has("-d --delete") || refspec.starts_with(':') {
+            hold_remote(
+                judge,
+                GitDeleteRef,
+                "Delete",
+                &format!("{branch} on {remote}"),
+                "it goes for everyone",
+            );
+        } else if forced || leased || refspec.starts_with('+') {
+            let current = (branch == "HEAD" || !is_known(branch)).then(|| current_branch(judge)).flatten();
+            let is_current = branch == "HEAD"
+                || judge.known.show(branch).contains("--show-current")
+                || judge.known.show(branch).contains("--abbrev-ref HEAD");
+            let branch = current.as_deref().filter(|_| is_current).unwrap_or(branch);
+            let is_shared =
+                branch == "HEAD" || !is_known(branch) || SHARED.split(' ').any(|name| matches(name, branch));
+            // A lease replaces only commits that have been fetched, and those stay in the reflog.
+            if is_shared || forced || refspec.starts_with('+') {
+                let detail = "commits that are only on the remote are lost";
+                hold_remote(judge, GitForcePush, "Force-push", &format!("{branch} to {remote}"), detail);
+            }
+        }
+    }
+}
+
+/// A remote's name means something only within its repository.
+fn hold_remote(judge: &mut Judge, id: EffectId, verb: &str, target: &str, detail: &str) {
+    let folder = judge.local(".").map(|folder| judge.tree.repository(&folder).unwrap_or(folder));
+    let effect = judge.hold(id, verb, target, detail);
+    effect.canonical =
+        effect.canonical.take().zip(folder).map(|(name, root)| format!("{} {name}", root.display()));
+}
+
+fn current_branch(judge: &Judge) -> Option<String> {
+    // An earlier `checkout` may have changed it.
+    let Repository::Local { root, .. } = repository(judge, &judge.site) else { return None };
+    let name =
+        judge.tree.git(&root, &["symbolic-ref", "--short", "HEAD"]).ok().filter(|_| !judge.past.switched)?;
+    Some(name.trim().to_owned())
+}
+
+pub fn branch(judge: &mut Judge, words: &[String]) {
+    let args = Args::parse(words, "--format --sort --contains --merged --no-merged -u");
+    let forced = args.has("-f --force");
+    judge.part.read_only = args.operands.is_empty()
+        && args.options.iter().all(|(name, _)| among("-a -r -v --all --list --show-current", name));
+    if (args.has("-D") || (forced && args.has("-d --delete"))) && !args.has("-r --remotes") {
+        let names = args.operands.iter().flat_map(|word| judge.known.readings(word));
+        names.collect::<Vec<_>>().iter().for_each(|name| delete_branch(judge, name));
+    } else if let ([name, rest @ ..], true) = (args.operands.as_slice(), forced) {
+        move_branch(judge, Some(name), rest.first().unwrap_or(&"HEAD"));
+    }
+}
+
+/// The subjects of the commits that only `branch` has. `kept` is a commit that stays reachable too.
+fn stranded(judge: &Judge, root: &Path, branch: &str, kept: Option<&str>) -> Result<Vec<String>, Failure> {
+    let (tip, exclude) = (format!("refs/heads/{branch}"), format!("--exclude={branch}"));
+    let others = ["--not", &exclude, "--branches", "--remotes", "--tags", "--end-of-options"];
+    let args =
+        [&["log", "--format=%s", "--max-count=1000", &tip], &others[..], kept.as_slice(), &["--"]].concat();
+    match judge.tree.git(root, &args) {
+        // There is no such branch or commit, so the command itself will fail.
+        Err(Failure::Refused) if judge.tree.git(root, &["rev-parse", "--git-dir"]).is_ok() => Ok(Vec::new()),
+        listing => Ok(listing?.lines().map(str::to_owned).collect()),
+    }
+}
+
+fn delete_branch(judge: &mut Judge, name: &str) {
+    let target = format!("branch {name}");
+    let detail = match repository(judge, &judge.site) {
+        Repository::Harmless => return,
+        Repository::Unseen => return hold_unseen(judge, GitDeleteRef, "Delete", &target),
+        Repository::Local { .. } if !is_known(name) => {
+            "which branches is only known once the command runs".to_owned()
+        }
+        Repository::Local { root, .. } => match stranded(judge, &root, name, None) {
+            Ok(commits) if commits.is_empty() => return,
+            Ok(commits) => {
+                format!("{} on no other branch: {}", count(commits.len(), "commit"), some_of(&commits))
+            }
+            Err(failure) => failure.to_string(),
+        },
+    };
+    hold_remote(judge, GitDeleteRef, "Delete", &target, &detail);
+}
+
+/// Points a branch, or else the current one, at another commit.
+pub fn move_branch(judge: &mut Judge, branch: Option<&str>, commit: &str) {
+    let Repository::Local { root, .. } = repository(judge, &judge.site) else { return };
+    let Some(branch) = branch.map(str::to_owned).or_else(|| current_branch(judge)) else { return };
+    let commits =
+        stranded(judge, &root, &branch, Some(commit).filter(|commit| is_known(commit))).unwrap_or_default();
+    if !commits.is_empty() {
+        let title = format!("Discard {} from {branch}", count(commits.len(), "unpushed commit"));
+        hold_remote(judge, GitDiscard, "Discard", &format!("commits on {branch}"), &some_of(&commits));
+        judge.part.effects.last_mut().into_iter().for_each(|effect| effect.title.clone_from(&title));
+    }
+}
+
+/// The commands that rewrite all of history, or take away the means of undoing mistakes.
+pub fn rewrite(judge: &mut Judge, subcommand: &str, words: &[String]) {
+    let args = Args::parse(words, "");
+    let at_once = |option| args.value(option).is_some_and(|when| among("now all", when));
+    let (verb, target, detail) = match (subcommand, args.first()) {
+        _ if args.has("-n --dry-run --analyze") => return,
+        ("filter-branch" | "filter-repo", _) | ("lfs", Some("migrate"))
+            if !args.operands.contains(&"info") =>
+        {
+            ("Rewrite", "the whole history", "every commit gets a new id")
+        }
+        ("reflog", Some("expire" | "delete" | "drop")) => {
+            ("Erase", "the reflog", "it is how lost commits are found again")
+        }
+        ("gc", _) if at_once("--prune") => {
+            ("Erase", "unreachable commits", "dropped stashes and reset commits go for good")
+        }
+        ("prune", _) => ("Erase", "unreachable commits", "dropped stashes and reset commits go for good"),
+        ("update-ref", Some(name)) if args.has("-d") => {
+            return match name.strip_prefix("refs/heads/") {
+                Some(branch) => delete_branch(judge, branch),
+                None if name == "refs/stash" => drop_stashes(judge, None, false),
+                None if name == "HEAD" => {
+                    current_branch(judge).iter().for_each(|branch| delete_branch(judge, branch))
+                }
+                None => {}
+            };
+        }
+        _ => return,
+    };
+    if !matches!(repository(judge, &judge.site), Repository::Harmless) {
+        hold_remote(judge, GitRewrite, verb, target, detail);
+    }
+}

@@ -1,0 +1,141 @@
+//! The programs whose effects take more than a row in a table to work out.
+
+mod copying;
+mod coreutils;
+mod databases;
+mod find;
+mod gate;
+mod git;
+mod interpreters;
+mod network;
+mod processes;
+mod readers;
+
+use super::judge::Judge;
+use super::tables;
+use super::targets::{Look, Target};
+use crate::shell::{Args, Command, Source, among, is_known};
+
+pub use databases::{Database, run_sql};
+pub use network::send_words;
+
+/// Programs that are used as `program subcommand …`, besides those in the tables.
+const HAVE_SUBCOMMANDS: &str = "go pip pip3 rustup conda bundle dotnet swift holdpoint deno mise just task";
+
+/// Judges `program` with its arguments. A program that runs another by name comes back here.
+pub fn judge(judge: &mut Judge, program: &str, args: &[String]) {
+    if !is_known(program) {
+        return unknown_program(judge);
+    }
+    gate::watch(judge, program, args);
+    interpreters::run_by_path(judge);
+    if program.is_empty() || readers::judge(judge, program, args) {
+        judge.part.read_only |= program.is_empty();
+        return;
+    }
+    // Only in first place: where options do not permute, `rm x --help` removes `x`.
+    if args.first().is_some_and(|first| among("--help --version", first)) {
+        return;
+    }
+    if tables::knows(program) || among(HAVE_SUBCOMMANDS, program) {
+        let (_, rest) = Args::leading(args, tables::GLOBAL_OPTIONS);
+        judge.part.subcommand =
+            judge.part.subcommand.take().or(rest.first().filter(|w| is_known(w)).cloned());
+    }
+    let families = [
+        coreutils::judge,
+        copying::judge,
+        databases::judge,
+        interpreters::judge,
+        network::judge,
+        processes::judge,
+    ];
+    match program {
+        "git" => git::judge(judge, args),
+        "find" => find::judge(judge, args),
+        "holdpoint" => gate::holdpoint(judge, args),
+        _ if families.iter().any(|family| family(judge, program, args)) => {}
+        _ => tables::judge(judge, program, args),
+    }
+}
+
+/// The shell hands over a script that it cannot see as a program that it cannot name.
+fn unknown_program(judge: &mut Judge) {
+    let name = judge.command.words.first().map_or("", String::as_str);
+    let carried = judge.carried(name);
+    let sources = judge.known.sources(name);
+    if !judge.execute(carried)
+        && (sources.is_empty() || !sources.iter().all(|source| is_routine_script(source)))
+    {
+        judge.unreadable(&format!("what `{name}` stands for is only known once the command runs"));
+    }
+}
+
+/// A script on disk, which is no more than running it by name, or a tool's own shell set-up.
+fn is_routine_script(source: &Source) -> bool {
+    let sets_up =
+        "init hook env shellenv export activate completion completions shell.bash shell.posix docker-env";
+    match source {
+        Source::File(..) => true,
+        Source::Output(command) if command.program() == "cat" => !command.args().is_empty(),
+        Source::Output(command) if among("grep sed xargs tr", command.program()) => {
+            command.args().iter().any(|word| word.contains(".env"))
+        }
+        Source::Output(command) => {
+            among("ssh-agent dircolors lesspipe", command.program())
+                || command.args().iter().take(2).any(|word| among(sets_up, word))
+        }
+        _ => false,
+    }
+}
+
+/// The paths that `command` prints, or more, if it is one that lists files.
+pub fn listing(judge: &Judge, command: &Command) -> Option<Vec<Target>> {
+    let mut command = command;
+    // A filter only drops or reorders lines, so what goes into it covers what comes out.
+    let mut filters = Vec::new();
+    while is_filter(command) {
+        filters.push(command);
+        let Source::Output(earlier) = judge.known.whole(command.input.as_deref()?)? else { return None };
+        command = earlier;
+    }
+    let mut targets = match command.program() {
+        "find" => Some(find::found(judge, command)),
+        "git" => git::listing(judge, command),
+        "ls" => ls(judge, command),
+        _ => None,
+    }?;
+    for grep in filters.iter().filter(|filter| filter.program().ends_with("grep")) {
+        narrow(&mut targets, grep);
+    }
+    Some(targets)
+}
+
+fn is_filter(command: &Command) -> bool {
+    let args = Args::parse(command.args(), "-n -k -t");
+    match command.program() {
+        "grep" | "egrep" => args.operands.len() == 1 && !args.has("-o -r -R -e -f"),
+        program => among("head tail sort uniq", program) && args.operands.is_empty(),
+    }
+}
+
+/// Applies a `grep` for plain text. With a regular expression, everything is taken to match.
+fn narrow(targets: &mut Vec<Target>, grep: &Command) {
+    let args = Args::parse(grep.args(), "");
+    let text = args.first().unwrap_or_default().replace("\\.", ".");
+    let text = text.trim_end_matches('$');
+    if args.options.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) {
+        let pattern = format!("*{}*", text.replace('.', "?"));
+        targets.retain(|target| match target {
+            Target::Local { path, .. } => crate::shell::matches(&pattern, &path.to_string_lossy()),
+            _ => true,
+        });
+    }
+}
+
+fn ls(judge: &Judge, command: &Command) -> Option<Vec<Target>> {
+    let args = Args::parse(command.args(), "");
+    let words = if args.operands.is_empty() { vec!["*"] } else { args.operands };
+    let targets = words.iter().flat_map(|word| judge.targets_at(&command.site, word, Look::At));
+    Some(targets.collect()).filter(|_| !args.options.iter().any(|(name, _)| among("-a -A -R", name)))
+}

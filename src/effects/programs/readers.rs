@@ -1,0 +1,218 @@
+//! Programs that read files or print, and what of a secret each lets through.
+
+use crate::effects::judge::Judge;
+use crate::model::Secrets;
+use crate::shell::{Args, among, is_known};
+
+/// Whatever their arguments, these touch no file.
+const INERT: &str = "true false : pwd cd pushd popd test [ sleep wait whoami id uname uptime nproc which type \
+    whereis basename dirname realpath readlink seq expr yes df free ps pgrep lsof lsblk lscpu groups tty locale \
+    arch exit return shift read unset getconf";
+
+/// These show names, sizes and digests.
+const SUMMARISE: &str = "ls stat du wc cksum md5sum md5 sha1sum sha256sum sha512sum shasum b2sum cmp";
+
+/// These show what is in their files or their input. With each go its options that have a value.
+const SHOW: &[(&str, &str)] = &[
+    ("cat tac rev strings hexdump od base64 base32 fold fmt expand paste comm join zcat column nl", ""),
+    ("head tail", "-n -c --lines --bytes"),
+    ("diff", "-U -x -I --exclude --label"),
+    ("cut", "-d -f -c -b --delimiter --fields"),
+];
+
+/// Returns whether `program` is one of these.
+pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+    judge.part.read_only = match program {
+        "echo" | "printf" => {
+            let carried = judge.carried(&words.join(" "));
+            judge.output.add(carried);
+            true
+        }
+        "env" | "printenv" | "set" => environment(judge, program, words),
+        "grep" | "egrep" | "fgrep" | "rg" | "ag" | "zgrep" => grep(judge, program, words),
+        "sed" | "gsed" => sed(judge, words),
+        "awk" | "gawk" | "mawk" => awk(judge, words),
+        "jq" | "yq" => query(judge, words),
+        "sort" | "uniq" | "xxd" | "less" | "more" | "bat" | "iconv" => with_output(judge, program, words),
+        "tr" => {
+            show(judge, &[], true);
+            true
+        }
+        "command" => Args::parse(words, "").has("-v -V"),
+        "date" | "hostname" => words.iter().all(|word| word.starts_with('+') || among("-u -I -R -f", word)),
+        "tree" | "file" => {
+            let args = Args::parse(words, "-L -I -P -o");
+            args.operands.iter().for_each(|word| judge.list(word));
+            !args.has("-o -C")
+        }
+        _ if among(INERT, program) => true,
+        _ if among(SUMMARISE, program) => {
+            Args::parse(words, "-a -I").operands.iter().for_each(|word| judge.list(word));
+            true
+        }
+        _ => {
+            let Some((_, valued)) = SHOW.iter().find(|(programs, _)| among(programs, program)) else {
+                return false;
+            };
+            let args = Args::parse(words, valued);
+            let names_only =
+                args.value("-d --delimiter") == Some("=") && args.value("-f --fields") == Some("1");
+            show(judge, &args.operands, !names_only && !(program == "diff" && args.has("-q --brief")));
+            !(program == "base64" && args.has("-o"))
+        }
+    };
+    true
+}
+
+/// Reads `files`, or else the input. `values` says whether more than names and counts come out.
+fn show(judge: &mut Judge, files: &[&str], values: bool) {
+    let mut carried =
+        if files.is_empty() || files.contains(&"-") { judge.carried_by_input() } else { Default::default() };
+    for file in files.iter().filter(|file| **file != "-") {
+        carried.add(judge.read(file));
+    }
+    if values {
+        judge.output.add(carried);
+    }
+}
+
+fn environment(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+    let names = Args::parse(words, "").operands;
+    if words.is_empty()
+        && !judge.site.away.as_ref().is_some_and(|away| away.reach == crate::shell::Reach::Throwaway)
+    {
+        judge.reveal("Print", ENVIRONMENT, false);
+    }
+    for name in names.iter().filter(|name| program == "printenv" && Secrets::is_secret_name(name)) {
+        judge.reveal("Print", &format!("${name}"), true);
+    }
+    program == "printenv" || words.is_empty()
+}
+
+const ENVIRONMENT: &str = "every environment variable";
+
+/// Whether a search for `pattern` is a search for credentials.
+fn seeks_secrets(pattern: &str) -> bool {
+    let pattern = pattern.to_lowercase();
+    let words =
+        ["key", "secret", "token", "pass", "cred", "auth", "aws", "api", "database", "_url", "stripe"];
+    !pattern.contains(char::is_alphabetic) || words.iter().any(|word| pattern.contains(word))
+}
+
+fn grep(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+    let common = "-e -f -m -A -B -C --regexp --file --max-count --include --exclude --exclude-dir --context";
+    let valued = if program == "rg" {
+        format!("{common} -g -t -T -r -j --glob --type --pre")
+    } else {
+        common.to_owned()
+    };
+    let args = Args::parse(words, &valued);
+    let in_options = args.has("-e -f --regexp --file --files");
+    let files = args.after(usize::from(!in_options));
+    let patterns: Vec<_> = args.values("-e --regexp").chain(args.first().filter(|_| !in_options)).collect();
+    let pattern = patterns.join("|");
+    let counts = args.has("-q -c -l -L --quiet --count --files-with-matches --files-without-match --files");
+    let names_only = args.has("-o") && pattern.starts_with('^') && !pattern.contains('.');
+    let recursive = !program.ends_with("grep") || args.has("-r -R --recursive");
+    let files = if files.is_empty() && recursive && judge.command.input.is_none() { &["."] } else { files };
+    show(judge, files, !counts && !names_only);
+
+    let is_environment =
+        judge.output.secret.as_ref().is_some_and(|s| s.effect.target.starts_with(ENVIRONMENT));
+    if is_environment && !args.has("-v") && !seeks_secrets(&pattern) {
+        judge.output.secret = None;
+    }
+    // Unlike its younger kin, `grep -r` goes into hidden and ignored files.
+    let reaches_env = recursive && (program.ends_with("grep") || args.has("-u --no-ignore"));
+    let mut included = args.values("--include -g --glob").peekable();
+    let narrowed = included.peek().is_some() && !included.any(|glob| crate::shell::matches(glob, ".env"));
+    let excluded = args.values("--exclude").any(|glob| crate::shell::matches(glob, ".env"));
+    if reaches_env && !counts && !names_only && !narrowed && !excluded && seeks_secrets(&pattern) {
+        for file in files.iter().map(|folder| format!("{folder}/.env")) {
+            let text = judge.local(&file).and_then(|path| judge.tree.contents(&path)).unwrap_or_default();
+            let text = String::from_utf8_lossy(&text);
+            let has =
+                |word: &str| text.contains(word) || (args.has("-i") && text.contains(&word.to_uppercase()));
+            if pattern.split(['|', '\\', '(', ')']).any(|word| !word.is_empty() && has(word)) {
+                judge.print(&file);
+            }
+        }
+    }
+    !args.has("--pre --hostname-bin --pager")
+}
+
+fn sed(judge: &mut Judge, words: &[String]) -> bool {
+    // What follows `-i` is a backup suffix, and not more options.
+    let edits = |word: &String| {
+        word.starts_with("--in-place")
+            || word.trim_start_matches(['-', 'E', 'r', 'n', 's']).starts_with('i')
+                && word.starts_with('-')
+                && !word.starts_with("--")
+    };
+    let in_place = words.iter().any(edits);
+    let words: Vec<String> = words.iter().filter(|word| !edits(word) && !word.is_empty()).cloned().collect();
+    let args = Args::parse(&words, "-e -f --expression --file");
+    let in_options = args.has("-e -f --expression --file");
+    let scripts: Vec<_> =
+        args.values("-e --expression").chain(args.first().filter(|_| !in_options)).collect();
+    let files = args.after(usize::from(!in_options));
+    if in_place {
+        files.iter().for_each(|file| judge.edit(file));
+        return false;
+    }
+    let redacts =
+        |script: &&str| script.starts_with('s') && (script.contains("=.*") || script.contains("=).*"));
+    show(judge, files, !scripts.iter().any(redacts));
+    // Other commands of sed can write files and run programs.
+    let prints_lines = |script: &&str| script.chars().all(|c| c.is_ascii_digit() || ",;$pqd ".contains(c));
+    !args.has("-f --file") && scripts.iter().all(prints_lines)
+}
+
+fn awk(judge: &mut Judge, words: &[String]) -> bool {
+    let args = Args::parse(words, "-F -v -f -i");
+    let script = args.first().filter(|_| !args.has("-f")).unwrap_or_default();
+    let files = args.after(usize::from(!args.has("-f")));
+    if args.value("-i") == Some("inplace") {
+        files.iter().for_each(|file| judge.edit(file));
+    }
+    let names_only = args.value("-F") == Some("=")
+        && script.contains("$1")
+        && !script.contains("$0")
+        && !script.contains("print $2");
+    show(judge, files, !names_only);
+    for call in script.split("system(").skip(1) {
+        let line = call.trim_start().strip_prefix('"').and_then(|text| text.split_once('"'));
+        judge.scripts.extend(line.map(|(text, after)| match after.trim_start().starts_with(')') {
+            true => text.to_owned(),
+            false => format!("{text}{}", crate::shell::UNKNOWN),
+        }));
+    }
+    !args.has("-f -i") && is_known(script) && !script.contains(['>', '|', '@']) && !script.contains("system")
+}
+
+fn query(judge: &mut Judge, words: &[String]) -> bool {
+    let args = Args::parse(words, "--indent -o -p");
+    let operands = args.after(usize::from(args.first().is_some_and(|word| among("e eval", word))));
+    let (filter, files) = operands.split_first().map_or(("", operands), |(filter, files)| (filter, files));
+    if args.has("-i --inplace") {
+        files.iter().for_each(|file| judge.edit(file));
+    }
+    show(judge, files, !filter.trim_end_matches(['[', ']']).ends_with("keys") && !filter.ends_with("length"));
+    !args.has("-i --inplace -s --split-exp") && !filter.contains("env") && !filter.contains("$ENV")
+}
+
+/// Filters that can be told to write a file, or to run a helper.
+fn with_output(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+    let args =
+        Args::parse(words, if program == "xxd" { "-l -s -c -g" } else { "-o --output -k -t -f -S -T" });
+    let second = args.after(1).first().copied().filter(|_| among("uniq xxd", program));
+    let inputs: Vec<_> = args.operands.iter().copied().filter(|file| Some(*file) != second).collect();
+    let output = args.value("-o --output").or(second);
+    match output {
+        Some(file) if inputs.contains(&file) => judge.edit(file),
+        Some(file) => judge.overwrite(file),
+        None => {}
+    }
+    show(judge, &inputs, output.is_none());
+    output.is_none() && among("sort uniq xxd", program) && !args.has("--compress-program")
+}
