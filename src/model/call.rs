@@ -1,11 +1,10 @@
 //! One tool call, in terms that belong to no host.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Question;
+use super::{Kind, Question, text};
 
 /// A tool call and where it comes from.
 #[derive(Debug, Clone, Default)]
@@ -29,6 +28,8 @@ pub struct Origin {
     pub agent: Option<String>,
     pub turn: Option<String>,
     pub cwd: Option<PathBuf>,
+    /// The folder that the agent was started in, where the host says.
+    pub workspace: Option<PathBuf>,
     /// The session's transcript, whose birth marks the start of the session.
     pub transcript: Option<PathBuf>,
 }
@@ -68,8 +69,7 @@ pub enum Action {
 }
 
 /// One change that a file tool makes.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "change", rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Change {
     /// Creates the file, or replaces all of it.
     Write {
@@ -97,5 +97,54 @@ impl Call {
             Action::Shell { command, .. } => Some(command),
             _ => None,
         }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self.action {
+            Action::Ask(_) => Kind::Question,
+            Action::Plan(_) => Kind::Plan,
+            _ => Kind::Approval,
+        }
+    }
+
+    /// The same in each of a session's events about this call, of which some carry no id and some
+    /// add to the input.
+    pub fn pairing_key(&self) -> String {
+        let what = match &self.action {
+            Action::Shell { command, .. } => command.trim().to_owned(),
+            Action::Ask(_) => self.summary(),
+            Action::Plan(_) => self.tool.clone(),
+            Action::Other => format!("{} {}", self.tool, self.input),
+            action => format!("{action:?}"),
+        };
+        text::sha256(format!("{:?} {what}", self.origin.agent))
+    }
+
+    /// The call in a line or so, for lists and the audit log.
+    pub fn summary(&self) -> String {
+        match &self.action {
+            Action::Shell { command, .. } => command.clone(),
+            Action::Read(path) | Action::Search { path: Some(path), .. } => path.display().to_string(),
+            Action::Change(changes) => {
+                changes.iter().map(|change| change.path().to_string_lossy()).collect::<Vec<_>>().join(", ")
+            }
+            Action::Fetch { url } => url.clone(),
+            Action::WebSearch { query } => query.clone(),
+            Action::Ask(questions) => {
+                questions.iter().map(|question| question.question.as_str()).collect::<Vec<_>>().join(" ")
+            }
+            Action::Plan(plan) => plan.lines().find(|line| !line.trim().is_empty()).unwrap_or("").to_owned(),
+            Action::Search { .. } | Action::Mcp { .. } | Action::Other => self.input.to_string(),
+        }
+    }
+}
+
+impl Change {
+    pub fn path(&self) -> &Path {
+        let (Self::Write { path, .. }
+        | Self::Edit { path, .. }
+        | Self::Move { path, .. }
+        | Self::Delete { path }) = self;
+        path
     }
 }

@@ -101,3 +101,18 @@ pub struct Effect {
     #[serde(skip)]
     pub loses_more: bool,
 }
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.title)?;
+        let target = Some(&self.target)
+            .filter(|target| !self.title.contains(*target) && !self.detail.contains(*target));
+        let more: Vec<&str> = target
+            .into_iter()
+            .chain([&self.detail])
+            .map(String::as_str)
+            .filter(|text| !text.is_empty())
+            .collect();
+        if more.is_empty() { Ok(()) } else { write!(f, ": {}", more.join(", ")) }
+    }
+}

@@ -1,0 +1,254 @@
+//! Remembered approvals: what they cover, and where.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{EffectId, Project, units};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    #[default]
+    Once,
+    Turn,
+    Session,
+    Project,
+    Always,
+}
+
+impl Scope {
+    /// Where a grant of this scope applies, as the end of a sentence.
+    pub const fn reach(self) -> &'static str {
+        match self {
+            Self::Once => "this once",
+            Self::Turn => "until this turn ends",
+            Self::Session => "until this session ends",
+            Self::Project => "in this project, but not in its other worktrees",
+            Self::Always => "in every project and worktree",
+        }
+    }
+
+    /// A host that is killed never says that its session ended, so these lapse by age as well.
+    const fn longest(self) -> Option<Duration> {
+        match self {
+            Self::Turn => Some(Duration::from_hours(24)),
+            Self::Session => Some(Duration::from_hours(7 * 24)),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// What a grant is for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Subject {
+    Effect {
+        effect: EffectId,
+        target: String,
+    },
+    /// A program, alone or with one subcommand: "cargo", "cargo test".
+    Program {
+        program: String,
+    },
+    /// Reading in a folder.
+    Folder {
+        folder: PathBuf,
+    },
+}
+
+impl Subject {
+    fn covers(&self, wanted: &Self) -> bool {
+        match (self, wanted) {
+            (Self::Program { program }, Self::Program { program: wanted }) => {
+                program == wanted || wanted.split(' ').next() == Some(program)
+            }
+            (Self::Folder { folder }, Self::Folder { folder: wanted }) => wanted.starts_with(folder),
+            _ => self == wanted,
+        }
+    }
+
+    /// A grant that covers this program or read spells its subject as one of these.
+    pub fn covering_names(&self) -> Vec<String> {
+        match self {
+            Self::Effect { effect, .. } => vec![effect.to_string()],
+            Self::Program { program } => {
+                program.split(' ').take(1).chain([&**program]).map(str::to_owned).collect()
+            }
+            Self::Folder { folder } => {
+                folder.ancestors().map(|folder| folder.to_string_lossy().into_owned()).collect()
+            }
+        }
+    }
+
+    /// The same subject with the project's root written as `.`.
+    fn relative_to(&self, project: &Project) -> Self {
+        match self {
+            Self::Effect { effect, target } => Self::Effect {
+                effect: *effect,
+                target: without_root(target, &project.root.to_string_lossy()),
+            },
+            Self::Folder { folder } => match folder.strip_prefix(&project.root) {
+                Ok(inside) => Self::Folder { folder: Path::new(".").join(inside) },
+                Err(_) => self.clone(),
+            },
+            Self::Program { .. } => self.clone(),
+        }
+    }
+}
+
+/// Replaces `root` with a dot wherever it stands as a whole path, or as the start of one.
+fn without_root(target: &str, root: &str) -> String {
+    let in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    let mut pieces = target.split(root);
+    let mut relative = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let whole = !relative.ends_with(in_name) && !piece.starts_with(in_name);
+        relative.push_str(if whole { "." } else { root });
+        relative.push_str(piece);
+    }
+    relative
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Effect { effect, target } => write!(f, "{effect} on {target}"),
+            Self::Program { program } => write!(f, "running `{program}`"),
+            Self::Folder { folder } => write!(f, "reading in {}", folder.display()),
+        }
+    }
+}
+
+/// Where a call is made, as far as grants care.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub session: Option<String>,
+    pub turn: Option<String>,
+    pub project: Option<Project>,
+}
+
+impl Place {
+    /// The scopes that can be tied to this place.
+    pub fn scopes(&self) -> Vec<Scope> {
+        let scopes = [
+            (Scope::Once, true),
+            (Scope::Turn, self.session.is_some() && self.turn.is_some()),
+            (Scope::Session, self.session.is_some()),
+            (Scope::Project, self.project.is_some()),
+            (Scope::Always, true),
+        ];
+        scopes.into_iter().filter_map(|(scope, known)| known.then_some(scope)).collect()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    pub id: String,
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub scope: Scope,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<String>,
+    /// The project's identity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// The project's label, for people.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    pub created_at: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Grant {
+    /// Ties `subject` to as much of `place` as `scope` calls for.
+    pub fn new(id: String, subject: &Subject, scope: Scope, place: &Place, now: Timestamp) -> Result<Self> {
+        let known = scope != Scope::Once && place.scopes().contains(&scope);
+        ensure!(known, "there is no {scope} to tie a grant to");
+        let project = place.project.as_ref().filter(|_| scope == Scope::Project);
+        Ok(Self {
+            id,
+            subject: project.map_or_else(|| subject.clone(), |project| subject.relative_to(project)),
+            scope,
+            session: place.session.clone().filter(|_| matches!(scope, Scope::Turn | Scope::Session)),
+            turn: place.turn.clone().filter(|_| scope == Scope::Turn),
+            project: project.map(Project::identity),
+            label: project.map(Project::label),
+            created_at: now,
+            expires_at: None,
+        })
+    }
+
+    pub fn has_lapsed(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|end| end <= now)
+            || self.scope.longest().is_some_and(|longest| units::between(self.created_at, now) > longest)
+    }
+
+    pub fn covers(&self, wanted: &Subject, place: &Place) -> bool {
+        let same = |ours: &Option<String>, theirs: &Option<String>| ours.is_some() && ours == theirs;
+        match (self.scope, &place.project) {
+            (Scope::Always, _) => self.subject.covers(wanted),
+            (Scope::Session, _) => same(&self.session, &place.session) && self.subject.covers(wanted),
+            (Scope::Turn, _) => {
+                same(&self.session, &place.session)
+                    && same(&self.turn, &place.turn)
+                    && self.subject.covers(wanted)
+            }
+            (Scope::Project, Some(project)) => {
+                self.subject.covers(&wanted.relative_to(project)) && self.project == Some(project.identity())
+            }
+            (Scope::Project, None) | (Scope::Once, _) => false,
+        }
+    }
+
+    /// Whether the two differ only in id and times.
+    pub fn repeats(&self, other: &Self) -> bool {
+        (&self.subject, self.scope, &self.session, &self.turn, &self.project)
+            == (&other.subject, other.scope, &other.session, &other.turn, &other.project)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn place(session: &str, turn: &str, root: &str) -> Place {
+        Place {
+            session: Some(session.into()),
+            turn: Some(turn.into()),
+            project: Some(Project { root: root.into() }),
+        }
+    }
+
+    #[test]
+    fn each_scope_reaches_as_far_as_its_name() {
+        let subject = Subject::Program { program: "cargo test".into() };
+        let places =
+            [place("s", "t", "/a"), place("s", "t2", "/a"), place("s2", "t", "/a"), place("s2", "t", "/b")];
+        for (scope, reach) in [(Scope::Turn, 1), (Scope::Session, 2), (Scope::Project, 3), (Scope::Always, 4)]
+        {
+            let grant = Grant::new("g".into(), &subject, scope, &places[0], Timestamp::UNIX_EPOCH).unwrap();
+            let covered = places.each_ref().map(|place| grant.covers(&subject, place));
+            assert_eq!(covered, [0, 1, 2, 3].map(|index| index < reach), "{scope}");
+        }
+    }
+
+    #[test]
+    fn only_the_root_itself_becomes_a_dot() {
+        let relative = without_root("/w/shop/a /w/shop-admin /x/w/shop/b sqlite:/w/shop", "/w/shop");
+        assert_eq!(relative, "./a /w/shop-admin /x/w/shop/b sqlite:.");
+    }
+}

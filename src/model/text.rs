@@ -1,0 +1,107 @@
+//! Small helpers for text, most of it written by an agent.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use sha2::{Digest, Sha256};
+
+/// Spells out control, bidirectional and zero-width characters, so that text cannot restyle a
+/// terminal or read as something it is not. Newlines and tabs stay.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_hidden) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_hidden(c) {
+            let _ = write!(shown, "<U+{:04X}>", u32::from(c));
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// The same JSON, with hidden characters as escapes.
+pub fn escape_hidden(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_hidden(c) {
+            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(escaped, "\\u{unit:04x}"));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}
+
+fn is_hidden(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c,
+            '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}'
+            | '\u{180B}'..='\u{180F}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}'
+            | '\u{2060}'..='\u{206F}' | '\u{3164}' | '\u{FE00}'..='\u{FE0E}' | '\u{FEFF}' | '\u{FFA0}'
+            | '\u{FFF0}'..='\u{FFFB}' | '\u{1BCA0}'..='\u{1BCA3}' | '\u{1D173}'..='\u{1D17A}'
+            | '\u{E0000}'..='\u{E0FFF}')
+}
+
+/// The text made visible, on one line of at most `width` characters.
+pub fn one_line(text: &str, width: usize) -> String {
+    let start = clip(text.trim(), width);
+    clip(&visible(&start).replace('\n', " ⏎ ").replace('\t', " "), width).into_owned()
+}
+
+/// At most `limit` characters of the text, the last an ellipsis if some are missing.
+pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.chars().nth(limit).is_none() {
+        return Cow::Borrowed(text);
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// "1 file", "2 files".
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// The SHA-256 of some bytes, in hexadecimal.
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// The one item whose id is, or starts with, `prefix`.
+pub fn by_prefix<T>(
+    items: impl IntoIterator<Item = T>,
+    id: impl Fn(&T) -> &str,
+    prefix: &str,
+    noun: &str,
+) -> Result<T, String> {
+    let mut found: Vec<T> =
+        items.into_iter().filter(|item| !prefix.is_empty() && id(item).starts_with(prefix)).collect();
+    if found.len() > 1 {
+        let ids: Vec<&str> = found.iter().take(5).map(id).collect();
+        return Err(format!(
+            "{prefix:?} fits more than one {noun} ({}); give more of the id",
+            ids.join(", ")
+        ));
+    }
+    found.pop().ok_or_else(|| format!("there is no {noun} {prefix:?}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hidden_characters_are_spelled_out_and_others_kept() {
+        assert_eq!(visible("a\u{1b}[2J\u{202e}b\u{200b}\r"), "a<U+001B>[2J<U+202E>b<U+200B><U+000D>");
+        assert_eq!(visible("Größe → 日本語 ❤️\n\t"), "Größe → 日本語 ❤️\n\t");
+    }
+
+    #[test]
+    fn one_line_keeps_to_its_width() {
+        assert_eq!(one_line("é\nb", 10), "é ⏎ b");
+        assert_eq!(one_line("ééééé", 4), "ééé…");
+        assert_eq!(one_line("éééé", 4), "éééé");
+    }
+}
