@@ -1,0 +1,137 @@
+//! A verdict together with how it came about.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::model::{Effect, EffectId, Part, Rule, Stakes, Verdict};
+
+#[derive(Debug)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub parts: Vec<Part>,
+    /// One for each effect, and one for each part that has none.
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug)]
+pub struct Finding {
+    /// An index into the judgement's parts.
+    pub part: usize,
+    /// An index into that part's effects.
+    pub effect: Option<usize>,
+    pub verdict: Verdict,
+    pub basis: Basis,
+}
+
+/// What gave a verdict.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Basis {
+    Nothing,
+    BuiltIn(EffectId),
+    Rule { name: String, reason: Option<String> },
+    Grant(String),
+    UnlistedProgram,
+    ReadOutside,
+}
+
+impl Basis {
+    pub(super) fn rule(source: &str, rule: &Rule) -> Self {
+        Self::Rule { name: format!("{source} {}", rule.name()), reason: rule.reason.clone() }
+    }
+}
+
+impl fmt::Display for Basis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Nothing => write!(f, "nothing would be lost"),
+            Self::BuiltIn(id) => write!(f, "built-in {id}"),
+            Self::Rule { name, reason: Some(reason) } => write!(f, "{name}: {reason}"),
+            Self::Rule { name, reason: None } => write!(f, "{name}"),
+            Self::Grant(id) => write!(f, "grant {id}"),
+            Self::UnlistedProgram => write!(f, "strict mode: the program is not in `programs`"),
+            Self::ReadOutside => write!(f, "strict mode: a read outside the project"),
+        }
+    }
+}
+
+impl Judgement {
+    /// The strictest finding wins. But `allow` skips the host's own prompt, so every part must be
+    /// allowed or harmless for it to stand.
+    pub(super) fn new(parts: Vec<Part>, findings: Vec<Finding>) -> Self {
+        let vouched = |finding: &Finding| {
+            let part = &parts[finding.part];
+            finding.verdict == Verdict::Allow || (part.read_only && part.effects.is_empty())
+        };
+        let verdict = match findings.iter().map(|finding| finding.verdict).max() {
+            Some(Verdict::Allow) if !findings.iter().all(vouched) => Verdict::Pass,
+            strictest => strictest.unwrap_or(Verdict::Pass),
+        };
+        Self { verdict, parts, findings }
+    }
+
+    /// The findings that gave the verdict.
+    pub fn deciding(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .filter(|finding| finding.verdict == self.verdict && finding.basis != Basis::Nothing)
+    }
+
+    /// The rules or grants that gave the verdict, in words.
+    pub fn reason(&self) -> String {
+        let reasons = distinct(self.deciding().map(|finding| finding.basis.to_string()));
+        match reasons.is_empty() {
+            false => reasons.join("; "),
+            true if self.findings.iter().any(|finding| finding.verdict == Verdict::Allow) => {
+                "only some parts are allowed, so the host's own permissions decide".to_owned()
+            }
+            true => Basis::Nothing.to_string(),
+        }
+    }
+
+    pub fn effect(&self, finding: &Finding) -> Option<&Effect> {
+        self.parts[finding.part].effects.get(finding.effect?)
+    }
+
+    /// Every effect of the call, those that gave the verdict first.
+    pub fn effects(&self) -> Vec<Effect> {
+        let mut findings: Vec<&Finding> = self.findings.iter().collect();
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.verdict));
+        let mut seen = std::collections::HashSet::new();
+        let effects = findings.into_iter().filter_map(|finding| self.effect(finding));
+        effects.filter(|effect| seen.insert((effect.id, &effect.title, &effect.target))).cloned().collect()
+    }
+
+    /// The text of the parts that gave the verdict.
+    pub fn deciding_parts(&self) -> Vec<String> {
+        distinct(
+            self.deciding()
+                .map(|finding| self.parts[finding.part].text.clone())
+                .filter(|text| !text.is_empty()),
+        )
+    }
+
+    /// Everything that the call would cost, held or not.
+    pub fn stakes(&self) -> Stakes {
+        let mut stakes = Stakes::default();
+        for finding in &self.findings {
+            match self.effect(finding) {
+                Some(effect) => stakes.add_effect(effect),
+                None if finding.verdict.stops() => stakes.add_reason(finding.basis.to_string()),
+                None => {}
+            }
+        }
+        stakes
+    }
+
+    /// The local files that the call would destroy.
+    pub fn doomed(&self) -> Vec<PathBuf> {
+        let lost = self.parts.iter().flat_map(|part| &part.effects).flat_map(|effect| &effect.loses);
+        distinct(lost.chain(self.parts.iter().flat_map(|part| &part.removes_own)).cloned())
+    }
+}
+
+/// The items in their order, each once.
+fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut seen = std::collections::HashSet::new();
+    items.filter(|item| seen.insert(item.clone())).collect()
+}

@@ -1,0 +1,159 @@
+//! Effects, rules and grants in; a verdict, its reasons and the grants on offer out. No I/O.
+
+mod judgement;
+mod matching;
+mod programs;
+mod wildcard;
+
+use std::path::Path;
+
+pub use judgement::{Basis, Finding, Judgement};
+
+use crate::model::{Action, Call, Effect, EffectId, Grant, Mode, Part, Place, Rule, Subject, Verdict};
+
+/// Everything that bears on a verdict, apart from the call.
+#[derive(Clone, Copy)]
+pub struct Policy<'a> {
+    pub mode: Mode,
+    pub rules: &'a [Rule],
+    /// From the project's own file, which came with a clone and so can only tighten.
+    pub project_rules: &'a [Rule],
+    /// More programs that strict mode lets through.
+    pub programs: &'a [String],
+    pub grants: &'a [Grant],
+    pub place: &'a Place,
+    pub project: Option<&'a Path>,
+    pub home: Option<&'a Path>,
+}
+
+impl Policy<'_> {
+    #[must_use]
+    pub fn judge(&self, call: &Call, parts: Vec<Part>) -> Judgement {
+        let mut findings = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
+            let effects = (0..part.effects.len()).map(Some).chain(part.effects.is_empty().then_some(None));
+            for effect in effects {
+                let (verdict, basis) = self.weigh(call, part, effect.map(|effect| &part.effects[effect]));
+                findings.push(Finding { part: index, effect, verdict, basis });
+            }
+        }
+        Judgement::new(parts, findings)
+    }
+
+    /// Whether `rule` matches any part of the call.
+    pub fn matches(&self, rule: &Rule, call: &Call, parts: &[Part]) -> bool {
+        parts.iter().any(|part| {
+            let mut effects = part.effects.iter().map(Some).chain([None]);
+            effects.any(|effect| matching::matches(rule, call, part, effect, self))
+        })
+    }
+
+    /// The user's verdict, unless the project's is stricter and stops the call.
+    fn weigh(&self, call: &Call, part: &Part, effect: Option<&Effect>) -> (Verdict, Basis) {
+        let (verdict, basis) = self.users_verdict(call, part, effect);
+        match self.project_rules.iter().rfind(|rule| matching::matches(rule, call, part, effect, self)) {
+            Some(rule) if rule.action.stops() && rule.action >= verdict && verdict != Verdict::Deny => {
+                (rule.action, Basis::rule("project rule", rule))
+            }
+            _ => (verdict, basis),
+        }
+    }
+
+    fn users_verdict(&self, call: &Call, part: &Part, effect: Option<&Effect>) -> (Verdict, Basis) {
+        let mut rules =
+            self.rules.iter().rev().filter(|rule| matching::matches(rule, call, part, effect, self));
+        let by_rule = |rule: &Rule| {
+            let unvouched = rule.action == Verdict::Allow && part.redirects && matching::is_for_command(rule);
+            (if unvouched { Verdict::Pass } else { rule.action }, Basis::rule("rule", rule))
+        };
+        let Some(effect) = effect else {
+            return rules.next().map_or_else(|| self.without_effect(call, part), by_rule);
+        };
+        let built_in = |verdict| (verdict, Basis::BuiltIn(effect.id));
+        if effect.id == EffectId::GuardTamper {
+            return built_in(Verdict::Deny);
+        }
+        if effect.id.is_denied() {
+            let naming =
+                rules.find(|rule| rule.effect.as_ref().is_some_and(|pattern| pattern.names(effect.id)));
+            return naming.map_or(built_in(Verdict::Deny), by_rule);
+        }
+        if let Some(rule) = rules.next() {
+            return by_rule(rule);
+        }
+        match subject_of(effect).and_then(|subject| self.granted(&[subject])) {
+            // The grant lifts the hold, but vouches for nothing else that the part does.
+            Some(grant) if part.redirects || programs::runs_code(part) => (Verdict::Pass, grant),
+            Some(grant) => (Verdict::Allow, grant),
+            None => built_in(Verdict::Hold),
+        }
+    }
+
+    fn without_effect(&self, call: &Call, part: &Part) -> (Verdict, Basis) {
+        let outside = self.reads_outside(part);
+        let runs = matches!(call.action, Action::Shell { .. }) && !part.read_only;
+        let granted = self.subjects(call, part).and_then(|subjects| self.granted(&subjects));
+        if let Some(grant) = granted {
+            return (if part.redirects { Verdict::Pass } else { Verdict::Allow }, grant);
+        }
+        if self.mode == Mode::Strict {
+            let has_grant = |subject: &Subject| self.granted(std::slice::from_ref(subject)).is_some();
+            if runs
+                && !programs::is_listed(part, self.programs)
+                && !program_of(part).is_some_and(|p| has_grant(&p))
+            {
+                return (Verdict::Hold, Basis::UnlistedProgram);
+            }
+            if !outside.iter().all(has_grant) {
+                return (Verdict::Hold, Basis::ReadOutside);
+            }
+        }
+        (Verdict::Pass, Basis::Nothing)
+    }
+
+    /// The grants that would cover a part with no effect: none for one that only reads in the
+    /// project, and `None` if no grant could.
+    pub fn subjects(&self, call: &Call, part: &Part) -> Option<Vec<Subject>> {
+        let mut subjects = self.reads_outside(part);
+        match call.action {
+            Action::Shell { .. } if !part.read_only => subjects.push(program_of(part)?),
+            Action::Shell { .. } | Action::Read(_) | Action::Search { .. } => {}
+            _ => return None,
+        }
+        Some(subjects)
+    }
+
+    /// Every subject for which a grant would bear on a part with no effect.
+    pub fn wanted(&self, part: &Part) -> Vec<Subject> {
+        self.reads_outside(part).into_iter().chain(program_of(part).filter(|_| !part.read_only)).collect()
+    }
+
+    pub fn reads_outside(&self, part: &Part) -> Vec<Subject> {
+        let inside = |path: &Path| self.project.is_some_and(|root| path.starts_with(root));
+        let outside = part.reads.iter().filter(|path| !inside(path) && !path.starts_with("/dev"));
+        outside.map(|path| Subject::Folder { folder: path.clone() }).collect()
+    }
+
+    /// One of the grants that between them cover all of `subjects`, if there are any of either.
+    fn granted(&self, subjects: &[Subject]) -> Option<Basis> {
+        let covering = |subject| self.grants.iter().find(|grant| grant.covers(subject, self.place));
+        let grants: Vec<&Grant> = subjects.iter().map(covering).collect::<Option<_>>()?;
+        grants.last().map(|grant| Basis::Grant(grant.id.clone()))
+    }
+}
+
+/// The grant that would cover an effect, if one may.
+pub fn subject_of(effect: &Effect) -> Option<Subject> {
+    let target = effect.canonical.clone()?;
+    match effect.id {
+        id if id.is_guard() || id == EffectId::ShellUnreadable => None,
+        EffectId::JailWiden => Some(Subject::Folder { folder: target.into() }),
+        effect => Some(Subject::Effect { effect, target }),
+    }
+}
+
+fn program_of(part: &Part) -> Option<Subject> {
+    let name = part.program.as_ref().filter(|_| part.plain)?;
+    let program = part.subcommand.as_ref().map_or_else(|| name.clone(), |sub| format!("{name} {sub}"));
+    Some(Subject::Program { program })
+}
