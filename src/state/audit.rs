@@ -1,0 +1,191 @@
+//! `audit.jsonl`: a line for each verdict other than `pass`, and for each decision.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Paths, env_files, files};
+use crate::model::{Decision, Effect, Kind, Request, Status, Verdict, text};
+
+const VERSION: u32 = 1;
+const ROTATE_AT: u64 = 8 << 20;
+const OLDER_FILES: usize = 3;
+const LONGEST_TEXT: usize = 4000;
+const MOST_EFFECTS: usize = 20;
+
+/// One line. Each stands alone, and a later line about a request replaces an earlier one.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub version: u32,
+    /// When the call was made.
+    pub at: Timestamp,
+    /// The id of the request, and of its snapshot.
+    pub id: String,
+    pub kind: Kind,
+    pub host: String,
+    pub session: String,
+    pub project: Option<String>,
+    pub tool: String,
+    pub call: String,
+    pub title: String,
+    pub effects: Vec<Effect>,
+    pub verdict: Verdict,
+    /// The rule or grant that gave the verdict.
+    pub reason: String,
+    pub outcome: Outcome,
+    pub decided_by: Option<String>,
+    /// The person's reason, note, edit or answers.
+    pub said: Option<String>,
+    pub waited_ms: Option<u64>,
+    pub ran: Option<bool>,
+}
+
+/// How a call ended: by its verdict alone, or as its request did.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// By a rule or a grant
+    Allowed,
+    /// It would have been stopped, but the mode was `observe`
+    Observed,
+    /// Still waiting, or left to the host's own prompt
+    Held,
+    Approved,
+    /// By a person or a rule
+    Denied,
+    Answered,
+    Released,
+    Expired,
+    Withdrawn,
+    Superseded,
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Entry {
+    /// The line for a request as it stands.
+    pub fn of(request: &Request) -> Self {
+        let outcome = match request.status {
+            Status::Pending => Outcome::Held,
+            Status::Approved => Outcome::Approved,
+            Status::Denied => Outcome::Denied,
+            Status::Answered => Outcome::Answered,
+            Status::Released => Outcome::Released,
+            Status::Expired => Outcome::Expired,
+            Status::Withdrawn => Outcome::Withdrawn,
+            Status::Superseded => Outcome::Superseded,
+        };
+        let secrets = request.project_root.as_deref().map(env_files::secrets).unwrap_or_default();
+        // Masking comes first: a secret cut in half would no longer be recognised.
+        let clean = |text: &str| text::clip(&secrets.mask(text), LONGEST_TEXT).into_owned();
+        let clean_effect = |effect: &Effect| Effect {
+            target: clean(&effect.target),
+            detail: clean(&effect.detail),
+            title: clean(&effect.title),
+            ..effect.clone()
+        };
+        let waited = request.decided_at.map(|end| end.duration_since(request.created_at).as_millis());
+        Self {
+            version: VERSION,
+            at: request.created_at,
+            id: request.id.clone(),
+            kind: request.kind,
+            host: request.host.clone(),
+            session: request.session.clone(),
+            project: request.project.clone(),
+            tool: request.tool.clone(),
+            call: clean(&request.summary),
+            title: clean(&request.title),
+            effects: request.effects.iter().take(MOST_EFFECTS).map(clean_effect).collect(),
+            verdict: Verdict::Hold,
+            reason: clean(&request.reason),
+            outcome,
+            decided_by: request.decided_by.clone(),
+            said: request.decision.as_ref().and_then(Decision::words).as_deref().map(clean),
+            waited_ms: waited.map(|waited| waited.try_into().unwrap_or(0)),
+            ran: request.ran,
+        }
+    }
+}
+
+/// The current file for `age` 0, and older ones after it.
+fn path(paths: &Paths, age: usize) -> PathBuf {
+    paths.state.join(if age == 0 { "audit.jsonl".to_owned() } else { format!("audit.{age}.jsonl") })
+}
+
+pub fn append(paths: &Paths, entry: &Entry) -> Result<()> {
+    let current = path(paths, 0);
+    if is_full(&current) {
+        // Whoever holds the lock is rotating already, and a late rotation loses nothing.
+        let _ = files::locked(&paths.state.join("audit.lock"), Duration::ZERO, || rotate(paths));
+    }
+    let mut line = serde_json::to_vec(entry)?;
+    line.push(b'\n');
+    // One write, so that the lines of hooks that run at once never interleave.
+    files::append(&current)?.write_all(&line).with_context(|| format!("cannot write {}", current.display()))
+}
+
+fn is_full(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| metadata.len() >= ROTATE_AT)
+}
+
+fn rotate(paths: &Paths) -> Result<()> {
+    if is_full(&path(paths, 0)) {
+        for age in (0..OLDER_FILES).rev().filter(|age| path(paths, *age).exists()) {
+            fs::rename(path(paths, age), path(paths, age + 1))?;
+        }
+    }
+    Ok(())
+}
+
+/// The log as read back.
+#[derive(Debug, Default)]
+pub struct Log {
+    /// One for each call, oldest first.
+    pub entries: Vec<Entry>,
+    /// Lines that are damaged, or from a later release.
+    pub unreadable: usize,
+}
+
+pub fn read(paths: &Paths) -> Result<Log> {
+    let mut log = Log::default();
+    let mut positions: HashMap<String, usize> = HashMap::new();
+    for path in (0..=OLDER_FILES).rev().map(|age| path(paths, age)) {
+        let bytes = match fs::read(&path) {
+            Err(error) if files::is_absent(&error) => continue,
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        for line in bytes.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
+            let Some(entry) = parse_line(line) else {
+                log.unreadable += 1;
+                continue;
+            };
+            match positions.get(&entry.id) {
+                // A resumed call is logged as held again, which is no news.
+                Some(_) if entry.outcome == Outcome::Held => {}
+                Some(position) => log.entries[*position] = entry,
+                None => {
+                    positions.insert(entry.id.clone(), log.entries.len());
+                    log.entries.push(entry);
+                }
+            }
+        }
+    }
+    Ok(log)
+}
+
+/// A full disk can leave half a line, with the next entry straight after it.
+fn parse_line(line: &[u8]) -> Option<Entry> {
+    let start = memchr::memmem::rfind(line, br#"{"version":"#).unwrap_or(0);
+    serde_json::from_slice::<Entry>(&line[start..]).ok().filter(|entry| entry.version <= VERSION)
+}

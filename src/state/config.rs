@@ -1,0 +1,136 @@
+//! `config.toml`, a project's `.holdpoint.toml`, and the environment variables that override them.
+
+use std::env;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::Deserialize;
+
+use super::{Paths, files};
+use crate::model::{Mode, Project, Rule, units};
+
+const VERSION: u32 = 1;
+pub const PROJECT_FILE: &str = ".holdpoint.toml";
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: u32,
+    pub mode: Mode,
+    #[serde(deserialize_with = "units::time")]
+    pub window: Duration,
+    #[serde(deserialize_with = "units::time")]
+    pub question_window: Duration,
+    pub on_timeout: OnTimeout,
+    pub questions: bool,
+    pub programs: Vec<String>,
+    /// How long the daemon stays with nothing to do.
+    #[serde(deserialize_with = "units::time")]
+    pub idle: Duration,
+    pub undo: UndoLimits,
+    #[serde(rename = "rule")]
+    pub rules: Vec<Rule>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            mode: Mode::Guard,
+            window: Duration::from_mins(3),
+            question_window: Duration::from_mins(3),
+            on_timeout: OnTimeout::Ask,
+            questions: true,
+            programs: Vec::new(),
+            idle: Duration::from_mins(30),
+            undo: UndoLimits::default(),
+            rules: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnTimeout {
+    Ask,
+    Deny,
+    Defer,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UndoLimits {
+    #[serde(deserialize_with = "units::size")]
+    pub per_call: u64,
+    #[serde(deserialize_with = "units::size")]
+    pub total: u64,
+    #[serde(deserialize_with = "units::time")]
+    pub keep: Duration,
+}
+
+impl Default for UndoLimits {
+    fn default() -> Self {
+        Self { per_call: 256 << 20, total: 2 << 30, keep: Duration::from_hours(7 * 24) }
+    }
+}
+
+impl Config {
+    /// The user's config, with the environment's overrides.
+    pub fn load(paths: &Paths) -> Result<Self> {
+        let mode = variable("HOLDPOINT_MODE", |text| Ok(Mode::deserialize(toml::Value::from(text))?))?;
+        // Turning holdpoint off must work even when its config does not.
+        let mut config = if mode == Some(Mode::Off) { Self::default() } else { Self::read(&paths.config)? };
+        config.mode = mode.unwrap_or(config.mode);
+        if let Some(window) = variable("HOLDPOINT_WINDOW", units::parse_time)? {
+            (config.window, config.question_window) = (window, window);
+        }
+        config.questions = variable("HOLDPOINT_QUESTIONS", parse_switch)?.unwrap_or(config.questions);
+        Ok(config)
+    }
+
+    /// A project's own file. Callers take from it only what tightens.
+    pub fn of_project(project: &Project) -> Result<Self> {
+        Self::read(&project.root.join(PROJECT_FILE))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+
+        let Some(text) = files::read_text(path)? else { return Ok(Self::default()) };
+        let parsed = toml::from_str::<Self>(&text);
+        // A later format explains any unknown key, so its version is the better message.
+        let version = match &parsed {
+            Ok(config) => config.version,
+            Err(_) => toml::from_str::<Versioned>(&text).map_or(VERSION, |file| file.version),
+        };
+        files::check_version(path, version, VERSION)?;
+        let config = parsed.map_err(|error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+            anyhow!("{}, line {line}, column {column}: {}", path.display(), error.message().trim())
+        })?;
+        if let Some(index) = config.rules.iter().position(|rule| rule.tool.is_none() && rule.effect.is_none())
+        {
+            bail!("{}: rule {} needs `match` or `effect`", path.display(), index + 1);
+        }
+        Ok(config)
+    }
+}
+
+fn variable<T>(name: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+    let value = env::var_os(name).filter(|value| !value.is_empty());
+    value.map(|value| parse(&value.to_string_lossy()).with_context(|| format!("bad {name}"))).transpose()
+}
+
+fn parse_switch(text: &str) -> Result<bool> {
+    match text {
+        "1" | "true" => Ok(true),
+        "0" | "false" => Ok(false),
+        _ => bail!("{text:?} is neither 0 nor 1"),
+    }
+}

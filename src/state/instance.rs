@@ -1,0 +1,97 @@
+//! How clients find the running daemon, and know that it is the one answering.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::process::Process;
+use super::{Paths, files};
+
+/// The response header in which the daemon repeats its nonce.
+pub const NONCE_HEADER: &str = "holdpoint-instance";
+
+/// The shortest of the platforms' limits on a socket's path.
+const LONGEST_SOCKET_PATH: usize = 103;
+
+/// `daemon.json`, written by the daemon once it holds the socket.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Instance {
+    pub process: Process,
+    pub build: Build,
+    pub nonce: String,
+}
+
+/// Ordered by age. Between two builds of one version, the executable's date decides.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Build {
+    version: Vec<u32>,
+    built: Option<std::time::SystemTime>,
+}
+
+impl Build {
+    pub fn this() -> Self {
+        let version = env!("CARGO_PKG_VERSION").split('.').filter_map(|number| number.parse().ok()).collect();
+        let built = Paths::binary().ok().and_then(|binary| fs::metadata(binary).ok()?.modified().ok());
+        Self { version, built }
+    }
+}
+
+/// The answer to `GET /v1/status`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DaemonStatus {
+    pub pid: u32,
+    pub version: String,
+    pub socket: PathBuf,
+    pub pending: usize,
+    /// Open inboxes, and anything else that follows the events.
+    pub viewers: usize,
+}
+
+impl Instance {
+    pub fn this() -> Result<Self> {
+        let process =
+            Process::find(std::process::id()).context("cannot look up this process; is /proc mounted?")?;
+        Ok(Self { process, build: Build::this(), nonce: super::random_text(26)? })
+    }
+
+    /// The daemon that last started, whether or not it still runs.
+    pub fn last(paths: &Paths) -> Option<Self> {
+        files::read_json(&paths.state.join("daemon.json"))
+    }
+
+    pub fn running(paths: &Paths) -> Option<Self> {
+        Self::last(paths).filter(|instance| instance.process.is_alive())
+    }
+
+    pub fn announce(&self, paths: &Paths) -> Result<()> {
+        files::write_json(&paths.state.join("daemon.json"), self)
+    }
+}
+
+pub fn socket(paths: &Paths) -> PathBuf {
+    paths.state.join("daemon.sock")
+}
+
+pub fn log(paths: &Paths) -> PathBuf {
+    paths.state.join("daemon.log")
+}
+
+/// Binds or connects to `socket`. On Linux a path that is too long is reached through a descriptor
+/// of its folder.
+pub fn reach<T>(socket: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    let (Some(folder), Some(name)) = (socket.parent(), socket.file_name()) else { return open(socket) };
+    if socket.as_os_str().len() <= LONGEST_SOCKET_PATH {
+        return open(socket);
+    }
+    if !cfg!(target_os = "linux") {
+        return Err(io::Error::other(
+            "the path is too long for a socket; set HOLDPOINT_HOME to a shorter one",
+        ));
+    }
+    let folder = File::open(folder)?;
+    open(&Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name))
+}

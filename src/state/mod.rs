@@ -1,0 +1,32 @@
+//! The files on disk.
+
+pub mod agents;
+pub mod audit;
+pub mod config;
+pub mod env_files;
+pub mod files;
+pub mod grants;
+pub mod history;
+pub mod instance;
+pub mod notes;
+mod paths;
+pub mod process;
+pub mod project;
+pub mod snapshots;
+
+use anyhow::{Result, anyhow};
+
+pub use paths::Paths;
+
+/// Eight random characters that are easy to read out and type.
+pub fn new_id() -> Result<String> {
+    random_text(8)
+}
+
+/// Random characters of five bits each.
+pub fn random_text(length: usize) -> Result<String> {
+    const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
+    let mut bytes = vec![0; length];
+    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system has no randomness to give: {error}"))?;
+    Ok(bytes.iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect())
+}

@@ -1,0 +1,110 @@
+//! What one run of the hook leaves for the next run about the same call. A session has a folder
+//! only while it has notes, so the events that follow a harmless call find nothing and stop there.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Paths, files};
+use crate::model::{Stakes, text, units};
+
+/// How long a note waits for an event that may never come, such as the resuming of a session.
+pub const KEPT: Duration = Duration::from_hours(7 * 24);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Note {
+    /// The id of the call's request and snapshot.
+    pub id: String,
+    /// The host's id for the call.
+    pub call: Option<String>,
+    pub agent: Option<String>,
+    /// The call's pairing key, and after an edit that of the edited call.
+    pub pairs: Vec<String>,
+    pub stage: Stage,
+    /// The daemon has a request for it.
+    pub parked: bool,
+    /// For the model, once the call has run.
+    pub message: Option<String>,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Stage {
+    /// Left to the host's dialog, which is to be mirrored.
+    Asked,
+    /// The hook has done its waiting, so the dialog is left alone.
+    Waited,
+    /// Approved with this much at stake. If the host asks all the same, this answers once.
+    Approved(Stakes),
+    Deferred,
+    /// Nothing is left but to hear how the call ends.
+    Running,
+}
+
+/// The notes of one session.
+pub struct Notes {
+    folder: PathBuf,
+}
+
+impl Notes {
+    pub fn of(paths: &Paths, session: &str) -> Self {
+        Self { folder: root(paths).join(text::sha256(session)) }
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> Vec<Note> {
+        let files =
+            files::children(&self.folder).filter(|path| path.extension().is_some_and(|end| end == "json"));
+        let mut notes: Vec<Note> = files.filter_map(|path| files::read_json(&path)).collect();
+        notes.sort_by_key(|note| note.at);
+        notes
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.path(id).exists()
+    }
+
+    pub fn write(&self, note: &Note) -> Result<()> {
+        // Another hook may remove the folder, as empty, just after this one has made it.
+        let write = || files::write_json(&self.path(&note.id), note);
+        write().or_else(|_| write())
+    }
+
+    /// Takes a note away. Of several hooks that try at once, one gets `true`.
+    pub fn take(&self, id: &str) -> bool {
+        let taken = fs::remove_file(self.path(id)).is_ok();
+        let _ = fs::remove_dir(&self.folder);
+        taken
+    }
+
+    fn path(&self, id: &str) -> PathBuf {
+        self.folder.join(format!("{id}.json"))
+    }
+}
+
+fn root(paths: &Paths) -> PathBuf {
+    paths.state.join("calls")
+}
+
+fn sessions(paths: &Paths) -> impl Iterator<Item = Notes> {
+    files::children(&root(paths)).map(|folder| Notes { folder })
+}
+
+/// Whether some request is waiting for its session to be resumed.
+pub fn any_deferred(paths: &Paths) -> bool {
+    sessions(paths).any(|notes| notes.all().iter().any(|note| note.stage == Stage::Deferred))
+}
+
+/// Removes the notes of sessions that ended without a word.
+pub fn sweep(paths: &Paths) {
+    let now = Timestamp::now();
+    for notes in sessions(paths) {
+        for note in notes.all().iter().filter(|note| units::between(note.at, now) > KEPT) {
+            notes.take(&note.id);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What the system says of other processes.
+
+use serde::{Deserialize, Serialize};
+
+/// A process, told apart by its start time from a later one with the same id.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    started: String,
+}
+
+impl Process {
+    /// `None` if there is no such process, or it has exited.
+    pub fn find(pid: u32) -> Option<Self> {
+        system::parent_and_start(pid).map(|(_, started)| Self { pid, started })
+    }
+
+    pub fn is_alive(&self) -> bool {
+        Self::find(self.pid).as_ref() == Some(self)
+    }
+
+    /// The process, its parent, and so on up.
+    pub fn lineage(pid: u32) -> Vec<Self> {
+        let mut lineage: Vec<Self> = Vec::new();
+        let mut next = pid;
+        while let Some((parent, started)) = system::parent_and_start(next) {
+            lineage.push(Self { pid: next, started });
+            if lineage.iter().any(|process| process.pid == parent) {
+                break;
+            }
+            next = parent;
+        }
+        lineage
+    }
+
+    /// Whether the process was started with this `NAME=value` in its environment.
+    pub fn has_variable(pid: u32, variable: &str) -> bool {
+        system::environment(pid).iter().any(|entry| entry == variable)
+    }
+
+    pub fn signal(&self, signal: rustix::process::Signal) {
+        let pid = i32::try_from(self.pid).ok().and_then(rustix::process::Pid::from_raw);
+        if let Some(pid) = pid.filter(|_| self.is_alive()) {
+            // It may have gone by now, which is as good.
+            let _ = rustix::process::kill_process(pid, signal);
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::fs;
+
+    pub fn parent_and_start(pid: u32) -> Option<(u32, String)> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        // The name, in parentheses, may hold anything; the fields after it are plain.
+        let stat = String::from_utf8_lossy(&stat);
+        let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+        let (state, parent, started) = (fields.first()?, fields.get(1)?, fields.get(19)?);
+        (!matches!(*state, "Z" | "X")).then_some((parent.parse().ok()?, (*started).to_owned()))
+    }
+
+    pub fn environment(pid: u32) -> Vec<String> {
+        let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        String::from_utf8_lossy(&environment).split('\0').map(str::to_owned).collect()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    use std::process::Command;
+
+    fn ps(pid: u32, args: &[&str]) -> Vec<String> {
+        let output = Command::new("/bin/ps").env_clear().args(args).args(["-p", &pid.to_string()]).output();
+        let stdout = output.map(|output| output.stdout).unwrap_or_default();
+        String::from_utf8_lossy(&stdout).split_whitespace().map(str::to_owned).collect()
+    }
+
+    pub fn parent_and_start(pid: u32) -> Option<(u32, String)> {
+        let fields = ps(pid, &["-o", "state=", "-o", "ppid=", "-o", "lstart="]);
+        let [state, parent, started @ ..] = fields.as_slice() else { return None };
+        (!state.starts_with('Z')).then_some((parent.parse().ok()?, started.join(" ")))
+    }
+
+    pub fn environment(pid: u32) -> Vec<String> {
+        ps(pid, &["-E", "-ww", "-o", "command="])
+    }
+}
