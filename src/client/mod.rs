@@ -1,0 +1,184 @@
+//! Talks to the daemon, and starts it.
+
+pub mod launch;
+mod transport;
+
+use std::fmt;
+use std::io::{BufReader, Read};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use ureq::http::{self, Method};
+
+use crate::model::{DecisionForm, Draft, Ending, Parked, Request, Wait, units};
+use crate::state::instance::{self, DaemonStatus, Instance, NONCE_HEADER};
+use crate::state::{Paths, notes};
+
+/// How long the daemon gets to start, or to answer.
+pub const PATIENCE: Duration = Duration::from_secs(5);
+
+/// How long after a wait's end the daemon gets to say so.
+pub const GRACE: Duration = Duration::from_secs(1);
+
+pub struct Client {
+    agent: ureq::Agent,
+    nonce: String,
+}
+
+/// Why a call to the daemon failed.
+#[derive(Debug)]
+pub enum Failure {
+    /// The connection broke. A new daemon would do.
+    Lost(std::io::Error),
+    Frozen,
+    Nonsense(String),
+    /// The daemon understood, and said no.
+    Refused(String),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const CURE: &str = "`holdpoint daemon stop` makes way for a new one";
+        match self {
+            Self::Lost(error) => write!(f, "the connection to the daemon broke ({error})"),
+            Self::Frozen => {
+                write!(f, "the daemon did not answer within {}; {CURE}", units::show_time(PATIENCE))
+            }
+            Self::Nonsense(why) => write!(f, "the daemon's reply makes no sense ({why}); {CURE}"),
+            Self::Refused(message) => f.write_str(message),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl From<ureq::Error> for Failure {
+    fn from(error: ureq::Error) -> Self {
+        match error {
+            ureq::Error::Io(error) => Self::Lost(error),
+            ureq::Error::Timeout(_) => Self::Frozen,
+            other => Self::Nonsense(other.to_string()),
+        }
+    }
+}
+
+impl Client {
+    /// Starts the daemon if none runs, or if an older one does.
+    pub fn start(paths: &Paths) -> Result<Self> {
+        Ok(Self::to(paths, launch::ensure(paths)?))
+    }
+
+    /// The daemon that is running, of whatever build.
+    pub fn running(paths: &Paths) -> Option<Self> {
+        Instance::running(paths).map(|instance| Self::to(paths, instance))
+    }
+
+    /// `None` if nothing can be pending, which spares starting a daemon just to hear so.
+    pub fn if_pending(paths: &Paths) -> Result<Option<Self>> {
+        let worth_asking = Instance::running(paths).is_some() || notes::any_deferred(paths);
+        worth_asking.then(|| Self::start(paths)).transpose()
+    }
+
+    /// For a request by id, which can exist only if a daemon has run before.
+    pub fn for_request(paths: &Paths, id: &str) -> Result<Self> {
+        Instance::last(paths)
+            .ok_or_else(|| anyhow!("there is no request {id:?}; nothing has been held yet"))?;
+        Self::start(paths)
+    }
+
+    fn to(paths: &Paths, instance: Instance) -> Self {
+        Self { agent: transport::agent(instance::socket(paths)), nonce: instance.nonce }
+    }
+
+    pub fn status(&self) -> Result<DaemonStatus, Failure> {
+        self.get("/v1/status")
+    }
+
+    pub fn pending(&self) -> Result<Vec<Request>, Failure> {
+        self.get("/v1/requests")
+    }
+
+    pub fn request(&self, id: &str) -> Result<Request, Failure> {
+        self.get(&request_path("/v1", id)?)
+    }
+
+    pub fn decide(&self, id: &str, form: &DecisionForm) -> Result<Request, Failure> {
+        self.post(&format!("{}/decision", request_path("/v1", id)?), form, PATIENCE)
+    }
+
+    pub fn park(&self, draft: &Draft) -> Result<Parked, Failure> {
+        self.post("/internal/requests", draft, PATIENCE)
+    }
+
+    /// Returns when the request is no longer pending, or the time is up.
+    pub fn wait(&self, id: &str, wait: Wait) -> Result<Parked, Failure> {
+        self.post(&format!("{}/wait", request_path("/internal", id)?), &wait, wait.time + GRACE)
+    }
+
+    pub fn close(&self, id: &str, ending: &Ending) -> Result<(), Failure> {
+        self.post(&format!("{}/close", request_path("/internal", id)?), ending, PATIENCE)
+    }
+
+    /// Has the daemon approve the pending requests that grants now cover, and returns them.
+    pub fn apply_grants(&self) -> Result<Vec<Request>, Failure> {
+        self.post("/internal/grants/apply", &(), PATIENCE)
+    }
+
+    fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+        parse(self.send(Method::GET, path, Vec::new(), Some(PATIENCE))?)
+    }
+
+    fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+        timeout: Duration,
+    ) -> Result<T, Failure> {
+        let body = serde_json::to_vec(body).map_err(|error| Failure::Refused(error.to_string()))?;
+        parse(self.send(Method::POST, path, body, Some(timeout))?)
+    }
+
+    /// The body of a successful response from our own daemon.
+    fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Vec<u8>,
+        timeout: Option<Duration>,
+    ) -> Result<impl Read + use<>, Failure> {
+        let request = http::Request::builder().method(method).uri(format!("http://holdpoint{path}"));
+        let request = request.body(body).map_err(ureq::Error::from)?;
+        let response =
+            self.agent.run(self.agent.configure_request(request).timeout_global(timeout).build())?;
+        match response.headers().get(NONCE_HEADER) {
+            Some(nonce) if *nonce == self.nonce => {}
+            Some(_) => {
+                return Err(Failure::Lost(std::io::Error::other("another daemon has taken its place")));
+            }
+            None => return Err(Failure::Nonsense("another program is answering on its socket".into())),
+        }
+        let status = response.status();
+        let body = BufReader::new(response.into_body().into_reader());
+        if status.is_success() {
+            return Ok(body);
+        }
+        let refusal: Value = parse(body)?;
+        Err(Failure::Refused(refusal["error"].as_str().map_or_else(|| status.to_string(), str::to_owned)))
+    }
+}
+
+fn request_path(prefix: &str, id: &str) -> Result<String, Failure> {
+    let is_id = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    is_id
+        .then(|| format!("{prefix}/requests/{id}"))
+        .ok_or_else(|| Failure::Refused(format!("there is no request {id:?}")))
+}
+
+fn parse<T: DeserializeOwned>(mut body: impl Read) -> Result<T, Failure> {
+    let mut bytes = Vec::new();
+    body.read_to_end(&mut bytes).map_err(ureq::Error::from)?;
+    serde_json::from_slice(&bytes).map_err(|error| Failure::Nonsense(error.to_string()))
+}

@@ -1,0 +1,105 @@
+//! The public `/v1` routes.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::{Path, Query, State};
+use axum::routing::{delete, get, post};
+use axum::{Extension, Json, Router};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::refusal::Refusal;
+use super::{Daemon, events};
+use crate::model::{Grant, Request, Status};
+use crate::state::instance::{self, DaemonStatus};
+use crate::state::{agents, grants};
+
+pub type Answer<T> = Result<Json<T>, Refusal>;
+
+/// Who is calling. Whatever accepts a connection checks the caller, and adds this to each request.
+#[derive(Debug, Clone, Copy)]
+pub struct Caller {
+    /// Becomes `decided_by`.
+    pub name: &'static str,
+    /// Known for a connection to the socket.
+    pub pid: Option<u32>,
+}
+
+impl Caller {
+    pub fn ensure_person(self, daemon: &Daemon) -> Result<(), Refusal> {
+        let checked = self.pid.map_or(Ok(()), |pid| agents::ensure_person(&daemon.paths, pid));
+        checked.map_err(|error| Refusal::Forbidden(error.to_string()))
+    }
+}
+
+pub fn routes() -> Router<Arc<Daemon>> {
+    Router::new()
+        .route("/v1/status", get(status))
+        .route("/v1/requests", get(list))
+        .route("/v1/requests/{id}", get(show))
+        .route("/v1/requests/{id}/decision", post(decide))
+        .route("/v1/events", get(events::stream))
+        .route("/v1/grants", get(list_grants))
+        .route("/v1/grants/{id}", delete(revoke))
+}
+
+/// Parses a body whatever its content type says, so that a bare `curl -d` works.
+pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
+    serde_json::from_slice(body).map_err(|error| Refusal::Invalid(format!("the body is not valid: {error}")))
+}
+
+async fn status(State(daemon): State<Arc<Daemon>>) -> Json<DaemonStatus> {
+    Json(DaemonStatus {
+        pid: std::process::id(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        socket: instance::socket(&daemon.paths),
+        pending: daemon.queue.count(),
+        viewers: *daemon.viewers.borrow(),
+    })
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    status: Option<String>,
+    limit: Option<u32>,
+}
+
+async fn list(State(daemon): State<Arc<Daemon>>, Query(listing): Query<Listing>) -> Answer<Vec<Request>> {
+    let status = match listing.status.as_deref() {
+        None | Some("pending") => return Ok(Json(daemon.queue.pending()?)),
+        Some("all") => None,
+        Some(name) => Some(
+            Status::deserialize(Value::from(name)).map_err(|error| Refusal::Invalid(error.to_string()))?,
+        ),
+    };
+    Ok(Json(daemon.queue.latest(status, listing.limit.unwrap_or(100).min(1000))?))
+}
+
+async fn show(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>) -> Answer<Request> {
+    Ok(Json(daemon.queue.find(&id)?.request))
+}
+
+async fn decide(
+    State(daemon): State<Arc<Daemon>>,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+    body: Bytes,
+) -> Answer<Request> {
+    caller.ensure_person(&daemon)?;
+    daemon.queue.decide(&id, parse(&body)?, caller.name).map(Json)
+}
+
+async fn list_grants(State(daemon): State<Arc<Daemon>>) -> Answer<Vec<Grant>> {
+    Ok(Json(grants::load(&daemon.paths)?))
+}
+
+async fn revoke(
+    State(daemon): State<Arc<Daemon>>,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+) -> Answer<Grant> {
+    caller.ensure_person(&daemon)?;
+    grants::revoke(&daemon.paths, &id)?.map(Json).map_err(Refusal::Unknown)
+}

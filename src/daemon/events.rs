@@ -1,0 +1,69 @@
+//! `GET /v1/events`: server-sent events, resuming by sequence number.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use anyhow::Result;
+use axum::extract::{Query, State};
+use axum::http::HeaderMap;
+use axum::response::IntoResponse;
+use axum::response::sse::{self, KeepAlive, Sse};
+use futures_util::{Stream, StreamExt, stream};
+use serde::Deserialize;
+use tokio::sync::watch;
+
+use super::Daemon;
+use crate::model::Event;
+
+#[derive(Deserialize)]
+pub struct Resume {
+    after: Option<i64>,
+}
+
+pub async fn stream(
+    State(daemon): State<Arc<Daemon>>,
+    Query(resume): Query<Resume>,
+    headers: HeaderMap,
+) -> impl IntoResponse {
+    let last_seen = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.parse().ok());
+    let events = follow(daemon, last_seen.or(resume.after))
+        .map(|event| sse::Event::default().id(event.seq.to_string()).json_data(&event));
+    // The comment makes clients see the response at once, though nothing may be pending.
+    Sse::new(stream::iter([Ok(sse::Event::default().comment("open"))]).chain(events))
+        .keep_alive(KeepAlive::default())
+}
+
+/// The events after `after`, or else one for each pending request; then each as it happens.
+/// Whoever holds the stream counts as a viewer.
+pub fn follow(daemon: Arc<Daemon>, after: Option<i64>) -> impl Stream<Item = Event> {
+    daemon.viewers.send_modify(|viewers| *viewers += 1);
+    let viewer = Viewer { latest: daemon.queue.subscribe(), daemon, after, ready: VecDeque::new() };
+    stream::unfold(viewer, |mut viewer| async { Some((super::report(viewer.next().await)?, viewer)) })
+}
+
+struct Viewer {
+    daemon: Arc<Daemon>,
+    latest: watch::Receiver<i64>,
+    after: Option<i64>,
+    ready: VecDeque<Event>,
+}
+
+impl Viewer {
+    async fn next(&mut self) -> Result<Event> {
+        loop {
+            if let Some(event) = self.ready.pop_front() {
+                return Ok(event);
+            }
+            let after = self.after;
+            self.latest.wait_for(|latest| Some(*latest) != after).await?;
+            let (events, last) = self.daemon.queue.events(after)?;
+            (self.ready, self.after) = (events.into(), Some(last));
+        }
+    }
+}
+
+impl Drop for Viewer {
+    fn drop(&mut self) {
+        self.daemon.viewers.send_modify(|viewers| *viewers -= 1);
+    }
+}

@@ -1,0 +1,302 @@
+//! The requests, and every change to them. One lock and one conditional write make the first
+//! decision the only one, whichever way it came.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use jiff::Timestamp;
+use tokio::sync::watch;
+
+use super::refusal::Refusal;
+use super::store::Store;
+use crate::model::{
+    BY_GRANT, Decision, DecisionForm, Draft, Ending, Event, EventKind, Parked, Request, Scope, Status, text,
+};
+use crate::state::audit::{self, Entry};
+use crate::state::process::Process;
+use crate::state::{Paths, grants, notes};
+
+/// How often to look whether a hook that is not connected is still alive.
+const ORPHAN_CHECK: Duration = Duration::from_millis(500);
+
+pub struct Queue {
+    paths: Paths,
+    /// The most hooks that can wait at once, as each holds a descriptor.
+    capacity: usize,
+    inner: Mutex<Inner>,
+    /// The number of the latest event.
+    seq: watch::Sender<i64>,
+}
+
+struct Inner {
+    store: Store,
+    pending: HashMap<String, Slot>,
+}
+
+/// What is known of a pending request only while this daemon runs.
+struct Slot {
+    key: Option<String>,
+    hook: Option<Process>,
+    deferred: bool,
+    since: Instant,
+    /// Each waiting hook holds a receiver, and wakes when the slot is dropped.
+    open: watch::Sender<()>,
+}
+
+impl Slot {
+    fn new(draft: &Draft, hook: Option<Process>) -> Self {
+        let (key, deferred) = (draft.terms.key.clone(), draft.request.deferred);
+        Self { key, hook, deferred, since: Instant::now(), open: watch::Sender::new(()) }
+    }
+
+    fn is_orphan(&self) -> bool {
+        !self.deferred && self.open.receiver_count() == 0
+    }
+}
+
+impl Queue {
+    pub fn open(paths: Paths, capacity: usize) -> Result<Self> {
+        let store = Store::open(&paths)?;
+        let (stored, seq) = (store.pending()?, watch::Sender::new(store.last_seq()?));
+        let queue =
+            Self { paths, capacity, seq, inner: Mutex::new(Inner { store, pending: HashMap::new() }) };
+        let (mut inner, now) = (queue.lock(), Timestamp::now());
+        for (draft, hook) in stored {
+            let has_hook = hook.as_ref().is_some_and(Process::is_alive);
+            inner.pending.insert(draft.request.id.clone(), Slot::new(&draft, hook));
+            match draft.request {
+                request if request.deferred && request.waited(now) > notes::KEPT => {
+                    queue.change(&mut inner, request, |request| request.lapse(Status::Expired, now))?;
+                }
+                request if !request.deferred && !has_hook => {
+                    queue.change(&mut inner, request, |request| request.lapse(Status::Withdrawn, now))?;
+                }
+                _ => {}
+            }
+        }
+        drop(inner);
+        Ok(queue)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Inner> {
+        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Changes with every event.
+    pub fn subscribe(&self) -> watch::Receiver<i64> {
+        self.seq.subscribe()
+    }
+
+    pub fn count(&self) -> usize {
+        self.lock().pending.len()
+    }
+
+    /// Oldest first.
+    pub fn pending(&self) -> Result<Vec<Request>> {
+        Ok(self.lock().store.pending()?.into_iter().map(|(draft, _)| draft.request).collect())
+    }
+
+    /// Newest first.
+    pub fn latest(&self, status: Option<Status>, limit: u32) -> Result<Vec<Request>> {
+        self.lock().store.latest(status, limit)
+    }
+
+    /// The next few events after `seq`. Without one, or with one from another database, an event
+    /// for each pending request, all numbered as the latest. Also returns the number to go on from.
+    pub fn events(&self, after: Option<i64>) -> Result<(Vec<Event>, i64)> {
+        let inner = self.lock();
+        let seq = *self.seq.borrow();
+        if let Some(after) = after.filter(|after| *after <= seq) {
+            let events = inner.store.events_after(after, 100)?;
+            let last = events.last().map_or(seq, |event| event.seq);
+            return Ok((events, last));
+        }
+        let created =
+            |(draft, _): (Draft, _)| Event { seq, kind: EventKind::Created, request: draft.request };
+        Ok((inner.store.pending()?.into_iter().map(created).collect(), seq))
+    }
+
+    /// The request with this id or prefix.
+    pub fn find(&self, id: &str) -> Result<Draft, Refusal> {
+        self.lock().find(id)
+    }
+
+    /// Stores a hook's request, unless it is there already: from before a restart or a deferral,
+    /// or from another hook for the same call.
+    pub fn park(&self, draft: Draft, hook: Option<Process>) -> Result<Parked, Refusal> {
+        let mut inner = self.lock();
+        let twin = inner.pending.iter().find(|(_, slot)| slot.key.is_some() && slot.key == draft.terms.key);
+        let twin = twin.map(|(id, _)| id.clone());
+        let known = match (inner.store.get(&draft.request.id)?, twin) {
+            (None, Some(twin)) => inner.store.get(&twin)?,
+            (known, _) => known,
+        };
+        if let Some(Draft { mut request, terms }) = known {
+            if let Some(slot) = inner.pending.get_mut(&request.id) {
+                (slot.hook, slot.since) = (hook.clone(), Instant::now());
+                inner.store.set_hook(&request.id, hook.as_ref())?;
+                if request.deferred {
+                    let resume = |request: &mut Request| {
+                        (request.deferred, request.expires_at) = (false, draft.request.expires_at)
+                    };
+                    request = self.change(&mut inner, request, resume)?;
+                }
+            }
+            return Ok(Parked { request, shown: terms.stakes });
+        }
+
+        if inner.pending.values().filter(|slot| !slot.deferred).count() >= self.capacity {
+            let why = anyhow!("{} calls are waiting, all that its limit of open files allows", self.capacity);
+            return Err(why.into());
+        }
+        if !draft.request.is_pending() || draft.request.id.is_empty() {
+            return Err(Refusal::Invalid("a new request must be pending, and have an id".into()));
+        }
+        if let Some(old) =
+            draft.request.supersedes.as_deref().map(|id| inner.store.get(id)).transpose()?.flatten()
+        {
+            self.change(&mut inner, old.request, |request| {
+                request.lapse(Status::Superseded, Timestamp::now())
+            })?;
+        }
+        let seq = inner.store.insert(&draft, hook.as_ref())?;
+        inner.pending.insert(draft.request.id.clone(), Slot::new(&draft, hook));
+        self.seq.send_replace(seq);
+        Ok(Parked { request: draft.request, shown: draft.terms.stakes })
+    }
+
+    /// Closes when the request is no longer pending. While it is held, the request has a hook.
+    pub fn attach(&self, id: &str) -> Option<watch::Receiver<()>> {
+        self.lock().pending.get(id).map(|slot| slot.open.subscribe())
+    }
+
+    /// Makes a change to a pending request for which no hook is waiting any more.
+    pub fn if_abandoned(&self, id: &str, change: impl FnOnce(&mut Request)) -> Result<()> {
+        let mut inner = self.lock();
+        if inner.pending.get(id).is_some_and(Slot::is_orphan)
+            && let Some(draft) = inner.store.get(id)?
+        {
+            self.change(&mut inner, draft.request, change)?;
+        }
+        Ok(())
+    }
+
+    /// Withdraws the requests whose hooks died while not connected, and says when to look again.
+    pub fn tend(&self) -> Result<Option<Duration>> {
+        let inner = self.lock();
+        let mut orphans = inner.pending.iter().filter(|(_, slot)| slot.is_orphan()).peekable();
+        let again = orphans.peek().map(|_| ORPHAN_CHECK);
+        let is_dead = |slot: &Slot| {
+            slot.since.elapsed() >= ORPHAN_CHECK && !slot.hook.as_ref().is_some_and(Process::is_alive)
+        };
+        let dead: Vec<String> = orphans.filter(|(_, slot)| is_dead(slot)).map(|(id, _)| id.clone()).collect();
+        drop(inner);
+        for id in dead {
+            self.if_abandoned(&id, |request| request.lapse(Status::Withdrawn, Timestamp::now()))?;
+        }
+        Ok(again)
+    }
+
+    /// Records a decision, which is on disk when this returns. `by` becomes `decided_by`.
+    pub fn decide(&self, id: &str, form: DecisionForm, by: &str) -> Result<Request, Refusal> {
+        let mut inner = self.lock();
+        let Draft { request, terms } = inner.find(id)?;
+        if form.digest.as_ref().is_some_and(|seen| *seen != request.digest) {
+            let why = format!(
+                "request {} is not what you saw: its digest differs, so look at it again",
+                request.id
+            );
+            return Err(Refusal::Conflict(why, request.into()));
+        }
+        let decision = form.check(&request);
+        if !request.is_pending() {
+            let stands = |decision: Decision| {
+                request.status == decision.status() && request.decision == Some(decision)
+            };
+            if decision.is_ok_and(stands) {
+                return Ok(request);
+            }
+            let why = format!("request {} is already {}, and that stands", request.id, request.standing());
+            return Err(Refusal::Conflict(why, request.into()));
+        }
+        let decision = decision.map_err(|error| Refusal::Invalid(format!("{error:#}")))?;
+        let grant = match decision {
+            Decision::Approve { scope, lasts, .. } if scope != Scope::Once => {
+                Some((scope, lasts.map(Duration::from_secs)))
+            }
+            _ => None,
+        };
+        // First the grant: if it cannot be stored, the request stays open for a plain yes.
+        if let Some((scope, lasts)) = grant {
+            grants::add(&self.paths, &terms.grants, scope, &terms.place, lasts)?;
+        }
+        let request =
+            self.change(&mut inner, request, |request| request.settle(decision, by, Timestamp::now()))?;
+        drop(inner);
+        if grant.is_some() {
+            super::report(self.apply_grants());
+        }
+        Ok(request)
+    }
+
+    /// Approves each pending request that the grants cover.
+    pub fn apply_grants(&self) -> Result<Vec<Request>> {
+        let grants = grants::load(&self.paths)?;
+        let mut inner = self.lock();
+        let mut settled = Vec::new();
+        for (Draft { request, terms }, _) in inner.store.pending()? {
+            let granted = |subject| grants.iter().any(|grant| grant.covers(subject, &terms.place));
+            if !terms.settled_by.is_empty() && terms.settled_by.iter().all(granted) {
+                let approve = |request: &mut Request| {
+                    request.settle(Decision::APPROVE_ONCE, BY_GRANT, Timestamp::now())
+                };
+                settled.push(self.change(&mut inner, request, approve)?);
+            }
+        }
+        Ok(settled)
+    }
+
+    /// Records what the host says became of a call.
+    pub fn close(&self, id: &str, ending: Ending) -> Result<()> {
+        let mut inner = self.lock();
+        if let Some(draft) = inner.store.get(id)? {
+            self.change(&mut inner, draft.request, |request| request.close(ending, Timestamp::now()))?;
+        }
+        Ok(())
+    }
+
+    /// The one way in which a stored request changes: to disk, then to its hook, viewers and the log.
+    fn change(
+        &self,
+        inner: &mut Inner,
+        mut request: Request,
+        change: impl FnOnce(&mut Request),
+    ) -> Result<Request> {
+        let was = request.status;
+        change(&mut request);
+        let seq = inner.store.update(&request, was)?;
+        if !request.is_pending() {
+            inner.pending.remove(&request.id);
+            super::report(audit::append(&self.paths, &Entry::of(&request)));
+        } else if let Some(slot) = inner.pending.get_mut(&request.id) {
+            slot.deferred = request.deferred;
+        }
+        self.seq.send_replace(seq);
+        Ok(request)
+    }
+}
+
+impl Inner {
+    /// A prefix means a pending request if it can, so that history does not force longer ids.
+    fn find(&self, prefix: &str) -> Result<Draft, Refusal> {
+        let mut ids: Vec<String> = self.pending.keys().filter(|id| id.starts_with(prefix)).cloned().collect();
+        if ids.is_empty() {
+            ids = self.store.ids_starting(prefix)?;
+        }
+        let refusal = if ids.is_empty() { Refusal::Unknown } else { Refusal::Invalid };
+        let id = text::by_prefix(ids, String::as_str, prefix, "request").map_err(refusal)?;
+        Ok(self.store.get(&id)?.ok_or_else(|| anyhow!("request {id} is missing from the database"))?)
+    }
+}
