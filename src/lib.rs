@@ -1,1 +1,19 @@
+//! holdpoint is a hook for coding agents. It stays silent for routine work, holds a call that would
+//! destroy or leak something, and lets a person decide from a terminal, a browser or a phone.
+//!
+//! The product's interface is its command line and its HTTP API. This library exists so that the
+//! binary can be thin, and [`main`] is all that it offers.
+
+mod cli;
+mod client;
+mod daemon;
+mod effects;
+mod hook;
+mod host;
+mod install;
 mod model;
+mod policy;
+mod shell;
+mod state;
+
+pub use cli::main;

@@ -1,0 +1,94 @@
+#!/bin/sh
+# Builds holdpoint, installs the binary, registers the hook and checks the result.
+set -eu
+
+usage() {
+    cat <<'EOF'
+Usage: ./install.sh [--prefix DIR] [--project] [--dry-run] [--uninstall]
+
+  --prefix DIR  put the binary in DIR/bin (default: ~/.local)
+  --project     register the hook for the project in the current folder only
+  --dry-run     say what would change, and change nothing outside the build folder
+  --uninstall   remove the hook, and the binary unless --project is given
+EOF
+}
+
+fail() {
+    printf 'install.sh: %s\n' "$1" >&2
+    exit "${2:-1}"
+}
+
+prefix=${HOME:+$HOME/.local}
+project='' dry_run='' uninstall=''
+while [ $# -gt 0 ]; do
+    case $1 in
+    --prefix)
+        [ $# -gt 1 ] || fail '--prefix needs a folder' 2
+        prefix=$2
+        shift
+        ;;
+    --prefix=*) prefix=${1#--prefix=} ;;
+    --project) project=--project ;;
+    --dry-run) dry_run=--dry-run ;;
+    --uninstall) uninstall=yes ;;
+    -h | --help) usage && exit 0 ;;
+    *) usage >&2 && fail "unknown option: $1" 2 ;;
+    esac
+    shift
+done
+case $prefix in
+'') fail 'there is no home; set HOME or give --prefix' ;;
+\~/*) prefix=$HOME/${prefix#\~/} ;;
+/*) ;;
+*) prefix=$PWD/$prefix ;;
+esac
+binary=$prefix/bin/holdpoint
+source=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+
+# Sets $built to a fresh release build.
+build() {
+    command -v cargo >/dev/null 2>&1 || PATH=$PATH:${CARGO_HOME:-${HOME:-}/.cargo}/bin
+    command -v cargo >/dev/null 2>&1 ||
+        fail 'Rust is needed to build holdpoint, and cargo was not found. Install it from https://rustup.rs, then run this again.'
+    command -v "${CC:-cc}" >/dev/null 2>&1 ||
+        fail 'A C compiler is needed to build SQLite. Install build-essential, or on macOS run xcode-select --install.'
+    target=${CARGO_TARGET_DIR:-$source/target}
+    set -- --release --locked --bin holdpoint --manifest-path "$source/Cargo.toml" --target-dir "$target"
+    # Without the dynamic loader each call costs a third less, so link statically where that works.
+    if [ "$(uname -s)" = Linux ] && [ -f "$("${CC:-cc}" -print-file-name=libc.a)" ]; then
+        set -- "$@" -- -C target-feature=+crt-static -C relocation-model=static
+    fi
+    echo 'Building holdpoint. The first build takes a few minutes.'
+    cargo rustc "$@" || fail 'the build failed; if Rust is too old, "rustup update" mends that'
+    built=$target/release/holdpoint
+}
+
+if [ -n "$uninstall" ]; then
+    built=$binary
+    [ -x "$built" ] || build
+    "$built" uninstall ${project:+"$project"} ${dry_run:+"$dry_run"}
+    # Other projects may still run the binary after one project is done with it.
+    if [ -z "$project" ] && [ -e "$binary" ]; then
+        [ -n "$dry_run" ] || rm -- "$binary"
+        if [ -n "$dry_run" ]; then echo "Would remove $binary."; else echo "Removed $binary."; fi
+    fi
+    exit 0
+fi
+
+build
+if [ -n "$dry_run" ]; then
+    echo "Would install $binary."
+    exec "$built" install --dry-run --binary "$binary" ${project:+"$project"}
+fi
+
+# A rename, so that a hook which starts meanwhile finds the old binary or the new one whole.
+{ mkdir -p -- "$prefix/bin" && cp -- "$built" "$binary.new" && mv -f -- "$binary.new" "$binary"; } ||
+    fail "cannot write $binary; choose another folder with --prefix"
+echo "Installed $binary."
+"$binary" install ${project:+"$project"}
+echo
+"$binary" doctor
+case :$PATH: in
+*:"$prefix/bin":*) ;;
+*) printf '\nThe hook works as it is. To run holdpoint by name, add %s to your PATH.\n' "$prefix/bin" ;;
+esac

@@ -1,0 +1,101 @@
+//! `holdpoint check`.
+
+use std::env;
+
+use anyhow::{Result, bail};
+use console::style;
+use serde::Serialize;
+
+use super::print;
+use crate::hook::{Judge, input};
+use crate::host::{self, Occasion, Payload};
+use crate::model::{Call, Effect, Kind, Mode, Verdict};
+use crate::policy::{Basis, Finding, Judgement};
+use crate::state::Paths;
+use crate::state::config::Config;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A shell command, in quotes, as if run in this folder. Without it, a payload is read from stdin
+    command: Option<String>,
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Explanation {
+    verdict: Verdict,
+    /// The deciding rule.
+    reason: String,
+    mode: Mode,
+    effects: Vec<Effect>,
+    parts: Vec<PartExplanation>,
+}
+
+#[derive(Serialize)]
+struct PartExplanation {
+    text: String,
+    verdict: Verdict,
+    reason: Option<String>,
+    effects: Vec<Effect>,
+}
+
+pub fn run(paths: &Paths, args: &Args) -> Result<()> {
+    let config = Config::load(paths)?;
+    let json = match &args.command {
+        Some(command) => host::usual().sample(command, &env::current_dir()?),
+        None => input::read()?,
+    };
+    let (Occasion::Call(mut call, _) | Occasion::Prompt { mut call, .. }) =
+        Payload::new(json, None, None).decode()?
+    else {
+        bail!("this payload is not about a call that is yet to run; give a PreToolUse payload");
+    };
+    let judgement = Judge::new(paths, &config, &mut call.origin)?.judge(&call)?;
+    let explanation = explain(&config, &call, &judgement);
+    if args.json {
+        return print::json(&explanation);
+    }
+    for part in &explanation.parts {
+        let reason =
+            part.reason.as_ref().map(|reason| format!("  ({})", print::line(reason))).unwrap_or_default();
+        say!("{:<5}  {}{}", print::verdict(part.verdict), print::line(&part.text), style(reason).dim());
+        part.effects.iter().for_each(|effect| say!("         {} {}", style("•").red(), print::line(effect)));
+    }
+    let observed = if config.mode == Mode::Observe { " (observe mode: recorded, not stopped)" } else { "" };
+    say!(
+        "\nVerdict: {}, {}{observed}",
+        print::verdict(explanation.verdict),
+        print::line(&explanation.reason)
+    );
+    Ok(())
+}
+
+fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
+    let (verdict, reason) = match call.kind() {
+        _ if config.mode == Mode::Off => (Verdict::Pass, "the mode is `off`".to_owned()),
+        Kind::Question if !config.questions => {
+            (Verdict::Pass, "questions are left to the terminal".to_owned())
+        }
+        kind @ (Kind::Question | Kind::Plan) => {
+            (Verdict::Hold, format!("a {kind} always waits for a person"))
+        }
+        Kind::Approval => (judgement.verdict, judgement.reason()),
+    };
+    let part = |findings: &[Finding]| {
+        let strictest = findings.iter().rev().max_by_key(|finding| finding.verdict)?;
+        let part = &judgement.parts[strictest.part];
+        Some(PartExplanation {
+            text: if part.text.is_empty() {
+                format!("{} {}", call.tool, call.summary())
+            } else {
+                part.text.clone()
+            },
+            verdict: strictest.verdict,
+            reason: (strictest.basis != Basis::Nothing).then(|| strictest.basis.to_string()),
+            effects: part.effects.clone(),
+        })
+    };
+    let parts = judgement.findings.chunk_by(|a, b| a.part == b.part).filter_map(part).collect();
+    Explanation { verdict, reason, mode: config.mode, effects: judgement.effects(), parts }
+}

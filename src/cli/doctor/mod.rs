@@ -1,0 +1,80 @@
+//! `holdpoint doctor`: each file here checks one subject, and reports as it goes.
+
+mod hosts;
+mod rules;
+
+use std::fmt::Display;
+
+use anyhow::{Context, Result, ensure};
+use console::style;
+
+use crate::client::Client;
+use crate::install;
+use crate::model::{Mode, text};
+use crate::state::config::Config;
+use crate::state::{Paths, files, grants};
+
+#[derive(Default)]
+struct Report {
+    failures: usize,
+}
+
+impl Report {
+    fn check(&mut self, subject: &str, found: Result<String>) {
+        match found {
+            Ok(detail) => Self::line(style("ok  ").green(), subject, &detail),
+            Err(error) => {
+                self.failures += 1;
+                Self::line(style("FAIL").red().bold(), subject, &format!("{error:#}"));
+            }
+        }
+    }
+
+    fn warn(&self, subject: &str, detail: &str) {
+        Self::line(style("note").yellow(), subject, detail);
+    }
+
+    fn line(mark: impl Display, subject: &str, detail: &str) {
+        say!("{mark}  {subject:<12} {}", text::one_line(detail, 1000));
+    }
+}
+
+pub fn run(paths: &Paths) -> Result<()> {
+    let mut report = Report::default();
+    let config = Config::load(paths);
+    let source = if paths.config.exists() { "" } else { "the defaults, as there is no " };
+    let described = config.as_ref().map(|_| format!("{source}{}", paths.config.display()));
+    report.check("config", described.map_err(|error| anyhow::anyhow!("{error:#}")));
+    if let Ok(config) = &config {
+        match config.mode {
+            Mode::Off => report.warn("mode", "holdpoint is off, and does nothing"),
+            Mode::Observe => report.warn("mode", "holdpoint only observes, and stops nothing"),
+            Mode::Guard | Mode::Strict => {}
+        }
+        rules::check(&mut report, paths, config);
+    }
+    report.check("state", check_state(paths));
+    report.check("grants", grants::load(paths).map(|grants| text::count(grants.len(), "grant")));
+    report.check("daemon", check_daemon(paths));
+    if install::on_path("git").is_none() {
+        report.warn("git", "not on PATH, so whatever might lose uncommitted work is held");
+    }
+    hosts::check(&mut report, paths);
+    ensure!(report.failures == 0, "{} found", text::count(report.failures, "problem"));
+    Ok(())
+}
+
+fn check_state(paths: &Paths) -> Result<String> {
+    files::create_folder(&paths.state)?;
+    tempfile::tempfile_in(&paths.state)
+        .with_context(|| format!("cannot write in {}", paths.state.display()))?;
+    Ok(paths.state.display().to_string())
+}
+
+fn check_daemon(paths: &Paths) -> Result<String> {
+    let Some(client) = Client::running(paths) else {
+        return Ok("not running; it starts with the first held call".into());
+    };
+    let status = client.status()?;
+    Ok(format!("process {}, with {}", status.pid, text::count(status.pending, "pending request")))
+}

@@ -1,0 +1,75 @@
+//! The user's and the project's rules, against their own examples.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::Report;
+use crate::hook::Judge;
+use crate::model::{Action, Call, Change, Origin, Rule, text};
+use crate::state::config::{Config, PROJECT_FILE};
+use crate::state::{Paths, project};
+
+pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
+    let tightening = project::here(paths).and_then(|project| Config::of_project(&project));
+    let tightening = match tightening {
+        Ok(tightening) => tightening,
+        Err(error) => return report.check("project", Err(error)),
+    };
+    if tightening.rules.iter().any(|rule| !rule.action.stops()) {
+        report.warn(
+            "project",
+            &format!("{PROJECT_FILE} can only tighten: pass and allow there lift only its own rules"),
+        );
+    }
+    let rules: Vec<&Rule> = config.rules.iter().chain(&tightening.rules).collect();
+    let failures = report.failures;
+    let mut examples = 0;
+    for rule in &rules {
+        let (hits, misses) =
+            (rule.examples.iter().map(|text| (text, true)), rule.not.iter().map(|text| (text, false)));
+        for (example, must_match) in hits.chain(misses) {
+            examples += 1;
+            if let Err(error) = check_example(paths, config, rule, example, must_match) {
+                report.check("rules", Err(error));
+            }
+        }
+    }
+    if !rules.is_empty() && report.failures == failures {
+        report.check(
+            "rules",
+            Ok(format!("{}, true to {}", text::count(rules.len(), "rule"), text::count(examples, "example"))),
+        );
+    }
+}
+
+fn check_example(paths: &Paths, config: &Config, rule: &Rule, example: &str, must_match: bool) -> Result<()> {
+    let mut call = call_for(rule, example, paths.home.as_deref());
+    call.origin = Origin { cwd: Some(project::here(paths)?.root), ..Origin::default() };
+    let matches = Judge::new(paths, config, &mut call.origin)?.matches(rule, &call)?;
+    let fault = if must_match { "does not match its example" } else { "matches, against its `not`," };
+    ensure!(matches == must_match, "{} {fault} {example:?}", rule.name());
+    Ok(())
+}
+
+/// An example is a command, a path, a URL or a tool's name, according to the rule's tool.
+fn call_for(rule: &Rule, example: &str, home: Option<&Path>) -> Call {
+    let tool = rule.tool.as_ref().map_or("Bash", |tool| &tool.name);
+    let path = example.strip_prefix("~/").zip(home).map_or(example.into(), |(rest, home)| home.join(rest));
+    let (tool, action) = match tool {
+        "Bash" | "Monitor" => (tool, Action::Shell { command: example.into(), unsandboxed: false }),
+        "Read" => (tool, Action::Read(path)),
+        "Edit" | "Write" | "NotebookEdit" => {
+            (tool, Action::Change(vec![Change::Write { path, content: String::new() }]))
+        }
+        "WebFetch" => (tool, Action::Fetch { url: example.into() }),
+        _ => match example.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
+            Some((server, tool)) => (
+                example,
+                Action::Mcp { server: server.into(), tool: tool.into(), arguments: serde_json::json!({}) },
+            ),
+            None => (example, Action::Other),
+        },
+    };
+    Call { tool: tool.into(), action, ..Call::default() }
+}

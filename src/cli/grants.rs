@@ -1,0 +1,117 @@
+//! `holdpoint grants`.
+
+use std::path::PathBuf;
+use std::process;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use console::style;
+use jiff::Timestamp;
+
+use super::print;
+use crate::client::Client;
+use crate::model::{Grant, Place, Scope, Subject, units};
+use crate::state::{Paths, agents, grants, project};
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Let a program run, or a folder be read, without asking
+    Add(Add),
+    /// Take a grant back, from the next call on
+    Revoke {
+        /// The grant's id, or its start
+        id: String,
+    },
+}
+
+#[derive(clap::Args)]
+struct Add {
+    /// A program, alone or with one subcommand: "cargo", "cargo test"
+    #[arg(long, value_name = "NAME", required_unless_present = "folder", conflicts_with = "folder")]
+    program: Option<String>,
+    /// A folder to read in
+    #[arg(long, value_name = "DIR")]
+    folder: Option<PathBuf>,
+    /// In the project of this folder, or everywhere
+    #[arg(long, default_value = "project", value_parser = PossibleValuesParser::new(["project", "always"])
+        .map(|name| if name == "always" { Scope::Always } else { Scope::Project }))]
+    scope: Scope,
+    /// Let it lapse after this long, such as 1h
+    #[arg(long = "for", value_name = "TIME", value_parser = units::parse_time)]
+    lasts: Option<Duration>,
+}
+
+pub fn run(paths: &Paths, args: Args) -> Result<()> {
+    match args.action {
+        None if args.json => print::json(&grants::load(paths)?)?,
+        None => list(&grants::load(paths)?),
+        Some(Action::Add(grant)) => add(paths, grant)?,
+        Some(Action::Revoke { id }) => {
+            agents::ensure_person(paths, process::id())?;
+            let grant =
+                grants::revoke(paths, &id)?.map_err(|why| anyhow!("{why}; `holdpoint grants` lists them"))?;
+            say!("Revoked {}: {}", print::line(grant.id), print::line(grant.subject));
+        }
+    }
+    Ok(())
+}
+
+fn list(grants: &[Grant]) {
+    if grants.is_empty() {
+        return say!("There are no grants. `holdpoint approve ID --scope session` makes one.");
+    }
+    let row = |grant: &Grant| {
+        let place = grant.label.as_ref().map(print::line).or(grant.session.as_deref().map(print::session));
+        let left = grant.expires_at.map(|end| units::show_time(units::between(Timestamp::now(), end)));
+        let id = style(print::line(&grant.id)).bold().to_string();
+        [
+            id,
+            grant.scope.to_string(),
+            place.unwrap_or("-".into()),
+            left.unwrap_or("-".into()),
+            print::line(&grant.subject),
+        ]
+    };
+    print::table(["ID", "SCOPE", "IN", "LEFT", "COVERS"], grants.iter().map(row));
+}
+
+fn add(paths: &Paths, args: Add) -> Result<()> {
+    agents::ensure_person(paths, process::id())?;
+    let subject = match args.folder {
+        Some(folder) => Subject::Folder {
+            folder: folder.canonicalize().with_context(|| format!("cannot find {}", folder.display()))?,
+        },
+        None => {
+            let words: Vec<&str> =
+                args.program.iter().flat_map(|program| program.split_whitespace()).collect();
+            let is_name = matches!(words.as_slice(), [name] | [name, _] if !name.contains(['/', '*']));
+            ensure!(
+                is_name,
+                "give a program's name without a path, alone or with one subcommand, like \"cargo test\""
+            );
+            Subject::Program { program: words.join(" ") }
+        }
+    };
+    let place = Place { project: Some(project::here(paths)?), ..Place::default() };
+    for grant in grants::add(paths, &[subject], args.scope, &place, args.lasts)? {
+        let reach =
+            grant.label.map_or(grant.scope.reach().to_owned(), |label| format!("in the project {label}"));
+        say!("Granted {} {}: {}", grant.id, print::line(reach), print::line(grant.subject));
+    }
+    for request in
+        Client::if_pending(paths)?.map(|client| client.apply_grants()).transpose()?.unwrap_or_default()
+    {
+        say!("That approves {}: {}", print::line(request.id), print::line(request.title));
+    }
+    Ok(())
+}

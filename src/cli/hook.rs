@@ -1,0 +1,48 @@
+//! `holdpoint hook`.
+
+use std::env;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use clap::Parser;
+
+use crate::hook::{self, Options};
+use crate::host;
+use crate::model::units;
+
+/// Read a payload on stdin, and print the reply for the agent. Always exits 0.
+#[derive(Parser)]
+#[command(name = "holdpoint hook", bin_name = "holdpoint hook")]
+pub struct Args {
+    /// The host to assume where the payload does not show which
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
+    /// The event to assume where the payload does not name one
+    #[arg(long, value_name = "NAME")]
+    event: Option<String>,
+    /// Let the host show its dialog, and race it from the PermissionRequest hook
+    #[arg(long)]
+    mirror: bool,
+    /// Reply within this time, whatever happens [default: the host's own timeout]
+    #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
+    deadline: Option<Duration>,
+}
+
+pub fn main() {
+    match Args::try_parse_from(env::args_os().skip(1)) {
+        Err(help) if !help.use_stderr() => _ = help.print(),
+        parsed => {
+            run(parsed.map_err(|error| anyhow!("{}", error.to_string().lines().next().unwrap_or_default())))
+        }
+    }
+}
+
+pub fn run(args: Result<Args>) {
+    let options = args.and_then(|Args { host, event, mirror, deadline }| {
+        Ok(Options { host: host.as_deref().map(host::named).transpose()?, event, mirror, deadline })
+    });
+    match options {
+        Ok(options) => hook::run(&options, Ok(())),
+        Err(error) => hook::run(&Options::default(), Err(error.context("bad usage of `holdpoint hook`"))),
+    }
+}

@@ -1,0 +1,97 @@
+//! `holdpoint install` and `uninstall`.
+
+use std::path::PathBuf;
+use std::process;
+
+use anyhow::{Context, Result, ensure};
+use console::style;
+
+use crate::client::launch;
+use crate::host;
+use crate::install::{self, Edit, Entry, Settings};
+use crate::model::Setup;
+use crate::state::{Paths, agents, project};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only this host [default: Claude Code, and each other that is found]
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
+    /// The settings of the project in this folder, not the user's
+    #[arg(long)]
+    project: bool,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// For the dry run of install.sh: where the binary would be
+    #[arg(long, hide = true, requires = "dry_run")]
+    binary: Option<PathBuf>,
+}
+
+pub fn install(paths: &Paths, args: &Args) -> Result<()> {
+    let binary = args.binary.clone().map_or_else(Paths::binary, Ok)?;
+    for_each(&setups(paths, args)?, |setup| {
+        let changed = apply(paths, args, setup, &install::entries_for(setup, &binary)?)?;
+        if changed && !args.dry_run {
+            say!("  {}", setup.advice);
+        }
+        Ok(())
+    })
+}
+
+pub fn uninstall(paths: &Paths, args: &Args) -> Result<()> {
+    agents::ensure_person(paths, process::id())?;
+    for_each(&setups(paths, args)?, |setup| apply(paths, args, setup, &[]).map(drop))?;
+    if !args.dry_run && !args.project && args.host.is_none() {
+        launch::stop(paths)?;
+        if paths.state.exists() {
+            say!("Grants, the log and snapshots are still in {}.", paths.state.display());
+        }
+    }
+    Ok(())
+}
+
+fn setups(paths: &Paths, args: &Args) -> Result<Vec<Setup>> {
+    let home = paths.home.as_ref().context("there is no home; set HOME")?;
+    let Some(name) = &args.host else {
+        let is_wanted = |setup: &Setup| setup.host == host::usual().name() || install::is_present(setup);
+        return Ok(host::setups(home).into_iter().filter(is_wanted).collect());
+    };
+    let setup = host::named(name)?.setup(home);
+    Ok(vec![
+        setup
+            .with_context(|| format!("{name} runs the hooks in Claude Code's settings; use --host claude"))?,
+    ])
+}
+
+/// One host's broken settings do not hold up the others.
+fn for_each(setups: &[Setup], work: impl Fn(&Setup) -> Result<()>) -> Result<()> {
+    let errors: Vec<String> =
+        setups.iter().filter_map(|setup| work(setup).err()).map(|error| format!("{error:#}")).collect();
+    ensure!(errors.is_empty(), "{}", errors.join("\n"));
+    Ok(())
+}
+
+/// Makes `entries` our only ones, and returns whether that is a change.
+fn apply(paths: &Paths, args: &Args, setup: &Setup, entries: &[Entry]) -> Result<bool> {
+    let project = args.project.then(|| project::here(paths)).transpose()?.map(|project| project.root);
+    let settings = Settings::read(&install::target(setup, project.as_deref()))?;
+    let (text, edits) = settings.with_entries(entries)?;
+    let backup = if edits.is_empty() || args.dry_run { None } else { settings.write(&text)? };
+    say!("{}: {}", style(setup.title).bold(), settings.path.display());
+    for (edit, events) in &edits {
+        let (done, planned) = match edit {
+            Edit::Added => ("Added", "Would add"),
+            Edit::Updated => ("Updated", "Would update"),
+            Edit::Removed => ("Removed", "Would remove"),
+        };
+        say!("  {} the hook for {}.", if args.dry_run { planned } else { done }, events.join(", "));
+    }
+    match backup {
+        Some(backup) => say!("  The file as it was is in {}.", backup.display()),
+        None if !edits.is_empty() => {}
+        None if entries.is_empty() => say!("  Not installed here, so nothing changed."),
+        None => say!("  Already installed, so nothing changed."),
+    }
+    Ok(!edits.is_empty())
+}

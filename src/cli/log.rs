@@ -1,0 +1,130 @@
+//! `holdpoint log`.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use console::style;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, civil};
+
+use super::print;
+use crate::model::{Kind, text, units};
+use crate::state::Paths;
+use crate::state::audit::{self, Entry, Outcome};
+use crate::state::history::{Filter, Summary};
+
+const SHOWN: usize = 30;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only this project, by the name of its folder
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+    /// Only this session, by its id or the start of it
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Only calls that ended so
+    #[arg(long, value_enum)]
+    outcome: Option<Outcome>,
+    /// From this time on: 2h (ago), 2026-12-24 or 2026-12-24T18:00
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    since: Option<Timestamp>,
+    /// Before this time
+    #[arg(long, value_name = "TIME", value_parser = moment)]
+    until: Option<Timestamp>,
+    /// Only the latest N [default: 30, or all with --json]
+    #[arg(long, value_name = "N", conflicts_with = "summary")]
+    limit: Option<usize>,
+    /// Count the outcomes, and list the most frequent holds
+    #[arg(long)]
+    summary: bool,
+    #[arg(long)]
+    json: bool,
+}
+
+fn moment(text: &str) -> Result<Timestamp> {
+    let ago = || Timestamp::now().checked_sub(units::parse_time(text).ok()?).ok();
+    let local = || {
+        Some(text.parse::<civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::system()).ok()?.timestamp())
+    };
+    text.parse()
+        .ok()
+        .or_else(ago)
+        .or_else(local)
+        .context("write a time ago, such as 2h, or a date, such as 2026-12-24")
+}
+
+pub fn run(
+    paths: &Paths,
+    Args { project, session, outcome, since, until, limit, summary, json }: Args,
+) -> Result<()> {
+    let audit::Log { mut entries, unreadable } = audit::read(paths)?;
+    if unreadable > 0 {
+        eprintln!(
+            "holdpoint: skipped {} of the log, damaged or from a later release",
+            text::count(unreadable, "line")
+        );
+    }
+    let filter = Filter { project, session, outcome, since, until };
+    entries.retain(|entry| filter.keeps(entry));
+    let hidden = entries.len().saturating_sub(limit.unwrap_or(if json { usize::MAX } else { SHOWN }));
+    match (summary, json) {
+        (true, true) => print::json(&Summary::of(&entries))?,
+        (false, true) => print::json(&&entries[hidden..])?,
+        _ if entries.is_empty() => say!("Nothing is in the log. Calls that pass are not recorded."),
+        (true, false) => print_summary(&Summary::of(&entries)),
+        (false, false) => {
+            entries[hidden..].iter().for_each(print_entry);
+            let more =
+                if hidden > 0 { format!("{hidden} earlier not shown; see --limit. ") } else { String::new() };
+            say!("{}", style(format!("{more}In all: {}.", outcomes(&Summary::of(&entries)))).dim());
+        }
+    }
+    Ok(())
+}
+
+fn print_entry(entry: &Entry) {
+    let outcome = style(entry.outcome).bold();
+    let outcome = match entry.outcome {
+        Outcome::Allowed | Outcome::Approved | Outcome::Answered => outcome.green(),
+        Outcome::Denied => outcome.red(),
+        _ => outcome.yellow(),
+    };
+    let by = entry.decided_by.as_ref().map(|by| format!(" by {}", print::line(by))).unwrap_or_default();
+    let waited = entry.waited_ms.map(|ms| format!(" after {}", units::show_time(Duration::from_millis(ms))));
+    let at = entry.at.to_zoned_datetime(TimeZone::system()).strftime("%F %H:%M");
+    let project = print::line(entry.project.as_deref().unwrap_or("-"));
+    let place =
+        style(format!("{project}, session {}, {}", print::session(&entry.session), print::line(&entry.id)))
+            .dim();
+    say!("{at}  {outcome}{by}{}  {place}", waited.unwrap_or_default());
+    if entry.kind == Kind::Approval {
+        say!("  {}  {}", print::line(&entry.title), style(format!("({})", print::line(&entry.reason))).dim());
+    }
+    say!("  {} {}", style("│").dim(), text::one_line(&entry.call, 200));
+    if let Some(said) = &entry.said {
+        say!("  {} {}", style("said:").dim(), print::line(said));
+    }
+    say!();
+}
+
+fn outcomes(summary: &Summary) -> String {
+    summary
+        .outcomes
+        .iter()
+        .map(|(outcome, count)| format!("{count} {outcome}"))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn print_summary(summary: &Summary) {
+    say!("{}: {}.", text::count(summary.total, "call"), outcomes(summary));
+    if !summary.holds.is_empty() {
+        say!("\nMost frequent holds. What you always approve is worth a grant or a rule.");
+        let rows = summary
+            .holds
+            .iter()
+            .map(|hold| [hold.count.to_string(), hold.approved.to_string(), print::line(&hold.what)]);
+        print::table(["HELD", "APPROVED", "WHAT"], rows);
+    }
+}

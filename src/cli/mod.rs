@@ -1,0 +1,122 @@
+//! The command line. Each verb has a file that parses, calls and prints.
+
+#[macro_use]
+mod print;
+
+mod answer;
+mod check;
+mod daemon;
+mod decide;
+mod doctor;
+mod grants;
+mod hook;
+mod install;
+mod log;
+mod pending;
+mod replay;
+mod show;
+mod undo;
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::model::text;
+use crate::state::Paths;
+
+/// A hook for coding agents: silent for routine work, holds what would destroy something.
+#[derive(Parser)]
+#[command(name = "holdpoint", version)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// List the requests that are waiting
+    Pending(pending::Args),
+    /// Show one request in full
+    Show(show::Args),
+    /// Let a call run, or accept a plan
+    Approve(decide::Approve),
+    /// Refuse a call, a plan or a question
+    Deny(decide::Deny),
+    /// Answer an agent's questions
+    Answer(answer::Args),
+    /// Hand a request back to the agent's terminal
+    Release(decide::Release),
+    /// List, add and revoke remembered approvals
+    Grants(grants::Args),
+    /// Show what agents asked, and who said what
+    Log(log::Args),
+    /// List snapshots, or restore one
+    Undo(undo::Args),
+    /// Explain the verdict on a command or a payload, without parking or writing anything
+    Check(check::Args),
+    /// Report what today's policy would have held in past Claude Code sessions
+    Replay(replay::Args),
+    /// Register the hook in the agent's settings
+    Install(install::Args),
+    /// Remove the hook from the agent's settings
+    Uninstall(install::Args),
+    /// Check that everything works
+    Doctor,
+    /// Read a payload on stdin, and print the reply for the agent
+    Hook(hook::Args),
+    /// Run, inspect or stop the daemon, which otherwise starts by itself
+    #[command(subcommand)]
+    Daemon(daemon::Action),
+    /// Print a completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the command line, and returns its exit code.
+pub fn main() -> ExitCode {
+    // The hook has its own parser: it must not pay for the others, nor exit 2 on a bad flag.
+    if env::args_os().nth(1).is_some_and(|verb| verb == "hook") {
+        hook::main();
+        return ExitCode::SUCCESS;
+    }
+    let Cli { verb } = Cli::parse();
+    match run(verb) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("holdpoint: {}", text::visible(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(verb: Verb) -> Result<()> {
+    let paths = &Paths::from_env()?;
+    match verb {
+        Verb::Pending(args) => pending::run(paths, &args),
+        Verb::Show(args) => show::run(paths, &args),
+        Verb::Approve(args) => decide::approve(paths, args),
+        Verb::Deny(args) => decide::deny(paths, args),
+        Verb::Answer(args) => answer::run(paths, args),
+        Verb::Release(args) => decide::release(paths, &args),
+        Verb::Grants(args) => grants::run(paths, args),
+        Verb::Log(args) => log::run(paths, args),
+        Verb::Undo(args) => undo::run(paths, &args),
+        Verb::Check(args) => check::run(paths, &args),
+        Verb::Replay(args) => replay::run(paths, args),
+        Verb::Install(args) => install::install(paths, &args),
+        Verb::Uninstall(args) => install::uninstall(paths, &args),
+        Verb::Doctor => doctor::run(paths),
+        Verb::Hook(args) => {
+            hook::run(Ok(args));
+            Ok(())
+        }
+        Verb::Daemon(action) => daemon::run(paths, &action),
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "holdpoint", &mut script);
+            say!("{}", String::from_utf8_lossy(&script).trim_end());
+            Ok(())
+        }
+    }
+}

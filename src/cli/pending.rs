@@ -1,0 +1,46 @@
+//! `holdpoint pending`.
+
+use anyhow::Result;
+use console::style;
+use jiff::Timestamp;
+
+use super::print;
+use crate::client::Client;
+use crate::model::{Request, units};
+use crate::state::Paths;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(paths: &Paths, args: &Args) -> Result<()> {
+    let requests = Client::if_pending(paths)?.map(|client| client.pending()).transpose()?.unwrap_or_default();
+    if args.json {
+        return print::json(&requests);
+    }
+    if requests.is_empty() {
+        say!("Nothing is waiting.");
+    } else {
+        list(&requests);
+        say!("{}", style("\nNext: holdpoint show ID, then approve, deny or answer it.").dim());
+    }
+    Ok(())
+}
+
+pub fn list(requests: &[Request]) {
+    let now = Timestamp::now();
+    let row = |request: &Request| {
+        [
+            style(print::line(&request.id)).bold().to_string(),
+            request.kind.to_string(),
+            print::line(request.project.as_deref().unwrap_or("-")),
+            print::session(&request.session),
+            units::show_time(request.waited(now)),
+            request.time_left(now).map_or("-".into(), units::show_time),
+            print::line(&request.title),
+        ]
+    };
+    print::table(["ID", "KIND", "PROJECT", "SESSION", "WAITED", "LEFT", "WHAT"], requests.iter().map(row));
+}

@@ -1,0 +1,96 @@
+//! One call on its way through the hook, and the traces that it leaves on disk.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use super::{Judge, Run, last_resort, request};
+use crate::client::Client;
+use crate::model::{Call, Origin, Request, Verdict};
+use crate::policy::Judgement;
+use crate::state::agents::{self, Agent};
+use crate::state::audit::{self, Entry, Outcome};
+use crate::state::notes::{Note, Notes, Stage};
+use crate::state::process::Process;
+use crate::state::{self, snapshots};
+
+/// Far more than judging takes. Past it, something is stuck.
+const JUDGING: Duration = Duration::from_secs(15);
+
+pub(super) struct Case<'a> {
+    pub run: &'a Run,
+    pub judge: Judge<'a>,
+    pub call: Call,
+    pub judgement: Judgement,
+    /// The id of its request, snapshot and audit entry.
+    pub id: String,
+    /// The pairing key of the call as the host sent it, if the person has edited it since.
+    pub unedited: Option<String>,
+}
+
+impl<'a> Case<'a> {
+    pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
+        last_resort::give_up_at(run.deadline.min(Instant::now() + JUDGING));
+        let judge = Judge::new(&run.paths, &run.config, &mut call.origin)?;
+        let judgement = judge.judge(&call)?;
+        last_resort::give_up_at(run.deadline);
+        Ok(Self { run, judge, call, judgement, id: state::new_id()?, unedited: None })
+    }
+
+    pub fn notes(&self) -> Notes {
+        Notes::of(&self.run.paths, &self.call.origin.session)
+    }
+
+    /// A note on the call as it stands, yet to be written.
+    pub fn note(&self, stage: Stage) -> Note {
+        Note {
+            id: self.id.clone(),
+            call: self.call.id.clone(),
+            agent: self.call.origin.agent.clone(),
+            pairs: self.unedited.iter().cloned().chain([self.call.pairing_key()]).collect(),
+            stage,
+            parked: false,
+            message: None,
+            at: Timestamp::now(),
+        }
+    }
+
+    /// Records the verdict.
+    pub fn audit(&self, outcome: Outcome) -> Result<()> {
+        self.audit_as(&request::describe(self), outcome)
+    }
+
+    pub fn audit_as(&self, request: &Request, outcome: Outcome) -> Result<()> {
+        // A question, a plan and a prompt of the host's own are held whatever policy says.
+        let verdict = if outcome == Outcome::Held { Verdict::Hold } else { self.judgement.verdict };
+        audit::append(&self.run.paths, &Entry { verdict, outcome, ..Entry::of(request) })
+    }
+
+    /// Keeps a snapshot of what the call would destroy, and says whether there was anything.
+    pub fn snapshot(&self) -> Result<bool> {
+        let doomed = self.judgement.doomed();
+        if doomed.is_empty() {
+            return Ok(false);
+        }
+        let Request { id, title, project, .. } = request::describe(self);
+        let label = snapshots::Label { id, title, project };
+        snapshots::take(&self.run.paths, label, &doomed, &self.run.config.undo)
+            .context("no snapshot could be kept")?;
+        Ok(true)
+    }
+
+    /// Whether anyone would see a request, short of running `holdpoint pending` by chance.
+    pub fn is_watched(&self) -> bool {
+        Client::running(&self.run.paths)
+            .is_some_and(|client| client.status().is_ok_and(|status| status.viewers > 0))
+    }
+}
+
+/// Remembers the agent, so that its processes cannot decide requests.
+pub(super) fn register(run: &Run, origin: &Origin) -> Result<()> {
+    let Some(marks) = run.host.marks(origin) else { return Ok(()) };
+    let process =
+        Process::lineage(std::process::id()).into_iter().find(|process| Some(process.pid) == marks.pid);
+    agents::register(&run.paths, &origin.session, &Agent { process, variable: marks.variable })
+}

@@ -1,0 +1,45 @@
+//! What a file tool would change, as diffs for people to read.
+
+use std::path::Path;
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use crate::model::{Change, Diff, Request, text};
+use crate::state::{env_files, files};
+
+const LONGEST_DIFF: usize = 200_000;
+
+pub(super) fn of(changes: &[Change], request: &Request) -> Vec<Diff> {
+    // The old text is no part of the call, so showing it must not give away a secret.
+    let secrets = request.project_root.as_deref().map(env_files::secrets).unwrap_or_default();
+    let diff = |change: &Change| {
+        let path = request.cwd.as_deref().unwrap_or(Path::new("/")).join(change.path());
+        let current = files::read_text(&path).map(Option::unwrap_or_default);
+        let diff = match (change, current) {
+            (Change::Move { to, .. }, _) => format!("moved to {}\n", to.display()),
+            (Change::Edit { old, new, .. }, Ok(current))
+                if !old.is_empty() && current.matches(old).count() == 1 =>
+            {
+                unified(&current, &current.replacen(old, new, 1))
+            }
+            (Change::Edit { old, new, .. }, _) => unified(old, new),
+            (Change::Write { content, .. }, Ok(current)) => unified(&current, content),
+            (Change::Write { content, .. }, Err(_)) => {
+                format!("replaces a file that is not text\n{}", unified("", content))
+            }
+            (Change::Delete { .. }, Ok(current)) => unified(&current, ""),
+            (Change::Delete { .. }, Err(_)) => "deletes a file that is not text\n".to_owned(),
+        };
+        Diff {
+            path: path.display().to_string(),
+            diff: text::clip(&secrets.mask(&diff), LONGEST_DIFF).into_owned(),
+        }
+    };
+    changes.iter().map(diff).collect()
+}
+
+fn unified(old: &str, new: &str) -> String {
+    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old, new);
+    diff.unified_diff().missing_newline_hint(false).to_string()
+}

@@ -1,0 +1,98 @@
+//! A call is about to be made: pass it, allow it, deny it, or hold it for a person.
+
+use anyhow::Result;
+
+use super::case::Case;
+use super::wait::{self, Manner};
+use super::{Run, wording};
+use crate::host::{Reply, Seat};
+use crate::model::{Call, Kind, Mode, Verdict};
+use crate::state::audit::Outcome;
+use crate::state::config::OnTimeout;
+use crate::state::notes::Stage;
+
+pub(super) fn on_call(run: &Run, call: Call, seat: Seat) -> Result<Reply> {
+    let kind = call.kind();
+    if kind == Kind::Question && !run.config.questions {
+        return Ok(Reply::Silent);
+    }
+    let case = Case::open(run, call)?;
+    match case.judgement.verdict {
+        _ if kind != Kind::Approval => hold(case, seat),
+        verdict if run.config.mode == Mode::Observe => {
+            if verdict.stops() {
+                // Not even a failure stops a call in this mode.
+                let _ = case.audit(Outcome::Observed);
+            }
+            Ok(Reply::Silent)
+        }
+        Verdict::Pass => {
+            protect(&case);
+            Ok(Reply::Silent)
+        }
+        Verdict::Allow => allow(&case),
+        Verdict::Hold => hold(case, seat),
+        Verdict::Deny => Ok(deny(&case)),
+    }
+}
+
+pub(super) fn allow(case: &Case) -> Result<Reply> {
+    case.audit(Outcome::Allowed)?;
+    protect(case);
+    Ok(Reply::Allow { reason: wording::allowed(case), command: None, message: None })
+}
+
+pub(super) fn deny(case: &Case) -> Reply {
+    // A log that cannot be written must not soften a deny.
+    let _ = case.audit(Outcome::Denied);
+    Reply::Deny(wording::denied_by_policy(case))
+}
+
+/// Keeps a snapshot for a call that runs unasked. Nobody was promised one, so a failure stops nothing.
+fn protect(case: &Case) {
+    if case.snapshot().unwrap_or(false) {
+        let _ = case.notes().write(&case.note(Stage::Running));
+    }
+}
+
+fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
+    let config = &case.run.config;
+    let window = if case.call.kind() == Kind::Approval { config.window } else { config.question_window };
+    let on_timeout = match config.on_timeout {
+        OnTimeout::Deny if case.call.kind() == Kind::Question => OnTimeout::Ask,
+        // Anywhere else the host would take `defer` for no opinion, and run the call.
+        OnTimeout::Defer if seat != (Seat::Away { can_defer: true }) || case.call.id.is_none() => {
+            OnTimeout::Ask
+        }
+        chosen => chosen,
+    };
+    match seat {
+        // Waiting here would lock the person out of their own terminal.
+        Seat::Desk if case.run.mirror => return leave_to_host(&case, Stage::Asked),
+        Seat::Aside if case.run.mirror && !case.is_watched() => return leave_to_host(&case, Stage::Waited),
+        _ if window.is_zero() && on_timeout == OnTimeout::Deny => {
+            let _ = case.audit(Outcome::Expired);
+            return Ok(Reply::Deny(wording::denied_by_timeout(&case, window)));
+        }
+        _ if window.is_zero() => return leave_to_host(&case, Stage::Waited),
+        _ => {}
+    }
+    let deferred = case
+        .notes()
+        .all()
+        .into_iter()
+        .find(|note| note.stage == Stage::Deferred && note.call == case.call.id);
+    if let Some(note) = deferred.filter(|note| note.pairs.first() == Some(&case.call.pairing_key())) {
+        case.id = note.id;
+    }
+    wait::for_decision(case, Manner { window: Some(window), on_timeout, prompted: false, mirrored: false })
+}
+
+fn leave_to_host(case: &Case, stage: Stage) -> Result<Reply> {
+    let shown_anyway = case.call.kind() != Kind::Approval && stage == Stage::Asked;
+    case.audit(Outcome::Held)?;
+    case.notes().write(&case.note(stage))?;
+    // A Yes in the terminal runs the call at once, so the snapshot cannot wait for it.
+    let kept = case.snapshot();
+    Ok(if shown_anyway { Reply::Silent } else { Reply::Ask(wording::ask(case, None, &kept)) })
+}

@@ -1,0 +1,106 @@
+//! Gathers what `effects` and `policy` need, and runs them. The hook, `check`, `replay` and `doctor`
+//! all judge through this.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::model::{Call, Grant, Kind, Mode, Origin, Part, Place, Project, Rule, Verdict};
+use crate::policy::{Judgement, Policy};
+use crate::state::config::Config;
+use crate::state::{self, Paths, env_files, grants};
+use crate::{effects, host, shell};
+
+pub struct Judge<'a> {
+    paths: &'a Paths,
+    config: &'a Config,
+    context: effects::Context,
+    /// The project's own `.holdpoint.toml`.
+    tightening: Config,
+    pub project: Option<Project>,
+    pub place: Place,
+}
+
+impl<'a> Judge<'a> {
+    /// A call with no `cwd` is judged in this process's folder, but gets no grants of that project.
+    pub fn new(paths: &'a Paths, config: &'a Config, origin: &mut Origin) -> Result<Self> {
+        let home = paths.home.clone();
+        let has_cwd = origin.cwd.is_some();
+        origin.cwd = origin.cwd.take().or_else(|| env::current_dir().ok());
+        let cwd = origin.cwd.as_deref();
+        let project =
+            cwd.and_then(|cwd| state::project::find(cwd, origin.workspace.as_deref(), home.as_deref()));
+        let place = Place {
+            session: Some(origin.session.clone()).filter(|session| !session.is_empty()),
+            turn: origin.turn.clone(),
+            project: project.clone().filter(|_| has_cwd),
+        };
+        let context = effects::Context {
+            host_folders: home.iter().flat_map(|home| host::setups(home)).map(|setup| setup.folder).collect(),
+            home,
+            project: project.as_ref().map(|project| project.root.clone()),
+            temp: env::var_os("TMPDIR").map(PathBuf::from),
+            state: paths.state.clone(),
+            config: paths.config.clone(),
+            binary: Paths::binary().ok(),
+            secrets: env_files::secrets,
+        };
+        let tightening = project.as_ref().map(Config::of_project).transpose()?.unwrap_or_default();
+        Ok(Self { paths, config, context, tightening, project, place })
+    }
+
+    pub fn judge(&self, call: &Call) -> Result<Judgement> {
+        let parts = self.parts(call)?;
+        match self.grants_for(&parts) {
+            Ok(grants) => Ok(self.policy(&grants).judge(call, parts)),
+            // No grant lifts a deny, so a broken grants file must not soften one into the fallback.
+            Err(error) => Some(self.policy(&[]).judge(call, parts))
+                .filter(|judgement| judgement.verdict == Verdict::Deny)
+                .ok_or(error),
+        }
+    }
+
+    /// For checking an approval, whose own grant must not hide that more is now at stake.
+    pub fn judge_without_grants(&self, call: &Call) -> Result<Judgement> {
+        Ok(self.policy(&[]).judge(call, self.parts(call)?))
+    }
+
+    pub fn matches(&self, rule: &Rule, call: &Call) -> Result<bool> {
+        Ok(self.policy(&[]).matches(rule, call, &self.parts(call)?))
+    }
+
+    pub fn policy<'p>(&'p self, grants: &'p [Grant]) -> Policy<'p> {
+        Policy {
+            mode: if self.tightening.mode == Mode::Strict { Mode::Strict } else { self.config.mode },
+            rules: &self.config.rules,
+            project_rules: &self.tightening.rules,
+            programs: &self.config.programs,
+            grants,
+            place: &self.place,
+            project: self.context.project.as_deref(),
+            home: self.context.home.as_deref(),
+        }
+    }
+
+    /// Questions and plans have none: they come before any policy.
+    fn parts(&self, call: &Call) -> Result<Vec<Part>> {
+        call.command().map(shell::check_limits).transpose()?;
+        Ok(if call.kind() == Kind::Approval { effects::of(call, &self.context) } else { Vec::new() })
+    }
+
+    fn grants_for(&self, parts: &[Part]) -> Result<Vec<Grant>> {
+        if parts.is_empty() {
+            return Ok(Vec::new());
+        }
+        if parts.iter().any(|part| !part.effects.is_empty()) {
+            return grants::load(self.paths);
+        }
+        let policy = self.policy(&[]);
+        let subjects = parts.iter().flat_map(|part| policy.wanted(part));
+        let mut words: Vec<String> = subjects.flat_map(|subject| subject.covering_names()).collect();
+        words.sort_unstable();
+        words.dedup();
+        grants::load_mentioning(self.paths, &words)
+    }
+}

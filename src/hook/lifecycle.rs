@@ -1,0 +1,74 @@
+//! What the host reports around calls: closes requests, settles snapshots and clears grants.
+
+use anyhow::Result;
+
+use super::{Run, case};
+use crate::client::Client;
+use crate::host::{Lifecycle, Reply};
+use crate::model::{Call, Ending, Origin, Scope};
+use crate::state::notes::{self, Note, Notes, Stage};
+use crate::state::{grants, snapshots};
+
+pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<Reply> {
+    let (paths, session) = (&run.paths, &origin.session);
+    let notes = Notes::of(paths, session);
+    // A deferred call ends its session, and must outlive it.
+    let open = || notes.all().into_iter().filter(|note| note.stage != Stage::Deferred);
+    let end_turns = |current: Option<&String>| {
+        grants::clear(paths, session, |grant| grant.scope == Scope::Turn && grant.turn.as_ref() != current)
+    };
+    match event {
+        Lifecycle::SessionStart => {
+            case::register(run, origin)?;
+            notes::sweep(paths);
+            snapshots::sweep(paths, &run.config.undo);
+            grants::sweep(paths)?;
+        }
+        Lifecycle::TurnStart => end_turns(origin.turn.as_ref())?,
+        Lifecycle::TurnEnd => end_turns(None)?,
+        Lifecycle::CallsEnded(calls) => {
+            let mut messages = Vec::new();
+            for (call, ending) in calls {
+                if let Some(note) = open().find(|note| is_about(note, &call)) {
+                    close(run, &notes, &note, &ending);
+                    // An edit that came too late is not what ran.
+                    messages.extend(note.message.filter(|_| note.pairs.last() == Some(&call.pairing_key())));
+                }
+            }
+            if !messages.is_empty() {
+                return Ok(Reply::Tell(messages.join("\n")));
+            }
+        }
+        Lifecycle::Interrupted(ending) => {
+            open()
+                .filter(|note| note.agent == origin.agent)
+                .for_each(|note| close(run, &notes, &note, &ending));
+            end_turns(None)?;
+        }
+        Lifecycle::SessionEnd => {
+            open().for_each(|note| close(run, &notes, &note, &Ending::Unknown));
+            grants::clear(paths, session, |_| true)?;
+        }
+    }
+    Ok(Reply::Silent)
+}
+
+fn is_about(note: &Note, call: &Call) -> bool {
+    match (&note.call, &call.id) {
+        (Some(noted), Some(id)) => noted == id,
+        _ => note.pairs.contains(&call.pairing_key()),
+    }
+}
+
+/// Each step is worth taking whether or not the others work.
+fn close(run: &Run, notes: &Notes, note: &Note, ending: &Ending) {
+    if let Ending::Ran { .. } = ending {
+        let _ = snapshots::mark_ran(&run.paths, &note.id);
+    } else {
+        snapshots::discard_if_unused(&run.paths, &note.id);
+    }
+    if note.parked {
+        let _ = Client::start(&run.paths).map(|client| client.close(&note.id, ending));
+    }
+    notes.take(&note.id);
+}

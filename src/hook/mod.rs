@@ -1,0 +1,101 @@
+//! A payload in, one reply out. Every failure on the way becomes the fallback, here.
+
+mod case;
+mod diff;
+mod gate;
+pub mod input;
+mod judge;
+mod last_resort;
+mod lifecycle;
+mod mirror;
+mod parking;
+mod request;
+mod wait;
+mod wording;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use serde_json::Value;
+
+pub use judge::Judge;
+
+use crate::host::{Host, Occasion, Payload, Reply};
+use crate::model::{Mode, text};
+use crate::state::Paths;
+use crate::state::config::Config;
+
+/// The hook's flags.
+#[derive(Default)]
+pub struct Options {
+    pub host: Option<&'static dyn Host>,
+    pub event: Option<String>,
+    /// The installed entries: PermissionRequest is registered too, so a dialog can be mirrored.
+    pub mirror: bool,
+    pub deadline: Option<Duration>,
+}
+
+/// What every step of one run needs.
+struct Run {
+    paths: Paths,
+    config: Config,
+    host: &'static dyn Host,
+    mirror: bool,
+    /// When the hook must have replied.
+    deadline: Instant,
+}
+
+/// Reads stdin and replies on stdout. `usage` is the outcome of parsing the flags, since a bad
+/// flag is one more failure.
+pub fn run(options: &Options, usage: Result<()>) {
+    let started = Instant::now();
+    let ready = |json| {
+        let payload = Payload::new(json, options.host, options.event.as_deref());
+        let allowed = options.deadline.unwrap_or(payload.host.timeout());
+        let deadline = started + allowed - (allowed / 10).min(Duration::from_secs(5));
+        last_resort::prepare(|cause| render(&payload, &fallback(cause)), deadline);
+        (payload, deadline)
+    };
+    last_resort::install();
+    let unread = ready(Value::Null);
+    let ((payload, deadline), read) = match input::read() {
+        Ok(json) => (ready(json), Ok(())),
+        Err(error) => (unread, Err(error)),
+    };
+    let respond = || usage.and(read).and_then(|()| respond(&payload, options, deadline));
+    let reply = panic::catch_unwind(AssertUnwindSafe(respond))
+        .unwrap_or_else(|_| Err(anyhow!("internal error (a panic); please report it")))
+        .unwrap_or_else(|error| fallback(&format!("{error:#}")));
+    last_resort::speak(&render(&payload, &reply));
+}
+
+fn fallback(cause: &str) -> Reply {
+    Reply::Ask(format!("holdpoint failed, so it asks: {}", text::one_line(cause, 1000)))
+}
+
+fn render(payload: &Payload, reply: &Reply) -> Vec<u8> {
+    payload.encode(reply).map(|output| format!("{output}\n").into_bytes()).unwrap_or_default()
+}
+
+fn respond(payload: &Payload, options: &Options, deadline: Instant) -> Result<Reply> {
+    #[cfg(debug_assertions)]
+    last_resort::fail_if_asked();
+    let paths = Paths::from_env()?;
+    let config = Config::load(&paths);
+    if config.as_ref().is_ok_and(|config| config.mode == Mode::Off) {
+        return Ok(Reply::Silent);
+    }
+    let run = |paths, config| Run { paths, config, host: payload.host, mirror: options.mirror, deadline };
+    match payload.decode()? {
+        Occasion::Call(call, seat) => gate::on_call(&run(paths, config?), call, seat),
+        Occasion::Prompt { call, seat, planning } => {
+            mirror::on_prompt(&run(paths, config?), call, seat, planning)
+        }
+        // What is open must be closed even while the config is broken.
+        Occasion::Lifecycle(origin, event) => {
+            lifecycle::on_event(&run(paths, config.unwrap_or_default()), &origin, event)
+        }
+        Occasion::Other => Ok(Reply::Silent),
+    }
+}

@@ -1,0 +1,82 @@
+//! Keeping a request parked until it is decided, across restarts of the daemon.
+
+use std::io::{self, IsTerminal};
+use std::sync::Once;
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use anyhow::{Result, ensure};
+use rustix::event::{PollFd, PollFlags, poll};
+
+use super::case::Case;
+use super::wording;
+use crate::client::{Client, Failure, PATIENCE};
+use crate::model::{Draft, Ending, Parked, Wait};
+use crate::state::notes::Notes;
+
+/// How often in a row the daemon may be lost before it has taken the request.
+const ATTEMPTS: u32 = 8;
+
+pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Result<Parked> {
+    exit_with_host();
+    let end = Instant::now() + wait.time;
+    let (mut failures, mut first_failure, mut announced) = (0, None, false);
+    loop {
+        let attempt = Client::start(&case.run.paths).and_then(|client| {
+            let parked = client.park(draft)?;
+            ensure!(parked.request.session == draft.request.session, "the daemon returned another request");
+            (failures, first_failure) = (0, None);
+            if !parked.request.is_pending() {
+                return Ok(parked);
+            }
+            if !std::mem::replace(&mut announced, true) && io::stderr().is_terminal() {
+                eprintln!("{}", wording::how_to_answer(&parked.request, wait.time));
+            }
+            close_if_over(&client, &case.notes(), draft)?;
+            Ok(client.wait(
+                &parked.request.id,
+                Wait { time: end.saturating_duration_since(Instant::now()), ..wait },
+            )?)
+        });
+        let error = match attempt {
+            Ok(parked) => {
+                case.id.clone_from(&parked.request.id);
+                return Ok(parked);
+            }
+            Err(error) => error,
+        };
+        failures += 1;
+        let curable = matches!(error.downcast_ref(), Some(Failure::Lost(_)) | None);
+        if !curable
+            || failures > ATTEMPTS
+            || first_failure.get_or_insert_with(Instant::now).elapsed() > PATIENCE
+        {
+            return Err(error);
+        }
+        thread::sleep(Duration::from_millis(10) * failures);
+    }
+}
+
+/// The terminal may have answered, and the call have ended, before there was a request to close.
+fn close_if_over(client: &Client, notes: &Notes, draft: &Draft) -> Result<()> {
+    if draft.request.mirrored && !notes.has(&draft.request.id) {
+        client.close(&draft.request.id, &Ending::Unknown)?;
+    }
+    Ok(())
+}
+
+/// A host that is killed sends no signal, but its end of stdout closes.
+fn exit_with_host() {
+    static WATCHING: Once = Once::new();
+    WATCHING.call_once(|| {
+        // Without this thread the request merely lingers until its time is up.
+        let _ = thread::Builder::new().spawn(|| {
+            let stdout = io::stdout();
+            let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+            while poll(&mut watched, None).is_err_and(|error| error == rustix::io::Errno::INTR) {}
+            if watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR) {
+                process::exit(0);
+            }
+        });
+    });
+}

@@ -1,0 +1,122 @@
+//! What the hook says. A model reads much of it, and must be able to tell a person's no from a
+//! rule's, and both from silence or a failure.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::case::Case;
+use super::request;
+use crate::model::{Kind, Request, Status, text, units};
+
+const MOST_LINES: usize = 6;
+const NO_DETOUR: &str = "Do not try to get the same result another way.";
+
+/// A line for each thing at stake, then the reason.
+fn stakes(case: &Case) -> String {
+    let request = request::describe(case);
+    let secrets = request.project_root.as_deref().map(crate::state::env_files::secrets).unwrap_or_default();
+    let mut lines: Vec<String> =
+        request.effects.iter().take(MOST_LINES).map(|effect| effect.to_string()).collect();
+    if request.effects.len() > MOST_LINES {
+        lines.push(format!("and {} more", request.effects.len() - MOST_LINES));
+    }
+    if lines.is_empty() {
+        lines.push(request.title);
+    }
+    if request.kind == Kind::Approval {
+        lines.push(format!("({})", request.reason));
+    }
+    lines.iter().map(|line| text::one_line(&secrets.mask(line), 400)).collect::<Vec<_>>().join("\n")
+}
+
+/// For the host's dialog. Without one, it is the whole error that the model reads.
+pub(super) fn ask(case: &Case, why: Option<&str>, snapshot: &Result<bool>) -> String {
+    let lead = why.map_or("holdpoint holds this for the user:".to_owned(), |why| {
+        format!("holdpoint: {why}. It holds:")
+    });
+    let undo = match snapshot {
+        Ok(true) => format!("\n`holdpoint undo {}` would bring back the local files.", case.id),
+        Ok(false) => String::new(),
+        Err(error) => format!("\nIt cannot be undone: {}.", text::one_line(&format!("{error:#}"), 400)),
+    };
+    format!("{lead}\n{}{undo}", stakes(case))
+}
+
+pub(super) fn undecided(request: &Request, waited: Duration) -> String {
+    match request.status {
+        Status::Released => "the user handed this back to the terminal".to_owned(),
+        Status::Pending | Status::Expired => {
+            format!("timed out, as nobody decided within {}", units::show_time(waited))
+        }
+        _ => format!("the request was {}", request.standing()),
+    }
+}
+
+pub(super) fn allowed(case: &Case) -> String {
+    format!("holdpoint: allowed by {}", text::one_line(&case.judgement.reason(), 400))
+}
+
+pub(super) fn approved(request: &Request) -> String {
+    format!(
+        "holdpoint: request {} approved by {}",
+        request.id,
+        request.decided_by.as_deref().unwrap_or("the user")
+    )
+}
+
+/// The host does not tell the model that its command was replaced.
+pub(super) fn to_model(edited: Option<&str>, note: Option<&str>) -> Option<String> {
+    let edited = edited
+        .map(|command| format!("The user edited your command before approving it. What ran: {command}"));
+    let note = note.map(|note| format!("The user approved with a note: {note}"));
+    [edited, note].into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"))
+}
+
+pub(super) fn denied(request: &Request, reason: Option<&str>) -> String {
+    let (what, next) = match request.kind {
+        Kind::Approval => ("denied this call", NO_DETOUR),
+        Kind::Question => ("declined to answer", "Do not ask the same again."),
+        Kind::Plan => ("rejected this plan", "Revise the plan before you act on it."),
+    };
+    let reason = reason.map(|reason| format!(" Their reason: {reason}\n")).unwrap_or(" ".into());
+    format!("The user {what}.{reason}{next}")
+}
+
+pub(super) fn denied_by_policy(case: &Case) -> String {
+    format!(
+        "holdpoint's policy denies this call:\n{}\n{NO_DETOUR} If it is needed, tell the user.",
+        stakes(case)
+    )
+}
+
+pub(super) fn denied_by_timeout(case: &Case, waited: Duration) -> String {
+    let (waited, stakes) = (units::show_time(waited), stakes(case));
+    format!(
+        "holdpoint: timed out, as nobody decided within {waited}, so this call did not run:\n{stakes}\n\
+         {NO_DETOUR} Go on with other work, and tell the user."
+    )
+}
+
+/// How a new request differs from the one that was approved.
+pub(super) fn changed(more: &[&str], edited: bool) -> String {
+    let lead = if edited { "The edited command also risks" } else { "Since it was shown, it also risks" };
+    match more.split_at(more.len().min(MOST_LINES)) {
+        ([], _) => "The grant that covered it is gone".to_owned(),
+        (all, []) => format!("{lead}: {}", all.join(", ")),
+        (some, rest) => format!("{lead}: {}, and {} more", some.join(", "), rest.len()),
+    }
+}
+
+/// For a person who has piped in a payload by hand.
+pub(super) fn how_to_answer(request: &Request, time: Duration) -> String {
+    let id = &request.id;
+    let commands = match request.kind {
+        Kind::Question => format!("holdpoint answer {id}"),
+        Kind::Approval | Kind::Plan => format!("holdpoint approve {id}\n  holdpoint deny {id} --reason TEXT"),
+    };
+    let (title, time) = (text::one_line(&request.title, 200), units::show_time(time));
+    format!(
+        "holdpoint: waiting up to {time} on request {id}: {title}\nIn another terminal:\n  holdpoint show {id}\n  {commands}"
+    )
+}

@@ -1,0 +1,327 @@
+//! Claude Code. `docs/hosts.md` records the behaviour that this relies on.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::{Map, Value, json};
+
+use super::fields::Fields;
+use super::{Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat};
+use crate::model::{Action, Answer, Call, Change, Choice, Ending, Origin, Question, Setup, check_questions};
+
+const PRE_TOOL_USE: &str = "PreToolUse";
+const PRE_SKILL_SHELL: &str = "PreSkillShellCommand";
+const PERMISSION_REQUEST: &str = "PermissionRequest";
+
+pub struct Claude;
+
+impl Host for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn recognises(&self, payload: &Value) -> bool {
+        payload.get("prompt_id").is_some()
+    }
+
+    fn decode(&self, payload: &Payload) -> Result<Occasion> {
+        let json = &payload.json;
+        ensure!(json.is_object(), "it is not a JSON object");
+        json.optional("hook_event_name")?;
+        let origin = origin(json)?;
+        let event = payload.event.as_deref().unwrap_or(PRE_TOOL_USE);
+        let lifecycle = match event {
+            PRE_TOOL_USE | PRE_SKILL_SHELL => {
+                return Ok(Occasion::Call(call(json, origin)?, seat(json, event)));
+            }
+            PERMISSION_REQUEST => {
+                let planning = json["permission_mode"] == "plan";
+                return Ok(Occasion::Prompt { call: call(json, origin)?, seat: seat(json, event), planning });
+            }
+            "PostToolUse" | "PostToolUseFailure" => {
+                let call = call(json, origin.clone())?;
+                let ending =
+                    Ending::Ran { command: call.command().map(str::to_owned), answers: answers_in(&call) };
+                Lifecycle::CallsEnded(vec![(call, ending)])
+            }
+            // Whatever ran has had its own event, so what is still open was refused.
+            "PostToolBatch" => {
+                let calls =
+                    json.list("tool_calls")?.iter().filter_map(|json| call(json, origin.clone()).ok());
+                Lifecycle::CallsEnded(calls.map(|call| (call, Ending::Refused)).collect())
+            }
+            "Interrupt" if json["reason"] == "permission_denied" => Lifecycle::Interrupted(Ending::Refused),
+            "Interrupt" => Lifecycle::Interrupted(Ending::Unknown),
+            "SessionStart" => Lifecycle::SessionStart,
+            "UserPromptSubmit" => Lifecycle::TurnStart,
+            "Stop" if json.list("background_tasks").unwrap_or_default().is_empty() => Lifecycle::TurnEnd,
+            "SessionEnd" => Lifecycle::SessionEnd,
+            _ => return Ok(Occasion::Other),
+        };
+        Ok(Occasion::Lifecycle(origin, lifecycle))
+    }
+
+    fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value> {
+        let event = payload.event.as_deref().unwrap_or(PRE_TOOL_USE);
+        let input = updated_input(&payload.json, reply);
+        let fields = match (event, reply) {
+            (PRE_TOOL_USE, _) => permission(reply, input)?,
+            // A skill's command cannot be rewritten, and must not run unedited.
+            (PRE_SKILL_SHELL, Reply::Allow { command: Some(_), message, .. }) => {
+                let reason =
+                    format!("A skill's command cannot be edited, so it did not run. {}", message.as_ref()?);
+                permission(&Reply::Deny(reason), None)?
+            }
+            (PRE_SKILL_SHELL, Reply::Allow { reason, .. }) => verdict("allow", reason),
+            (PRE_SKILL_SHELL, _) => permission(reply, None)?,
+            (PERMISSION_REQUEST, Reply::Allow { .. } | Reply::Answer(_)) => {
+                json!({"decision": without_nulls(json!({"behavior": "allow", "updatedInput": input}))})
+            }
+            (PERMISSION_REQUEST, Reply::Deny(reason)) => {
+                json!({"decision": {"behavior": "deny", "message": reason}})
+            }
+            ("PostToolUse" | "PostToolUseFailure", Reply::Tell(message)) => {
+                json!({"additionalContext": message})
+            }
+            _ => return None,
+        };
+        let mut output = Map::from_iter([("hookEventName".to_owned(), event.into())]);
+        output.extend(fields.as_object()?.clone());
+        Some(json!({"hookSpecificOutput": output}))
+    }
+
+    fn timeout(&self) -> Duration {
+        Duration::from_mins(10)
+    }
+
+    fn marks(&self, origin: &Origin) -> Option<Marks> {
+        const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
+        // A payload that is piped in by hand names another session than the environment does.
+        let session = env::var(SESSION).ok().filter(|session| *session == origin.session)?;
+        let pid = env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok());
+        Some(Marks { pid, variable: Some(format!("{SESSION}={session}")) })
+    }
+
+    fn setup(&self, home: &Path) -> Option<Setup> {
+        let folder = env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
+        Some(Setup {
+            host: self.name(),
+            title: "Claude Code",
+            program: "claude",
+            entries: include_str!("../../hooks/hooks.json"),
+            folder: folder.map_or_else(|| home.join(".claude"), PathBuf::from),
+            user_file: "settings.json",
+            // The entry holds a path on this machine, so it goes in the file that is not committed.
+            project_files: &[".claude/settings.json", ".claude/settings.local.json"],
+            off_switch: Some(("/disableAllHooks", true)),
+            advice: "Sessions that are already open may need a restart.",
+        })
+    }
+
+    fn sample(&self, command: &str, cwd: &Path) -> Value {
+        json!({
+            "hook_event_name": PRE_TOOL_USE,
+            "cwd": cwd.to_string_lossy(),
+            "tool_name": "Bash",
+            "tool_input": {"command": command},
+        })
+    }
+
+    fn replay(&self, line: &Value) -> Vec<Value> {
+        let blocks = line["message"].list("content").unwrap_or_default().iter();
+        let payload = |block: &Value| {
+            json!({
+                "session_id": line["sessionId"],
+                "cwd": line["cwd"],
+                "tool_use_id": block["id"],
+                "tool_name": block["name"],
+                "tool_input": block["input"],
+            })
+        };
+        blocks.filter(|block| block["type"] == "tool_use").map(payload).collect()
+    }
+}
+
+fn origin(json: &Value) -> Result<Origin> {
+    Ok(Origin {
+        host: Claude.name(),
+        session: json.optional("session_id")?.unwrap_or_default(),
+        agent: json.optional("agent_id")?,
+        turn: json.optional("prompt_id")?,
+        cwd: json.optional_path("cwd")?,
+        workspace: env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from),
+        transcript: json.optional_path("transcript_path")?,
+    })
+}
+
+fn seat(json: &Value, event: &str) -> Seat {
+    let main_thread = json["agent_id"].is_null() && event != PRE_SKILL_SHELL;
+    match env::var("CLAUDE_CODE_SESSION_ATTENDED").as_deref() {
+        Ok("0") => Seat::Away { can_defer: main_thread },
+        Ok("1") if json["permission_mode"] == "dontAsk" && event != PERMISSION_REQUEST => {
+            Seat::Away { can_defer: false }
+        }
+        Ok("1") if main_thread => Seat::Desk,
+        Ok("1") => Seat::Aside,
+        _ => Seat::Unknown,
+    }
+}
+
+fn call(json: &Value, origin: Origin) -> Result<Call> {
+    let (tool, input) = (json.text("tool_name")?, json.object("tool_input")?);
+    let action = action(&tool, input)?;
+    Ok(Call { origin, id: json.optional("tool_use_id")?, tool, input: input.clone(), action })
+}
+
+fn action(tool: &str, input: &Value) -> Result<Action> {
+    let edit = |path: &PathBuf, edit: &Value| -> Result<Change> {
+        Ok(Change::Edit { path: path.clone(), old: edit.text("old_string")?, new: edit.text("new_string")? })
+    };
+    Ok(match tool {
+        "Monitor" if input["command"].is_null() => Action::Other,
+        "Bash" | "Monitor" => Action::Shell {
+            command: input.text("command")?,
+            unsandboxed: input.flag("dangerouslyDisableSandbox")?,
+        },
+        "Read" => Action::Read(input.path("file_path")?),
+        "Glob" | "Grep" => Action::Search {
+            path: input.optional_path("path")?,
+            glob: input.optional(if tool == "Glob" { "pattern" } else { "glob" })?,
+            shows_content: input["output_mode"] == "content",
+        },
+        "Write" => Action::Change(vec![Change::Write {
+            path: input.path("file_path")?,
+            content: input.text("content")?,
+        }]),
+        "Edit" => Action::Change(vec![edit(&input.path("file_path")?, input)?]),
+        "MultiEdit" => {
+            let path = input.path("file_path")?;
+            Action::Change(input.list("edits")?.iter().map(|each| edit(&path, each)).collect::<Result<_>>()?)
+        }
+        "NotebookEdit" => {
+            let new = input.optional("new_source")?.unwrap_or_default();
+            Action::Change(vec![Change::Edit { path: input.path("notebook_path")?, old: String::new(), new }])
+        }
+        "WebFetch" => Action::Fetch { url: input.text("url")? },
+        "WebSearch" => Action::WebSearch { query: input.text("query")? },
+        "AskUserQuestion" => Action::Ask(questions(input)?),
+        "ExitPlanMode" => Action::Plan(input.optional("plan")?.unwrap_or_default()),
+        _ => match tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
+            Some((server, tool)) => {
+                Action::Mcp { server: server.into(), tool: tool.into(), arguments: input.clone() }
+            }
+            None => Action::Other,
+        },
+    })
+}
+
+fn questions(input: &Value) -> Result<Vec<Question>> {
+    let choice = |option: &Value| {
+        let description = option.optional("description")?.unwrap_or_default();
+        Ok(Choice { label: option.text("label")?, description, preview: option.optional("preview")? })
+    };
+    let question = |json: &Value| {
+        let options: Vec<Choice> = json.list("options")?.iter().map(choice).collect::<Result<_>>()?;
+        ensure!((2..=4).contains(&options.len()), "a question has {} options, not 2 to 4", options.len());
+        let header = json.optional("header")?.unwrap_or_default();
+        Ok(Question {
+            question: json.text("question")?,
+            header,
+            options,
+            multi_select: json.flag("multiSelect")?,
+        })
+    };
+    let questions: Vec<Question> = input.list("questions")?.iter().map(question).collect::<Result<_>>()?;
+    ensure!(questions.len() <= 4, "there are {} questions, not 1 to 4", questions.len());
+    check_questions(&questions)?;
+    Ok(questions)
+}
+
+/// An answer as the terminal words it: a multi-select quotes each label that could be misread.
+fn wording(answer: &Answer, multi_select: bool) -> String {
+    let label = |label: &String| match multi_select && label.contains([',', '"']) {
+        true => Value::from(label.as_str()).to_string(),
+        false => label.clone(),
+    };
+    answer.labels.iter().map(label).chain(answer.text.clone()).collect::<Vec<_>>().join(", ")
+}
+
+/// The answers that a question ran with: the reverse of `wording`.
+fn answers_in(call: &Call) -> Vec<Answer> {
+    let Action::Ask(questions) = &call.action else { return Vec::new() };
+    let answer = |question: &Question| {
+        let mut rest = call.input["answers"][&question.question].as_str()?;
+        let mut labels = Vec::new();
+        while let Some((label, after)) = question.options.iter().find_map(|option| {
+            let alone = Answer { question: String::new(), labels: vec![option.label.clone()], text: None };
+            let after = rest.strip_prefix(&wording(&alone, question.multi_select))?;
+            Some((&option.label, after.strip_prefix(", ").or(after.is_empty().then_some(after))?))
+        }) {
+            labels.push(label.clone());
+            rest = after;
+            if rest.is_empty() {
+                break;
+            }
+        }
+        Some(Answer {
+            question: question.question.clone(),
+            labels,
+            text: (!rest.is_empty()).then(|| rest.to_owned()),
+        })
+    };
+    questions.iter().filter_map(answer).collect()
+}
+
+/// `updatedInput` replaces the whole input, so it starts as a copy of what came.
+fn updated_input(json: &Value, reply: &Reply) -> Option<Value> {
+    let original = || json["tool_input"].as_object().cloned();
+    let input = match reply {
+        Reply::Allow { command: Some(command), .. } => {
+            let mut input = original()?;
+            input.insert("command".into(), command.as_str().into());
+            input
+        }
+        // A bare `allow` would leave the plan's dialog up.
+        Reply::Allow { .. } if json["tool_name"] == "ExitPlanMode" => original()?,
+        Reply::Answer(answers) => {
+            let mut input = original()?;
+            let asked = json["tool_input"].list("questions").ok()?.iter();
+            let worded = answers.iter().zip(asked).map(|(answer, question)| {
+                (answer.question.clone(), wording(answer, question["multiSelect"] == true).into())
+            });
+            input.insert("answers".into(), Value::Object(worded.collect()));
+            // The model can send these too, and they would be read as the person's words.
+            input.shift_remove("annotations");
+            input
+        }
+        _ => return None,
+    };
+    Some(Value::Object(input))
+}
+
+fn permission(reply: &Reply, input: Option<Value>) -> Option<Value> {
+    let (mut fields, message) = match reply {
+        Reply::Allow { reason, message, .. } => (verdict("allow", reason), message.as_deref()),
+        Reply::Answer(_) => (verdict("allow", "holdpoint: answered by the user"), None),
+        Reply::Deny(reason) => (verdict("deny", reason), None),
+        Reply::Ask(reason) => (verdict("ask", reason), None),
+        Reply::Defer => (verdict("defer", "holdpoint: resume the session once the request is decided"), None),
+        Reply::Silent | Reply::Tell(_) => return None,
+    };
+    fields["updatedInput"] = input.into();
+    fields["additionalContext"] = message.into();
+    Some(without_nulls(fields))
+}
+
+fn verdict(decision: &str, reason: &str) -> Value {
+    json!({"permissionDecision": decision, "permissionDecisionReason": reason})
+}
+
+fn without_nulls(mut fields: Value) -> Value {
+    if let Some(fields) = fields.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    fields
+}

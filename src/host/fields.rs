@@ -1,0 +1,51 @@
+//! Typed access to a payload's fields, with errors that name the field.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
+
+pub trait Fields {
+    fn optional(&self, key: &str) -> Result<Option<String>>;
+    fn flag(&self, key: &str) -> Result<bool>;
+    fn list(&self, key: &str) -> Result<&[Value]>;
+    fn object(&self, key: &str) -> Result<&Value>;
+
+    fn text(&self, key: &str) -> Result<String> {
+        self.optional(key)?.with_context(|| format!("`{key}` is missing"))
+    }
+
+    fn optional_path(&self, key: &str) -> Result<Option<PathBuf>> {
+        Ok(self.optional(key)?.filter(|path| !path.is_empty()).map(PathBuf::from))
+    }
+
+    fn path(&self, key: &str) -> Result<PathBuf> {
+        self.optional_path(key)?.with_context(|| format!("`{key}` is missing"))
+    }
+}
+
+impl Fields for Value {
+    fn optional(&self, key: &str) -> Result<Option<String>> {
+        match &self[key] {
+            Self::Null => Ok(None),
+            Self::String(text) => Ok(Some(text.clone())),
+            _ => bail!("`{key}` is not a string"),
+        }
+    }
+
+    fn flag(&self, key: &str) -> Result<bool> {
+        match &self[key] {
+            Self::Null => Ok(false),
+            Self::Bool(flag) => Ok(*flag),
+            _ => bail!("`{key}` is neither true nor false"),
+        }
+    }
+
+    fn list(&self, key: &str) -> Result<&[Value]> {
+        self[key].as_array().map(Vec::as_slice).with_context(|| format!("`{key}` is not a list"))
+    }
+
+    fn object(&self, key: &str) -> Result<&Value> {
+        self.get(key).filter(|value| value.is_object()).with_context(|| format!("`{key}` is not an object"))
+    }
+}

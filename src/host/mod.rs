@@ -1,0 +1,167 @@
+//! One file for each host: its payloads in, its replies out. Nothing else knows a host's field names.
+
+mod claude;
+mod fields;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::model::{Action, Answer, Call, Ending, Origin, Setup};
+
+/// In the order in which they are asked whether a payload is theirs.
+const HOSTS: &[&dyn Host] = &[&claude::Claude];
+
+/// The host assumed when neither the payload nor `--host` names one.
+const USUAL: &dyn Host = &claude::Claude;
+
+pub trait Host: Sync {
+    fn name(&self) -> &'static str;
+
+    /// Whether the payload bears this host's marks.
+    fn recognises(&self, payload: &Value) -> bool;
+
+    fn decode(&self, payload: &Payload) -> Result<Occasion>;
+
+    /// What to print, if anything. This must work on a payload that could not be read or decoded.
+    fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value>;
+
+    /// How long the host lets a hook run by default, before it goes on without it.
+    fn timeout(&self) -> Duration;
+
+    /// How to know this session's processes, if the hook is really running under the host.
+    fn marks(&self, origin: &Origin) -> Option<Marks>;
+
+    /// Where the host keeps its hooks, if holdpoint installs into it.
+    fn setup(&self, home: &Path) -> Option<Setup>;
+
+    /// A payload for a shell call, as the host would send it before running `command` in `cwd`.
+    fn sample(&self, command: &str, cwd: &Path) -> Value;
+
+    /// The payloads of the calls in one line of the host's transcripts.
+    fn replay(&self, _line: &Value) -> Vec<Value> {
+        Vec::new()
+    }
+}
+
+/// What a host sent.
+pub struct Payload {
+    pub host: &'static dyn Host,
+    /// The host's name for the event, where the payload or `--event` gives it.
+    pub event: Option<String>,
+    /// `Null` if it could not be read.
+    pub json: Value,
+}
+
+/// Why the hook was run.
+pub enum Occasion {
+    /// A call is about to be made.
+    Call(Call, Seat),
+    /// The host is about to ask a person about a call.
+    Prompt {
+        call: Call,
+        seat: Seat,
+        /// The host asks because the person wants a plan first, which no grant should override.
+        planning: bool,
+    },
+    Lifecycle(Origin, Lifecycle),
+    Other,
+}
+
+/// Where the person is, as far as the host lets on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Seat {
+    /// At a terminal, whose dialog can race a remote answer.
+    Desk,
+    /// At a terminal, which shows no dialog until the hook has ended.
+    Aside,
+    /// Nobody will be asked in a terminal.
+    Away { can_defer: bool },
+    /// Most likely a payload piped in by hand.
+    Unknown,
+}
+
+pub enum Lifecycle {
+    SessionStart,
+    TurnStart,
+    /// The turn is over, and so is all work that it started.
+    TurnEnd,
+    CallsEnded(Vec<(Call, Ending)>),
+    /// Every open call of this agent has ended so.
+    Interrupted(Ending),
+    SessionEnd,
+}
+
+/// What the hook has to say.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Reply {
+    Silent,
+    Allow {
+        reason: String,
+        /// Runs in place of the agent's command.
+        command: Option<String>,
+        /// For the model.
+        message: Option<String>,
+    },
+    Answer(Vec<Answer>),
+    Deny(String),
+    /// Let the host ask. This is the fallback, so each host makes of it the safest thing it can.
+    Ask(String),
+    Defer,
+    /// Tell the model something about a call that has run.
+    Tell(String),
+}
+
+/// What the processes of a guarded agent have in common.
+pub struct Marks {
+    /// The host's process id.
+    pub pid: Option<u32>,
+    /// A `NAME=value` that the host gives to each command.
+    pub variable: Option<String>,
+}
+
+impl Payload {
+    /// The payload decides the host and the event where it contradicts the flags.
+    pub fn new(json: Value, host: Option<&'static dyn Host>, event: Option<&str>) -> Self {
+        let recognised = HOSTS.iter().copied().find(|host| host.recognises(&json));
+        let event = json["hook_event_name"].as_str().or(event).map(str::to_owned);
+        Self { host: recognised.or(host).unwrap_or(USUAL), event, json }
+    }
+
+    pub fn decode(&self) -> Result<Occasion> {
+        self.host.decode(self).context("the payload is not one that holdpoint can read")
+    }
+
+    pub fn encode(&self, reply: &Reply) -> Option<Value> {
+        self.host.encode(self, reply)
+    }
+}
+
+pub fn named(name: &str) -> Result<&'static dyn Host> {
+    HOSTS.iter().copied().find(|host| host.name() == name).with_context(|| {
+        let names: Vec<&str> = HOSTS.iter().map(|host| host.name()).collect();
+        format!("there is no host {name:?}; choose from {}", names.join(", "))
+    })
+}
+
+pub fn usual() -> &'static dyn Host {
+    USUAL
+}
+
+/// Each host that holdpoint installs into.
+pub fn setups(home: &Path) -> Vec<Setup> {
+    HOSTS.iter().rev().filter_map(|host| host.setup(home)).collect()
+}
+
+/// The same shell call with another command. Every host calls that field `command`.
+pub fn with_command(call: &Call, command: &str) -> Call {
+    let mut call = call.clone();
+    if let (Action::Shell { command: old, .. }, Some(input)) = (&mut call.action, call.input.as_object_mut())
+    {
+        command.clone_into(old);
+        input.insert("command".into(), command.into());
+    }
+    call
+}
