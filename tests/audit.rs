@@ -1,0 +1,103 @@
+//! The audit log.
+
+mod common;
+
+use std::fs;
+
+use common::*;
+use serde_json::{Value, json};
+
+/// One call with each of five outcomes, and one that passes.
+fn busy_world() -> World {
+    let world = World::with_config("[[rule]]\nmatch = 'Bash(make)'\naction = 'allow'");
+    let answers =
+        json!({"Which database should the shop use?": "SQLite", "Which checks should run?": "Docs"})
+            .to_string();
+    for (call, decision) in [
+        (world.bash("git reset --hard"), &["approve"][..]),
+        (
+            with(&world.bash("git reset --hard"), json!({"session_id": "other"})),
+            &["deny", "--reason", "Not mine"],
+        ),
+        (world.question(), &["answer", "--answers", &answers]),
+    ] {
+        let (hook, id) = world.park(&call);
+        world.ok(&[decision, &[&id]].concat());
+        hook.finish();
+    }
+    ["make", "rm -rf ~", "ls"].iter().for_each(|command| _ = world.outcome(&world.bash(command)));
+    world
+}
+
+#[test]
+fn it_says_what_was_asked_and_who_said_what() {
+    let world = busy_world();
+    let log = world.list(&["log"]);
+    let rows: Vec<Value> = log
+        .iter()
+        .map(|entry| json!([entry["outcome"], entry["reason"], entry["decided_by"], entry["said"]]))
+        .collect();
+    assert_eq!(
+        rows,
+        [
+            json!(["approved", "built-in git.discard", "cli", null]),
+            json!(["denied", "built-in git.discard", "cli", "Not mine"]),
+            json!(["answered", "the agent has a question", "cli", "SQLite; Docs"]),
+            json!(["allowed", "rule Bash(make)", null, null]),
+            json!(["denied", "built-in fs.wipe", null, null]),
+        ]
+    );
+    assert!(
+        log[0]["waited_ms"].is_u64()
+            && log[0]["call"] == "git reset --hard"
+            && log[0]["effects"][0]["id"] == "git.discard"
+    );
+    assert_has(&world.ok(&["log"]), "denied by cli");
+}
+
+#[test]
+fn it_filters_and_sums_up() {
+    let world = busy_world();
+    for (filter, count) in [
+        (["--session", "oth"], 1),
+        (["--outcome", "denied"], 2),
+        (["--project", "shop"], 5),
+        (["--project", "blog"], 0),
+        (["--since", "1h"], 5),
+        (["--until", "2020-01-01"], 0),
+        (["--limit", "2"], 2),
+    ] {
+        assert_eq!(world.list(&[&["log"], &filter[..]].concat()).len(), count, "{filter:?}");
+    }
+    let summary = world.json(&["log", "--summary"]);
+    assert_eq!(summary["outcomes"], json!({"allowed": 1, "approved": 1, "denied": 2, "answered": 1}));
+    assert_eq!(summary["holds"], json!([{"what": "git.discard on src/main.rs", "count": 2, "approved": 1}]));
+}
+
+#[test]
+fn secrets_are_masked_in_the_file() {
+    let world = World::new();
+    let (token, password) = (format!("ghp_{}", "a1B2c3D4e5F6".repeat(3)), "wombat-Turnip-90210-x");
+    world.write(".env", format!("DB_PASSWORD={password}\n"));
+    let (hook, id) = world.park(&world.bash(&format!("echo {token} {password}; git reset --hard")));
+    world.ok(&["deny", &id, "--reason", &format!("not with {token}")]);
+    hook.finish();
+    let stored = world.read(world.state.join("audit.jsonl"));
+    assert!(
+        stored.contains("git reset --hard") && !stored.contains(&token) && !stored.contains(password),
+        "{stored}"
+    );
+}
+
+#[test]
+fn it_reads_across_a_rotation_and_past_half_a_line() {
+    let world = World::new();
+    let path = world.state.join("audit.jsonl");
+    world.outcome(&world.bash("rm -rf ~"));
+    fs::write(&path, world.read(&path) + &"\n".repeat(8 << 20)).unwrap();
+    world.outcome(&world.bash("rm -rf ~"));
+    assert_eq!(world.read(&path).lines().count(), 1);
+    fs::write(&path, world.read(&path) + r#"{"version":1,"at":"20"#).unwrap();
+    world.outcome(&world.bash("rm -rf ~"));
+    assert_eq!(world.list(&["log"]).len(), 3);
+}

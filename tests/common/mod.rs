@@ -1,0 +1,398 @@
+//! A scratch home with a project in it, and the built binary run there with a cleared environment.
+#![allow(dead_code, reason = "each test crate uses its own share")]
+
+pub mod tmux;
+
+use std::fs;
+use std::io::{Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_holdpoint");
+
+/// Only there to end a test that hangs. No test depends on how fast anything is.
+const PATIENCE: Duration = Duration::from_secs(90);
+
+/// The environment of a hook under an interactive Claude Code, and under `claude -p`.
+pub const ATTENDED: (&str, &str) = ("CLAUDE_CODE_SESSION_ATTENDED", "1");
+pub const HEADLESS: (&str, &str) = ("CLAUDE_CODE_SESSION_ATTENDED", "0");
+
+pub struct World {
+    pub root: TempDir,
+    pub home: PathBuf,
+    /// A git repository with a changed `src/main.rs` and an untracked `notes/`.
+    pub project: PathBuf,
+    pub state: PathBuf,
+    binary: PathBuf,
+    user: Option<u32>,
+    calls: AtomicUsize,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let root = tempfile::Builder::new().prefix("hp").tempdir().unwrap();
+        let home = root.path().canonicalize().unwrap().join("home");
+        let (project, state) = (home.join("shop"), home.join(".holdpoint"));
+        let world = Self {
+            root,
+            home,
+            project,
+            state,
+            binary: BINARY.into(),
+            user: None,
+            calls: AtomicUsize::new(0),
+        };
+        world.write("src/main.rs", "fn main() {}\n");
+        world.write("README.md", "# Shop\n");
+        world.git(&["init", "-qb", "main"]);
+        world.git(&["add", "-A"]);
+        world.git(&["commit", "-qm", "Start"]);
+        world.write("src/main.rs", "an afternoon of work\n");
+        world.write("notes/todo.md", "- ship\n");
+        world.write("notes/ideas.md", "- rest\n");
+        world
+    }
+
+    pub fn with_config(config: &str) -> Self {
+        let world = Self::new();
+        world.configure(config);
+        world
+    }
+
+    /// Where the tests run as root, hands the world as it is now to an ordinary user, who then runs
+    /// every program. That user may not be able to read the checkout.
+    pub fn unprivileged(mut self) -> Self {
+        const NOBODY: u32 = 65534;
+        if fs::metadata(&self.home).unwrap().uid() == 0 {
+            self.binary = self.root.path().join("holdpoint");
+            copy_binary(&self.binary);
+            succeed(Command::new("chown").args(["-R", &format!("{NOBODY}:{NOBODY}")]).arg(self.root.path()));
+            self.user = Some(NOBODY);
+        }
+        self
+    }
+
+    pub fn configure(&self, config: &str) {
+        self.write(self.state.join("config.toml"), config);
+    }
+
+    /// A relative path is in the project.
+    pub fn write(&self, path: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
+        let path = self.project.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, path: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.project.join(path)).unwrap()
+    }
+
+    pub fn git(&self, args: &[&str]) {
+        succeed(
+            self.program("git").args(["-c", "user.name=dev", "-c", "user.email=dev@example.com"]).args(args),
+        );
+    }
+
+    /// Any program, in the project, with nothing of the real environment but `PATH`.
+    pub fn program(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8");
+        command.env("HOME", &self.home).env("HOLDPOINT_HOME", &self.state);
+        command.current_dir(&self.project).stdin(Stdio::null());
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
+        }
+        command
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.program(&self.binary);
+        command.args(args);
+        command
+    }
+
+    /// Runs a verb that must succeed, and returns its stdout.
+    pub fn ok(&self, args: &[&str]) -> String {
+        succeed(&mut self.command(args))
+    }
+
+    /// Runs a verb that must exit 1, and returns its stderr.
+    pub fn refused(&self, args: &[&str]) -> String {
+        fail(&mut self.command(args))
+    }
+
+    pub fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.ok(&[args, &["--json"]].concat())).unwrap()
+    }
+
+    pub fn list(&self, args: &[&str]) -> Vec<Value> {
+        self.json(args).as_array().unwrap().clone()
+    }
+
+    /// A PreToolUse payload with a fresh call id.
+    pub fn call(&self, tool: &str, input: Value) -> Value {
+        json!({
+            "session_id": "session-1",
+            "prompt_id": "turn-1",
+            "cwd": self.project,
+            "permission_mode": "default",
+            "hook_event_name": "PreToolUse",
+            "tool_name": tool,
+            "tool_input": input,
+            "tool_use_id": format!("toolu_{}", self.calls.fetch_add(1, Ordering::Relaxed)),
+        })
+    }
+
+    pub fn bash(&self, command: &str) -> Value {
+        self.call("Bash", json!({"command": command}))
+    }
+
+    /// The captured questions: a database (one of two), and checks (any of three).
+    pub fn question(&self) -> Value {
+        self.call(
+            "AskUserQuestion",
+            fixture("claude/pre_tool_use.ask_user_question.json")["tool_input"].take(),
+        )
+    }
+
+    pub fn plan(&self) -> Value {
+        self.call(
+            "ExitPlanMode",
+            json!({"plan": "# Orders\n\n1. Add the table.\n", "planFilePath": "/plans/a.md"}),
+        )
+    }
+
+    /// Starts the hook as a person would, by hand.
+    pub fn hook(&self, payload: &Value) -> Hook {
+        Hook::start(&mut self.command(&["hook"]), payload.to_string().as_bytes())
+    }
+
+    pub fn hook_with(&self, flags: &[&str], variables: &[(&str, &str)], payload: &Value) -> Hook {
+        Hook::start(
+            self.command(&["hook"]).args(flags).envs(variables.iter().copied()),
+            payload.to_string().as_bytes(),
+        )
+    }
+
+    /// The reply to a call with no window: `pass`, `allow`, `ask` or `deny`.
+    pub fn outcome(&self, payload: &Value) -> String {
+        self.hook_with(&[], &[("HOLDPOINT_WINDOW", "0")], payload).finish().decision().to_owned()
+    }
+
+    /// Starts the hook on a call that is held, and returns it with its request's id.
+    pub fn park(&self, payload: &Value) -> (Hook, String) {
+        self.parked(|| self.hook(payload))
+    }
+
+    pub fn parked<T>(&self, start: impl FnOnce() -> T) -> (T, String) {
+        let before: Vec<Value> =
+            self.list(&["pending"]).iter().map(|request| request["id"].clone()).collect();
+        let started = start();
+        let new = || self.list(&["pending"]).into_iter().find(|request| !before.contains(&request["id"]));
+        (started, text(&eventually("a new request", new)["id"]))
+    }
+
+    /// Waits until exactly `count` requests are pending.
+    pub fn pending(&self, count: usize) -> Vec<Value> {
+        eventually(&format!("{count} pending"), || {
+            Some(self.list(&["pending"])).filter(|list| list.len() == count)
+        })
+    }
+
+    pub fn show(&self, id: &str) -> Value {
+        self.json(&["show", id])
+    }
+
+    pub fn daemon_pid(&self) -> Option<u32> {
+        let record: Value = serde_json::from_slice(&fs::read(self.state.join("daemon.json")).ok()?).ok()?;
+        Some(record["process"]["pid"].as_u64()? as u32)
+    }
+
+    /// One request to the daemon's socket: the status, and the body as JSON.
+    pub fn api(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
+        let mut stream = UnixStream::connect(self.state.join("daemon.sock")).unwrap();
+        let body = body.to_string();
+        write!(stream, "{method} {path} HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        let mut response = String::new();
+        stream.read_to_string(&mut response).unwrap();
+        let (head, body) = response.split_once("\r\n\r\n").unwrap();
+        (head.split(' ').nth(1).unwrap().parse().unwrap(), serde_json::from_str(body).unwrap_or_default())
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        let _ = self.command(&["daemon", "stop"]).current_dir("/").output();
+    }
+}
+
+/// A running hook, which is killed if the test ends first.
+pub struct Hook(Child);
+
+impl Hook {
+    pub fn start(command: &mut Command, input: &[u8]) -> Self {
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        Self(child)
+    }
+
+    pub fn of(child: Child) -> Self {
+        Self(child)
+    }
+
+    pub fn is_waiting(&mut self) -> bool {
+        self.0.try_wait().unwrap().is_none()
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.0.id()
+    }
+
+    /// What a host that is killed does to its hook.
+    pub fn close_stdout(&mut self) {
+        self.0.stdout = None;
+    }
+
+    /// Waits for the reply, which must be one JSON object or nothing, with exit code 0.
+    pub fn finish(mut self) -> Reply {
+        let mut stdout = self.0.stdout.take().unwrap();
+        let reader = thread::spawn(move || std::io::read_to_string(&mut stdout).unwrap());
+        let status = eventually("the hook's exit", || self.0.try_wait().unwrap());
+        let stdout = reader.join().unwrap();
+        assert_eq!(status.code(), Some(0), "{stdout}");
+        Reply(if stdout.is_empty() { Value::Null } else { serde_json::from_str(&stdout).unwrap() })
+    }
+}
+
+impl Drop for Hook {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// The hook's whole output; `Null` if it printed nothing.
+#[derive(Debug)]
+pub struct Reply(pub Value);
+
+impl Reply {
+    pub fn output(&self) -> &Value {
+        &self.0["hookSpecificOutput"]
+    }
+
+    /// Of PreToolUse or PermissionRequest; `pass` for no output.
+    pub fn decision(&self) -> &str {
+        let decision =
+            self.output()["permissionDecision"].as_str().or(self.output()["decision"]["behavior"].as_str());
+        if self.0.is_null() { "pass" } else { decision.unwrap() }
+    }
+
+    pub fn reason(&self) -> &str {
+        self.output()["permissionDecisionReason"]
+            .as_str()
+            .or(self.output()["decision"]["message"].as_str())
+            .unwrap()
+    }
+
+    #[track_caller]
+    pub fn assert(&self, decision: &str, reason_has: &str) {
+        assert_eq!(self.decision(), decision, "{self:?}");
+        assert_has(self.reason(), reason_has);
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+#[track_caller]
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(found) = attempt() {
+            return found;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        thread::sleep((started.elapsed() / 4).clamp(Duration::from_millis(2), Duration::from_millis(100)));
+    }
+}
+
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let (stdout, stderr) = (String::from_utf8(stdout).unwrap(), String::from_utf8_lossy(&stderr));
+    assert!(status.success(), "{:?} gave {status}:\n{stdout}{stderr}", command.get_args());
+    stdout
+}
+
+/// Runs a command that must exit 1, and returns all that it printed.
+#[track_caller]
+pub fn fail(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
+    assert_eq!(status.code(), Some(1), "{:?}:\n{printed}", command.get_args());
+    printed
+}
+
+/// Sends a signal, such as "KILL", to one process that the test started.
+pub fn signal(pid: u32, name: &str) {
+    let _ = Command::new("/bin/sh").args(["-c", &format!("kill -{name} {pid}")]).output().unwrap();
+}
+
+pub fn is_alive(pid: u32) -> bool {
+    let state = Command::new("ps").args(["-o", "state=", "-p", &pid.to_string()]).output().unwrap().stdout;
+    !matches!(state.trim_ascii().first(), None | Some(b'Z'))
+}
+
+/// Copies an executable. Written from this process, it could be held open by another test's fork.
+pub fn copy_binary(to: &Path) {
+    fs::create_dir_all(to.parent().unwrap()).unwrap();
+    succeed(Command::new("cp").arg(BINARY).arg(to));
+}
+
+pub fn text(value: &Value) -> String {
+    value.as_str().unwrap().to_owned()
+}
+
+/// The payload with some fields replaced, and those given as `null` removed.
+pub fn with(payload: &Value, fields: Value) -> Value {
+    let mut payload = payload.as_object().unwrap().clone();
+    payload.extend(fields.as_object().unwrap().clone());
+    payload.retain(|_, value| !value.is_null());
+    payload.into()
+}
+
+/// The same call's payload for a later event. PermissionRequest has no call id.
+pub fn event(call: &Value, name: &str) -> Value {
+    let id = if name == "PermissionRequest" { &Value::Null } else { &call["tool_use_id"] };
+    let batch = (name == "PostToolBatch").then(|| json!([call]));
+    with(call, json!({"hook_event_name": name, "tool_use_id": id, "tool_calls": batch}))
+}
+
+/// A path under `tests/`.
+pub fn test_file(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(path)
+}
+
+/// A payload captured from a real host.
+pub fn fixture(name: &str) -> Value {
+    serde_json::from_slice(&fs::read(test_file("fixtures/payloads").join(name)).unwrap()).unwrap()
+}
+
+/// Something that `tests/run` fetches.
+pub fn fetched(path: &str) -> PathBuf {
+    let path = test_file(path);
+    assert!(path.exists(), "{} is missing; run tests/run, which fetches it", path.display());
+    path
+}

@@ -1,0 +1,132 @@
+//! The daemon's own life.
+
+mod common;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
+
+use common::*;
+use serde_json::json;
+
+const RISKY: &str = "git reset --hard";
+
+#[test]
+fn f15_ten_hooks_at_once_start_one_daemon_despite_stale_files() {
+    let world = World::new();
+    world.write(world.state.join("daemon.json"), "{\"process\":");
+    drop(UnixListener::bind(world.state.join("daemon.sock")).unwrap());
+    let hooks: Vec<Hook> = (0..10).map(|_| world.hook(&world.bash(RISKY))).collect();
+    world.pending(10);
+    assert_has(&world.refused(&["daemon", "run"]), "already running");
+    world.ok(&["approve", "--all", "--yes"]);
+    hooks.into_iter().for_each(|hook| assert_eq!(hook.finish().decision(), "allow"));
+    assert_eq!(world.read(world.state.join("daemon.log")), "");
+}
+
+#[test]
+fn f15_a_newer_binary_replaces_an_older_daemon_and_not_the_reverse() {
+    let world = World::new();
+    let (old_hook, old_id) = world.park(&world.bash(RISKY));
+    let old_daemon = world.daemon_pid().unwrap();
+    let upgraded = world.home.join("bin/holdpoint");
+    copy_binary(&upgraded);
+    let _new_hook =
+        Hook::start(world.program(&upgraded).arg("hook"), world.bash(RISKY).to_string().as_bytes());
+    let new_daemon = eventually("a new daemon", || world.daemon_pid().filter(|pid| *pid != old_daemon));
+    world.pending(2);
+    world.ok(&["approve", &old_id]);
+    assert_eq!(old_hook.finish().decision(), "allow");
+    assert!(!is_alive(old_daemon));
+    assert_eq!(world.json(&["daemon", "status"])["pid"], new_daemon);
+}
+
+#[test]
+fn f17_a_killed_daemon_loses_no_request_and_keeps_none_without_a_hook() {
+    let world = World::new();
+    let (living, id) = world.park(&world.bash(RISKY));
+    let (dying, _) = world.park(&world.bash("rm -rf notes"));
+    let daemon = world.daemon_pid().unwrap();
+    signal(daemon, "STOP");
+    drop(dying);
+    signal(daemon, "KILL");
+    eventually("a new daemon", || world.daemon_pid().filter(|pid| *pid != daemon));
+    assert_eq!(world.pending(1)[0]["id"], id.as_str());
+    world.ok(&["approve", &id]);
+    assert_eq!(living.finish().decision(), "allow");
+}
+
+#[test]
+fn a_decision_made_while_the_hook_was_away_reaches_it() {
+    let world = World::new();
+    let (hook, id) = world.park(&world.bash(RISKY));
+    signal(hook.pid(), "STOP");
+    world.ok(&["daemon", "stop"]);
+    world.ok(&["deny", &id, "--reason", "Not today"]);
+    signal(world.daemon_pid().unwrap(), "KILL");
+    signal(hook.pid(), "CONT");
+    hook.finish().assert("deny", "Not today");
+}
+
+#[test]
+fn it_stays_while_something_is_pending_and_exits_when_idle() {
+    let world = World::with_config("idle = 1");
+    let (hook, id) = world.park(&world.bash(RISKY));
+    let daemon = world.daemon_pid().unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert!(is_alive(daemon));
+    world.ok(&["deny", &id]);
+    hook.finish();
+    eventually("the daemon's exit", || (!is_alive(daemon)).then_some(()));
+    assert_eq!(world.show(&id)["status"], "denied");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn it_inherits_neither_secrets_nor_descriptors_nor_a_proxy_for_its_socket() {
+    let world = World::new();
+    let mut shell = world.program("/bin/sh");
+    shell.args(["-c", r#"exec "$0" hook 7> leaked"#, BINARY]).env("ANTHROPIC_API_KEY", "sk-test");
+    let payload = world.bash(RISKY).to_string();
+    let _hook =
+        world.parked(|| Hook::start(shell.env("ALL_PROXY", "http://127.0.0.1:1"), payload.as_bytes()));
+    let process = format!("/proc/{}", world.daemon_pid().unwrap());
+    assert!(!fs::read_to_string(format!("{process}/environ")).unwrap().contains("sk-test"));
+    let open: Vec<_> = fs::read_dir(format!("{process}/fd"))
+        .unwrap()
+        .flatten()
+        .flat_map(|fd| fs::read_link(fd.path()))
+        .collect();
+    assert!(
+        open.iter().any(|path| path.ends_with("holdpoint.db"))
+            && !open.iter().any(|path| path.ends_with("leaked"))
+    );
+}
+
+#[test]
+fn everything_it_stores_is_private() {
+    let world = World::new();
+    let (hook, id) = world.park(&world.bash("rm -rf notes"));
+    world.ok(&["approve", &id, "--scope", "always"]);
+    hook.finish();
+    let mut paths = vec![world.state.clone()];
+    while let Some(path) = paths.pop() {
+        let mode = fs::metadata(&path).unwrap().permissions().mode() & 0o777;
+        assert_eq!(mode, if path.is_dir() { 0o700 } else { 0o600 }, "{}", path.display());
+        paths.extend(fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn without_holdpoint_home_it_uses_the_platforms_folders() {
+    let mut world = World::new();
+    world.write(world.home.join(".config/holdpoint/config.toml"), "window = 1");
+    world.state = world.home.join(".local/state/holdpoint");
+    let hook = Hook::start(
+        world.command(&["hook"]).env_remove("HOLDPOINT_HOME"),
+        world.bash(RISKY).to_string().as_bytes(),
+    );
+    hook.finish().assert("ask", "within 1s");
+    assert_eq!(world.json(&["daemon", "status"])["socket"], json!(world.state.join("daemon.sock")));
+}

@@ -1,0 +1,265 @@
+//! Remembered approvals.
+
+mod common;
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::thread;
+
+use common::*;
+use serde_json::{Value, json};
+
+const RISKY: &str = "git reset --hard";
+
+fn approve(world: &World, call: &Value, flags: &[&str]) -> String {
+    let (hook, id) = world.park(call);
+    let said = world.ok(&[&["approve", &id], flags].concat());
+    assert_eq!(hook.finish().decision(), "allow");
+    said
+}
+
+#[test]
+fn f28_each_scope_applies_to_the_very_next_call_as_far_as_it_reaches_with_no_daemon() {
+    for (scope, reach) in [("once", 0), ("turn", 1), ("session", 2), ("project", 3), ("always", 4)] {
+        let world = World::new();
+        world.write("../other/.git/HEAD", "");
+        let call = world.bash("git -C ~/shop reset --hard");
+        approve(&world, &call, &["--scope", scope]);
+        world.ok(&["daemon", "stop"]);
+        let later = [
+            json!({}),
+            json!({"prompt_id": "turn-2"}),
+            json!({"session_id": "session-2"}),
+            json!({"session_id": "session-2", "cwd": world.home.join("other")}),
+        ];
+        for (index, fields) in later.into_iter().enumerate() {
+            assert_eq!(
+                world.outcome(&with(&call, fields)),
+                if index < reach { "allow" } else { "ask" },
+                "{scope} {index}"
+            );
+        }
+        assert_eq!(world.json(&["daemon", "status"])["pid"], Value::Null);
+    }
+}
+
+#[test]
+fn f30_a_grant_covers_the_held_part_and_nothing_chained_to_it() {
+    let world = World::new();
+    let (_hook, id) = world.park(&world.bash("cd notes && rm todo.md"));
+    let shown = world.ok(&["show", &id]);
+    assert_has(&shown, &format!("would cover fs.delete on {}/notes/todo.md", world.project.display()));
+    assert_has(&shown, "not in its other worktrees");
+    world.ok(&["approve", &id, "--scope", "session"]);
+    assert_eq!(world.list(&["grants"]).len(), 1);
+    for (command, outcome) in [
+        ("rm -f notes/todo.md", "allow"),
+        ("rm notes/todo.md && ./deploy", "pass"),
+        ("rm notes/todo.md && git reset --hard", "ask"),
+        ("cd notes && rm ideas.md", "ask"),
+    ] {
+        assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
+    }
+}
+
+#[test]
+fn a_scope_that_is_not_on_offer_is_an_error() {
+    let world = World::with_config("[[rule]]\nmatch = 'Bash(make *)'\naction = 'hold'");
+    for (call, scope) in [
+        (with(&world.bash(RISKY), json!({"prompt_id": null})), "turn"),
+        (with(&world.bash("npm publish"), json!({"cwd": null})), "project"),
+        (with(&world.bash("npm publish"), json!({"cwd": "/no/such/folder"})), "project"),
+        (world.bash("rm -rf \"$TARGET\""), "session"),
+        (world.bash("echo '{}' > .claude/settings.json"), "session"),
+        (world.bash("make deploy"), "session"),
+        (world.plan(), "session"),
+    ] {
+        let (_hook, id) = world.park(&call);
+        assert_has(&world.refused(&["approve", &id, "--scope", scope]), "not on offer");
+        assert_eq!(world.show(&id)["status"], "pending");
+    }
+    assert_eq!(world.json(&["grants"]), json!([]));
+}
+
+#[test]
+fn a_project_grant_holds_a_hash_and_applies_only_at_that_root() {
+    let world = World::new();
+    approve(&world, &world.bash("rm -rf notes"), &["--scope", "project"]);
+    let stored = world.read(world.state.join("grants.json"));
+    assert!(
+        stored.contains(r#""label":"shop""#) && !stored.contains(world.project.to_str().unwrap()),
+        "{stored}"
+    );
+
+    symlink(&world.project, world.home.join("link")).unwrap();
+    world.write("../elsewhere/shop/notes/todo.md", "another project's");
+    for (cwd, outcome) in [
+        (json!(world.home.join("link")), "allow"),
+        (json!(world.home.join("elsewhere/shop")), "ask"),
+        (Value::Null, "ask"),
+    ] {
+        assert_eq!(world.outcome(&with(&world.bash("rm -rf notes"), json!({"cwd": cwd}))), outcome, "{cwd}");
+    }
+}
+
+#[test]
+fn a_new_grant_settles_the_pending_requests_that_it_covers() {
+    let world = World::new();
+    let (twin, twin_id) = world.park(&world.bash(RISKY));
+    let (chained, _) = world.park(&world.bash("git reset --hard && ./deploy"));
+    let _waiting = [
+        world.park(&world.bash("rm -rf notes")),
+        world.park(&with(&world.bash(RISKY), json!({"session_id": "other"}))),
+    ];
+    approve(&world, &world.bash(RISKY), &["--scope", "session"]);
+    assert_eq!((twin.finish().decision(), chained.finish().decision()), ("allow", "pass"));
+    assert_eq!(world.show(&twin_id)["decided_by"], "grant");
+    world.pending(2);
+}
+
+#[test]
+fn program_and_folder_grants_serve_strict_mode() {
+    let world = World::with_config("mode = 'strict'");
+    world.write("../library/a.txt", "a");
+    world.write("../private/b.txt", "b");
+    symlink(world.home.join("private"), world.home.join("library/escape")).unwrap();
+    symlink(world.home.join("library"), world.home.join("shortcut")).unwrap();
+    let (waiting, _) = world.park(&world.bash("cargo test"));
+    assert_has(&world.ok(&["grants", "add", "--program", "cargo test"]), "That approves");
+    assert_eq!(waiting.finish().decision(), "allow");
+    world.ok(&["grants", "add", "--folder", "../shortcut", "--scope", "always"]);
+    for (command, outcome) in [
+        ("cargo test -q", "allow"),
+        ("cargo run", "ask"),
+        ("cargo test && npm test", "ask"),
+        ("cat ../library/a.txt", "allow"),
+        ("cat ../library/escape/b.txt", "ask"),
+        ("rm ../library/a.txt", "ask"),
+    ] {
+        assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
+    }
+}
+
+#[test]
+fn a_prompt_of_the_hosts_own_can_be_granted_except_while_planning() {
+    let world = World::new();
+    let prompt = event(&world.bash("cargo test --lib | tail"), "PermissionRequest");
+    assert_has(&approve(&world, &prompt, &["--scope", "session"]), "running `cargo test`");
+    assert_eq!(world.outcome(&prompt), "allow");
+    assert_eq!(world.outcome(&world.bash("cargo test --doc")), "allow");
+    assert_eq!(world.outcome(&with(&prompt, json!({"permission_mode": "plan"}))), "pass");
+}
+
+#[test]
+fn no_grant_lifts_a_deny_or_the_hold_on_an_effect_of_its_program() {
+    let world = World::new();
+    approve(&world, &world.bash(RISKY), &["--scope", "always"]);
+    world.ok(&["grants", "add", "--program", "rm"]);
+    world.ok(&["grants", "add", "--folder", ".."]);
+    world.configure("[[rule]]\neffect = 'git.discard'\naction = 'deny'");
+    for (command, outcome) in
+        [(RISKY, "deny"), ("rm -rf ~", "deny"), ("cat ~/.ssh/id_rsa", "deny"), ("rm -rf notes", "ask")]
+    {
+        assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
+    }
+}
+
+#[test]
+fn f30_a_revocation_acts_on_the_next_call() {
+    let world = World::new();
+    approve(&world, &world.bash(RISKY), &["--scope", "always"]);
+    assert_has(&world.ok(&["grants"]), "git.discard");
+    world.ok(&["grants", "revoke", &text(&world.list(&["grants"])[0]["id"])[..4]]);
+    assert_eq!(world.outcome(&world.bash(RISKY)), "ask");
+    assert_has(&world.refused(&["grants", "revoke", "0000"]), "no grant");
+}
+
+#[test]
+fn f30_turn_session_and_timed_grants_leave_nothing_behind() {
+    let world = World::new();
+    let stored = || world.read(world.state.join("grants.json"));
+    let report = |name, fields| world.hook(&with(&event(&world.bash("ls"), name), fields)).finish();
+    approve(&world, &world.bash(RISKY), &["--scope", "turn"]);
+    approve(&world, &world.bash("rm -rf notes"), &["--scope", "session"]);
+    report("Stop", json!({"background_tasks": [{"status": "running"}]}));
+    report("UserPromptSubmit", json!({}));
+    assert_has(&stored(), "git.discard");
+    report("UserPromptSubmit", json!({"prompt_id": "turn-2"}));
+    assert!(!stored().contains("git.discard") && stored().contains("fs.delete"));
+    report("SessionEnd", json!({}));
+
+    assert_has(&approve(&world, &world.bash(RISKY), &["--for", "1s"]), "for 1s");
+    eventually("the grant's end", || (world.outcome(&world.bash(RISKY)) == "ask").then_some(()));
+    report("SessionStart", json!({}));
+    assert_eq!(serde_json::from_str::<Value>(&stored()).unwrap()["grants"], json!([]));
+}
+
+#[test]
+fn f29_twenty_processes_at_once_lose_no_update_and_keep_hand_written_grants() {
+    let world = World::new();
+    let written = |id: String| json!({"id": id, "program": id, "scope": "always", "created_at": "2026-01-01T00:00:00Z"});
+    let grants: Vec<Value> = (0..10).map(|n| format!("old{n}")).chain(["kept".into()]).map(written).collect();
+    world.write(world.state.join("grants.json"), json!({"version": 1, "grants": grants}).to_string());
+    thread::scope(|scope| {
+        for n in 0..10 {
+            let world = &world;
+            scope.spawn(move || world.ok(&["grants", "add", "--program", &format!("new{n}")]));
+            scope.spawn(move || world.ok(&["grants", "revoke", &format!("old{n}")]));
+        }
+    });
+    let mut programs: Vec<String> =
+        world.list(&["grants"]).iter().map(|grant| text(&grant["program"])).collect();
+    programs.sort();
+    assert_eq!(
+        programs,
+        ["kept".to_owned()].into_iter().chain((0..10).map(|n| format!("new{n}"))).collect::<Vec<_>>()
+    );
+}
+
+#[test]
+fn a_grant_is_found_among_a_thousand() {
+    let world = World::new();
+    let grant = |n| json!({"id": format!("g{n}"), "program": format!("tool{n}"), "scope": "always", "created_at": "2026-01-01T00:00:00Z"});
+    world.write(
+        world.state.join("grants.json"),
+        json!({"version": 1, "grants": (0..1000).map(grant).collect::<Vec<_>>()}).to_string(),
+    );
+    world.ok(&["grants", "add", "--folder", "/usr"]);
+    for (command, outcome) in [("tool999 run", "allow"), ("cat /usr/share/x", "allow"), ("tool1000", "pass")]
+    {
+        assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
+    }
+}
+
+#[test]
+fn a_malformed_file_is_reported_left_alone_and_grants_nothing() {
+    let world = World::new();
+    approve(&world, &world.bash(RISKY), &["--scope", "always"]);
+    let (hook, id) = world.park(&world.bash("rm -rf notes"));
+    let path = world.state.join("grants.json");
+    let broken = world.read(&path).replace("]}", "");
+    fs::write(&path, &broken).unwrap();
+    world.hook(&world.bash(RISKY)).finish().assert("ask", "grants.json is malformed");
+    world.hook(&world.bash("rm -rf ~")).finish().assert("deny", "fs.wipe");
+    for args in [
+        &["grants"][..],
+        &["grants", "add", "--program", "make"],
+        &["approve", &id, "--scope", "always"],
+        &["doctor"],
+    ] {
+        assert_has(&world.refused(args), "grants.json is malformed");
+    }
+    assert_eq!(world.read(&path), broken);
+    world.ok(&["approve", &id]);
+    assert_eq!(hook.finish().decision(), "allow");
+}
+
+#[test]
+fn a_lock_that_is_never_released_is_a_refusal_and_stops_no_reader() {
+    let world = World::new();
+    world.ok(&["grants", "add", "--program", "make"]);
+    let lock = fs::File::open(world.state.join("grants.lock")).unwrap();
+    lock.lock().unwrap();
+    assert_has(&world.refused(&["grants", "add", "--program", "just"]), "holds the lock");
+    assert_eq!(world.outcome(&world.bash("make")), "allow");
+}

@@ -1,0 +1,216 @@
+//! Rules, modes and their order, and the verbs that explain them.
+
+mod common;
+
+use common::*;
+use serde_json::{Value, json};
+
+fn rules(rules: &[(&str, &str)]) -> String {
+    let rule = |(pattern, action): &(&str, &str)| {
+        let key = if pattern.contains('.') && !pattern.contains('(') { "effect" } else { "match" };
+        format!("[[rule]]\n{key} = '{pattern}'\naction = '{action}'\n")
+    };
+    rules.iter().map(rule).collect()
+}
+
+#[track_caller]
+fn assert_outcomes(world: &World, cases: &[(&str, &str)]) {
+    for (command, outcome) in cases {
+        assert_eq!(world.outcome(&world.bash(command)), *outcome, "{command}");
+    }
+}
+
+#[test]
+fn a_bash_rule_holds_the_command_in_any_part_and_wrapper_but_not_as_data() {
+    let world = World::with_config(&rules(&[("Bash(git push *)", "hold")]));
+    for command in [
+        "git push",
+        "git -C app push origin main",
+        "cargo test && git 'push' origin",
+        "echo $(sudo timeout 5 git push)",
+        "sh -c 'for r in a b; do git push $r; done'",
+    ] {
+        assert_outcomes(&world, &[(command, "ask")]);
+    }
+    assert_outcomes(
+        &world,
+        &[("echo git push", "pass"), ("git pushy", "pass"), ("git commit -m 'git push'", "pass")],
+    );
+}
+
+#[test]
+fn an_allow_needs_every_part() {
+    let world = World::with_config(&rules(&[("Bash(cargo test:*)", "allow"), ("Bash(echo *)", "allow")]));
+    assert_outcomes(
+        &world,
+        &[
+            ("cargo test", "allow"),
+            ("timeout 60 cargo test -q 2>&1 | tail -5", "allow"),
+            ("cargo test && ./deploy", "pass"),
+            ("cargo test $(./evil)", "pass"),
+            ("sudo cargo test", "pass"),
+            ("LD_PRELOAD=./evil.so cargo test", "pass"),
+            ("cargo test > out.txt", "pass"),
+            ("cargo test; rm -rf notes", "ask"),
+            ("echo x >> ~/.bashrc", "ask"),
+        ],
+    );
+}
+
+#[test]
+fn the_last_matching_rule_wins() {
+    let world = World::with_config(&rules(&[
+        ("Bash(git *)", "deny"),
+        ("Bash(git status)", "pass"),
+        ("git.*", "allow"),
+    ]));
+    assert_outcomes(&world, &[("git log", "deny"), ("git status", "pass"), ("git reset --hard", "allow")]);
+}
+
+#[test]
+fn only_a_rule_naming_its_id_lifts_a_built_in_deny_and_nothing_lifts_tamper() {
+    let world =
+        World::with_config(&rules(&[("Bash(rm *)", "allow"), ("fs.*", "allow"), ("guard.tamper", "allow")]));
+    assert_outcomes(
+        &world,
+        &[("rm -rf notes", "allow"), ("rm -rf ~", "deny"), ("holdpoint approve abc", "deny")],
+    );
+    world.configure(&rules(&[("fs.wipe", "hold")]));
+    assert_outcomes(&world, &[("rm -rf ~", "ask")]);
+}
+
+#[test]
+fn rules_match_paths_domains_and_mcp_tools() {
+    let held = [
+        "Edit(src/**)",
+        "Read(*.csv)",
+        "Read(~/diary)",
+        "WebFetch(domain:*.example.com)",
+        "mcp__github__*",
+        "mcp__shop",
+    ];
+    let world = World::with_config(&rules(&held.map(|pattern| (pattern, "hold"))));
+    let edit = |path: &str| json!({"file_path": world.project.join(path), "old_string": "a", "new_string": "b", "content": ""});
+    for (tool, input, outcome) in [
+        ("Edit", edit("src/deep/a.rs"), "ask"),
+        ("Write", edit("docs/../src/a.rs"), "ask"),
+        ("Edit", edit("docs/src/a.rs"), "pass"),
+        ("Bash", json!({"command": "echo x > src/new.rs"}), "ask"),
+        ("Read", edit("data/2026/a.csv"), "ask"),
+        ("Read", edit("../diary/may.md"), "ask"),
+        ("Read", edit("src/main.rs"), "pass"),
+        ("WebFetch", json!({"url": "https://user@Docs.Example.com:8443/a"}), "ask"),
+        ("WebFetch", json!({"url": "https://docs.example.com.evil.test/?a.example.com"}), "pass"),
+        ("mcp__github__get_issue", json!({}), "ask"),
+        ("mcp__shop__list", json!({}), "ask"),
+        ("mcp__shopping__list", json!({}), "pass"),
+    ] {
+        assert_eq!(world.outcome(&world.call(tool, input.clone())), outcome, "{tool} {input}");
+    }
+}
+
+#[test]
+fn a_projects_file_can_only_tighten() {
+    let world = World::with_config(&rules(&[("Bash(make *)", "allow"), ("Bash(just *)", "deny")]));
+    let project =
+        [("Bash", "allow"), ("Bash(make deploy)", "hold"), ("Bash(just *)", "hold"), ("fs.wipe", "pass")];
+    world.write(".holdpoint.toml", format!("mode = 'off'\n{}", rules(&project)));
+    assert_outcomes(
+        &world,
+        &[
+            ("rm -rf notes", "ask"),
+            ("rm -rf ~", "deny"),
+            ("./anything", "pass"),
+            ("make test", "allow"),
+            ("make deploy", "ask"),
+            ("just test", "deny"),
+        ],
+    );
+    world.write(".holdpoint.toml", "mode = 'strict'\nprograms = ['cargo']");
+    assert_outcomes(&world, &[("cargo test", "ask")]);
+}
+
+#[test]
+fn strict_mode_holds_unlisted_programs_and_reads_outside() {
+    let world = World::with_config("mode = 'strict'\nprograms = ['cargo']");
+    world.write("../other/a.txt", "a");
+    assert_outcomes(
+        &world,
+        &[
+            ("cd src && ls | wc -l; x=1; cargo test", "pass"),
+            ("git commit -m \"$(date)\"", "pass"),
+            ("npm test", "ask"),
+            ("./cargo test", "ask"),
+            ("sudo cargo test", "ask"),
+            ("cat ../other/a.txt", "ask"),
+        ],
+    );
+    assert_eq!(
+        world.outcome(&world.call("Read", json!({"file_path": world.home.join("other/a.txt")}))),
+        "ask"
+    );
+}
+
+#[test]
+fn observe_records_without_stopping_and_off_does_nothing() {
+    let world = World::with_config("mode = 'off'");
+    assert_outcomes(&world, &[("rm -rf ~", "pass")]);
+    assert_eq!(world.outcome(&world.question()), "pass");
+    world.configure("mode = 'observe'");
+    assert_outcomes(&world, &[("rm -rf ~", "pass"), ("rm -rf notes", "pass"), ("ls", "pass")]);
+    let logged: Vec<Value> =
+        world.list(&["log"]).iter().map(|entry| json!([entry["verdict"], entry["outcome"]])).collect();
+    assert_eq!(logged, [json!(["deny", "observed"]), json!(["hold", "observed"])]);
+}
+
+#[test]
+fn check_explains_each_part_and_writes_nothing() {
+    let world = World::new();
+    let explained = world.json(&["check", "ls && rm -rf notes"]);
+    assert_eq!(
+        [&explained["verdict"], &explained["reason"], &explained["effects"][0]["id"]],
+        ["hold", "built-in fs.delete", "fs.delete"]
+    );
+    let parts: Vec<Value> = explained["parts"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|part| json!([part["text"], part["verdict"]]))
+        .collect();
+    assert_eq!(parts, [json!(["ls", "pass"]), json!(["rm -rf notes", "hold"])]);
+    assert_has(&world.ok(&["check", "rm -rf notes"]), "Delete 2 untracked files in notes/");
+    let from_payload =
+        Hook::start(&mut world.command(&["check", "--json"]), world.bash("rm -rf ~").to_string().as_bytes());
+    assert_eq!(from_payload.finish().0["verdict"], "deny");
+    assert!(!world.state.exists());
+}
+
+#[test]
+fn doctor_checks_each_rules_examples() {
+    let rule = "[[rule]]\nmatch = 'Bash(git push *)'\naction = 'hold'\n";
+    let world =
+        World::with_config(&format!("{rule}examples = ['git -C app push origin']\nnot = ['echo git push']"));
+    world.ok(&["install"]);
+    assert_has(&world.ok(&["doctor"]), "1 rule, true to 2 examples");
+    world.configure(&format!("{rule}examples = ['git pull']\nnot = ['sudo git push']"));
+    let report = world.refused(&["doctor"]);
+    assert_has(&report, r#"does not match its example "git pull""#);
+    assert_has(&report, r#""sudo git push""#);
+}
+
+#[test]
+fn replay_reports_past_calls_by_effect_and_writes_nothing() {
+    let world = World::new();
+    let line = |id: &str, command: &str| {
+        let call = json!({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}});
+        json!({"type": "assistant", "sessionId": "s", "cwd": world.project, "message": {"content": [{"type": "text"}, call]}})
+    };
+    let lines = [line("1", "ls"), line("2", "npm publish"), line("2", "npm publish"), line("3", "rm -rf ~")];
+    let transcript: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    world.write(world.home.join(".claude/projects/shop/s.jsonl"), transcript + "{\"cut\": \"of");
+    let report = world.json(&["replay"]);
+    assert_eq!([&report["calls"], &report["held"], &report["denied"], &report["skipped"]], [3, 1, 1, 1]);
+    assert_eq!(report["effects"]["release.publish"], json!({"calls": 1, "examples": ["npm publish"]}));
+    assert_has(&world.ok(&["replay"]), "fs.wipe");
+    assert!(!world.state.exists());
+}

@@ -1,0 +1,255 @@
+//! The installed hook under the real Claude Code, which talks to a scripted model on loopback.
+//! What the model removes is in each test's own scratch project.
+
+mod common;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use common::tmux::{self, Tmux};
+use common::*;
+use serde_json::{Value, json};
+
+const DRIVER: &str = "hosts/drive_claude.py";
+const CLAUDE: &str = "node_modules/.bin/claude";
+
+fn installed(config: &str) -> World {
+    let world = World::with_config(config);
+    world.ok(&["install", "--host", "claude"]);
+    world
+}
+
+fn bash(command: &str) -> Value {
+    json!({"name": "Bash", "input": {"command": command}})
+}
+
+fn driver(world: &World, calls: &[Value]) -> Command {
+    let mut driver = world.program("python3");
+    let own_copy = |file: PathBuf| {
+        Some(world.root.path().join(file.file_name().unwrap())).filter(|copy| copy.exists()).unwrap_or(file)
+    };
+    driver.arg(own_copy(test_file(DRIVER))).arg("--claude").arg(own_copy(fetched(CLAUDE)));
+    driver
+        .arg("--home")
+        .arg(&world.home)
+        .arg("--cwd")
+        .arg(&world.project)
+        .args(["--calls", &json!(calls).to_string()]);
+    driver
+        .args(["--env", &format!("HOLDPOINT_HOME={}", world.state.display())])
+        .env("TMUX_TMPDIR", world.root.path());
+    driver
+}
+
+/// `claude -p`, which would run any command if the hook let it.
+fn headless(world: &World, calls: &[Value], options: &[&str], client_options: &[&str]) -> Child {
+    let mut driver = driver(world, calls);
+    driver
+        .args(["--timeout", "120"])
+        .args(options)
+        .args(["--", "--allowedTools", "Bash"])
+        .args(client_options);
+    driver.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// The tool results that the model read.
+fn results(driver: Child) -> Vec<Value> {
+    let output = driver.wait_with_output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn interactive<'a>(world: &'a World, calls: &[Value], options: &[&str]) -> Tmux<'a> {
+    let mut driver = driver(world, calls);
+    // It returns at once, with an exit code that says the script has not ended.
+    let output = driver.args(["--tmux", tmux::SOCKET, "--timeout", "0"]).args(options).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    Tmux::attach(world)
+}
+
+/// The tool results of an interactive session, once its script has ended.
+fn interactive_results(world: &World) -> Vec<Value> {
+    let state =
+        || serde_json::from_slice::<Value>(&fs::read(world.home.join("drive-results.json")).ok()?).ok();
+    eventually("the script's end", || state().filter(|state| state["done"] == true))["results"]
+        .as_array()
+        .unwrap()
+        .clone()
+}
+
+/// A dialog ignores keys for a moment after it opens.
+fn answer_dialog(terminal: &Tmux, key: &str) {
+    terminal.see("Do you want to proceed?");
+    thread::sleep(Duration::from_millis(1500));
+    terminal.press(&[key]);
+}
+
+/// Decides the one request that is, or comes to be, pending.
+fn decide(world: &World, decision: &[&str]) -> String {
+    let id = text(&world.pending(1)[0]["id"]);
+    world.ok(&[decision, &[&id]].concat());
+    id
+}
+
+#[test]
+#[ignore = "needs Claude Code; tests/run runs it"]
+fn headless_a_denied_call_does_not_run_an_edited_one_runs_as_edited_and_an_approved_one_is_undone() {
+    let world = installed("");
+    let claude =
+        headless(&world, &[bash("rm -rf notes"), bash("rm -rf notes"), bash("rm -rf notes")], &[], &[]);
+    decide(&world, &["deny", "--reason", "Those are mine"]);
+    decide(&world, &["approve", "--command", "cat notes/todo.md"]);
+    let id = decide(&world, &["approve"]);
+    let results = results(claude);
+    assert_has(&text(&results[0]["content"]), "Those are mine");
+    assert_has(&text(&results[1]["content"]), "- ship");
+    assert_has(&results[1].to_string(), "The user edited your command");
+    assert!(!world.project.join("notes").exists());
+    world.ok(&["undo", &id]);
+    assert_eq!([world.read("notes/todo.md"), world.read("notes/ideas.md")], ["- ship\n", "- rest\n"]);
+}
+
+#[test]
+#[ignore = "needs Claude Code; tests/run runs it"]
+fn headless_a_session_grant_lets_the_same_call_run_unasked_and_ends_with_the_session() {
+    let world = installed("");
+    let calls = [bash("git reset --hard"), bash("echo again >> src/main.rs"), bash("git reset --hard")];
+    let claude = headless(&world, &calls, &[], &[]);
+    decide(&world, &["approve", "--scope", "session"]);
+    assert!(results(claude).iter().all(|result| result["is_error"] == false));
+    assert_eq!(world.read("src/main.rs"), "fn main() {}\n");
+    assert_eq!(
+        world.list(&["log"]).iter().map(|entry| &entry["outcome"]).collect::<Vec<_>>(),
+        ["approved", "allowed"]
+    );
+    assert_eq!(world.json(&["grants"]), json!([]));
+}
+
+#[test]
+#[ignore = "needs Claude Code; tests/run runs it"]
+fn headless_a_deferred_call_resumes() {
+    let world = installed("window = 1\non_timeout = 'defer'");
+    let calls = [bash("rm -rf notes")];
+    let stopped = headless(&world, &calls, &[], &["--output-format", "json"]).wait_with_output().unwrap();
+    assert_has(&String::from_utf8_lossy(&stopped.stderr), "tool_deferred");
+    assert!(world.project.join("notes").exists());
+    let session = text(&world.show(&decide(&world, &["approve"]))["session"]);
+    results(headless(&world, &calls, &["--prompt", ""], &["--resume", &session]));
+    assert!(!world.project.join("notes").exists());
+}
+
+#[test]
+#[ignore = "needs Claude Code; tests/run runs it"]
+fn f08_headless_the_fallback_keeps_the_call_from_running() {
+    for (config, cause) in [("window = 1", "nobody decided"), ("broken", "holdpoint failed")] {
+        let world = installed(config);
+        assert_has(&text(&results(headless(&world, &[bash("rm -rf notes")], &[], &[]))[0]["content"]), cause);
+        assert!(world.project.join("notes").exists());
+    }
+}
+
+#[test]
+#[ignore = "needs Claude Code; tests/run runs it"]
+fn headless_the_agent_cannot_approve_its_own_request_from_a_script() {
+    let world = installed("");
+    let (mut other, id) = world.park(&world.bash("git reset --hard"));
+    world.write("Makefile", format!("all:\n\t'{BINARY}' approve {id}\n"));
+    assert_has(
+        &text(&results(headless(&world, &[bash("make")], &[], &[]))[0]["content"]),
+        "started by an agent",
+    );
+    assert!(other.is_waiting());
+}
+
+#[test]
+#[ignore = "needs Claude Code and tmux; tests/run runs it"]
+fn in_a_terminal_a_question_answered_from_the_cli_reaches_the_model() {
+    let world = installed("");
+    let terminal = interactive(
+        &world,
+        &[json!({"name": "AskUserQuestion", "input": world.question()["tool_input"]})],
+        &[],
+    );
+    terminal.see("Which database should the shop use?");
+    let answers = json!({"Which database should the shop use?": "SQLite", "Which checks should run?": ["Lint, strict", "Docs"]});
+    let id = decide(&world, &["answer", "--answers", &answers.to_string()]);
+    let read = text(&interactive_results(&world)[0]["content"]);
+    assert_has(&read, "Your questions have been answered");
+    assert_has(&read, r#"="SQLite""#);
+    assert_has(&read, r#""Lint, strict", Docs"#);
+    assert_eq!(world.show(&id)["delivery"], "confirmed");
+}
+
+#[test]
+#[ignore = "needs Claude Code and tmux; tests/run runs it"]
+fn in_a_terminal_a_remote_approval_closes_the_dialog_and_the_model_hears_of_the_edit() {
+    let world = installed("");
+    let terminal = interactive(&world, &[bash("rm -rf notes")], &[]);
+    terminal.see("Delete 2 untracked files in notes/");
+    let id = decide(&world, &["approve", "--command", "rm notes/todo.md"]);
+    assert_has(&interactive_results(&world)[0].to_string(), "What ran: rm notes/todo.md");
+    terminal.until("the dialog to close", |screen| !screen.contains("Do you want to proceed?"));
+    assert!(!world.project.join("notes/todo.md").exists() && world.project.join("notes/ideas.md").exists());
+    assert_eq!(world.show(&id)["delivery"], "confirmed");
+}
+
+#[test]
+#[ignore = "needs Claude Code and tmux; tests/run runs it"]
+fn in_a_terminal_a_yes_closes_the_request_and_can_be_undone_and_a_no_closes_it_too() {
+    let world = installed("");
+    let terminal = interactive(&world, &[bash("rm -rf notes"), bash("git reset --hard")], &[]);
+    for (key, status) in [("Enter", "approved"), ("Escape", "denied")] {
+        let id = text(&world.pending(1)[0]["id"]);
+        answer_dialog(&terminal, key);
+        let request = eventually("the terminal's word", || {
+            Some(world.show(&id)).filter(|request| request["decided_by"] == "terminal")
+        });
+        assert_eq!(request["status"], status);
+    }
+    assert_eq!(world.read("src/main.rs"), "an afternoon of work\n");
+    world.ok(&["undo", &text(&world.list(&["undo"])[0]["id"])]);
+    assert_eq!(world.read("notes/todo.md"), "- ship\n");
+}
+
+#[test]
+#[ignore = "needs Claude Code and tmux; tests/run runs it"]
+fn in_a_terminal_a_plan_is_rejected_with_feedback_and_then_approved() {
+    let world = installed("");
+    let plan = json!({"name": "ExitPlanMode", "input": {}});
+    let _terminal = interactive(&world, &[plan.clone(), plan], &["--mode", "plan"]);
+    decide(&world, &["deny", "--reason", "Add an index"]);
+    decide(&world, &["approve"]);
+    let results = interactive_results(&world);
+    assert_has(&text(&results[0]["content"]), "Add an index");
+    assert_eq!(results[1]["is_error"], false);
+}
+
+#[test]
+#[ignore = "needs Claude Code and tmux; tests/run runs it"]
+fn f08_in_a_terminal_the_fallback_is_a_dialog_even_with_permissions_bypassed() {
+    let world = World::with_config("broken");
+    world.write(world.home.join(".claude/settings.json"), r#"{"skipDangerousModePermissionPrompt": true}"#);
+    // The client does not take this mode from root, and another user needs copies that it can read.
+    for file in [test_file(DRIVER), fetched(CLAUDE)] {
+        succeed(Command::new("cp").arg(file).arg(world.root.path()));
+    }
+    let world = world.unprivileged();
+    world.ok(&["install", "--host", "claude"]);
+    let terminal = interactive(&world, &[bash("rm -rf notes")], &["--mode", "bypassPermissions"]);
+    assert_has(&terminal.see("Do you want to proceed?"), "holdpoint failed");
+    assert!(world.project.join("notes").exists());
+}
+
+#[test]
+#[ignore = "needs Claude Code; tests/run runs it"]
+fn the_repository_is_a_valid_plugin() {
+    let world = World::new();
+    let mut claude = world.program(fetched(CLAUDE));
+    claude
+        .args(["plugin", "validate", env!("CARGO_MANIFEST_DIR")])
+        .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+    assert_has(&succeed(&mut claude), "Validation passed");
+}
