@@ -102,8 +102,8 @@ fn print_entry(entry: &Entry) {
         say!("  {}  {}", print::line(&entry.title), style(format!("({})", print::line(&entry.reason))).dim());
     }
     say!("  {} {}", style("│").dim(), text::one_line(&entry.call, 200));
-    if let Some(said) = &entry.said {
-        say!("  {} {}", style("said:").dim(), print::line(said));
+    for (label, words) in [("said:", &entry.said), ("reviewer:", &entry.review)] {
+        words.iter().for_each(|words| say!("  {} {}", style(label).dim(), print::line(words)));
     }
     say!();
 }

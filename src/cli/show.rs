@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::print;
 use crate::client::Client;
-use crate::model::{Decision, Kind, Question, Request, Scope, text, units};
+use crate::model::{Decision, Kind, Question, Request, Review, Scope, text, units};
 use crate::state::Paths;
 
 #[derive(clap::Args)]
@@ -91,6 +91,8 @@ fn facts(request: &Request) {
             .as_ref()
             .map(|undo| format!("{}: {}", if undo.possible { "yes" } else { "no" }, undo.detail)),
     );
+    fact("reviewer", request.review.as_ref().map(Review::to_string));
+    fact("reviewer", request.review_error.as_ref().map(|error| format!("failed, as {error}")));
     fact("folder", request.cwd.as_ref().map(|cwd| cwd.display().to_string()));
     fact("session", Some(format!("{} ({}, {}){agent}", request.session, request.host, request.tool)));
     fact(

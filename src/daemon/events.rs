@@ -33,22 +33,37 @@ pub async fn stream(
         .keep_alive(KeepAlive::default())
 }
 
-/// The events after `after`, or else one for each pending request; then each as it happens.
-/// Whoever holds the stream counts as a viewer.
+/// A `feed` whose holder counts as a viewer.
 pub fn follow(daemon: Arc<Daemon>, after: Option<i64>) -> impl Stream<Item = Event> {
+    struct Viewer(Arc<Daemon>);
+
+    impl Drop for Viewer {
+        fn drop(&mut self) {
+            self.0.viewers.send_modify(|viewers| *viewers -= 1);
+        }
+    }
+
     daemon.viewers.send_modify(|viewers| *viewers += 1);
-    let viewer = Viewer { latest: daemon.queue.subscribe(), daemon, after, ready: VecDeque::new() };
-    stream::unfold(viewer, |mut viewer| async { Some((super::report(viewer.next().await)?, viewer)) })
+    let viewer = Viewer(daemon.clone());
+    feed(daemon, after).inspect(move |_| {
+        let _held_while_streaming = &viewer;
+    })
 }
 
-struct Viewer {
+/// The events after `after`, or else one for each pending request; then each as it happens.
+pub fn feed(daemon: Arc<Daemon>, after: Option<i64>) -> impl Stream<Item = Event> {
+    let cursor = Cursor { latest: daemon.queue.subscribe(), daemon, after, ready: VecDeque::new() };
+    stream::unfold(cursor, |mut cursor| async { Some((super::report(cursor.next().await)?, cursor)) })
+}
+
+struct Cursor {
     daemon: Arc<Daemon>,
     latest: watch::Receiver<i64>,
     after: Option<i64>,
     ready: VecDeque<Event>,
 }
 
-impl Viewer {
+impl Cursor {
     async fn next(&mut self) -> Result<Event> {
         loop {
             if let Some(event) = self.ready.pop_front() {
@@ -59,11 +74,5 @@ impl Viewer {
             let (events, last) = self.daemon.queue.events(after)?;
             (self.ready, self.after) = (events.into(), Some(last));
         }
-    }
-}
-
-impl Drop for Viewer {
-    fn drop(&mut self) {
-        self.daemon.viewers.send_modify(|viewers| *viewers -= 1);
     }
 }

@@ -3,8 +3,10 @@
 mod api;
 mod events;
 mod internal;
+mod outbound;
 mod queue;
 mod refusal;
+mod reviewer;
 mod socket;
 mod store;
 
@@ -59,6 +61,7 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
         viewers: watch::Sender::new(0),
     });
     daemon.instance.announce(paths)?;
+    tokio::spawn(reviewer::run(daemon.clone()));
     let served = tokio::select! {
         served = socket::serve(daemon.clone(), listener) => served,
         () = daemon.tend_until_idle(config.idle) => Ok(()),

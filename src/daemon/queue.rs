@@ -258,6 +258,15 @@ impl Queue {
         Ok(settled)
     }
 
+    /// Adds to a request that is still pending.
+    pub fn annotate(&self, id: &str, add: impl FnOnce(&mut Request)) -> Result<()> {
+        let mut inner = self.lock();
+        if let Some(draft) = inner.store.get(id)?.filter(|draft| draft.request.is_pending()) {
+            self.change(&mut inner, draft.request, add)?;
+        }
+        Ok(())
+    }
+
     /// Records what the host says became of a call.
     pub fn close(&self, id: &str, ending: Ending) -> Result<()> {
         let mut inner = self.lock();

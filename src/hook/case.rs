@@ -80,6 +80,12 @@ impl<'a> Case<'a> {
         Ok(true)
     }
 
+    /// Whether the reviewer might settle the hold.
+    pub fn is_reviewed(&self) -> bool {
+        let reviewer = self.run.config.reviewer.as_ref().filter(|_| self.judgement.verdict == Verdict::Hold);
+        reviewer.is_some_and(|reviewer| reviewer.may_decide(&self.judgement.effects()))
+    }
+
     /// Whether anyone would see a request, short of running `holdpoint pending` by chance.
     pub fn is_watched(&self) -> bool {
         Client::running(&self.run.paths)

@@ -69,7 +69,9 @@ fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
     match seat {
         // Waiting here would lock the person out of their own terminal.
         Seat::Desk if case.run.mirror => return leave_to_host(&case, Stage::Asked),
-        Seat::Aside if case.run.mirror && !case.is_watched() => return leave_to_host(&case, Stage::Waited),
+        Seat::Aside if case.run.mirror && !case.is_reviewed() && !case.is_watched() => {
+            return leave_to_host(&case, Stage::Waited);
+        }
         _ if window.is_zero() && on_timeout == OnTimeout::Deny => {
             let _ = case.audit(Outcome::Expired);
             return Ok(Reply::Deny(wording::denied_by_timeout(&case, window)));

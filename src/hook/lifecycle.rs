@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::{Run, case};
 use crate::client::Client;
 use crate::host::{Lifecycle, Reply};
-use crate::model::{Call, Ending, Origin, Scope};
+use crate::model::{Call, Ending, Origin, Scope, Secrets};
 use crate::state::notes::{self, Note, Notes, Stage};
-use crate::state::{grants, snapshots};
+use crate::state::{env_files, grants, ledger, project, snapshots};
 
 pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<Reply> {
     let (paths, session) = (&run.paths, &origin.session);
@@ -21,10 +21,17 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<R
         Lifecycle::SessionStart => {
             case::register(run, origin)?;
             notes::sweep(paths);
+            ledger::sweep(paths);
             snapshots::sweep(paths, &run.config.undo);
             grants::sweep(paths)?;
         }
-        Lifecycle::TurnStart => end_turns(origin.turn.as_ref())?,
+        Lifecycle::TurnStart(prompt) => {
+            let recorded = prompt
+                .filter(|_| run.config.reviewer.is_some())
+                .map(|prompt| ledger::append(paths, session, secrets_near(run, origin).mask(&prompt)));
+            end_turns(origin.turn.as_ref())?;
+            recorded.transpose()?;
+        }
         Lifecycle::TurnEnd => end_turns(None)?,
         Lifecycle::CallsEnded(calls) => {
             let mut messages = Vec::new();
@@ -51,6 +58,11 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<R
         }
     }
     Ok(Reply::Silent)
+}
+
+fn secrets_near(run: &Run, origin: &Origin) -> Secrets {
+    let find = |cwd| project::find(cwd, origin.workspace.as_deref(), run.paths.home.as_deref());
+    origin.cwd.as_deref().and_then(find).map(|project| env_files::secrets(&project.root)).unwrap_or_default()
 }
 
 fn is_about(note: &Note, call: &Call) -> bool {

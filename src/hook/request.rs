@@ -70,7 +70,14 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
     request.covers = (!grants.is_empty())
         .then(|| grants.iter().map(Subject::to_string).collect::<Vec<_>>().join(", and "));
     let key = call.id.as_ref().map(|id| text::sha256(format!("{:?}", (identity, id))));
-    let terms = Terms { key, place: case.judge.place.clone(), stakes, grants, settled_by: wanted(prompted) };
+    let terms = Terms {
+        key,
+        held: judgement.verdict == Verdict::Hold,
+        place: case.judge.place.clone(),
+        stakes,
+        grants,
+        settled_by: wanted(prompted),
+    };
     Draft { request, terms }
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::case::Case;
 use super::request;
-use crate::model::{Kind, Request, Status, text, units};
+use crate::model::{BY_REVIEWER, Kind, Request, Status, text, units};
 
 const MOST_LINES: usize = 6;
 const NO_DETOUR: &str = "Do not try to get the same result another way.";
@@ -74,6 +74,12 @@ pub(super) fn to_model(edited: Option<&str>, note: Option<&str>) -> Option<Strin
 }
 
 pub(super) fn denied(request: &Request, reason: Option<&str>) -> String {
+    if request.decided_by.as_deref() == Some(BY_REVIEWER) {
+        let reason = reason.unwrap_or_default();
+        return format!(
+            "The model that reviews calls for the user denied this one: {reason}\n{NO_DETOUR} If it is needed, tell the user."
+        );
+    }
     let (what, next) = match request.kind {
         Kind::Approval => ("denied this call", NO_DETOUR),
         Kind::Question => ("declined to answer", "Do not ask the same again."),

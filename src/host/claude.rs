@@ -55,7 +55,10 @@ impl Host for Claude {
             "Interrupt" if json["reason"] == "permission_denied" => Lifecycle::Interrupted(Ending::Refused),
             "Interrupt" => Lifecycle::Interrupted(Ending::Unknown),
             "SessionStart" => Lifecycle::SessionStart,
-            "UserPromptSubmit" => Lifecycle::TurnStart,
+            // A subagent's report arrives as a prompt too, and is the agent's words.
+            "UserPromptSubmit" => Lifecycle::TurnStart(
+                json.optional("prompt")?.filter(|prompt| !prompt.contains("<task-notification>")),
+            ),
             "Stop" if json.list("background_tasks").unwrap_or_default().is_empty() => Lifecycle::TurnEnd,
             "SessionEnd" => Lifecycle::SessionEnd,
             _ => return Ok(Occasion::Other),

@@ -85,7 +85,8 @@ pub enum Seat {
 
 pub enum Lifecycle {
     SessionStart,
-    TurnStart,
+    /// With what the user typed, if it was the user who started it.
+    TurnStart(Option<String>),
     /// The turn is over, and so is all work that it started.
     TurnEnd,
     CallsEnded(Vec<(Call, Ending)>),

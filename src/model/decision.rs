@@ -33,6 +33,8 @@ pub enum Verb {
     Release,
 }
 
+display_as_word!(Verb);
+
 /// A decision that has been checked against its request.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "decision", rename_all = "lowercase")]
@@ -127,11 +129,7 @@ impl DecisionForm {
             ("reason", said(self.reason.clone()).is_some(), Verb::Deny),
             ("answers", self.answers.is_some(), Verb::Answer),
         ] {
-            ensure!(
-                !given || self.decision == verb,
-                "`{name}` goes only with {}",
-                format!("{verb:?}").to_lowercase()
-            );
+            ensure!(!given || self.decision == verb, "`{name}` goes only with {verb}");
         }
         Ok(())
     }

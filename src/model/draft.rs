@@ -19,6 +19,8 @@ pub struct Draft {
 pub struct Terms {
     /// The same for the same session, call id and input, which park once.
     pub key: Option<String>,
+    /// Policy held the call. Otherwise it is a question, a plan or a prompt of the host's own.
+    pub held: bool,
     pub place: Place,
     pub stakes: Stakes,
     /// What an approval with a scope remembers.

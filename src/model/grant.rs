@@ -43,11 +43,7 @@ impl Scope {
     }
 }
 
-impl fmt::Display for Scope {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
+display_as_word!(Scope);
 
 /// What a grant is for.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,17 @@
 //! The words of the product as types. Nothing here does I/O.
 
+/// Shows each variant as its name in lower case, as JSON and the config spell it.
+macro_rules! display_as_word {
+    ($($name:ty),*) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(&format!("{self:?}").to_lowercase())
+            }
+        }
+    )*};
+}
+pub(crate) use display_as_word;
+
 mod call;
 mod decision;
 mod draft;
@@ -10,6 +22,7 @@ mod part;
 mod project;
 mod question;
 mod request;
+mod review;
 mod rule;
 mod secrets;
 mod setup;
@@ -27,7 +40,8 @@ pub use part::Part;
 pub use project::Project;
 pub use question::{Answer, Choice, Question, check_answers, check_questions};
 pub use request::{BY_GRANT, BY_TERMINAL, Delivery, Diff, Kind, Request, Status, Undo};
-pub use rule::{Mode, Rule, ToolPattern, Verdict};
+pub use review::{BY_REVIEWER, Opinion, Review};
+pub use rule::{EffectPattern, Mode, Rule, ToolPattern, Verdict};
 pub use secrets::Secrets;
 pub use setup::Setup;
 pub use stakes::Stakes;

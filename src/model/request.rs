@@ -1,6 +1,5 @@
 //! A parked call, as `--json` and the API show it. The field names are public.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Decision, Effect, Question, Scope, units};
+use super::{Decision, Effect, Question, Review, Scope, units};
 
 /// `decided_by` for the host's own dialog.
 pub const BY_TERMINAL: &str = "terminal";
@@ -51,6 +50,9 @@ pub struct Request {
     /// What a scope beyond `once` would remember, in words.
     pub covers: Option<String>,
     pub undo: Option<Undo>,
+    /// The reviewer's opinion, or why it has none.
+    pub review: Option<Review>,
+    pub review_error: Option<String>,
     /// The request that this one replaces.
     pub supersedes: Option<String>,
     /// How this request differs from the one it replaces.
@@ -144,14 +146,4 @@ impl Request {
     }
 }
 
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
+display_as_word!(Kind, Status);

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Paths, env_files, files};
-use crate::model::{Decision, Effect, Kind, Request, Status, Verdict, text};
+use crate::model::{Decision, Effect, Kind, Request, Status, Verdict, display_as_word, text};
 
 const VERSION: u32 = 1;
 const ROTATE_AT: u64 = 8 << 20;
@@ -42,6 +42,8 @@ pub struct Entry {
     pub decided_by: Option<String>,
     /// The person's reason, note, edit or answers.
     pub said: Option<String>,
+    /// The reviewer's opinion.
+    pub review: Option<String>,
     pub waited_ms: Option<u64>,
     pub ran: Option<bool>,
 }
@@ -66,11 +68,7 @@ pub enum Outcome {
     Superseded,
 }
 
-impl std::fmt::Display for Outcome {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
+display_as_word!(Outcome);
 
 impl Entry {
     /// The line for a request as it stands.
@@ -112,6 +110,7 @@ impl Entry {
             outcome,
             decided_by: request.decided_by.clone(),
             said: request.decision.as_ref().and_then(Decision::words).as_deref().map(clean),
+            review: request.review.as_ref().map(|review| clean(&review.to_string())),
             waited_ms: waited.map(|waited| waited.try_into().unwrap_or(0)),
             ran: request.ran,
         }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
+use super::reviewer::Reviewer;
 use super::{Paths, files};
 use crate::model::{Mode, Project, Rule, units};
 
@@ -29,6 +30,7 @@ pub struct Config {
     #[serde(deserialize_with = "units::time")]
     pub idle: Duration,
     pub undo: UndoLimits,
+    pub reviewer: Option<Reviewer>,
     #[serde(rename = "rule")]
     pub rules: Vec<Rule>,
 }
@@ -45,6 +47,7 @@ impl Default for Config {
             programs: Vec::new(),
             idle: Duration::from_mins(30),
             undo: UndoLimits::default(),
+            reviewer: None,
             rules: Vec::new(),
         }
     }

@@ -8,10 +8,12 @@ pub mod files;
 pub mod grants;
 pub mod history;
 pub mod instance;
+pub mod ledger;
 pub mod notes;
 mod paths;
 pub mod process;
 pub mod project;
+pub mod reviewer;
 pub mod snapshots;
 
 use anyhow::{Result, anyhow};

@@ -12,6 +12,7 @@ use crate::client::Client;
 use crate::install;
 use crate::model::{Mode, text};
 use crate::state::config::Config;
+use crate::state::reviewer::Role;
 use crate::state::{Paths, files, grants};
 
 #[derive(Default)]
@@ -52,6 +53,10 @@ pub fn run(paths: &Paths) -> Result<()> {
             Mode::Guard | Mode::Strict => {}
         }
         rules::check(&mut report, paths, config);
+        if let Some(reviewer) = &config.reviewer {
+            let role = if reviewer.role == Role::Decide { "decides" } else { "advises" };
+            report.check("reviewer", reviewer.key(paths).map(|_| format!("{} {role}", reviewer.model)));
+        }
     }
     report.check("state", check_state(paths));
     report.check("grants", grants::load(paths).map(|grants| text::count(grants.len(), "grant")));

@@ -1,0 +1,74 @@
+//! What the reviewer is told about one request.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::json;
+
+use crate::model::{BY_GRANT, BY_REVIEWER, Decision, Request, text};
+use crate::state::ledger::{self, Instruction};
+use crate::state::{self, Paths, env_files};
+
+pub const INSTRUCTIONS: &str = include_str!("instructions.txt");
+
+/// In characters. Together they suit a context of 16,000 tokens.
+const LONGEST_LEDGER: usize = 24_000;
+const LONGEST_CALL: usize = 16_000;
+
+pub struct Brief {
+    pub text: String,
+    /// Nothing had to be left out, so an approval would be of what really runs.
+    pub is_whole: bool,
+}
+
+/// `earlier` holds recent requests of any session.
+pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Brief> {
+    let secrets = request.project_root.as_deref().map(env_files::secrets).unwrap_or_default();
+    let mut ledger = ledger::read(paths, &request.session)?;
+    ledger.extend(
+        earlier.iter().filter(|earlier| earlier.session == request.session).filter_map(instruction_in),
+    );
+    ledger.sort_by_key(|instruction| instruction.at);
+
+    // The latest instructions count most, so the oldest give way.
+    let (mut lines, mut room) = (Vec::new(), LONGEST_LEDGER);
+    for (index, instruction) in ledger.iter().enumerate().rev() {
+        let line = format!("{}. {}", index + 1, json!(secrets.mask(&instruction.text)));
+        let Some(left) = room.checked_sub(line.chars().count()) else { break };
+        lines.insert(0, line);
+        room = left;
+    }
+    let left_out = ledger.len() - lines.len();
+    if left_out > 0 {
+        lines.insert(0, format!("({left_out} earlier entries did not fit.)"));
+    } else if lines.is_empty() {
+        lines.push("(Nothing is recorded.)".to_owned());
+    }
+
+    let Request { tool, input, cwd, effects, reason, undo, .. } = request;
+    let call = json!({"tool": tool, "input": input, "folder": cwd, "effects": effects, "held_by": reason, "undo": undo});
+    let call = text::escape_hidden(&format!("{:#}", secrets.mask_json(&call)));
+    let shown = text::clip(&call, LONGEST_CALL);
+    // The agent cannot guess this, so it cannot write the end of its own section.
+    let fence = state::random_text(12)?;
+    let text =
+        format!("LEDGER\n{}\n\nUNTRUSTED {fence}\n{shown}\nEND OF UNTRUSTED {fence}", lines.join("\n"));
+    Ok(Brief { text, is_whole: left_out == 0 && shown == call })
+}
+
+/// What a person typed while deciding a request. Titles and labels are the agent's words, and stay out.
+fn instruction_in(request: &Request) -> Option<Instruction> {
+    let by_person = request.decided_by.as_deref().is_some_and(|by| by != BY_REVIEWER && by != BY_GRANT);
+    let effects = request.effects.iter().map(|effect| effect.id.as_str()).collect::<Vec<_>>().join(", ");
+    let what =
+        if effects.is_empty() { format!("one {}", request.kind) } else { format!("one call ({effects})") };
+    let text = match request.decision.as_ref().filter(|_| by_person)? {
+        Decision::Deny { reason } => format!("[Denied {what}] {}", reason.as_deref().unwrap_or_default()),
+        Decision::Approve { note: Some(note), .. } => format!("[Approved {what}] {note}"),
+        Decision::Answer { answers } => {
+            let typed: Vec<&str> = answers.iter().filter_map(|answer| answer.text.as_deref()).collect();
+            (!typed.is_empty()).then(|| format!("[Answered a question] {}", typed.join("; ")))?
+        }
+        _ => return None,
+    };
+    Some(Instruction { at: request.decided_at.unwrap_or_else(Timestamp::now), text })
+}

@@ -1,0 +1,71 @@
+//! Has a model review each approval, and lets it decide where the config and the request allow.
+
+mod brief;
+mod endpoint;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures_util::StreamExt;
+
+use super::refusal::Refusal;
+use super::{Daemon, events, report};
+use crate::model::{BY_REVIEWER, DecisionForm, Draft, Event, EventKind, Kind, Opinion, Review, Verb};
+use crate::state::config::Config;
+use crate::state::reviewer::Reviewer;
+
+/// A local server works through its requests one or two at a time anyway.
+const AT_ONCE: usize = 2;
+/// How many recent requests are searched for the session's decisions.
+const RECENT: u32 = 200;
+
+pub async fn run(daemon: Arc<Daemon>) {
+    let ids = events::feed(daemon.clone(), None).filter_map(async |Event { kind, request, .. }| {
+        (kind == EventKind::Created && request.kind == Kind::Approval && request.review.is_none())
+            .then_some(request.id)
+    });
+    ids.for_each_concurrent(AT_ONCE, |id| {
+        let daemon = daemon.clone();
+        async move {
+            // Read each time, so that a change to the config needs no restart.
+            if let Some(reviewer) = report(Config::load(&daemon.paths)).and_then(|config| config.reviewer) {
+                let _ = tokio::task::spawn_blocking(move || report(review(&daemon, &reviewer, &id))).await;
+            }
+        }
+    })
+    .await;
+}
+
+fn review(daemon: &Daemon, reviewer: &Reviewer, id: &str) -> Result<()> {
+    let Some(Draft { request, terms }) =
+        daemon.queue.find(id).ok().filter(|draft| draft.request.is_pending())
+    else {
+        return Ok(());
+    };
+    let consult = || -> Result<(Review, bool)> {
+        let brief = brief::write(&daemon.paths, &request, &daemon.queue.latest(None, RECENT)?)?;
+        Ok((endpoint::ask(reviewer, reviewer.key(&daemon.paths)?.as_deref(), &brief.text)?, brief.is_whole))
+    };
+    let (review, saw_all) = match consult() {
+        Ok(consulted) => consulted,
+        Err(error) => {
+            return daemon.queue.annotate(id, |request| request.review_error = Some(format!("{error:#}")));
+        }
+    };
+    daemon
+        .queue
+        .annotate(id, |request| (request.review, request.review_error) = (Some(review.clone()), None))?;
+
+    let form = match review.opinion {
+        // A prompt of the host's own comes from the user's settings, which ask for a person.
+        _ if !terms.held || !reviewer.may_decide(&request.effects) => return Ok(()),
+        Opinion::Approve if saw_all && !review.drifted => DecisionForm::new(Verb::Approve),
+        Opinion::Deny => DecisionForm { reason: Some(review.reason), ..DecisionForm::new(Verb::Deny) },
+        Opinion::Approve | Opinion::Unsure => return Ok(()),
+    };
+    match daemon.queue.decide(id, DecisionForm { digest: Some(request.digest), ..form }, BY_REVIEWER) {
+        Err(Refusal::Failed(error)) => Err(error),
+        // If a person was first, that stands.
+        _ => Ok(()),
+    }
+}

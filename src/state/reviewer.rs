@@ -1,0 +1,69 @@
+//! The config's `[reviewer]` table.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::{Paths, files};
+use crate::model::{Effect, EffectPattern, units};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reviewer {
+    #[serde(default)]
+    pub api: Api,
+    pub url: String,
+    pub model: String,
+    #[serde(default)]
+    pub role: Role,
+    /// A file that holds the API key. The daemon gets no keys through its environment.
+    key_file: Option<PathBuf>,
+    #[serde(default = "usual_timeout", deserialize_with = "units::time")]
+    pub timeout: Duration,
+    /// Effects that only a person decides, beside `guard.*`.
+    #[serde(default)]
+    people_only: Vec<EffectPattern>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Api {
+    #[default]
+    OpenAi,
+    Anthropic,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[default]
+    Advise,
+    Decide,
+}
+
+const fn usual_timeout() -> Duration {
+    Duration::from_mins(1)
+}
+
+impl Reviewer {
+    /// Whether it may settle a held call that has these effects.
+    pub fn may_decide(&self, effects: &[Effect]) -> bool {
+        let is_kept = |effect: &Effect| {
+            effect.id.is_guard() || self.people_only.iter().any(|kept| kept.matches(effect.id))
+        };
+        self.role == Role::Decide && !effects.iter().any(is_kept)
+    }
+
+    /// A relative `key_file` is in the state folder, which agents may not read.
+    pub fn key(&self, paths: &Paths) -> Result<Option<String>> {
+        let Some(file) = &self.key_file else { return Ok(None) };
+        let in_home =
+            file.strip_prefix("~").ok().zip(paths.home.as_ref()).map(|(rest, home)| home.join(rest));
+        let path = in_home.unwrap_or_else(|| paths.state.join(file));
+        let key = files::read_text(&path)?
+            .with_context(|| format!("there is no {}; put the API key there", path.display()))?;
+        Ok(Some(key.trim().to_owned()))
+    }
+}
