@@ -3,6 +3,7 @@
 mod brief;
 mod endpoint;
 
+use std::future;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -20,9 +21,9 @@ const AT_ONCE: usize = 2;
 const RECENT: u32 = 200;
 
 pub async fn run(daemon: Arc<Daemon>) {
-    let ids = events::feed(daemon.clone(), None).filter_map(async |Event { kind, request, .. }| {
-        (kind == EventKind::Created && request.kind == Kind::Approval && request.review.is_none())
-            .then_some(request.id)
+    let ids = events::feed(daemon.clone(), None).filter_map(|Event { kind, request, .. }| {
+        let is_due = kind == EventKind::Created && request.kind == Kind::Approval && request.review.is_none();
+        future::ready(is_due.then_some(request.id))
     });
     ids.for_each_concurrent(AT_ONCE, |id| {
         let daemon = daemon.clone();
