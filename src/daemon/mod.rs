@@ -81,11 +81,11 @@ impl Daemon {
         let (mut events, mut viewers) = (self.queue.subscribe(), self.viewers.subscribe());
         loop {
             let again = report(self.queue.tend()).flatten();
-            let is_idle = self.queue.count() == 0 && *viewers.borrow() == 0;
+            let is_idle = again.is_none() && self.queue.count() == 0 && *viewers.borrow() == 0;
             let timer = again.or(is_idle.then_some(idle.max(Duration::from_secs(1))));
             tokio::select! {
-                _ = events.changed() => {}
-                _ = viewers.changed() => {}
+                _ = events.changed(), if again.is_none() => {}
+                _ = viewers.changed(), if again.is_none() => {}
                 () = tokio::time::sleep(timer.unwrap_or_default()), if timer.is_some() => if is_idle { return },
             }
         }

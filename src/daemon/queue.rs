@@ -54,6 +54,12 @@ impl Slot {
     fn is_orphan(&self) -> bool {
         !self.deferred && self.open.receiver_count() == 0
     }
+
+    /// A hook in another PID namespace cannot be looked up, so it gets a moment to connect.
+    fn has_lost_its_hook(&self) -> bool {
+        self.is_orphan()
+            && self.hook.as_ref().map_or(self.since.elapsed() >= ORPHAN_CHECK, |hook| !hook.is_alive())
+    }
 }
 
 impl Queue {
@@ -188,9 +194,8 @@ impl Queue {
         let inner = self.lock();
         let mut orphans = inner.pending.iter().filter(|(_, slot)| slot.is_orphan()).peekable();
         let again = orphans.peek().map(|_| ORPHAN_CHECK);
-        let is_dead = |slot: &Slot| {
-            slot.since.elapsed() >= ORPHAN_CHECK && !slot.hook.as_ref().is_some_and(Process::is_alive)
-        };
+        // Hooks come back in their hundreds after a restart, and looking each one up would hold them up.
+        let is_dead = |slot: &Slot| slot.since.elapsed() >= ORPHAN_CHECK && slot.has_lost_its_hook();
         let dead: Vec<String> = orphans.filter(|(_, slot)| is_dead(slot)).map(|(id, _)| id.clone()).collect();
         drop(inner);
         for id in dead {
@@ -202,7 +207,12 @@ impl Queue {
     /// Records a decision, which is on disk when this returns. `by` becomes `decided_by`.
     pub fn decide(&self, id: &str, form: DecisionForm, by: &str) -> Result<Request, Refusal> {
         let mut inner = self.lock();
-        let Draft { request, terms } = inner.find(id)?;
+        let Draft { mut request, terms } = inner.find(id)?;
+        // A decision that could reach nobody must not be acknowledged.
+        if inner.pending.get(&request.id).is_some_and(Slot::has_lost_its_hook) {
+            request = self
+                .change(&mut inner, request, |request| request.lapse(Status::Withdrawn, Timestamp::now()))?;
+        }
         if form.digest.as_ref().is_some_and(|seen| *seen != request.digest) {
             let why = format!(
                 "request {} is not what you saw: its digest differs, so look at it again",

@@ -14,18 +14,20 @@ use crate::client::{Client, Failure, PATIENCE};
 use crate::model::{Draft, Ending, Parked, Wait};
 use crate::state::notes::Notes;
 
-/// How often in a row the daemon may be lost before it has taken the request.
-const ATTEMPTS: u32 = 8;
+/// How long to keep trying while daemons come and go without taking the request.
+const CRASH_LOOP: Duration = Duration::from_secs(30);
+/// A daemon may be killed as it starts, so one failure to start is not the last word.
+const STARTS: u32 = 5;
 
 pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Result<Parked> {
     exit_with_host();
     let end = Instant::now() + wait.time;
-    let (mut failures, mut first_failure, mut announced) = (0, None, false);
+    let (mut failed_starts, mut first_failure, mut announced) = (0, None, false);
     loop {
         let attempt = Client::start(&case.run.paths).and_then(|client| {
             let parked = client.park(draft)?;
             ensure!(parked.request.session == draft.request.session, "the daemon returned another request");
-            (failures, first_failure) = (0, None);
+            (failed_starts, first_failure) = (0, None);
             if !parked.request.is_pending() {
                 return Ok(parked);
             }
@@ -45,15 +47,19 @@ pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Resul
             }
             Err(error) => error,
         };
-        failures += 1;
-        let curable = matches!(error.downcast_ref(), Some(Failure::Lost(_)) | None);
-        if !curable
-            || failures > ATTEMPTS
-            || first_failure.get_or_insert_with(Instant::now).elapsed() > PATIENCE
-        {
+        let failing = first_failure.get_or_insert_with(Instant::now).elapsed();
+        let is_worth_another = match error.downcast_ref() {
+            Some(Failure::Lost(_)) => failing < CRASH_LOOP && Instant::now() < end,
+            Some(_) => false,
+            None => {
+                failed_starts += 1;
+                failed_starts < STARTS && failing < PATIENCE
+            }
+        };
+        if !is_worth_another {
             return Err(error);
         }
-        thread::sleep(Duration::from_millis(10) * failures);
+        thread::sleep((failing / 4).clamp(Duration::from_millis(10), Duration::from_millis(250)));
     }
 }
 

@@ -189,7 +189,9 @@ impl Grant {
     }
 
     pub fn has_lapsed(&self, now: Timestamp) -> bool {
-        self.expires_at.is_some_and(|end| end <= now)
+        // A clock that was set back must not stretch a timed grant.
+        let from_the_future = units::between(now, self.created_at) > Duration::from_mins(1);
+        self.expires_at.is_some_and(|end| end <= now || from_the_future)
             || self.scope.longest().is_some_and(|longest| units::between(self.created_at, now) > longest)
     }
 
