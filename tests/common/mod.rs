@@ -32,7 +32,7 @@ pub struct World {
     /// A git repository with a changed `src/main.rs` and an untracked `notes/`.
     pub project: PathBuf,
     pub state: PathBuf,
-    binary: PathBuf,
+    pub binary: PathBuf,
     user: Option<u32>,
     calls: AtomicUsize,
 }
