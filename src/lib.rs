@@ -8,6 +8,8 @@ mod cli;
 mod client;
 mod daemon;
 mod effects;
+#[cfg(fuzzing)]
+pub mod fuzz;
 mod hook;
 mod host;
 mod install;
