@@ -4,6 +4,8 @@
 //! The product's interface is its command line and its HTTP API. This library exists so that the
 //! binary can be thin, and [`main`] is all that it offers.
 
+#![warn(clippy::unwrap_used)]
+
 mod cli;
 mod client;
 mod daemon;

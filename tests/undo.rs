@@ -56,6 +56,7 @@ fn contents_modes_and_symlinks_come_back() {
     assert_eq!(fs::read_link(notes.join("link")).unwrap(), Path::new("../nowhere"));
     assert_eq!(world.read("notes/todo.md"), "- ship\n");
     assert_has(&world.ok(&["undo", &id]), "Nothing to restore");
+    assert_eq!(world.json(&["undo"]), json!([]));
 }
 
 #[test]

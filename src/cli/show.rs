@@ -27,7 +27,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
         say!("{}", style(print::line(changed)).yellow());
     }
     for effect in &request.effects {
-        say!("  {} {} {}", style("•").red(), print::line(effect), style(format!("({})", effect.id)).dim());
+        say!("  {} {} {}", style("•").red(), print::line(effect), style(effect.id).dim());
     }
     say!();
     body(&request);

@@ -25,7 +25,7 @@ fn stakes(case: &Case) -> String {
         lines.push(request.title);
     }
     if request.kind == Kind::Approval {
-        lines.push(format!("({})", request.reason));
+        lines.push(format!("Why: {}", request.reason));
     }
     lines.iter().map(|line| text::one_line(&secrets.mask(line), 400)).collect::<Vec<_>>().join("\n")
 }

@@ -113,6 +113,6 @@ impl fmt::Display for Effect {
             .map(String::as_str)
             .filter(|text| !text.is_empty())
             .collect();
-        if more.is_empty() { Ok(()) } else { write!(f, ": {}", more.join(", ")) }
+        if more.is_empty() { Ok(()) } else { write!(f, " ({})", more.join(", ")) }
     }
 }

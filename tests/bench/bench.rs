@@ -1,6 +1,5 @@
 //! Whole-process timings of the installed build. `tests/bench/run` starts this, and
 //! `docs/benchmarks.md` has the method and the figures.
-#![allow(clippy::unwrap_used, reason = "a benchmark that cannot set itself up should stop")]
 
 #[path = "../common/mod.rs"]
 mod common;

@@ -108,7 +108,11 @@ impl Snapshot {
 
     /// How many of the files are no longer as they were.
     pub fn changed(&self) -> usize {
-        self.entries.iter().filter(|entry| Stamp::of(&entry.path.0) != Some(entry.before)).count()
+        let is_changed = |entry: &&Entry| match &entry.link {
+            Some(link) => fs::read_link(&entry.path.0).ok().as_ref() != Some(&link.0),
+            None => Stamp::of(&entry.path.0) != Some(entry.before),
+        };
+        self.entries.iter().filter(is_changed).count()
     }
 }
 
