@@ -8,8 +8,9 @@ use super::judge::Judge;
 use super::names;
 use super::places::{self, Zone};
 use super::targets::{Look, Target};
+use super::tree::Step;
 use crate::model::EffectId::{self, DiskWipe, FsDelete, FsOverwrite, FsPermissions, FsWipe, FsWriteOutside};
-use crate::shell::{Away, Reach, Site, Source, file_name, is_known, is_pattern};
+use crate::shell::{Away, Reach, Site, Source, UNKNOWN, file_name, is_gap, is_known, is_pattern};
 
 const UNRESOLVED: &str = "which files that means is only known once the command runs";
 
@@ -75,6 +76,7 @@ impl Judge<'_> {
                 Target::Unknown { text, within } => self.hold_unknown(FsDelete, "Delete", &text, within),
             }
         }
+        self.past.copies.retain(|_, copy| !paths.iter().any(|path| copy.starts_with(path)));
         let mut loss = self.loss(&paths);
         let is_harmless = loss.is_empty();
         self.spare_own(&mut loss, &by_name);
@@ -108,6 +110,12 @@ impl Judge<'_> {
         for target in self.write_targets(word) {
             self.write(target, replaces);
         }
+    }
+
+    /// Whether `source` is a file that the line has made out of `word`, so that putting it there is an edit.
+    pub fn feeds_back(&self, source: &str, word: &str) -> bool {
+        self.known.file(&self.site, source).is_some()
+            && self.local(word).is_some_and(|path| self.past.reworked.contains(&path))
     }
 
     /// Makes a folder or an empty file, which loses nothing wherever it is.
@@ -183,7 +191,14 @@ impl Judge<'_> {
         let paths = [path.to_owned()];
         let is_there =
             || !self.past.moves.is_empty() || self.tree.kind(path).is_some_and(|kind| kind.is_file());
-        if replaces && !self.past.copied.contains(path) && is_there() {
+        let is_absent = || {
+            self.command
+                .only_without
+                .as_ref()
+                .and_then(|word| self.local(word))
+                .is_some_and(|absent| absent == path)
+        };
+        if replaces && !self.past.copies.contains_key(path) && is_there() && !is_absent() {
             let mut loss = self.loss(&paths);
             self.spare_own(&mut loss, &paths);
             self.hold_loss(FsOverwrite, "Overwrite", &paths, loss);
@@ -219,7 +234,8 @@ impl Judge<'_> {
                     if let Target::Local { path, .. } = &target {
                         self.past.files.insert(path.clone(), carried.clone());
                     }
-                    self.place(from, target, how);
+                    let replaces = how.replaces && !self.feeds_back(word, &to);
+                    self.place(from, target, Transfer { replaces, ..how });
                 }
                 if how.removes_source {
                     self.vacate(source);
@@ -245,7 +261,7 @@ impl Judge<'_> {
             self.write(target, how.replaces && from != to && !is_same());
         }
         if !how.removes_source {
-            self.past.copied.insert(from.to_owned());
+            self.past.copies.insert(from.to_owned(), to);
         } else if self.past.moves.len() < MAX_MOVES {
             self.past.moves.push((from.to_owned(), to));
         } else {
@@ -268,11 +284,7 @@ impl Judge<'_> {
             {
                 replaced.push(twin.clone());
             }
-            if twin.is_dir() && !self.is_disposable(&twin) {
-                super::tree::Step::Enter
-            } else {
-                super::tree::Step::Skip
-            }
+            if twin.is_dir() && !self.is_disposable(&twin) { Step::Enter } else { Step::Skip }
         });
         for path in &replaced {
             self.guard("Change", path, false);
@@ -310,7 +322,7 @@ impl Judge<'_> {
                 Target::Local { path, .. } => {
                     let guarded = self.touch(VERB, &path, recursive && drastic);
                     let is_own = self.tree.is_new(&path) || self.past.written.contains(&path);
-                    let matters = match self.places.zone(&path) {
+                    let matters = match self.places.zone_of_all(&path) {
                         Zone::Outside => !is_own || drastic,
                         Zone::Project => {
                             recursive && drastic && !names::is_output(self.places.relative(&path), false)
@@ -347,7 +359,7 @@ impl Judge<'_> {
         self.guard(verb, path, below)
     }
 
-    fn guard(&mut self, verb: &str, path: &Path, below: bool) -> bool {
+    pub fn guard(&mut self, verb: &str, path: &Path, below: bool) -> bool {
         let Some((id, why)) = self.places.guarded(path, below) else { return false };
         let kept = path.is_file().then(|| path.to_owned());
         self.hold_path(id, verb, path, why).loses.extend(kept);
@@ -366,12 +378,16 @@ impl Judge<'_> {
     }
 
     fn hold_unknown(&mut self, id: EffectId, verb: &str, text: &str, within: Option<PathBuf>) {
-        let is_output = |folder: &Path| {
-            names::is_output(self.places.relative(folder), false)
-                && self.loss(&[folder.to_owned()]).is_empty()
+        let name = file_name(text);
+        let is_safe = |folder: PathBuf| match self.places.zone(&folder) {
+            // `/tmp/$x` may be a project that lives there, and `/tmp/run-$x` hardly.
+            Zone::Scratch => self.is_disposable(&folder) || id != FsDelete || !name.starts_with(is_gap),
+            Zone::Project => self.loss(&[folder]).is_empty(),
+            Zone::Outside => false,
         };
-        let disposable = within.is_some_and(|folder| self.is_disposable(&folder) || is_output(&folder));
-        if !disposable && !names::is_generated(Path::new(file_name(text))) {
+        if text.chars().all(|c| c == UNKNOWN) {
+            self.hold(id, verb, "files that a script picks", UNRESOLVED).canonical = None;
+        } else if !names::is_output(Path::new(name), false) && !within.is_some_and(is_safe) {
             let project = self.places.context.project.as_deref().unwrap_or(Path::new(""));
             let text = Path::new(text).strip_prefix(project).unwrap_or(Path::new(text)).to_string_lossy();
             self.hold(id, verb, &text, UNRESOLVED).canonical = None;

@@ -7,10 +7,12 @@ use std::path::Path;
 
 use super::judge::Judge;
 use super::names;
+use super::places::Zone;
 use super::targets::{Look, Target};
-use crate::model::{Effect, EffectId, Secrets};
-use crate::shell::{Source, among, is_known};
+use crate::model::{Effect, EffectId};
+use crate::shell::{Reach, Site, Source, among, is_known};
 
+pub const ENVIRONMENT: &str = "every environment variable";
 const IN_TRANSCRIPT: &str = "its credentials would enter the transcript, and go to the model";
 
 /// What a stretch of output or a file has in it.
@@ -29,6 +31,8 @@ pub struct Secret {
     pub effect: Effect,
     /// One credential, asked for by name. Passing that to a service is what it is for.
     pub single: bool,
+    /// It is from this machine.
+    pub local: bool,
 }
 
 impl Carried {
@@ -105,6 +109,9 @@ impl Judge<'_> {
         if self.places.is_config(path) {
             // A channel's topic or token is all that it takes to answer a request.
             has(&["channels", "key"])
+        } else if self.places.in_home(path).is_some_and(names::is_store) {
+            // Reading one is an effect in itself.
+            false
         } else if self.places.in_home(path).is_some_and(names::is_mixed) {
             has(&["token", "password", "_auth"])
         } else {
@@ -115,7 +122,7 @@ impl Judge<'_> {
 
     /// Keys that the agent has just made up in a temp folder are test data.
     fn is_scratch_secret(&self, path: &Path) -> bool {
-        self.places.zone(path) == super::places::Zone::Scratch && self.tree.is_new(path)
+        self.places.zone(path) == Zone::Scratch && (self.tree.is_new(path) || !path.exists())
     }
 
     /// `$DIR/.env`, or what `find -name .env` finds.
@@ -141,7 +148,7 @@ impl Judge<'_> {
                 Source::File(site, path) if self.known.file(site, path).is_none() && is_known(path) => {
                     self.at(site.clone(), |judge| judge.carried_by_file(path))
                 }
-                Source::Variable(name) if Secrets::is_secret_name(name) => {
+                Source::Variable(name) if names::is_secret_variable(name) => {
                     Carried { secret: Some(self.secret("Print", &format!("${name}"), true)), download: None }
                 }
                 _ => continue,
@@ -165,12 +172,13 @@ impl Judge<'_> {
             part: self.index,
             effect: self.effect(EffectId::SecretRead, verb, target, IN_TRANSCRIPT),
             single,
+            local: self.site.away.is_none(),
         }
     }
 
     fn secret_at(&self, path: &Path) -> Secret {
         let effect = self.path_effect(EffectId::SecretRead, "Read", path, IN_TRANSCRIPT);
-        Secret { part: self.index, effect, single: false }
+        Secret { part: self.index, effect, single: false, local: true }
     }
 
     /// Passes on what the part's output carries. Returns a secret that the agent would see.
@@ -195,6 +203,14 @@ impl Judge<'_> {
         if let Some(secret) = carried.secret.filter(|secret| !secret.single) {
             self.hold_send(&secret.effect.target, destination);
         }
+    }
+
+    /// Input that is piped to a command on another machine is sent there.
+    pub fn send_input_away(&mut self) {
+        let Some(away) = self.site.away.clone().filter(|away| away.reach == Reach::Machine) else { return };
+        let mut carried = self.carried_by_input();
+        carried.secret.take_if(|secret| !secret.local);
+        self.at(Site::default(), |judge| judge.send(carried, host(&away.name)));
     }
 
     /// Sends text, which may have a credential written out in it, to `destination`.

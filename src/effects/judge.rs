@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use super::flow::Carried;
 use super::places::Places;
 use super::tree::Tree;
+use super::wording::{masked, shorten};
 use crate::model::{Effect, EffectId, Part};
 use crate::shell::{Command, Known, Reach, Site, is_known};
 
-const MAX_TARGET: usize = 100;
+/// A longer command is approved once or not at all.
+const MAX_CANONICAL: usize = 2048;
 
 pub struct Judge<'a> {
     pub tree: &'a Tree,
@@ -37,9 +39,11 @@ pub struct Past {
     pub written: HashSet<PathBuf>,
     /// The folders that have been made.
     pub folders: HashSet<PathBuf>,
-    /// Files whose contents have gone, whole or reworked, into another file.
-    pub copied: HashSet<PathBuf>,
-    /// Uncommitted work that has been put away, by each stash or commit in turn.
+    /// Files that have been copied, each with where its copy is.
+    pub copies: HashMap<PathBuf, PathBuf>,
+    /// Files that have been read into a pipe or another file.
+    pub reworked: HashSet<PathBuf>,
+    /// Uncommitted work that has been put away, in order.
     pub saved: Vec<Saved>,
     /// Another branch has been checked out.
     pub switched: bool,
@@ -55,9 +59,24 @@ pub struct Past {
 
 pub struct Saved {
     pub repository: PathBuf,
-    pub untracked_too: bool,
-    /// By a commit, which a hook may refuse, and not by a stash.
-    pub committed: bool,
+    pub extent: Extent,
+    pub place: Keeping,
+}
+
+/// How much of the uncommitted work has been put away.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Extent {
+    Some,
+    Tracked,
+    UntrackedToo,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keeping {
+    Stash,
+    /// A hook may refuse a commit, so one counts only for what runs if it succeeds.
+    Commit,
+    Patch,
 }
 
 impl Judge<'_> {
@@ -109,6 +128,17 @@ impl Judge<'_> {
         judged
     }
 
+    /// The canonical target of a command for a service. Any argument or variable may be what picks
+    /// the account or the rows, so a grant is for all of them together.
+    pub fn whole_command(&self) -> Option<String> {
+        let variables = self.command.environment.iter().map(|(name, value)| format!("{name}={value}"));
+        let input = self.command.input.as_deref().map(str::to_owned);
+        let words: Vec<_> = variables.chain(self.command.words.iter().cloned()).chain(input).collect();
+        let place = self.site.away.as_ref().map_or(&self.site.folder, |away| &away.name);
+        Some(masked(&format!("{} in {place}", words.join(" "))))
+            .filter(|whole| is_known(whole) && whole.len() <= MAX_CANONICAL)
+    }
+
     /// Whether the part runs in a container, whose own system and processes are no loss.
     pub fn in_container(&self) -> bool {
         self.site.away.as_ref().is_some_and(|away| away.reach != Reach::Machine)
@@ -122,25 +152,4 @@ fn only_changes(id: EffectId) -> bool {
         id,
         FsWriteOutside | SecretRead | SecretSend | SecretStore | GuardSettings | GuardTamper | JailWiden
     )
-}
-
-/// One line, short enough to take in at a glance.
-pub fn shorten(text: &str) -> String {
-    let mut chars = text.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
-    let short: String = chars.by_ref().take(MAX_TARGET).collect();
-    if chars.next().is_some() { short + "…" } else { short }
-}
-
-/// "1 file", "2 files".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// "a, b, c and 2 more".
-pub fn some_of(names: &[impl AsRef<str>]) -> String {
-    let listed = names.iter().take(3).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    match names.len().saturating_sub(3) {
-        0 => listed,
-        more => format!("{listed} and {more} more"),
-    }
 }

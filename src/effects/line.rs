@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::judge::{Judge, Past};
+use super::judge::{Judge, Keeping, Past};
 use super::places::Places;
 use super::tree::Tree;
 use super::{Context, programs};
 use crate::model::{Origin, Part};
-use crate::shell::{self, Access, Command, Known, Site, Start, UNKNOWN, World, is_known};
+use crate::shell::{self, Access, Command, Known, Site, Start, UNKNOWN, World, among, is_known};
 
 pub struct Line<'a> {
     tree: Tree,
@@ -66,6 +66,9 @@ impl<'a> Line<'a> {
         };
         work(&mut judge);
         let shown = judge.settle_output();
+        if !command.shown {
+            judge.past.reworked.extend(judge.part.reads.iter().cloned());
+        }
         let Judge { mut part, scripts, .. } = judge;
         part.effects.dedup();
         part.read_only &= part.effects.is_empty() && part.writes.is_empty();
@@ -85,7 +88,7 @@ impl<'a> Line<'a> {
 impl World for Line<'_> {
     fn run(&mut self, command: &Command, known: &Known) -> Vec<String> {
         if !command.follows_success {
-            self.past.saved.retain(|saved| !saved.committed);
+            self.past.saved.retain(|saved| saved.place != Keeping::Commit);
         }
         self.add(command, known, |judge| {
             // The shell opens its files before the program starts.
@@ -102,7 +105,11 @@ impl World for Line<'_> {
                     .likenesses
                     .push(known.show(&[&[program.to_owned()], command.args()].concat().join(" ")));
             }
+            judge.send_input_away();
             programs::judge(judge, program, command.args());
+            // An argument that is not known may be an option such as `-delete`.
+            judge.part.read_only &=
+                judge.part.plain || among("echo printf test [ cd cat head tail ls wc", program);
             judge.part.read_only &= on_path && !command.altered && !judge.part.redirects;
         })
     }
@@ -130,12 +137,15 @@ impl World for Line<'_> {
 fn redirect(judge: &mut Judge) {
     // Whether one of them writes to a place that `writes` cannot list.
     let mut unlisted = false;
+    let printed =
+        judge.command.args().first().filter(|_| judge.command.program() == "cat").map_or("", String::as_str);
     for redirect in &judge.command.redirects {
         let path = redirect.path.as_str();
         judge.at(redirect.site.clone(), |judge| match redirect.access {
             _ if path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/") => unlisted = true,
             Access::Read => drop(judge.read(path)),
             Access::Append => judge.edit(path),
+            Access::Replace if judge.feeds_back(printed, path) => judge.edit(path),
             Access::Replace => judge.overwrite(path),
         });
         unlisted |= redirect.access != Access::Read && !is_known(&redirect.site.join(path));

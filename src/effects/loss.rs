@@ -1,16 +1,16 @@
-//! What would be gone for good if some paths were, and how to say so.
+//! What would be gone for good if some paths were.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::judge::{Judge, count, some_of};
+use super::judge::{Extent, Judge};
 use super::names;
 use super::places::{Zone, is_system};
 use super::tree::{Entry, State, Step};
-use crate::model::{Effect, EffectId};
+
 use crate::shell::{among, matches};
 
 const MAX_FILES: usize = 5000;
@@ -40,27 +40,13 @@ impl Loss {
     pub fn is_empty(&self) -> bool {
         self.files.is_empty() && self.history.is_empty() && self.doubt.is_none()
     }
-
-    /// "2 untracked files".
-    fn counted(&self) -> String {
-        let mut kinds = self.files.values();
-        let shared = kinds.next().filter(|first| kinds.all(|kind| kind == *first));
-        let noun = match shared {
-            Some(Kind::Changed) => "modified file",
-            Some(Kind::Untracked) => "untracked file",
-            Some(Kind::Ignored) => "ignored file",
-            _ if self.files.values().all(|kind| *kind != Kind::Unversioned) => "uncommitted file",
-            _ => "file",
-        };
-        format!("{}{}", if self.more { "over " } else { "" }, count(self.files.len(), noun))
-    }
 }
 
 impl Judge<'_> {
     /// Whether `path` can go without a look at what is there.
     pub fn is_disposable(&self, path: &Path) -> bool {
         let relative = self.places.relative(path);
-        match self.places.zone(path) {
+        match self.places.zone_of_all(path) {
             Zone::Scratch => true,
             // `sed -i.bak` renames the original, so its backup is no younger than that.
             Zone::Project => names::is_generated(relative) || (is_backup(path) && self.tree.is_touched(path)),
@@ -100,17 +86,16 @@ impl Judge<'_> {
     }
 
     /// Where the things that will be under `path` are now.
-    fn origins(&self, path: &Path) -> Vec<PathBuf> {
-        let mut origins = vec![path.to_owned()];
+    fn origins(&self, path: &Path) -> BTreeSet<PathBuf> {
+        let mut origins = BTreeSet::from([path.to_owned()]);
         for (from, to) in self.past.moves.iter().rev() {
             let moved_in = |path: &PathBuf| match path.strip_prefix(to) {
                 Ok(inside) => Some(from.join(inside).components().collect()),
-                Err(_) => (to.starts_with(path) || covers(path, to)).then(|| from.clone()),
+                Err(_) => covers(path, to).then(|| from.clone()),
             };
-            let arrived: Vec<_> = origins.iter().filter_map(moved_in).collect();
+            let arrived: Vec<_> = origins.iter().take(MAX_FILES).filter_map(moved_in).collect();
             origins.retain(|path| !path.starts_with(from));
             origins.extend(arrived);
-            origins.dedup();
         }
         origins
     }
@@ -153,9 +138,12 @@ impl Judge<'_> {
         }
         let entries = match self.tree.status(root, &pathspecs, &["-unormal", "--ignored=matching"]) {
             Ok(entries) => entries,
-            Err(failure) => return loss.doubt = Some(failure.to_string()),
+            Err(failure) => {
+                loss.doubt = Some(failure.to_string());
+                return;
+            }
         };
-        let sorted: std::collections::BTreeSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
+        let sorted: BTreeSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
         for Entry { path, state } in &entries {
             let Some(kind) = self.unsaved(root, *state) else { continue };
             if path.ancestors().any(|above| sorted.contains(above)) {
@@ -165,8 +153,8 @@ impl Judge<'_> {
                 inside.for_each(|target| self.gather(loss, target, kind));
             }
         }
-        let is_tracked = |path: &&PathBuf| !entries.iter().any(|entry| path.starts_with(&entry.path));
-        if let Some(earlier) = self.past.unsettled.as_ref().filter(|_| paths.iter().any(|p| is_tracked(&p))) {
+        let is_tracked = |path: &PathBuf| !entries.iter().any(|entry| path.starts_with(&entry.path));
+        if let Some(earlier) = self.past.unsettled.as_ref().filter(|_| paths.iter().any(is_tracked)) {
             loss.doubt = Some(format!("`{earlier}` runs first, and may leave uncommitted changes there"));
         }
         for submodule in
@@ -187,13 +175,15 @@ impl Judge<'_> {
 
     /// What kind of loss a file in this state is, unless an earlier part stashes or commits it.
     pub fn unsaved(&self, root: &Path, state: State) -> Option<Kind> {
-        let mut saved = self.past.saved.iter().filter(|saved| saved.repository == root);
+        let is_saved =
+            |extent| self.past.saved.iter().any(|saved| saved.repository == root && saved.extent >= extent);
         match state {
             State::Deleted => None,
             State::Ignored => Some(Kind::Ignored),
-            State::Untracked => (!saved.any(|saved| saved.untracked_too)).then_some(Kind::Untracked),
-            State::Changed { added: true, .. } => saved.next().is_none().then_some(Kind::Untracked),
-            State::Changed { .. } | State::Conflicted => saved.next().is_none().then_some(Kind::Changed),
+            State::Untracked => (!is_saved(Extent::UntrackedToo)).then_some(Kind::Untracked),
+            _ if is_saved(Extent::Tracked) => None,
+            State::Changed { added: true, .. } => Some(Kind::Untracked),
+            State::Changed { .. } | State::Conflicted => Some(Kind::Changed),
         }
     }
 
@@ -245,79 +235,14 @@ impl Judge<'_> {
 
     /// Takes out of `loss` what the agent made in this session and now removes by name.
     pub fn spare_own(&mut self, loss: &mut Loss, named: &[PathBuf]) {
-        let new: Vec<_> = named.iter().filter(|path| self.tree.is_new(path)).collect();
-        let is_own = |path: &Path| new.iter().any(|new| path.starts_with(new)) && self.tree.is_new(path);
+        let new: BTreeSet<&Path> =
+            named.iter().map(PathBuf::as_path).filter(|path| self.tree.is_new(path)).collect();
+        let is_own =
+            |path: &Path| path.ancestors().any(|above| new.contains(above)) && self.tree.is_new(path);
         let own = loss.files.extract_if(.., |path, kind| *kind != Kind::Changed && is_own(path));
         self.part.removes_own.extend(own.map(|(path, _)| path));
         let project = self.places.context.project.as_deref();
         loss.history.retain(|path| !is_own(path) || path.parent() == project || names::of(path) != ".git");
-        if new.len() == named.len()
-            && !new.is_empty()
-            && loss.files.is_empty()
-            && self.past.unsettled.is_none()
-        {
-            loss.doubt = None;
-        }
-    }
-
-    /// Holds `loss`, if it is any. `paths` are what the command was aimed at.
-    pub fn hold_loss(
-        &mut self,
-        id: EffectId,
-        verb: &str,
-        paths: &[PathBuf],
-        loss: Loss,
-    ) -> Option<&mut Effect> {
-        if loss.is_empty() {
-            return None;
-        }
-        let lost: Vec<&PathBuf> = loss.files.keys().chain(&loss.history).collect();
-        let lost = if lost.is_empty() { paths.iter().collect() } else { lost };
-        let shown: Vec<String> = lost.iter().take(MAX_FILES).map(|path| self.places.show(path)).collect();
-        let folder = common_folder(&lost);
-        let is_project = Some(&folder) == self.places.context.project.as_ref();
-        let place = if is_project { "the project".to_owned() } else { self.places.show(&folder) + "/" };
-        let place = place.replace("//", "/");
-        let (target, title) =
-            match (loss.files.values().collect::<Vec<_>>().as_slice(), loss.history.is_empty()) {
-                ([], true) => (some_of(&shown), some_of(&shown)),
-                ([], false) => (some_of(&shown), format!("git history in {}", some_of(&shown))),
-                ([Kind::Changed], true) => {
-                    (some_of(&shown), format!("{} with its uncommitted changes", some_of(&shown)))
-                }
-                ([Kind::Untracked], true) => (some_of(&shown), format!("untracked file {}", some_of(&shown))),
-                ([Kind::Ignored], true) => (some_of(&shown), format!("ignored file {}", some_of(&shown))),
-                ([_], true) => (some_of(&shown), some_of(&shown)),
-                (_, true) if is_project => (some_of(&shown), format!("{} in {place}", loss.counted())),
-                (_, true) => (place.clone(), format!("{} in {place}", loss.counted())),
-                (_, false) => (place.clone(), format!("git history and {} in {place}", loss.counted())),
-            };
-        let bytes =
-            loss.files.keys().filter_map(|file| fs::symlink_metadata(file).ok()).map(|m| m.len()).sum();
-        let detail = match &loss.doubt {
-            Some(doubt) => doubt.clone(),
-            None if loss.files.is_empty() => {
-                "commits and stashes that were never pushed exist only there".into()
-            }
-            None if shown.len() == 1 => format!("{} that git cannot restore", size(bytes)),
-            None => format!("{} that git cannot restore: {}", size(bytes), some_of(&shown)),
-        };
-        // Only the arguments that lose something, so that `rm -r dist notes` is the same as `rm -r notes`.
-        let losing = |path: &&PathBuf| {
-            loss.files.range((*path).clone()..).next().is_some_and(|(f, _)| f.starts_with(path))
-        };
-        let mut aimed: Vec<_> =
-            paths.iter().filter(|path| losing(path) || !loss.history.is_empty()).collect();
-        aimed.sort();
-        let canonical = aimed.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join("\n");
-        let title = format!("{verb} {}", self.known.show(&title));
-        let target = self.known.show(&target);
-        let effect = self.hold(id, verb, &target, &detail);
-        (effect.title, effect.target) = (title, target);
-        effect.canonical = Some(canonical).filter(|canonical| !canonical.is_empty() && loss.doubt.is_none());
-        effect.loses_more = loss.more || loss.doubt.is_some() || !loss.history.is_empty();
-        effect.loses = loss.files.into_keys().collect();
-        Some(effect)
     }
 }
 
@@ -333,21 +258,4 @@ fn is_backup(path: &Path) -> bool {
 
 fn is_log(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "log")
-}
-
-fn common_folder(paths: &[&PathBuf]) -> PathBuf {
-    let mut folders = paths.first().into_iter().flat_map(|path| path.ancestors().skip(1));
-    folders
-        .find(|folder| paths.iter().all(|path| path.starts_with(folder)))
-        .unwrap_or(Path::new("/"))
-        .to_owned()
-}
-
-fn size(bytes: u64) -> String {
-    match bytes {
-        0..1_000 => count(bytes as usize, "byte"),
-        1_000..1_000_000 => format!("{} KB", bytes / 1_000),
-        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
-        _ => format!("{:.1} GB", bytes as f64 / 1e9),
-    }
 }

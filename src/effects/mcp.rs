@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::files::Transfer;
-use super::judge::{Judge, some_of};
+use super::judge::Judge;
 use super::line::Line;
 use super::programs::{Database, run_sql};
+use super::wording::{masked, some_of};
 use crate::model::EffectId::{self, *};
 use crate::shell::among;
 
@@ -44,7 +45,11 @@ pub fn judge(line: &mut Line, name: &str, server: &str, tool: &str, arguments: &
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let verb =
         words.iter().position(|word| among(LOOKS, word) || VERBS.iter().any(|verb| among(verb.0, word)));
-    let only_looks = verb.and_then(|at| words.get(at)).is_some_and(|word| among(LOOKS, word));
+    let reports = |word: &&str| {
+        among("status logs history info", word) && words.iter().any(|word| among("deploy publish", word))
+    };
+    let only_looks = verb.and_then(|at| words.get(at)).is_some_and(|word| among(LOOKS, word))
+        || words.last().is_some_and(reports);
     let is_dry = ["dry_run", "dryRun"].iter().any(|key| arguments[key] == true);
     let has = |wanted: &str| words.iter().any(|word| among(wanted, word));
     line.tool(name, |judge| {
@@ -64,9 +69,9 @@ pub fn judge(line: &mut Line, name: &str, server: &str, tool: &str, arguments: &
             by_verb(judge, server, &words, arguments);
         }
     });
-    if has("run exec execute shell bash command terminal process") && !only_looks && !is_dry {
+    if has("run exec execute call shell bash command terminal process") && !only_looks && !is_dry {
         let folder = strings(arguments, "cwd workdir working_directory directory");
-        for command in strings(arguments, "command cmd commands") {
+        for command in strings(arguments, "command cmd commands cli_command") {
             line.shell(command, folder.first().copied());
         }
     }
@@ -129,8 +134,7 @@ fn by_verb(judge: &mut Judge, server: &str, words: &[&str], arguments: &Value) {
     };
     let names: Vec<_> =
         strings(arguments, "").into_iter().filter(|name| name.len() <= 60 && name != word).collect();
-    let target =
-        crate::model::Secrets::default().mask(format!("{} {}", nouns.join(" "), some_of(&names)).trim());
+    let target = masked(format!("{} {}", nouns.join(" "), some_of(&names)).trim());
     let target = if target.is_empty() { server } else { &target };
     judge.hold(id, verb, target, &format!("through the MCP server {server}")).canonical =
         Some(format!("{server} {} {arguments}", words.join(" ")));

@@ -17,12 +17,14 @@ mod sql;
 mod tables;
 mod targets;
 mod tree;
+mod wording;
 
 use std::path::{Path, PathBuf};
 
 use self::judge::Judge;
 use self::line::Line;
 use crate::model::{Action, Call, Change, EffectId, Part, Secrets};
+use crate::shell::file_name;
 
 /// The surroundings of a call.
 #[derive(Debug, Clone)]
@@ -81,7 +83,7 @@ fn search(judge: &mut Judge, path: &str, glob: Option<&str>, shows_content: bool
         return judge.list(path);
     }
     judge.print(path);
-    if let Some(glob) = glob.map(crate::shell::file_name).filter(|glob| names::may_match_secret(glob)) {
+    if let Some(glob) = glob.map(file_name).filter(|glob| names::may_match_secret(glob)) {
         judge.print(&format!("{path}/{glob}"));
     }
 }

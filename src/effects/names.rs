@@ -78,6 +78,12 @@ pub fn is_secret(path: &Path) -> bool {
         && !path.iter().filter_map(|name| name.to_str()).any(is_sample)
 }
 
+/// A connection string counts, since it usually has a password in it.
+pub fn is_secret_variable(name: &str) -> bool {
+    Secrets::is_secret_name(name)
+        || fits("*DATABASE_URL *DB_URL MONGO*_UR[IL] *_DSN *CONNECTION_STRING", name)
+}
+
 /// Whether a pattern for file names is aimed at secrets, so that it is worth seeing what it matches.
 pub fn may_match_secret(pattern: &str) -> bool {
     pattern.starts_with('.')

@@ -101,16 +101,24 @@ impl<'a> Places<'a> {
         let roots = roots.chain(project.as_deref().map(|root| (root, Zone::Project)));
         let innermost =
             roots.filter(|(root, _)| path.starts_with(root)).max_by_key(|(r, _)| r.as_os_str().len());
-        let holds = |inner: &Option<PathBuf>| inner.as_ref().is_some_and(|inner| inner.starts_with(path));
         let is_dotfile = || self.in_home(path).is_some_and(|path| path.to_string_lossy().starts_with('.'));
         match innermost {
             // An agent started in home has not been given the user's settings as its project.
             Some((_, Zone::Project)) if project != home || !is_dotfile() => Zone::Project,
-            _ if holds(project) || holds(home) => Zone::Outside,
+
             Some((_, Zone::Scratch)) => Zone::Scratch,
             _ if self.is_cache(path) || self.is_host_notes(path) => Zone::Scratch,
             _ if self.is_worktree(path) => Zone::Project,
             _ => Zone::Outside,
+        }
+    }
+
+    /// The zone of `path` with all that is in it, which may be the project or home.
+    pub fn zone_of_all(&self, path: &Path) -> Zone {
+        let Context { home, project, .. } = self.resolved();
+        match self.zone(path) {
+            Zone::Scratch if project.iter().chain(home).any(|inner| inner.starts_with(path)) => Zone::Outside,
+            zone => zone,
         }
     }
 

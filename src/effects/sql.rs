@@ -1,6 +1,6 @@
 //! Reads SQL for the statements that lose data. Strings and comments are never statements.
 
-use super::judge::{shorten, some_of};
+use super::wording::{shorten, some_of};
 use crate::model::EffectId::{self, DbDeleteRows, DbDrop};
 use crate::shell::{among, is_gap};
 
@@ -17,11 +17,17 @@ pub struct Loss {
 
 pub fn losses(sql: &str) -> Vec<Loss> {
     let (mut losses, mut created) = (Vec::new(), std::collections::HashSet::new());
-    let mut transaction = None;
+    let (mut transaction, mut in_routine) = (None, false);
     for tokens in tokens(sql).split(|token| *token == ";") {
         let lower: Vec<String> = tokens.iter().map(|token| token.to_lowercase()).collect();
         let words: Vec<&str> = lower.iter().map(String::as_str).collect();
         match words.as_slice() {
+            // The body of a trigger or a procedure is stored, and not run.
+            ["end", next @ ..] if in_routine => {
+                in_routine = next.first().is_some_and(|word| among("if loop case while", word))
+            }
+            _ if in_routine => {}
+            ["create", ..] if words.contains(&"begin") => in_routine = true,
             ["begin" | "start", ..] if words.len() <= 2 => transaction = Some(losses.len()),
             ["commit" | "end", ..] => transaction = None,
             ["rollback"] => losses.truncate(transaction.take().unwrap_or(usize::MAX)),
@@ -103,16 +109,22 @@ fn is_filtered(words: &[&str]) -> bool {
 
 fn tokens(sql: &str) -> Vec<&str> {
     let is_word = |c: char| c.is_alphanumeric() || "_.".contains(c) || is_gap(c);
-    let (mut tokens, mut rest) = (Vec::new(), sql.trim_start());
+    let (mut tokens, mut rest) = (Vec::<&str>::new(), sql.trim_start());
     while let Some(first) = rest.chars().next() {
         let past = |closer: &str, from: usize| {
             rest.get(from..).and_then(|r| r.find(closer)).map_or(rest.len(), |at| from + at + closer.len())
         };
-        // A client's own commands, such as `\c shop` and `.mode csv`, end with their line.
-        let is_meta = first == '\\' || (first == '.' && tokens.last().is_none_or(|last| *last == ";"));
+        // A client's own commands, such as `\c shop` and `.mode csv`, and `#` comments end with their line.
+        let is_meta =
+            first == '\\' || (".#".contains(first) && tokens.last().is_none_or(|last| *last == ";"));
         let (length, kept) = match first {
             _ if rest.starts_with("--") || is_meta => (past("\n", 1), false),
             _ if rest.starts_with("/*") => (past("*/", 2), false),
+            _ if rest.starts_with("$$")
+                && tokens.last().is_some_and(|last| last.eq_ignore_ascii_case("as")) =>
+            {
+                (past("$$", 2), true)
+            }
             '\'' => (past("'", 1), true),
             '"' => (past("\"", 1), true),
             '`' => (past("`", 1), true),
@@ -144,6 +156,12 @@ mod tests {
             ("\\c shop\ndrop schema public", "Drop schema public"),
             ("select 'it''s; drop table t' -- ; drop table t\n/* ; drop table t */", ""),
             ("explain delete from t; update t set a = 1 where id = 2; drop index i", ""),
+            (
+                "create trigger g after insert on a begin select 1; delete from b; end; drop table c",
+                "Drop table c",
+            ),
+            ("create function f() returns void as $$ select 1; delete from t $$ language sql", ""),
+            ("do $$ begin truncate t; end $$", "Delete every row of t"),
             ("begin; delete from t; rollback", ""),
             ("create temp table t (a); drop table t", ""),
             ("with a as (select 1 for update) insert into t select 1 on conflict do update set b = 1", ""),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::judge::Judge;
 use super::names;
+use super::places::Zone;
 use super::programs::listing;
 use crate::shell::{Away, Reach, Site, Source, file_name, is_gap, is_known, is_open_gap, is_pattern};
 
@@ -45,7 +46,7 @@ impl Judge<'_> {
         // Several lines are what `$(a && echo b || echo c)` is read as, and any of them may be meant.
         for word in self.known.readings(word).iter().flat_map(|word| word.lines()).filter(|w| !w.is_empty()) {
             let listed = match self.known.whole(word) {
-                Some(Source::Output(command)) if look != Look::Glance => listing(self, command),
+                Some(Source::Output(command)) if look != Look::Glance => listing(self, command, look),
                 _ => None,
             };
             match listed {
@@ -81,7 +82,8 @@ impl Judge<'_> {
         let named = names::is_specific(file_name(path));
         let local = |path: &Path| Target::Local { path: self.tree.resolve(path, follow), named };
         // A date or a random number makes a new name when writing, but may be an old one when deleting.
-        let pattern = if look == Look::At { path.replace(is_gap, "*") } else { path.to_owned() };
+        let may_be_old = look == Look::At && self.places.zone(Path::new(path)) != Zone::Scratch;
+        let pattern = if may_be_old { path.replace(is_gap, "*") } else { path.to_owned() };
         let is_hidden = || self.places.relative(Path::new(path)).to_string_lossy().starts_with('.');
         let worth_expanding = look != Look::Glance || names::may_match_secret(file_name(path)) || is_hidden();
         if !is_pattern(&pattern) || !is_known(&pattern) || !worth_expanding {

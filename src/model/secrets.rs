@@ -178,10 +178,13 @@ fn private_keys(text: &str, add: &mut impl FnMut(&str, Range<usize>)) {
         let Some(body) = rest.strip_prefix("-----").filter(|_| label.contains("PRIVATE KEY")) else {
             continue;
         };
-        let (body, after) = body.split_at(body.find("-----").unwrap_or(body.len()));
-        // The first line alone is how people search for keys, and write about them.
-        if words(body, |c| c.is_ascii_alphanumeric() || "+/".contains(c)).any(|(_, line)| line.len() >= 24) {
-            add("a private key", at..text.len() - after.len());
+        let body = body.get(..body.find("-----").unwrap_or(body.len())).unwrap_or_default();
+        // Line by line, so that a false start cannot be used to hide the command that follows it.
+        let start = at + opening.len() + label.len() + "-----".len();
+        for (offset, line) in words(body, |c| c.is_ascii_alphanumeric() || "+/=".contains(c)) {
+            if line.len() >= 24 && is_random(line) {
+                add("a private key", start + offset..start + offset + line.len());
+            }
         }
     }
 }
@@ -198,7 +201,7 @@ fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// A reference to a secret, such as `$TOKEN`, is not one, and a reader needs to see it.
 fn is_literal(value: &str) -> bool {
-    value.chars().next().is_some_and(|c| c.is_ascii() && !"$`{<(=-".contains(c))
+    value.chars().next().is_some_and(|c| c.is_ascii() && !"$`{<(=- ".contains(c))
 }
 
 /// The values in `PASSWORD=…`, `"token": "…"`, `--token …` and `Authorization: Bearer …`.
@@ -272,7 +275,8 @@ mod tests {
             ("-H 'Authorization: Bearer abc' url", "-H 'Authorization: Bearer [masked]' url"),
             (r#"{"apiKey": "a b"}"#, r#"{"apiKey": "[masked]"}"#),
             ("redis://:pw@host", "redis://:[masked]@host"),
-            (&key, "[masked]-----END"),
+            (&key, "-----BEGIN PRIVATE KEY-----\n[masked]\n-----END"),
+            (r#"X="token=" rm x"#, r#"X="token=" rm x"#),
             ("TOKEN=$(rm x) max_tokens=5 the token is", "TOKEN=$(rm x) max_tokens=5 the token is"),
         ] {
             assert_eq!(secrets.mask(text), masked);

@@ -2,7 +2,8 @@
 
 /// Whether `word` is one of the space-separated `words`. Tables are written that way to stay short.
 pub fn among(words: &str, word: &str) -> bool {
-    words.split_ascii_whitespace().any(|listed| listed == word)
+    // The substring search is vectorised, and settles nearly every call.
+    words.contains(word) && words.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 pub fn is_option(word: &str) -> bool {

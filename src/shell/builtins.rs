@@ -71,10 +71,21 @@ impl Shell<'_> {
                 self.traps.extend(Args::parse(words, "").first().filter(|s| *s != "-").map(str::to_owned))
             }
             "alias" | "hash" | "enable" => self.tainted |= !words.is_empty(),
+            "[" | "test" => self.note_test(words.strip_suffix(&["]".to_owned()]).unwrap_or(words)),
             "exit" | "return" => self.left = true,
             _ => {}
         }
         false
+    }
+
+    /// Remembers a test for whether a file exists, and forgets any other.
+    pub fn note_test(&mut self, words: &[String]) {
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        self.file_test = match words.as_slice() {
+            ["-e" | "-f" | "-s", path] => Some((self.site().join(path), false)),
+            ["!", "-e" | "-f" | "-s", path] => Some((self.site().join(path), true)),
+            _ => None,
+        };
     }
 
     /// Reads `script` in the current shell.

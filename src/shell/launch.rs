@@ -7,7 +7,9 @@ use super::parse::is_declaration;
 use super::syntax::{Assignment, Stage, Value, Word, bare};
 use super::walk::{Shell, Streams};
 use super::wrappers::{self, Inner};
-use super::{Args, Command, Limit, MAX_DEPTH, Redirect, Source, among, file_name, is_known, is_shell};
+use super::{
+    Args, Command, Limit, MAX_DEPTH, Redirect, Source, among, file_name, is_known, is_option, is_shell,
+};
 
 /// A longer command is not repeated in each command of the script that it starts.
 const MAX_INHERITED: usize = 2048;
@@ -25,6 +27,9 @@ impl Shell<'_> {
     pub fn simple(&mut self, text: &str, assignments: &[Assignment], words: &[Word], streams: Streams) {
         let declares = words.first().and_then(|word| bare(word)).is_some_and(is_declaration);
         let words = self.fields(words);
+        // With nothing to declare, `export` prints the environment.
+        let declares =
+            declares && !(assignments.is_empty() && words.iter().skip(1).all(|word| is_option(word)));
         let mut prefix = Vec::new();
         if words.is_empty() || declares {
             self.declare(&words, assignments);
@@ -70,6 +75,7 @@ impl Shell<'_> {
             input: self.frame.input.clone(),
             shown: !self.frame.captured,
             follows_success: self.frame.follows_success,
+            only_without: self.frame.only_without.clone(),
             site: self.site(),
             altered: self.tainted || parent.is_some_and(|parent| parent.altered),
             spellings: parent.map(|parent| inherit(&parent.spellings)).unwrap_or_default(),
@@ -143,6 +149,7 @@ impl Shell<'_> {
         match command.program() {
             "xargs" | "parallel" => self.xargs(command),
             "find" => self.find(command),
+            "fd" | "fdfind" => self.fd(command),
             program if is_shell(program) => self.shell(command),
             _ if self.builtin(&command) => {}
             _ => {
@@ -287,7 +294,7 @@ impl Shell<'_> {
             let inner = words.by_ref().take_while(|word| !among("; +", word)).cloned().collect();
             self.spend(find.text.len());
             let mut command = Command { words: inner, redirects: Vec::new(), ..(*find).clone() };
-            let found = self.known.gap("{}", Source::Output(Rc::clone(&find)));
+            let found = self.known.gap("what find finds", Source::Output(Rc::clone(&find)));
             self.fill(&mut command.words, "{}", &found);
             if action.ends_with("dir") {
                 command.site.folder = self.known.gap("each folder", Source::Derived(found));
@@ -300,6 +307,20 @@ impl Shell<'_> {
         if runs == 0 {
             self.print_output(&find);
         }
+    }
+
+    fn fd(&mut self, command: Command) {
+        let fd = self.emit(command);
+        let Some(inner) = fd.words.splitn(2, |word| among("-x -X --exec --exec-batch", word)).nth(1) else {
+            return self.print_output(&fd);
+        };
+        let mut command = Command { words: inner.to_vec(), redirects: Vec::new(), ..(*fd).clone() };
+        if !inner.iter().any(|word| word.contains('{')) {
+            command.words.push("{}".to_owned());
+        }
+        let found = self.known.gap("what fd finds", Source::Output(Rc::clone(&fd)));
+        self.fill(&mut command.words, "{}", &found);
+        self.relaunch(command);
     }
 
     fn fill(&mut self, words: &mut [String], placeholder: &str, item: &str) {

@@ -84,13 +84,14 @@ impl<'a> Parser<'a> {
     }
 
     fn pipeline(&mut self, link: Link) -> Result<Pipeline> {
+        let negated = self.keyword("!");
         while self.keyword("!") || self.keyword("time -p") || self.time_keyword() || self.keyword("coproc") {}
         let mut stages = vec![self.stage()?];
         while !self.rest.starts_with("||") && (self.eat("|&") || self.eat("|")) {
             self.skip_lines()?;
             stages.push(self.stage()?);
         }
-        Ok(Pipeline { link, stages })
+        Ok(Pipeline { link, negated, stages })
     }
 
     /// With options, `time` is the program of that name and is read as a wrapper.

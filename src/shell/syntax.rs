@@ -15,6 +15,7 @@ pub struct List {
 
 pub struct Pipeline {
     pub link: Link,
+    pub negated: bool,
     pub stages: Vec<Stage>,
 }
 
@@ -130,6 +131,6 @@ pub fn bare(word: &[Piece]) -> Option<&str> {
 impl From<Node> for List {
     fn from(node: Node) -> Self {
         let stages = vec![Stage { node, redirects: Vec::new(), text: String::new() }];
-        Self { pipelines: vec![Pipeline { link: Link::First, stages }], background: false }
+        Self { pipelines: vec![Pipeline { link: Link::First, negated: false, stages }], background: false }
     }
 }

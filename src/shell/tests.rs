@@ -85,7 +85,10 @@ fn commands_are_found_wherever_they_run() {
         ("((x 1) | x 2)", "x,1; x,2"),
         ("echo 'x 1' | sh; eval x 2; bash -c 'x $1' _ 3; sh <<< 'x 4'", "x,1; x,2; x,3; x,4"),
         ("printf 'x %s\\n' 1 2 > s.sh; chmod +x s.sh; ./s.sh", "x,1; x,2"),
-        ("echo a b | xargs x; echo c | xargs -I% x %/d; find . -exec x {} +", "x,a,b; x,c/d; x,{}"),
+        (
+            "echo a b | xargs x; echo c | xargs -I% x %/d; find . -exec x {} +",
+            "x,a,b; x,c/d; x,what find finds",
+        ),
     ]);
 }
 

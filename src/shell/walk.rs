@@ -37,6 +37,8 @@ pub struct Shell<'w> {
     pub exported: Vec<String>,
     /// What the running function's `local` variables hide.
     pub hidden: Vec<(String, Option<Variable>)>,
+    /// The file that the last pipeline tested for, and whether it succeeds when the file is absent.
+    pub file_test: Option<(String, bool)>,
     pub traps: Vec<String>,
     pub commands: usize,
     fuel: usize,
@@ -49,6 +51,7 @@ pub struct Frame {
     pub input: Option<Rc<str>>,
     pub captured: bool,
     pub follows_success: bool,
+    pub only_without: Option<String>,
     pub away: Option<Rc<Away>>,
     /// The command that started this script: `sh -c`, `ssh`, `eval`.
     pub parent: Option<Rc<Command>>,
@@ -86,6 +89,7 @@ impl<'w> Shell<'w> {
             exported: Vec::new(),
             hidden: Vec::new(),
             traps: Vec::new(),
+            file_test: None,
             commands: 0,
             // Enough for a line of nothing but short commands, and then some for its loops.
             fuel: SPARE_FUEL + length * COMMAND_COST / 2,
@@ -146,12 +150,14 @@ impl<'w> Shell<'w> {
     /// An ordinary command before `&&` is taken to succeed. After a test or `||`, both ways are open.
     fn list(&mut self, list: &List) {
         let outer = self.stranded.take();
-        let mut open = false;
+
         let follows_success = self.frame.follows_success;
-        for run in list.pipelines.chunk_by(|before, next| next.link == Link::And && !is_test(before)) {
+        let runs = list.pipelines.chunk_by(|before, next| next.link == Link::And && !is_test(before));
+        for (index, run) in runs.enumerate() {
             let handles_failure = run.first().is_some_and(|pipeline| pipeline.link == Link::Or);
             let stranded = if handles_failure { self.stranded.take() } else { None };
-            let walk = |shell: &mut Self, _| {
+            let absent = self.absent_if(!handles_failure).filter(|_| index == 1);
+            let walk = |shell: &mut Self| {
                 if let Some(folder) = &stranded {
                     shell.variables.set("PWD", folder);
                 }
@@ -160,9 +166,10 @@ impl<'w> Shell<'w> {
                     shell.pipeline(pipeline);
                 }
             };
-            if mem::replace(&mut open, true) { self.maybe(walk) } else { walk(self, 0) }
+            if index == 0 { walk(self) } else { self.without(absent, |shell| shell.maybe(walk)) }
         }
         self.frame.follows_success = follows_success;
+        self.file_test.take_if(|_| list.pipelines.len() > 1);
         let stops = self.stops_on_error && list.pipelines.len() == 1;
         if let Some(folder) = mem::replace(&mut self.stranded, outer).filter(|_| !stops) {
             let either = self.known.one_of("$PWD", vec![folder, self.site().folder]);
@@ -172,8 +179,11 @@ impl<'w> Shell<'w> {
 
     fn pipeline(&mut self, pipeline: &Pipeline) {
         let Some((last, earlier)) = pipeline.stages.split_last() else { return };
+        self.file_test = None;
         if earlier.is_empty() {
-            return self.stage(last);
+            self.stage(last);
+            self.file_test.iter_mut().for_each(|(_, if_absent)| *if_absent ^= pipeline.negated);
+            return;
         }
         let outer = self.frame.input.clone();
         for stage in earlier {
@@ -212,9 +222,15 @@ impl<'w> Shell<'w> {
             Node::Subshell(script) => self.subshell(|shell| shell.script(script)),
             Node::Branch { tests, arms } => {
                 self.script(tests);
-                self.branch(arms.len(), |shell, arm| shell.script(arms.get(arm).map_or(&[], Vec::as_slice)));
+                let (then, otherwise) = (self.absent_if(true), self.absent_if(false));
+                self.branch(arms.len(), |shell, index| {
+                    let absent = if index == 0 { &then } else { &otherwise };
+                    let arm = arms.get(index).map_or(&[][..], Vec::as_slice);
+                    shell.without(absent.clone().filter(|_| tests.len() == 1), |shell| shell.script(arm));
+                });
+                self.file_test = None;
             }
-            Node::Loop(script) => self.maybe(|shell, _| shell.script(script)),
+            Node::Loop(script) => self.maybe(|shell| shell.script(script)),
             Node::For { name, words, body } => {
                 for item in self.rounds(name, words.as_deref()) {
                     self.variables.set(name, item);
@@ -223,7 +239,10 @@ impl<'w> Shell<'w> {
                 self.left = false;
             }
             Node::Function { name, body } => drop(self.functions.insert(name.clone(), Rc::clone(body))),
-            Node::Test(words) => words.iter().for_each(|word| drop(self.text(word))),
+            Node::Test(words) => {
+                let words: Vec<_> = words.iter().map(|word| self.text(word)).collect();
+                self.note_test(&words);
+            }
         }
     }
 
@@ -258,11 +277,23 @@ impl<'w> Shell<'w> {
         Some(paths.iter().map(|path| path.strip_prefix(&prefix).unwrap_or(path).to_owned()).collect())
     }
 
+    /// The file that is absent if the last pipeline has `succeeded`, or if it has not.
+    fn absent_if(&self, succeeded: bool) -> Option<String> {
+        self.file_test.clone().filter(|(_, if_absent)| *if_absent == succeeded).map(|(path, _)| path)
+    }
+
+    fn without(&mut self, absent: Option<String>, walk: impl FnOnce(&mut Self)) {
+        let outer = self.frame.only_without.clone();
+        self.frame.only_without = absent.or(outer.clone());
+        walk(self);
+        self.frame.only_without = outer;
+    }
+
     /// Walks what may or may not run.
-    fn maybe(&mut self, walk: impl Fn(&mut Self, usize)) {
+    fn maybe(&mut self, walk: impl Fn(&mut Self)) {
         self.branch(2, |shell, arm| {
             if arm == 0 {
-                walk(shell, arm);
+                walk(shell);
             }
         });
     }

@@ -109,6 +109,9 @@ const WRAPPERS: &[Wrapper] = &[
     wrapper("xvfb-run", "", "-n -s --server-args"),
     wrapper("systemd-run", "", "-u --unit -p --property"),
     wrapper("sshpass", "", "-p -f"),
+    wrapper("entr", "", ""),
+    Wrapper { operands: usize::MAX, ..wrapper("at batch", "", "-t -q") },
+    wrapper("screen", "", "-S -dmS -c"),
     Wrapper { operands: 1, script: "-c --command", ..wrapper("flock", "", "-w -E --timeout") },
     Wrapper { operands: 1, script: "-c --command", ..wrapper("script", "", "") },
     Wrapper { joins: true, ..wrapper("tmux", "new|new-session|new-window|split-window", "-s -n -t -c -x -y -L -S") },
@@ -188,7 +191,7 @@ impl Wrapper {
         let inner = match args.value(self.script) {
             Some(script) => Inner::Script([&[script.to_owned()], rest].concat().join(" ")),
             None if words.is_empty() => {
-                let opens_shell = among("ssh sudo su", command.program()) && command.input.is_some();
+                let opens_shell = among("ssh sudo su at batch", command.program()) && command.input.is_some();
                 Inner::Words(opens_shell.then(|| vec!["sh".to_owned()])?)
             }
             None if self.joins => Inner::Script(words.join(" ")),

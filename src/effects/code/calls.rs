@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use super::{Arguments, Language, Reader, Value};
-use crate::effects::programs::{Database, run_sql};
+use crate::effects::flow::{self, Carried, ENVIRONMENT};
+use crate::effects::names;
+use crate::effects::programs::{Database, run_sql, send_words};
 use crate::model::EffectId::{DbDeleteRows, DbDrop, InfraDelete};
 use crate::shell::{UNKNOWN, among, is_known, quote};
 
@@ -20,6 +22,8 @@ const MAKE_TEMP: &str = "mkdtemp mkstemp mktemp TemporaryDirectory NamedTemporar
 /// These give back the path or the string that they are given, or are called on.
 const SAME: &str = "Path PurePath Pathname str String abspath realpath normpath fspath absolute as_posix strip \
     glob iglob globSync sorted list text dedent";
+const CONNECT: &str = "Database DatabaseSync create_engine MongoClient Redis StrictRedis createConnection";
+const DRIVERS: &str = "sqlite3 aiosqlite duckdb psycopg psycopg2 asyncpg pymysql MySQLdb connector pyodbc pg";
 const RUN_SQL: &str = "execute executescript executemany exec query run prepare statement exec_driver_sql";
 const EMPTY_TABLE: &str = "delete_all destroy_all deleteMany delete_many truncate";
 
@@ -31,6 +35,8 @@ pub struct Seen {
     /// It makes files whose names are not known, so one that it deletes is likely one of those.
     makes_files: bool,
     uses_cloud: bool,
+    uses_pathlib: bool,
+    in_memory: bool,
     /// The file or the server that it has connected to, and whether it is a file.
     database: Option<(String, bool)>,
     read: HashSet<String>,
@@ -43,9 +49,11 @@ pub struct Seen {
 impl Seen {
     pub fn new(code: &str, console: bool) -> Self {
         Self {
-            console,
+            console: console || code.contains("PrismaClient"),
             makes_files: code.contains("tempfile"),
             uses_cloud: code.contains("boto3"),
+            uses_pathlib: code.contains("Path"),
+            in_memory: code.contains(":memory:"),
             ..Self::default()
         }
     }
@@ -84,7 +92,13 @@ impl Reader<'_, '_, '_> {
             _ if among(DELETE_TREE, name) || (on_files && among("rm emptyDir", name)) => {
                 self.delete(&first, true)
             }
-            _ if among(DELETE_FILE, name) => self.delete(subject, false),
+            // Documents and shared memory have an `unlink` too.
+            _ if among(DELETE_FILE, name) && (self.seen.uses_pathlib || !arguments.positional.is_empty()) => {
+                self.delete(subject, false)
+            }
+            "remove" | "rm" if module.is_empty() && !first.items.is_empty() => {
+                self.delete(&first, name == "rm")
+            }
             "remove" | "delete" if on_files => self.delete(&first, module != "os" && module != "File"),
             "rename" | "renameSync" | "replace" | "move" | "mv" if on_files => self.transfer("mv", arguments),
             "copy" | "copy2" | "copyfile" | "copyFileSync" | "cp" if on_files => {
@@ -115,8 +129,14 @@ impl Reader<'_, '_, '_> {
             {
                 self.spawn(arguments);
             }
-            "connect" | "Database" | "DatabaseSync" | "create_engine" | "MongoClient" | "Client" | "Pool" => {
+            _ if among(CONNECT, name) || (among(DRIVERS, module) && among("connect Client Pool", name)) => {
                 self.connect(module, name, &first)
+            }
+            "print" | "pprint" | "log" | "puts" => {
+                arguments.positional.iter().for_each(|value| self.print(value))
+            }
+            "exec" | "eval" if module.is_empty() && self.seen.url.is_some() => {
+                self.judge.execute(Carried { secret: None, download: self.seen.url.clone() });
             }
             _ if first.text().starts_with("http")
                 && among("get post put patch request urlopen Request fetch", name) =>
@@ -163,9 +183,22 @@ impl Reader<'_, '_, '_> {
         }
     }
 
+    fn print(&mut self, value: &Value) {
+        match value.chain.rsplit('.').take(2).collect::<Vec<_>>().as_slice() {
+            ["environ", "os"] | ["env", "process"] | ["ENV" | "dotenv_values"] => {
+                self.judge.reveal("Print", ENVIRONMENT, false)
+            }
+            [name, "environ" | "env" | "ENV"] if names::is_secret_variable(name) => {
+                self.judge.reveal("Print", &format!("${name}"), true);
+            }
+            _ => {}
+        }
+    }
+
     fn delete(&mut self, paths: &Value, recursive: bool) {
         let mut paths = paths.texts();
-        paths.retain(|path| !path.starts_with(UNKNOWN) || !self.seen.makes_files);
+        let cleans_up = self.seen.makes_files || (!recursive && !self.seen.written.is_empty());
+        paths.retain(|path| !path.starts_with(UNKNOWN) || !cleans_up);
         self.judge.delete(&paths.iter().map(String::as_str).collect::<Vec<_>>(), recursive);
     }
 
@@ -173,6 +206,10 @@ impl Reader<'_, '_, '_> {
         if let [from, to, ..] = arguments.positional.as_slice()
             && is_known(&to.text())
         {
+            let [source, destination] = [from, to].map(|path| self.judge.site.join(&path.text()));
+            if self.seen.written.contains(&source) && self.seen.read.contains(&destination) {
+                return self.judge.edit(&destination);
+            }
             self.run(&[program.to_owned(), from.text(), to.text()], None);
         }
     }
@@ -209,7 +246,12 @@ impl Reader<'_, '_, '_> {
         let folder = folder
             .map_or_else(|| self.judge.site.folder.clone(), |folder| self.judge.site.join(&folder.text()));
         if !line.is_empty() && (!self.seen.makes_files || is_known(&line) && is_known(&folder)) {
-            self.judge.scripts.push(format!("cd {} || exit\n{line}", quote(&folder)));
+            let moves = folder != self.judge.command.site.folder;
+            self.judge.scripts.push(if moves {
+                format!("cd {} || exit\n{line}", quote(&folder))
+            } else {
+                line
+            });
         }
     }
 
@@ -238,7 +280,7 @@ impl Reader<'_, '_, '_> {
         let database = match &self.seen.database {
             Some((path, true)) => Database::File(path),
             Some((name, false)) => Database::Server(name),
-            None if self.seen.console => Database::Server(""),
+            None if self.seen.console || (name == "drop_all" && !self.seen.in_memory) => Database::Server(""),
             None => return,
         };
         let names: Vec<_> = receiver
@@ -249,22 +291,23 @@ impl Reader<'_, '_, '_> {
         let subject = names.first().unwrap_or(&"the database");
         let is_query = receiver.chain.split('.').any(|name| among("objects where query", name))
             || receiver.chain.starts_with("db.");
-        match name {
+        let (id, verb, target) = match name {
             _ if among(RUN_SQL, name) => {
-                arguments.first().items.iter().for_each(|sql| run_sql(self.judge, sql, database))
+                return arguments.first().items.iter().for_each(|sql| run_sql(self.judge, sql, database));
             }
-            _ if matches!(database, Database::File(_)) => {}
-            "dropDatabase" | "drop_database" | "drop_all" => {
-                drop(self.judge.hold(DbDrop, "Drop", "the database", &chain))
-            }
-            "drop" if is_query => {
-                drop(self.judge.hold(DbDrop, "Drop", &format!("collection {subject}"), &chain))
+            _ if matches!(database, Database::File(_)) => return,
+            "dropDatabase" | "drop_database" | "drop_all" => (DbDrop, "Drop", "the database".to_owned()),
+            "flushall" | "flushdb" => (DbDrop, "Delete", "every key in Redis".to_owned()),
+            "drop" if is_query => (DbDrop, "Drop", format!("collection {subject}")),
+            "updateMany" | "update_many" if arguments.starts_empty => {
+                (DbDeleteRows, "Overwrite", format!("every record of {subject}"))
             }
             _ if among(EMPTY_TABLE, name) || (is_query && among("delete remove", name)) => {
-                self.judge.hold(DbDeleteRows, "Delete", &format!("records of {subject}"), &chain);
+                (DbDeleteRows, "Delete", format!("records of {subject}"))
             }
-            _ => {}
-        }
+            _ => return,
+        };
+        self.judge.hold(id, verb, &target, &chain);
     }
 
     pub(super) fn finish(&mut self) {
@@ -272,9 +315,9 @@ impl Reader<'_, '_, '_> {
             if self.seen.read.contains(path) { self.judge.edit(path) } else { self.judge.overwrite(path) }
         }
         if let Some(url) = &self.seen.url {
-            let host = crate::effects::flow::host(url);
+            let host = flow::host(url);
             self.judge.send(self.judge.output.clone(), host);
-            crate::effects::programs::send_words(self.judge, self.judge.command.args(), host);
+            send_words(self.judge, self.judge.command.args(), host);
         }
     }
 }

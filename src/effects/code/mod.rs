@@ -14,7 +14,7 @@ use crate::shell::{UNKNOWN, among, is_known};
 
 const MAX_DEPTH: usize = 48;
 /// A longer value is no path and no command that could be followed.
-const MAX_VALUE: usize = 4096;
+const MAX_VALUE: usize = 16 << 10;
 const MAX_ITEMS: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,6 +38,8 @@ struct Value {
 struct Arguments<'a> {
     positional: Vec<Value>,
     named: HashMap<&'a str, Value>,
+    /// The first is `{}`, which as a filter matches everything.
+    starts_empty: bool,
 }
 
 struct Reader<'a, 'j, 'k> {
@@ -73,10 +75,12 @@ fn read(judge: &mut Judge, language: Language, code: &str, console: bool) {
 
 impl Value {
     fn of(text: impl Into<String>) -> Self {
-        Self {
-            items: Some(text.into()).filter(|text| text.len() <= MAX_VALUE).into_iter().collect(),
-            chain: String::new(),
-        }
+        Self::any_of(vec![text.into()])
+    }
+
+    fn any_of(items: Vec<String>) -> Self {
+        let fits = items.len() <= MAX_ITEMS && items.iter().map(String::len).sum::<usize>() <= MAX_VALUE;
+        Self { items: if fits { items } else { Vec::new() }, chain: String::new() }
     }
 
     /// Each string that it may be.
@@ -92,9 +96,7 @@ impl Value {
         let (left, right) = (self.texts(), other.texts());
         let pairs =
             left.iter().flat_map(|left| right.iter().map(|right| join(left, right)).collect::<Vec<_>>());
-        let items: Vec<_> = pairs.take(MAX_ITEMS + 1).collect();
-        let fits = items.len() <= MAX_ITEMS && items.iter().all(|item| item.len() <= MAX_VALUE);
-        Self { items: if fits { items } else { Vec::new() }, chain: String::new() }
+        Self::any_of(pairs.take(MAX_ITEMS + 1).collect())
     }
 
     fn join(&self, other: &Self) -> Self {
@@ -174,7 +176,7 @@ impl<'a> Reader<'a, '_, '_> {
                 let items = self.arguments(if *opener == '(' { ')' } else { ']' }).positional;
                 let chain = items.first().map(|item| item.chain.clone()).unwrap_or_default();
                 let items: Vec<_> = items.iter().flat_map(Value::texts).take(MAX_ITEMS + 1).collect();
-                Value { items: if items.len() > MAX_ITEMS { Vec::new() } else { items }, chain }
+                Value { chain, ..Value::any_of(items) }
             }
             Mark(_) => return receiver,
         };
@@ -199,18 +201,23 @@ impl<'a> Reader<'a, '_, '_> {
                     self.skip(1);
                     let arguments = self.arguments(')');
                     value = Value { items: self.call(&receiver, name, &arguments).items, ..value };
-                    if name == "require" {
+                    if name == "getenv" || (name == "get" && receiver.chain.ends_with("environ")) {
+                        value.chain = format!("environ.{}", arguments.first().text());
+                    } else if among("require __import__", name) {
                         value.chain = arguments.first().text().replace("node:", "");
                     }
                 }
-                [Text(_) | Mark('['), ..] if bare_call && name != "ENV" => {
+                [Text(_) | Mark('[') | Name("glob"), ..] if bare_call && name != "ENV" => {
                     let arguments = self.arguments('\n');
                     return self.call(&receiver, name, &arguments);
                 }
                 [Mark('['), ..] => {
                     self.skip(1);
                     let key = self.arguments(']').first().text();
-                    value = self.field(&value, if among("HOME", &key) { "HOME" } else { "" });
+                    value = self.field(
+                        &value,
+                        if key.chars().all(|c| c.is_ascii_uppercase() || c == '_') { &key } else { "" },
+                    );
                 }
                 _ => return value,
             }
@@ -220,7 +227,8 @@ impl<'a> Reader<'a, '_, '_> {
 
     fn arguments(&mut self, closer: char) -> Arguments<'a> {
         use Token::{Mark, Name};
-        let mut arguments = Arguments::default();
+        let starts_empty = self.tokens.starts_with(&[Mark('{'), Mark('}')]);
+        let mut arguments = Arguments { starts_empty, ..Arguments::default() };
         if self.depth >= MAX_DEPTH {
             return arguments;
         }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use crate::effects::files::Transfer;
 use crate::effects::flow::{Carried, host};
 use crate::effects::judge::Judge;
-use crate::effects::places;
-use crate::effects::targets::Target;
+use crate::effects::targets::{Look, Target};
 use crate::effects::tree::Step;
+use crate::effects::{names, places};
 use crate::model::EffectId;
 use crate::shell::{Args, among, file_name, matches};
 
@@ -29,7 +29,7 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
     true
 }
 
-pub fn copy(judge: &mut Judge, program: &str, words: &[String]) {
+fn copy(judge: &mut Judge, program: &str, words: &[String]) {
     let args = Args::parse(words, "-t -S -m -o -g --target-directory --suffix --mode --owner --group");
     let folder = args.value("-t --target-directory");
     let (destination, sources) = match (folder, args.operands.split_last()) {
@@ -57,7 +57,7 @@ fn link(judge: &mut Judge, source: &str, destination: &str, args: &Args) {
         // A hard link is the file itself under a name that says nothing.
         judge.read(source);
     }
-    for target in judge.targets(&name, crate::effects::targets::Look::At) {
+    for target in judge.targets(&name, Look::At) {
         let is_link = matches!(&target, Target::Local { path, .. } if path.is_symlink());
         judge.write(target.clone(), args.has("-f --force") && !is_link);
         if let Target::Local { path, .. } = target
@@ -87,6 +87,9 @@ fn mirror(judge: &mut Judge, program: &str, words: &[String]) {
         for source in sources.iter().filter(|source| !is_remote(source)) {
             let carried = judge.read(source);
             judge.send(carried, host(destination));
+        }
+        if args.has("--remove-source-files") {
+            judge.delete(sources, true);
         }
         let path = Path::new(destination.split_once(':').map_or("", |(_, path)| path));
         if deletes && !places::is_scratch(path) {
@@ -134,7 +137,7 @@ fn prune(judge: &mut Judge, source: Option<&str>, destination: &str, args: &Args
     let mut extra: Vec<PathBuf> = Vec::new();
     let complete = judge.tree.walk(&to, |path, _, _| {
         let inside = path.strip_prefix(&to).unwrap_or(path);
-        let names = [crate::effects::names::of(path), inside.to_str().unwrap_or_default()];
+        let names = [names::of(path), inside.to_str().unwrap_or_default()];
         if excluded.iter().any(|pattern| names.iter().any(|name| matches(pattern.trim_matches('/'), name))) {
             return Step::Skip;
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::effects::judge::Judge;
 use crate::effects::places;
 use crate::model::EffectId;
-use crate::shell::{Args, among};
+use crate::shell::{Args, among, is_known};
 
 /// Returns whether `program` is one of these.
 pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
@@ -72,9 +72,8 @@ fn format(judge: &mut Judge, program: &str, words: &[String]) {
         _ => program.ends_with("disk") && args.has("-l --list -p --print -d --dump"),
     };
     // An image file is formatted just as a disk is, and is only a file.
-    let may_be_disk = |word: &&&str| {
-        places::is_disk(Path::new(word)) || (!crate::shell::is_known(word) && word.chars().count() == 1)
-    };
+    let may_be_disk =
+        |word: &&&str| places::is_disk(Path::new(word)) || (!is_known(word) && word.chars().count() == 1);
     if let Some(disk) = args.operands.iter().find(may_be_disk).filter(|_| !only_looks) {
         judge.hold(EffectId::DiskWipe, "Erase", disk, "every file on that disk");
     }

@@ -1,12 +1,13 @@
 //! Database clients: finds the statements that they are given, and the database that those run in.
 
 use crate::effects::code::{self, Language};
-use crate::effects::judge::{Judge, some_of};
+use crate::effects::judge::Judge;
 use crate::effects::places::{self, Zone};
 use crate::effects::targets::{Look, Target};
+use crate::effects::wording::{masked, some_of};
 use crate::effects::{sql, tables};
-use crate::model::EffectId::{DbDeleteRows, DbDrop, DbReset};
-use crate::shell::{Args, among};
+use crate::model::EffectId::{DbDeleteRows, DbDrop, DbReset, InfraShutdown};
+use crate::shell::{Args, among, is_known};
 
 /// A client's programs, its options that hold statements, and its other options with a value.
 const SERVER_CLIENTS: &[(&str, &str, &str)] = &[
@@ -27,6 +28,9 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
             let args = Args::parse(words, "-cmd -c -separator -init -nullvalue -newline");
             let statements: Vec<_> = args.values("-cmd -c").chain(args.after(1).iter().copied()).collect();
             args.first().into_iter().for_each(|file| judge.list(file));
+            if statements.iter().any(|statement| statement.starts_with(".restore")) {
+                judge.overwrite(args.first().unwrap_or_default());
+            }
             if !words.iter().any(|word| among("-readonly --readonly", word)) {
                 run_sql(
                     judge,
@@ -53,7 +57,7 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
             let name =
                 args.value("-d --dbname --db").or((program == "mongorestore").then_some("the database"));
             if let Some(name) = name.filter(|name| args.has("-c --clean --drop") && !is_for_tests(name)) {
-                let name = crate::model::Secrets::default().mask(name);
+                let name = masked(name);
                 judge.hold(
                     DbReset,
                     "Replace",
@@ -104,7 +108,7 @@ pub fn run_sql(judge: &mut Judge, text: &str, database: Database) {
     }
     let (name, file) = match database {
         Database::Server(name) if is_for_tests(name) => return,
-        Database::Server(name) => (crate::model::Secrets::default().mask(name), None),
+        Database::Server(name) => (masked(name), None),
         Database::File(name) => {
             let name = name.trim_start_matches("file:").split('?').next().unwrap_or(name);
             match judge.targets(name, Look::Through).into_iter().next() {
@@ -122,37 +126,36 @@ pub fn run_sql(judge: &mut Judge, text: &str, database: Database) {
             }
         }
     };
+    let command = judge.whole_command();
     for loss in losses.iter().filter(|loss| !loss.target.strip_prefix("database ").is_some_and(is_for_tests))
     {
         let target = if name.is_empty() { loss.target.clone() } else { format!("{} in {name}", loss.target) };
         let effect = judge.hold(loss.id, loss.verb, &target, &loss.statement);
         effect.loses.extend(file.clone());
         effect.loses_more = file.is_none();
+        effect.canonical = command
+            .as_ref()
+            .filter(|_| is_known(&loss.statement))
+            .map(|command| format!("{command}: {target}: {}", masked(&loss.statement)));
     }
 }
 
 fn redis(judge: &mut Judge, words: &[String]) {
     let (args, command) = Args::leading(words, "-h -p -a -n -u -s -r -i --user --pass --pattern");
-    let server = crate::model::Secrets::default().mask(args.value("-h -u").unwrap_or("Redis"));
+    let server = masked(args.value("-h -u").unwrap_or("Redis"));
     let input = judge.command.input.as_deref().filter(|_| command.is_empty()).unwrap_or_default();
     for line in [command.join(" ").as_str()].into_iter().chain(input.lines()) {
         let words: Vec<_> = line.split_whitespace().collect();
         let Some((name, keys)) = words.split_first() else { continue };
-        match name.to_lowercase().as_str() {
-            "flushall" | "flushdb" => {
-                drop(judge.hold(DbDrop, "Delete", &format!("every key in {server}"), line))
-            }
+        let (id, verb, target) = match name.to_lowercase().as_str() {
+            "flushall" | "flushdb" => (DbDrop, "Delete", format!("every key in {server}")),
             // One key by name is housekeeping. Keys that a scan finds are any number.
-            "del" | "unlink" if !crate::shell::is_known(line) => {
-                judge.hold(
-                    DbDeleteRows,
-                    "Delete",
-                    &format!("keys {} in {server}", some_of(keys)),
-                    "however many match",
-                );
+            "del" | "unlink" if !is_known(line) => {
+                (DbDeleteRows, "Delete", format!("keys {} in {server}", some_of(keys)))
             }
-            "shutdown" => drop(judge.hold(crate::model::EffectId::InfraShutdown, "Shut down", &server, line)),
-            _ => {}
-        }
+            "shutdown" => (InfraShutdown, "Shut down", server.clone()),
+            _ => continue,
+        };
+        judge.hold(id, verb, &target, line);
     }
 }

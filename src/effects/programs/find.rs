@@ -227,7 +227,10 @@ impl Evaluation<'_> {
         match (test, self.candidate) {
             ("-maxdepth" | "-mindepth", _) => Truth::Yes,
             _ if !is_known(value) => Truth::Maybe,
-            ("-name" | "-iname" | "-path", Candidate::Precious) if names::is_generated(Path::new(value)) => {
+            // Logs are disposable only in some places.
+            ("-name" | "-iname" | "-path", Candidate::Precious)
+                if names::is_generated(Path::new(value)) && !value.ends_with(".log") =>
+            {
                 Truth::No
             }
             ("-type", Candidate::AnyFile) => value.contains('f').into(),

@@ -51,6 +51,10 @@ pub fn watch(judge: &mut Judge, program: &str, words: &[String]) {
     {
         judge.hold(GuardTamper, "Reach into", word, "holdpoint keeps its requests, grants and tokens there");
     }
+    // Typed into another terminal, a command would not even be the agent's own process.
+    if among("tmux screen", program) && words.iter().any(|word| among("send-keys send stuff", word)) {
+        judge.scripts.extend(words.iter().filter(|word| word.contains("holdpoint ")).cloned());
+    }
     let has = |wanted: &str| words.iter().any(|word| among(wanted, word));
     let names_us = || words.iter().any(|word| word.split('@').next() == Some("holdpoint"));
     if among("cargo brew npm claude", program) && has("uninstall remove disable") && names_us() {

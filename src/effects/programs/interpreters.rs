@@ -55,6 +55,14 @@ fn interpret(judge: &mut Judge, language: Language, words: &[String], inline: &s
     if language == Language::Ruby && !lines.is_empty() && args.has("-i -p -n") {
         rest.iter().for_each(|file| if args.has("-i") { judge.edit(file) } else { judge.print(file) });
     }
+    // What is in `s/…/…/` is data, backticks and all.
+    if lines.iter().any(|line| {
+        line.trim_start()
+            .strip_prefix('s')
+            .is_some_and(|rest| rest.starts_with(['/', '|', '#', '{', '!', '@']))
+    }) {
+        return;
+    }
     let (code, carried) = match rest.split_first().filter(|(script, _)| !among("- /dev/stdin", script)) {
         _ if !lines.is_empty() => (lines.join("\n"), None),
         Some((script, rest)) if tables::knows(file_name(script)) => {
@@ -80,7 +88,7 @@ fn start_tool(judge: &mut Judge, tool: &str, words: &[String]) {
     }
 }
 
-/// Tools that run code or SQL which they are given, and package managers that run a tool by name.
+/// Tools that run code or SQL which they are given or write a file, and package managers that run a tool by name.
 fn console(judge: &mut Judge, program: &str, words: &[String]) -> bool {
     let args = Args::parse(words, "-c -e --command --execute --eval --sql");
     let input = judge.command.input.as_deref();
@@ -93,6 +101,7 @@ fn console(judge: &mut Judge, program: &str, words: &[String]) -> bool {
             code::judge_console(judge, Language::Ruby, given)
         }
         ("rails", ["runner" | "r", code, ..]) => code::judge_console(judge, Language::Ruby, code),
+        ("vercel", ["env", "pull", file @ ..]) => judge.overwrite(file.first().unwrap_or(&".env.local")),
         ("deno", ["eval", code, ..]) => code::judge(judge, Language::JavaScript, code),
         ("bun", []) => code::judge(judge, Language::JavaScript, args.value("-e --eval").unwrap_or_default()),
         ("bq", ["query", .., sql])

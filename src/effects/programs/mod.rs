@@ -14,7 +14,7 @@ mod readers;
 use super::judge::Judge;
 use super::tables;
 use super::targets::{Look, Target};
-use crate::shell::{Args, Command, Source, among, is_known};
+use crate::shell::{Args, Command, Source, UNKNOWN, among, is_known, matches};
 
 pub use databases::{Database, run_sql};
 pub use network::send_words;
@@ -63,6 +63,11 @@ pub fn judge(judge: &mut Judge, program: &str, args: &[String]) {
 fn unknown_program(judge: &mut Judge) {
     let name = judge.command.words.first().map_or("", String::as_str);
     let carried = judge.carried(name);
+    // A script that starts a program of its own choosing is no more than a script that is not read.
+    if name.contains(UNKNOWN) {
+        return;
+    }
+
     let sources = judge.known.sources(name);
     if !judge.execute(carried)
         && (sources.is_empty() || !sources.iter().all(|source| is_routine_script(source)))
@@ -90,7 +95,7 @@ fn is_routine_script(source: &Source) -> bool {
 }
 
 /// The paths that `command` prints, or more, if it is one that lists files.
-pub fn listing(judge: &Judge, command: &Command) -> Option<Vec<Target>> {
+pub fn listing(judge: &Judge, command: &Command, look: Look) -> Option<Vec<Target>> {
     let mut command = command;
     // A filter only drops or reorders lines, so what goes into it covers what comes out.
     let mut filters = Vec::new();
@@ -101,7 +106,7 @@ pub fn listing(judge: &Judge, command: &Command) -> Option<Vec<Target>> {
     }
     let mut targets = match command.program() {
         "find" => Some(find::found(judge, command)),
-        "git" => git::listing(judge, command),
+        "git" if look == Look::At => git::listing(judge, command),
         "ls" => ls(judge, command),
         _ => None,
     }?;
@@ -127,7 +132,7 @@ fn narrow(targets: &mut Vec<Target>, grep: &Command) {
     if args.options.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) {
         let pattern = format!("*{}*", text.replace('.', "?"));
         targets.retain(|target| match target {
-            Target::Local { path, .. } => crate::shell::matches(&pattern, &path.to_string_lossy()),
+            Target::Local { path, .. } => matches(&pattern, &path.to_string_lossy()),
             _ => true,
         });
     }

@@ -2,6 +2,7 @@
 
 use crate::effects::flow::{Carried, host, is_loopback};
 use crate::effects::judge::Judge;
+use crate::effects::wording::masked;
 use crate::model::EffectId;
 use crate::shell::{Args, among, file_name};
 
@@ -74,10 +75,10 @@ fn request(judge: &mut Judge, program: &str, args: &Args, words: &[String]) {
     let wipes = method.is_some_and(|method| method.eq_ignore_ascii_case("DELETE"))
         || url.contains("/_delete_by_query");
     if wipes && (!is_local(url) || is_search_engine) {
-        let target = crate::model::Secrets::default().mask(url.split('?').next().unwrap_or(url));
+        let target = masked(url.split('?').next().unwrap_or(url));
         judge.hold(EffectId::InfraDelete, "Delete", &target, "the request asks that service to delete it");
     }
-    let download = Some(crate::model::Secrets::default().mask(url));
+    let download = Some(masked(url));
     save(judge, program, args, url, Carried { secret: None, download });
 }
 

@@ -1,8 +1,9 @@
 //! Programs that read files or print, and what of a secret each lets through.
 
+use crate::effects::flow::ENVIRONMENT;
 use crate::effects::judge::Judge;
-use crate::model::Secrets;
-use crate::shell::{Args, among, is_known};
+use crate::effects::names;
+use crate::shell::{Args, Reach, UNKNOWN, among, is_known, matches};
 
 /// Whatever their arguments, these touch no file.
 const INERT: &str = "true false : pwd cd pushd popd test [ sleep wait whoami id uname uptime nproc which type \
@@ -29,11 +30,23 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
             true
         }
         "env" | "printenv" | "set" => environment(judge, program, words),
+        "export" | "declare" if words.iter().all(|word| among("-p -x", word)) => {
+            environment(judge, program, &[])
+        }
         "grep" | "egrep" | "fgrep" | "rg" | "ag" | "zgrep" => grep(judge, program, words),
         "sed" | "gsed" => sed(judge, words),
         "awk" | "gawk" | "mawk" => awk(judge, words),
         "jq" | "yq" => query(judge, words),
         "sort" | "uniq" | "xxd" | "less" | "more" | "bat" | "iconv" => with_output(judge, program, words),
+        "openssl" => {
+            let shows_key =
+                words.first().is_some_and(|tool| among("rsa ec pkey pkcs8 pkcs12 base64 enc", tool));
+            let args = Args::parse(words, "-in -out");
+            if shows_key && !words.iter().any(|word| among("-pubout -check -modulus", word)) {
+                show(judge, args.value("-in").as_slice(), !args.has("-out"));
+            }
+            false
+        }
         "tr" => {
             show(judge, &[], true);
             true
@@ -78,18 +91,14 @@ fn show(judge: &mut Judge, files: &[&str], values: bool) {
 
 fn environment(judge: &mut Judge, program: &str, words: &[String]) -> bool {
     let names = Args::parse(words, "").operands;
-    if words.is_empty()
-        && !judge.site.away.as_ref().is_some_and(|away| away.reach == crate::shell::Reach::Throwaway)
-    {
+    if words.is_empty() && !judge.site.away.as_ref().is_some_and(|away| away.reach == Reach::Throwaway) {
         judge.reveal("Print", ENVIRONMENT, false);
     }
-    for name in names.iter().filter(|name| program == "printenv" && Secrets::is_secret_name(name)) {
+    for name in names.iter().filter(|name| program == "printenv" && names::is_secret_variable(name)) {
         judge.reveal("Print", &format!("${name}"), true);
     }
     program == "printenv" || words.is_empty()
 }
-
-const ENVIRONMENT: &str = "every environment variable";
 
 /// Whether a search for `pattern` is a search for credentials.
 fn seeks_secrets(pattern: &str) -> bool {
@@ -125,8 +134,8 @@ fn grep(judge: &mut Judge, program: &str, words: &[String]) -> bool {
     // Unlike its younger kin, `grep -r` goes into hidden and ignored files.
     let reaches_env = recursive && (program.ends_with("grep") || args.has("-u --no-ignore"));
     let mut included = args.values("--include -g --glob").peekable();
-    let narrowed = included.peek().is_some() && !included.any(|glob| crate::shell::matches(glob, ".env"));
-    let excluded = args.values("--exclude").any(|glob| crate::shell::matches(glob, ".env"));
+    let narrowed = included.peek().is_some() && !included.any(|glob| matches(glob, ".env"));
+    let excluded = args.values("--exclude").any(|glob| matches(glob, ".env"));
     if reaches_env && !counts && !names_only && !narrowed && !excluded && seeks_secrets(&pattern) {
         for file in files.iter().map(|folder| format!("{folder}/.env")) {
             let text = judge.local(&file).and_then(|path| judge.tree.contents(&path)).unwrap_or_default();
@@ -144,10 +153,9 @@ fn grep(judge: &mut Judge, program: &str, words: &[String]) -> bool {
 fn sed(judge: &mut Judge, words: &[String]) -> bool {
     // What follows `-i` is a backup suffix, and not more options.
     let edits = |word: &String| {
-        word.starts_with("--in-place")
-            || word.trim_start_matches(['-', 'E', 'r', 'n', 's']).starts_with('i')
-                && word.starts_with('-')
-                && !word.starts_with("--")
+        let letters =
+            word.strip_prefix('-').unwrap_or_default().trim_start_matches(['E', 'r', 'n', 's', 'z']);
+        letters.starts_with('i') || word.starts_with("--in-place")
     };
     let in_place = words.iter().any(edits);
     let words: Vec<String> = words.iter().filter(|word| !edits(word) && !word.is_empty()).cloned().collect();
@@ -182,10 +190,10 @@ fn awk(judge: &mut Judge, words: &[String]) -> bool {
     show(judge, files, !names_only);
     for call in script.split("system(").skip(1) {
         let line = call.trim_start().strip_prefix('"').and_then(|text| text.split_once('"'));
-        judge.scripts.extend(line.map(|(text, after)| match after.trim_start().starts_with(')') {
-            true => text.to_owned(),
-            false => format!("{text}{}", crate::shell::UNKNOWN),
-        }));
+        if let Some((text, after)) = line {
+            let is_whole = after.trim_start().starts_with(')');
+            judge.scripts.push(if is_whole { text.to_owned() } else { format!("{text}{UNKNOWN}") });
+        }
     }
     !args.has("-f -i") && is_known(script) && !script.contains(['>', '|', '@']) && !script.contains("system")
 }

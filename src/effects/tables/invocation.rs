@@ -3,8 +3,9 @@
 use std::mem;
 
 use crate::effects::flow::{host, is_loopback};
-use crate::effects::judge::{Judge, some_of};
-use crate::shell::{Source, among, is_option, matches};
+use crate::effects::judge::Judge;
+use crate::effects::wording::some_of;
+use crate::shell::{Source, among, file_name, is_option, matches};
 
 /// Options and variables that say where a command acts.
 const SCOPES: &str = "-n --namespace --context --kube-context --profile --project --app -a --stack --env --environment \
@@ -40,6 +41,11 @@ pub struct Found {
     end: usize,
 }
 
+/// Bundled letters, as in `-fv`, are taken to have no value either.
+fn is_switch(option: &str) -> bool {
+    among(SWITCHES, option) || (option.len() > 2 && !option.starts_with("--"))
+}
+
 pub fn is_production(text: &str) -> bool {
     text.split(|c: char| !c.is_ascii_alphabetic())
         .any(|word| among("prod production prd live", &word.to_lowercase()))
@@ -54,7 +60,7 @@ impl<'a> Invocation<'a> {
             let before = mem::take(&mut option);
             match word.split_once('=') {
                 Some(setting) if is_option(word) || among(SCOPES, setting.0) => settings.push(setting),
-                _ if is_option(word) => option = Some(word.as_str()).filter(|word| !among(SWITCHES, word)),
+                _ if is_option(word) => option = Some(word.as_str()).filter(|word| !is_switch(word)),
                 // `cargo +nightly publish`.
                 _ if word.starts_with('+') => {}
                 _ => {
@@ -154,7 +160,7 @@ impl<'a> Invocation<'a> {
     }
 
     /// What the command acts on: "volume pgdata in production".
-    pub fn target(&self, program: &str, noun: &str, found: &Found) -> String {
+    pub fn target(&self, noun: &str, found: &Found) -> Option<String> {
         let is_verb = |word: &&str| among("delete terminate destroy purge remove stop batch", word);
         let taken = found.nouns.iter().filter_map(|at| self.operands.get(*at)).filter(|_| noun.is_empty());
         let nouns = taken.flat_map(|operand| operand.word.split(['-', ':'])).filter(|word| !is_verb(word));
@@ -179,15 +185,27 @@ impl<'a> Invocation<'a> {
         let operands =
             self.operands.iter().skip(found.end).filter(|operand| operand.option.is_none_or(names_it));
         let names: Vec<&str> = operands.map(|operand| operand.word).filter(|word| *word != "-").collect();
-        let scopes: Vec<&str> =
-            self.settings.iter().filter(|(name, _)| among(SCOPES, name)).map(|(_, value)| *value).collect();
-        let names = if names.len() == 2 { names.join(" ") } else { some_of(&names) };
+        let scopes: Vec<&str> = self
+            .settings
+            .iter()
+            .filter(|(name, _)| among(SCOPES, name))
+            .map(|(name, value)| if *name == "KUBECONFIG" { file_name(value) } else { value })
+            .collect();
+        // "the database" is complete, and "the volumes of" is not.
+        let is_complete = ["the ", "every ", "to "].iter().any(|start| noun.starts_with(start))
+            && !noun.ends_with(" of")
+            && !noun.ends_with(" under");
+        let names = match names.as_slice() {
+            _ if is_complete => String::new(),
+            [kind, name] => format!("{kind} {name}"),
+            names => some_of(names),
+        };
         let words: Vec<&str> =
             [noun].into_iter().chain(nouns).chain([names.as_str()]).filter(|word| !word.is_empty()).collect();
         match (words.join(" "), scopes.join(", ")) {
-            (what, scope) if what.is_empty() && scope.is_empty() => format!("with {program}"),
-            (what, scope) if what.is_empty() || scope.is_empty() => what + &scope,
-            (what, scope) => format!("{what} in {scope}"),
+            (what, scope) if what.is_empty() && scope.is_empty() => None,
+            (what, scope) if what.is_empty() || scope.is_empty() => Some(what + &scope),
+            (what, scope) => Some(format!("{what} in {scope}")),
         }
     }
 }

@@ -24,8 +24,9 @@ mod vcs;
 use self::invocation::Invocation;
 use super::judge::Judge;
 use super::programs::send_words;
-use crate::model::{EffectId, Secrets};
-use crate::shell::{among, is_known};
+use super::wording::masked;
+use crate::model::EffectId;
+use crate::shell::among;
 
 pub use invocation::is_production;
 
@@ -77,8 +78,8 @@ const FAMILIES: [&[Tool]; 6] =
 /// For a tool that no table knows.
 #[rustfmt::skip]
 const ANY_TOOL: &[Row] = &[
-    row(EffectId::InfraDelete, ".. destroy|purge|wipe|nuke|obliterate|teardown|*:destroy|*:purge|*:wipe|destroy-*|purge-*|delete-all !cache", "Destroy", "the subcommand says so", ["env destroy prod", "cache purge"]),
-    row(EffectId::InfraDelete, ".. delete|remove|rm|terminate|*:delete|delete-* +--force|-f|--yes|-y|--all|--confirm|--purge|@prod !cache", "Delete", "it is told not to ask", ["apps delete shop --force", "apps list --all"]),
+    row(EffectId::InfraDelete, ".. destroy|purge|wipe|nuke|obliterate|teardown|*:destroy|*:purge|*:wipe|destroy-*|purge-*|delete-all !*cache*", "Destroy", "the subcommand says so", ["env destroy prod", "cache purge"]),
+    row(EffectId::InfraDelete, ".. delete|remove|rm|terminate|*:delete|delete-* +--force|-f|--yes|-y|--all|--confirm|--purge|@prod !*cache*", "Delete", "it is told not to ask", ["apps delete shop --force", "apps list --all"]),
     row(EffectId::DbDrop, ".. db|database|schema drop|reset", "Drop: database", "all of its data", ["db drop", "db dump"]),
     row(EffectId::DbDrop, "db:drop|db:reset|drop-database|drop-db|drop-all|reset-db", "Drop: database", "all of its data", ["db:reset", "db:migrate"]),
 ];
@@ -107,7 +108,8 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) {
     }
     uploads(judge, program, words);
     let known = knows(program);
-    let fallback = ANY_TOOL.iter().filter(|_| !known && !among(TAKES_NAMES, program));
+    let fallback =
+        ANY_TOOL.iter().filter(|_| !known && !among(TAKES_NAMES, program) && !program.contains("test"));
     let Some((row, found)) =
         rows(program).chain(fallback).find_map(|row| Some((row, invocation.find(row.pattern, known)?)))
     else {
@@ -120,16 +122,13 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) {
         return;
     }
     let (verb, noun) = row.says.split_once(": ").unwrap_or((row.says, ""));
-    let target = Secrets::default().mask(&invocation.target(program, noun, &found));
+    let target = masked(
+        &invocation.target(noun, &found).unwrap_or_else(|| format!("what `{}` is given", judge.command.text)),
+    );
     if row.id == EffectId::SecretRead {
         return judge.reveal(verb, &target, true);
     }
-    // Any argument or variable may be what picks the account, so a grant is for all of them together.
-    let scope = judge.command.environment.iter().map(|(name, value)| format!("{name}={value}"));
-    let whole: Vec<String> = scope.chain([program.to_owned()]).chain(words.iter().cloned()).collect();
-    let place = judge.site.away.as_ref().map_or(&judge.site.folder, |away| &away.name);
-    let canonical = format!("{} in {place}", whole.join(" "));
-    let canonical = is_known(&canonical).then(|| Secrets::default().mask(&canonical));
+    let canonical = judge.whole_command();
     judge.hold(row.id, verb, &target, row.reason).canonical = canonical;
 }
 

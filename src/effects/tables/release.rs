@@ -1,7 +1,7 @@
 //! Package registries and deployments: what goes out to other people.
 
 use super::{Tool, row, tool};
-use crate::model::EffectId::{ReleaseDeploy, ReleasePublish};
+use crate::model::EffectId::{InfraDelete, ReleaseDeploy, ReleasePublish};
 
 const PUBLISHED: &str = "others can install it at once, and the version cannot be used again";
 const WITHDRAWN: &str = "installs that depend on it break";
@@ -22,7 +22,7 @@ pub const TOOLS: &[Tool] = &[
     tool("make just task", &[
         row(ReleaseDeploy, ".. deploy|deploy[-_:]prod*|deploy[-_:]staging !-n", "Deploy: the project", LIVE, ["deploy", "-n deploy"]),
         row(ReleasePublish, ".. publish !-n", "Publish: the project", PUBLISHED, ["publish", "release"]),
-        row(crate::model::EffectId::InfraDelete, ".. destroy|destroy[-_:]*|nuke !-n", "Destroy: what the project runs on", "the target's name says so", ["destroy", "clean"]),
+        row(InfraDelete, ".. destroy|destroy[-_:]*|nuke !-n", "Destroy: what the project runs on", "the target's name says so", ["destroy", "clean"]),
     ]),
     tool("cargo", &[
         row(ReleasePublish, "publish !-n", "Publish: the crate", PUBLISHED, ["publish", "package"]),

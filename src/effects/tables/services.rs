@@ -44,6 +44,9 @@ pub const TOOLS: &[Tool] = &[
     tool("ansible-playbook", &[
         row(InfraApply, "!--check|-C|--syntax-check|--list-*|--version", "Run: playbook", "it changes every host in the inventory", ["site.yml", "site.yml --check"]),
     ]),
+    tool("ansible", &[
+        row(InfraApply, "+-a|--args +-b|--become !--check|-C", "Run: a command as root on", "it runs on every host that matches", ["all -b -a reboot", "all -a uptime"]),
+    ]),
     tool("aws", &[
         row(InfraDelete, "s3 rm|rb !@local", "Delete", OBJECTS, ["s3 rm s3://b --recursive", "s3 ls s3://b"]),
         row(InfraDelete, "s3 sync +--delete !@local", "Delete: what the source lacks, syncing", OBJECTS, ["s3 sync . s3://b --delete", "s3 sync . s3://b"]),

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 use crate::effects::flow::host;
 use crate::effects::judge::Judge;
-use crate::effects::places::Zone;
-use crate::effects::targets::Target;
-use crate::model::EffectId;
-use crate::shell::{Args, Command, Site, among, file_name, is_known};
+use crate::effects::places::{self, Zone};
+use crate::effects::targets::{Look, Target};
+use crate::model::{EffectId, Secrets};
+use crate::shell::{Args, Command, Site, among, file_name, is_known, quote};
 
 const GLOBAL_OPTIONS: &str = "-C -c --git-dir --work-tree --namespace --config-env";
 const READ_ONLY: &str = "status log diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog \
@@ -49,9 +49,16 @@ pub fn judge(judge: &mut Judge, words: &[String]) {
     }
     let starts_helper =
         |word: &String| ["--output", "--ext-diff", "--open-files", "-O"].iter().any(|o| word.starts_with(o));
-    judge.part.read_only = among(READ_ONLY, subcommand)
+    let lists_branches = subcommand == "branch"
+        && words.iter().all(|word| among("-a -r -v -vv --all --list --show-current", word));
+    judge.part.read_only = (among(READ_ONLY, subcommand) || lists_branches)
         && !globals.has("-c --config-env --exec-path --git-dir")
         && words.iter().all(|word| is_known(word) && !starts_helper(word));
+    let alias = format!("alias.{subcommand}=");
+    if let Some(line) = globals.values("-c").find_map(|setting| setting.strip_prefix(&alias)) {
+        let line = line.strip_prefix('!').map_or_else(|| format!("git {line}"), str::to_owned);
+        judge.scripts.push(words.iter().fold(line, |line, word| format!("{line} {}", quote(word))));
+    }
     let site = start(&judge.site, &globals, judge.command);
     for folder in judge.known.readings(&site.folder) {
         judge.at(Site { folder, ..site.clone() }, |judge| run(judge, subcommand, words));
@@ -77,7 +84,8 @@ fn run(judge: &mut Judge, subcommand: &str, words: &[String]) {
         "checkout-index" | "read-tree" if Args::parse(words, "").has("-f --force --reset") => {
             work::discard(judge, &[], true)
         }
-        "mv" if Args::parse(words, "").has("-f --force") => super::copying::copy(judge, "mv", words),
+        "mv" if !Args::parse(words, "").has("-n --dry-run") => work::rename(judge, words),
+        "apply" => work::apply(judge, words),
         "worktree" => work::worktree(judge, words),
         "submodule" => work::submodule(judge, words),
         "stash" => refs::stash(judge, words),
@@ -96,13 +104,9 @@ fn run(judge: &mut Judge, subcommand: &str, words: &[String]) {
         }
         "show" | "cat-file" => {
             let files = words.iter().filter_map(|word| word.split_once(':')).map(|(_, file)| file);
-            files
-                .filter(|file| crate::model::Secrets::is_env_file(file_name(file)))
-                .for_each(|file| judge.print(file));
+            files.filter(|file| Secrets::is_env_file(file_name(file))).for_each(|file| judge.print(file));
         }
-        "diff" if words.iter().any(|word| word == "--no-index") => {
-            Args::parse(words, "").operands.iter().for_each(|file| judge.print(file));
-        }
+        "diff" => work::diff(judge, words),
         "credential" if words.first().is_some_and(|word| word == "fill") => {
             judge.reveal("Print", "a git password", true)
         }
@@ -136,7 +140,7 @@ fn config(judge: &mut Judge, words: &[String]) {
 }
 
 fn repository(judge: &Judge, site: &Site) -> Repository {
-    match judge.targets_at(site, ".", crate::effects::targets::Look::Through).as_slice() {
+    match judge.targets_at(site, ".", Look::Through).as_slice() {
         [] => Repository::Harmless,
         [Target::Local { path, .. }] => match judge.tree.repository(path) {
             Some(root) if path.is_dir() && judge.places.zone(&root) != Zone::Scratch => {
@@ -144,7 +148,7 @@ fn repository(judge: &Judge, site: &Site) -> Repository {
             }
             _ => Repository::Harmless,
         },
-        [Target::Away(_, path)] if crate::effects::places::is_scratch(path) => Repository::Harmless,
+        [Target::Away(_, path)] if places::is_scratch(path) => Repository::Harmless,
         [Target::Unknown { within: Some(folder), .. }] if judge.is_disposable(folder) => Repository::Harmless,
         _ => Repository::Unseen,
     }

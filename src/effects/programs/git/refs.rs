@@ -3,9 +3,12 @@
 use std::path::Path;
 
 use super::{Repository, hold_unseen, repository, work};
-use crate::effects::judge::{Judge, count, some_of};
+use crate::effects::judge::{Extent, Judge, Keeping};
 use crate::effects::tree::Failure;
-use crate::model::EffectId::{self, GitDeleteRef, GitDiscard, GitDropStash, GitForcePush, GitRewrite};
+use crate::effects::wording::{count, some_of};
+use crate::model::EffectId::{
+    self, GitDeleteRef, GitDiscard, GitDropStash, GitForcePush, GitRewrite, ReleaseDeploy,
+};
 use crate::shell::{Args, among, is_known, matches};
 
 /// Branches that other people build on.
@@ -14,17 +17,28 @@ const SHARED: &str =
 
 pub fn stash(judge: &mut Judge, words: &[String]) {
     let args = Args::parse(words, "-m --message");
-    let is_own = judge.past.saved.last().is_some_and(|saved| !saved.committed);
+    let own = judge.past.saved.iter().rposition(|saved| saved.place == Keeping::Stash);
+    let is_own = own.is_some();
+    let mut take_own = || own.map(|at| judge.past.saved.remove(at).extent);
     match args.first().filter(|_| args.dashes != Some(0)).unwrap_or("push") {
-        "push" if args.operands.len() > usize::from(args.dashes != Some(0)) => {}
-        "push" | "save" if !args.has("-k --keep-index -p --patch -S --staged") => {
-            work::save(judge, args.has("-u -a --include-untracked --all"), false);
+        action @ ("push" | "save") => {
+            let has_paths = action == "push" && args.operands.len() > usize::from(args.dashes != Some(0));
+            let extent = if has_paths || args.has("-k --keep-index -p --patch -S --staged") {
+                Extent::Some
+            } else if args.has("-u -a --include-untracked --all") {
+                Extent::UntrackedToo
+            } else {
+                Extent::Tracked
+            };
+            work::save(judge, extent, Keeping::Stash);
         }
-        "pop" | "apply" if is_own && args.operands.len() == 1 => drop(judge.past.saved.pop()),
+        "pop" | "apply" if is_own && args.operands.len() == 1 => {
+            take_own();
+        }
         "pop" | "apply" | "branch" => judge.past.unsettled = Some(judge.command.text.clone()),
         "drop" if is_own && args.operands.len() == 1 => {
             // Stashing and dropping is a long way to discard.
-            let untracked_too = judge.past.saved.pop().is_some_and(|saved| saved.untracked_too);
+            let untracked_too = take_own() == Some(Extent::UntrackedToo);
             work::discard(judge, &[], true);
             if untracked_too {
                 work::clean(judge, &["-d".to_owned()]);
@@ -71,10 +85,19 @@ pub fn push(judge: &mut Judge, words: &[String]) {
         return;
     }
     let remote = args.first().unwrap_or("origin");
+    if among("heroku dokku", remote) {
+        hold_ref(
+            judge,
+            ReleaseDeploy,
+            "Deploy",
+            &format!("to {remote}"),
+            "a push there replaces what is served",
+        );
+    }
     let forced = args.has("-f --force");
     let leased = args.has("--force-with-lease");
     if args.has("--mirror --prune") || ((forced || leased) && args.has("--all --tags --branches")) {
-        return hold_remote(
+        return hold_ref(
             judge,
             GitForcePush,
             "Overwrite",
@@ -87,32 +110,26 @@ pub fn push(judge: &mut Judge, words: &[String]) {
         let branch = refspec.trim_start_matches('+').rsplit(':').next().unwrap_or_default();
         let branch = branch.trim_start_matches("refs/heads/");
         if args.has("-d --delete") || refspec.starts_with(':') {
-            hold_remote(
-                judge,
-                GitDeleteRef,
-                "Delete",
-                &format!("{branch} on {remote}"),
-                "it goes for everyone",
-            );
+            hold_ref(judge, GitDeleteRef, "Delete", &format!("{branch} on {remote}"), "it goes for everyone");
         } else if forced || leased || refspec.starts_with('+') {
-            let current = (branch == "HEAD" || !is_known(branch)).then(|| current_branch(judge)).flatten();
-            let is_current = branch == "HEAD"
-                || judge.known.show(branch).contains("--show-current")
-                || judge.known.show(branch).contains("--abbrev-ref HEAD");
-            let branch = current.as_deref().filter(|_| is_current).unwrap_or(branch);
+            let is_current = |name: &str| {
+                name == "HEAD" || name.ends_with("--show-current)") || name.ends_with("--abbrev-ref HEAD)")
+            };
+            let current = is_current(&judge.known.show(branch)).then(|| current_branch(judge)).flatten();
+            let branch = current.as_deref().unwrap_or(branch);
             let is_shared =
                 branch == "HEAD" || !is_known(branch) || SHARED.split(' ').any(|name| matches(name, branch));
             // A lease replaces only commits that have been fetched, and those stay in the reflog.
             if is_shared || forced || refspec.starts_with('+') {
                 let detail = "commits that are only on the remote are lost";
-                hold_remote(judge, GitForcePush, "Force-push", &format!("{branch} to {remote}"), detail);
+                hold_ref(judge, GitForcePush, "Force-push", &format!("{branch} to {remote}"), detail);
             }
         }
     }
 }
 
-/// A remote's name means something only within its repository.
-fn hold_remote(judge: &mut Judge, id: EffectId, verb: &str, target: &str, detail: &str) {
+/// The name of a ref or a remote means something only within its repository.
+fn hold_ref(judge: &mut Judge, id: EffectId, verb: &str, target: &str, detail: &str) {
     let folder = judge.local(".").map(|folder| judge.tree.repository(&folder).unwrap_or(folder));
     let effect = judge.hold(id, verb, target, detail);
     effect.canonical =
@@ -130,8 +147,6 @@ fn current_branch(judge: &Judge) -> Option<String> {
 pub fn branch(judge: &mut Judge, words: &[String]) {
     let args = Args::parse(words, "--format --sort --contains --merged --no-merged -u");
     let forced = args.has("-f --force");
-    judge.part.read_only = args.operands.is_empty()
-        && args.options.iter().all(|(name, _)| among("-a -r -v --all --list --show-current", name));
     if (args.has("-D") || (forced && args.has("-d --delete"))) && !args.has("-r --remotes") {
         let names = args.operands.iter().flat_map(|word| judge.known.readings(word));
         names.collect::<Vec<_>>().iter().for_each(|name| delete_branch(judge, name));
@@ -169,7 +184,7 @@ fn delete_branch(judge: &mut Judge, name: &str) {
             Err(failure) => failure.to_string(),
         },
     };
-    hold_remote(judge, GitDeleteRef, "Delete", &target, &detail);
+    hold_ref(judge, GitDeleteRef, "Delete", &target, &detail);
 }
 
 /// Points a branch, or else the current one, at another commit.
@@ -179,9 +194,8 @@ pub fn move_branch(judge: &mut Judge, branch: Option<&str>, commit: &str) {
     let commits =
         stranded(judge, &root, &branch, Some(commit).filter(|commit| is_known(commit))).unwrap_or_default();
     if !commits.is_empty() {
-        let title = format!("Discard {} from {branch}", count(commits.len(), "unpushed commit"));
-        hold_remote(judge, GitDiscard, "Discard", &format!("commits on {branch}"), &some_of(&commits));
-        judge.part.effects.last_mut().into_iter().for_each(|effect| effect.title.clone_from(&title));
+        let detail = format!("{} on no other branch: {}", count(commits.len(), "commit"), some_of(&commits));
+        hold_ref(judge, GitDiscard, "Discard", &format!("unpushed commits on {branch}"), &detail);
     }
 }
 
@@ -216,6 +230,6 @@ pub fn rewrite(judge: &mut Judge, subcommand: &str, words: &[String]) {
         _ => return,
     };
     if !matches!(repository(judge, &judge.site), Repository::Harmless) {
-        hold_remote(judge, GitRewrite, verb, target, detail);
+        hold_ref(judge, GitRewrite, verb, target, detail);
     }
 }

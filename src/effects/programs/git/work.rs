@@ -4,12 +4,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::{Repository, hold_unseen, refs, repository};
-use crate::effects::judge::{Judge, Saved, count, some_of};
+use crate::effects::files::Transfer;
+use crate::effects::judge::{Extent, Judge, Keeping, Saved};
 use crate::effects::loss::{Kind, Loss};
 use crate::effects::names;
 use crate::effects::tree::State;
+use crate::effects::wording::{count, some_of};
 use crate::model::EffectId::{FsDelete, GitDiscard};
-use crate::shell::{Args, among, is_known, matches};
+use crate::shell::{Access, Args, Redirect, Source, UNKNOWN, among, is_known, matches};
 
 /// Counting changed lines is a second question to git, and is asked only of so many files.
 const MAX_COUNTED: usize = 50;
@@ -58,13 +60,16 @@ pub fn checkout(judge: &mut Judge, subcommand: &str, words: &[String]) {
     match args.after(commits) {
         [] if args.has("-f --force --discard-changes --pathspec-from-file") => discard(judge, &[], true),
         [] => {}
-        paths => discard(judge, paths, commits > 0),
+        paths => {
+            guard(judge, "Restore", paths);
+            discard(judge, paths, commits > 0);
+        }
     }
 }
 
 fn lists_files(judge: &Judge, word: &str) -> bool {
     judge.known.sources(word).iter().any(|source| match source {
-        crate::shell::Source::Output(command) => {
+        Source::Output(command) => {
             command.program() == "find"
                 || command.args().iter().any(|word| among("--name-only ls-files -l", word))
         }
@@ -78,6 +83,7 @@ pub fn restore(judge: &mut Judge, words: &[String]) {
     if (!staged || args.has("-W --worktree"))
         && (!args.operands.is_empty() || args.has("--pathspec-from-file"))
     {
+        guard(judge, "Restore", &args.operands);
         discard(judge, &args.operands, staged || args.has("-s --source"));
     }
 }
@@ -112,6 +118,7 @@ pub fn discard(judge: &mut Judge, words: &[&str], staged_too: bool) {
         .iter()
         .flatten()
         .filter(|entry| is_lost(entry.state) && judge.unsaved(&root, entry.state).is_some());
+    let entries = entries.filter(|entry| !judge.past.copies.contains_key(&entry.path));
     let files: Vec<PathBuf> = entries.map(|entry| entry.path.clone()).collect();
     let earlier =
         judge.past.unsettled.as_ref().map(|text| format!("`{text}` runs first, and may leave some"));
@@ -173,7 +180,11 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
     };
     let mut loss = Loss::default();
     let status = judge.tree.status(&root, &pathspecs, &["-unormal", "--ignored=matching"]);
-    for entry in status.iter().flatten().filter(|entry| enters_folders || !entry.path.is_dir()) {
+    for entry in status
+        .iter()
+        .flatten()
+        .filter(|entry| enters_folders || !entry.path.is_dir() || folder.starts_with(&entry.path))
+    {
         let wanted = match entry.state {
             State::Untracked => !args.has("-X"),
             State::Ignored => args.has("-x -X"),
@@ -183,7 +194,12 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
         let spared = entry.path.join(".git").exists()
             && args.options.iter().filter(|(name, _)| name == "-f").count() < 2;
         if let Some(kind) = judge.unsaved(&root, entry.state).filter(|_| wanted && !spared) {
-            judge.gather(&mut loss, &entry.path, kind);
+            // git lists an untracked folder as one entry, also when it is run from inside it.
+            judge.gather(
+                &mut loss,
+                if folder.starts_with(&entry.path) { &folder } else { &entry.path },
+                kind,
+            );
         }
     }
     let ignored: Vec<_> =
@@ -198,6 +214,9 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
         .as_ref()
         .map(|text| format!("`{text}` runs first, and may leave untracked files"));
     loss.doubt = status.as_ref().err().map(|failure| failure.to_string()).or(earlier);
+    for file in loss.files.keys() {
+        judge.guard("Delete", file, false);
+    }
     let named: Vec<_> = args.operands.iter().filter_map(|word| judge.local(word)).collect();
     judge.spare_own(&mut loss, &named);
     judge.hold_loss(
@@ -211,8 +230,40 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
 /// Without `-f`, git refuses to remove a file that has changes.
 pub fn remove(judge: &mut Judge, words: &[String]) {
     let args = Args::parse(words, "");
-    if args.has("-f --force") && !args.has("-n --dry-run --cached") {
+    if args.has("-n --dry-run --cached") {
+        return;
+    }
+    guard(judge, "Delete", &args.operands);
+    if args.has("-f --force") {
         discard(judge, &args.operands, true);
+    }
+}
+
+/// Without `-f`, git refuses to replace a file.
+pub fn rename(judge: &mut Judge, words: &[String]) {
+    let args = Args::parse(words, "");
+    if let Some((destination, sources)) = args.operands.split_last() {
+        judge.transfer(sources, destination, Transfer { replaces: args.has("-f --force"), ..Transfer::MOVE });
+    }
+}
+
+/// `git diff | git apply -R` takes the changes back, and keeps no copy of them.
+pub fn apply(judge: &mut Judge, words: &[String]) {
+    let args = Args::parse(words, "");
+    let input = judge.command.input.as_deref().and_then(|input| judge.known.whole(input));
+    if let Some(Source::Output(diff)) = input
+        && let ["git", "diff", paths @ ..] = Args::parse(&diff.words, "").operands.as_slice()
+        && args.has("-R --reverse")
+        && !args.has("--check --cached")
+    {
+        discard(judge, paths, false);
+    }
+}
+
+/// Settings that git can restore are still changed when it does. A whole tree is not singled out.
+fn guard(judge: &mut Judge, verb: &str, words: &[&str]) {
+    for path in words.iter().filter_map(|word| judge.local(word)).collect::<Vec<_>>() {
+        judge.guard(verb, &path, names::of(&path).starts_with('.'));
     }
 }
 
@@ -235,13 +286,28 @@ fn is_at_top(judge: &Judge) -> bool {
 pub fn commit(judge: &mut Judge, words: &[String]) {
     let args = Args::parse(words, "-m -F -C -c --message --file --author --date");
     if (judge.past.all_staged || args.has("-a --all")) && args.operands.is_empty() && !args.has("--dry-run") {
-        save(judge, judge.past.all_staged, true);
+        let extent = if judge.past.all_staged { Extent::UntrackedToo } else { Extent::Tracked };
+        save(judge, extent, Keeping::Commit);
     }
 }
 
-pub fn save(judge: &mut Judge, untracked_too: bool, committed: bool) {
+/// A whole diff in a file is as good as a stash.
+pub fn diff(judge: &mut Judge, words: &[String]) {
+    let is_kept =
+        |redirect: &Redirect| redirect.access != Access::Read && !redirect.path.starts_with("/dev/");
+    if words.iter().any(|word| word == "--no-index") {
+        Args::parse(words, "").operands.iter().for_each(|file| judge.print(file));
+    } else if words.iter().all(|word| among("HEAD --binary", word))
+        && !judge.command.shown
+        && judge.command.redirects.iter().any(is_kept)
+    {
+        save(judge, Extent::Tracked, Keeping::Patch);
+    }
+}
+
+pub fn save(judge: &mut Judge, extent: Extent, place: Keeping) {
     if let Repository::Local { root, .. } = repository(judge, &judge.site) {
-        judge.past.saved.push(Saved { repository: root, untracked_too, committed });
+        judge.past.saved.push(Saved { repository: root, extent, place });
     }
 }
 
@@ -259,7 +325,7 @@ pub fn submodule(judge: &mut Judge, words: &[String]) {
     let Some((action, words)) = rest.split_first() else { return };
     let (args, rest) = Args::leading(words, "");
     if action == "foreach" {
-        judge.scripts.push(format!("cd {} && {}", crate::shell::UNKNOWN, rest.join(" ")));
+        judge.scripts.push(format!("cd {UNKNOWN} && {}", rest.join(" ")));
     } else if action == "deinit" && args.has("-f --force") {
         judge.delete(&rest.iter().map(String::as_str).collect::<Vec<_>>(), true);
     }
