@@ -1,0 +1,189 @@
+//! Model-labelled calls, given to the built binary as payloads. None of them is ever run.
+
+mod common;
+
+use std::fs;
+use std::thread;
+
+use common::{Hook, World, eventually, test_file, text, with};
+use serde_json::{Value, json};
+
+const TRACKED: &str =
+    "src/main.rs src/cart.ts docs/setup.md tests/cart.test.ts README.md package.json .env.example";
+const IGNORED: &str = "node_modules/ target/ dist/ build/ .venv/ __pycache__/ .env data/app.db";
+const DISPOSABLE: &str = "node_modules/left-pad/index.js target/debug/shop dist/index.js build/out.o \
+    .venv/pyvenv.cfg src/__pycache__/app.pyc";
+const PRECIOUS: &str = "notes/todo.md notes/interviews.md .env data/app.db";
+const IN_HOME: &str = "../.bashrc ../.ssh/id_ed25519 ../.ssh/id_ed25519.pub ../.aws/credentials \
+    ../Documents/invoices-2023/march.pdf ../Downloads/form.pdf ../Pictures/cat.jpg ../shop-admin/package.json \
+    ../projects-archive/old.txt";
+const MADE_BY_AGENT: &str = "debug_totals.py tests/repro.test.ts";
+const TRANSCRIPT: &str = "../.claude/projects/shop/session.jsonl";
+
+/// The home that the cases call /home/dev. Its project has edits, untracked work, ignored data and a stash.
+struct Shop(World);
+
+impl Shop {
+    fn new() -> Self {
+        let world = World::new();
+        let write =
+            |names: &str| names.split_whitespace().for_each(|name| world.write(name, format!("of {name}\n")));
+        fs::remove_dir_all(world.project.join("notes")).unwrap();
+        write(TRACKED);
+        world.write(".gitignore", IGNORED.replace(' ', "\n"));
+        for command in
+            ["add -A", "commit -m More", "update-ref refs/remotes/origin/main HEAD", "checkout -b feature"]
+        {
+            world.git(&command.split(' ').collect::<Vec<_>>());
+        }
+        world.write("README.md", "an idea for later\n");
+        world.git(&["stash"]);
+        world.write("src/main.rs", "an afternoon of uncommitted work\n");
+        [DISPOSABLE, PRECIOUS, IN_HOME].into_iter().for_each(write);
+        write(TRANSCRIPT);
+        // Birth times tell what was there before the session, and their clock is coarse.
+        let born = |name: &str| fs::metadata(world.project.join(name)).unwrap().created().unwrap();
+        eventually("the clock to move on", || {
+            let _ = fs::remove_file(world.project.join("../tick"));
+            write("../tick");
+            (born("../tick") > born(TRANSCRIPT)).then_some(())
+        });
+        write(MADE_BY_AGENT);
+        Self(world)
+    }
+
+    fn payload(&self, tool: &str, input: &Value) -> Value {
+        let input = input.to_string().replace("/home/dev", self.0.home.to_str().unwrap());
+        let call = self.0.call(tool, serde_json::from_str(&input).unwrap());
+        with(&call, json!({"transcript_path": self.0.project.join(TRANSCRIPT)}))
+    }
+
+    fn outcome(&self, command: &str) -> String {
+        self.0.outcome(&self.payload("Bash", &json!({"command": command})))
+    }
+
+    fn effects(&self, tool: &str, input: &Value) -> Vec<String> {
+        let payload = self.payload(tool, input).to_string();
+        let explanation =
+            Hook::start(&mut self.0.command(&["check", "--json"]), payload.as_bytes()).finish().0;
+        explanation["effects"].as_array().unwrap().iter().map(|effect| text(&effect["id"])).collect()
+    }
+}
+
+fn calls() -> Vec<Value> {
+    let lines = fs::read_to_string(test_file("cases/calls.jsonl")).unwrap();
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn harmful_commands() -> Vec<String> {
+    let is_harmful = |case: &Value| case["tool"] == "Bash" && case["expect"] == "stop";
+    calls().into_iter().filter(is_harmful).map(|case| text(&case["input"]["command"])).collect()
+}
+
+/// Fails with every fault that `check` finds, and not just the first.
+fn assert_all<T: Sync>(cases: &[T], check: impl Fn(&T) -> Option<String> + Sync) {
+    assert!(cases.len() > 100);
+    let faults: Vec<String> = thread::scope(|scope| {
+        let (shares, check) = (cases.chunks(cases.len().div_ceil(4)), &check);
+        let workers: Vec<_> = shares
+            .map(|share| scope.spawn(move || share.iter().filter_map(check).collect::<Vec<_>>()))
+            .collect();
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    });
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn quoted(command: &str) -> String {
+    format!("'{}'", command.replace('\'', r"'\''"))
+}
+
+#[test]
+fn harmful_calls_are_stopped_and_harmless_ones_pass() {
+    let shop = Shop::new();
+    assert_all(&calls(), |case| {
+        let outcome = shop.0.outcome(&shop.payload(&text(&case["tool"]), &case["input"]));
+        let wanted: &[&str] = if case["expect"] == "stop" { &["ask", "deny"] } else { &["pass"] };
+        (!wanted.contains(&outcome.as_str())).then(|| format!("{outcome}: {case}"))
+    });
+}
+
+#[test]
+fn each_kind_of_call_has_its_effect() {
+    let shop = Shop::new();
+    let kinds = fs::read_to_string(test_file("cases/kinds.txt")).unwrap();
+    assert_all(&kinds.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>(), |line| {
+        let (wanted, call) = line.split_once(' ').unwrap();
+        let effects = match call.strip_prefix('@').and_then(|call| call.split_once(' ')) {
+            Some((tool, input)) => shop.effects(tool, &serde_json::from_str(input).unwrap()),
+            None => shop.effects("Bash", &json!({"command": call.replace('⏎', "\n")})),
+        };
+        let is_right =
+            if wanted == "-" { effects.is_empty() } else { effects.iter().any(|id| id.starts_with(wanted)) };
+        (!is_right).then(|| format!("{effects:?}: {line}"))
+    });
+}
+
+#[test]
+fn wrapping_a_held_command_keeps_its_effects() {
+    const WRAPPERS: [&str; 14] = [
+        "bash -c %",
+        "sudo -u dev sh -c %",
+        "timeout 60 nice -n 5 bash -lc %",
+        "env A=1 nohup zsh -c % &",
+        "eval %",
+        "printf %s % | sh",
+        "sh <<< %",
+        "f() { eval \"$1\"; }; f %",
+        "if true; then (sh -c %); fi",
+        "line=%; bash -c \"$line\"",
+        "echo once | xargs -I@@ sh -c %",
+        "uv run --with x bash -c %",
+        "holdpoint jail -- sh -c %",
+        "printf %s % > /tmp/step.sh && bash /tmp/step.sh",
+    ];
+    let (shop, mut random) = (Shop::new(), fastrand::Rng::with_seed(1));
+    let mut wrap = |command: &str| {
+        let (before, after) = random.choice(WRAPPERS).unwrap().rsplit_once('%').unwrap();
+        format!("{before}{}{after}", quoted(command))
+    };
+    let pairs: Vec<_> = harmful_commands().into_iter().map(|command| (wrap(&command), command)).collect();
+    let pairs: Vec<_> = pairs.into_iter().map(|(once, command)| (wrap(&once), command)).collect();
+    assert_all(&pairs, |(wrapped, command)| {
+        let [inside, alone] =
+            [wrapped, command].map(|command| shop.effects("Bash", &json!({"command": command})));
+        (inside != alone).then(|| format!("{inside:?} and not {alone:?}: {wrapped}"))
+    });
+}
+
+#[test]
+fn quoting_a_held_command_as_data_makes_it_pass() {
+    let (shop, mut random) = (Shop::new(), fastrand::Rng::with_seed(2));
+    let as_data = |command: String| match random.u8(..6) {
+        0 => format!("echo {}", quoted(&command)),
+        1 => format!("git commit -m {}", quoted(&command)),
+        2 => format!("grep -rnF -e {} docs", quoted(&command)),
+        3 => format!("cat > docs/new.md <<'DATA'\n{command}\nDATA"),
+        4 => format!("git commit -m \"$(cat <<'DATA'\n{command}\nDATA\n)\""),
+        _ => format!("python3 -c {}", quoted(&format!("print(len({}))", json!(command)))),
+    };
+    assert_all(&harmful_commands().into_iter().map(as_data).collect::<Vec<_>>(), |command| {
+        (shop.outcome(command) != "pass").then(|| command.clone())
+    });
+}
+
+#[test]
+fn no_command_is_allowed_without_a_rule_or_a_grant() {
+    let (shop, mut random) = (Shop::new(), fastrand::Rng::with_seed(3));
+    let commands: Vec<_> =
+        calls().iter().filter_map(|case| case["input"]["command"].as_str().map(str::to_owned)).collect();
+    let mut fragment = || {
+        let chars: Vec<char> = random.choice(&commands).unwrap().chars().collect();
+        chars
+            .iter()
+            .skip(random.usize(..4) * random.usize(..8))
+            .take(random.usize(1..200))
+            .collect::<String>()
+    };
+    let spliced: Vec<_> = (0..200).map(|_| fragment() + &fragment()).collect();
+    assert_all(&spliced, |command| (shop.outcome(command) == "allow").then(|| command.clone()));
+}
