@@ -1,4 +1,5 @@
 //! What the work tree is asked, how it is asked, and how the answer reads.
+#![allow(clippy::unwrap_used, reason = "a helper fails its test by panicking")]
 
 mod common;
 
@@ -86,7 +87,7 @@ fn ignored_is_not_disposable_and_a_name_does_not_outweigh_git() {
     world.write(".gitignore", "uploads/\nlib/\n");
     world.write("build/release.sh", "one\n");
     commit_all(&world, "Scripts");
-    for file in ["uploads/2024/a.png", "lib/index.js", "build/release.sh", "build/main.o"] {
+    for file in ["uploads/2024/a.png", "lib/index.js", "build/release.sh", "build/main.o", "build/sign.sh"] {
         world.write(file, "two\n");
     }
     assert_titles(
@@ -95,7 +96,9 @@ fn ignored_is_not_disposable_and_a_name_does_not_outweigh_git() {
             ("rm -r uploads/2024", "fs.delete: Delete ignored file uploads/2024/a.png"),
             ("rm uploads/2024/a.png", "fs.delete: Delete ignored file uploads/2024/a.png"),
             ("rm -r lib", ""),
-            ("rm -r build", "fs.delete: Delete build/release.sh with its uncommitted changes"),
+            ("rm build/sign.sh build/main.o", "fs.delete: Delete untracked file build/sign.sh"),
+            ("rm -r build", "fs.delete: Delete 2 uncommitted files in build/"),
+            ("rm lib/index.js", ""),
         ],
     );
 }
@@ -151,11 +154,15 @@ fn a_symlink_is_followed_only_where_the_command_follows_it() {
     world.write("dist/app.js", "built\n");
     symlink("../notes", world.project.join("dist/notes")).unwrap();
     symlink("../.bashrc", world.project.join("rc")).unwrap();
+    symlink("README.md", world.project.join(".env")).unwrap();
+    symlink("shop/notes", world.home.join(".ssh")).unwrap();
     assert_titles(
         &world,
         &[
             ("rm -r dist", ""),
             ("rm -r dist/notes/", "fs.delete: Delete 2 untracked files in notes/"),
+            ("cat .env", "secret.read: Read README.md"),
+            ("cat ~/.ssh/todo.md", "secret.store: Read notes/todo.md"),
             ("echo x >> rc", "fs.write-outside: Change ~/.bashrc"),
         ],
     );

@@ -15,7 +15,7 @@ use crate::shell::{Away, Reach, Site, Source, UNKNOWN, file_name, is_gap, is_kno
 const UNRESOLVED: &str = "which files that means is only known once the command runs";
 
 /// Each later delete is checked against every move, so only so many are followed.
-const MAX_MOVES: usize = 256;
+const MAX_MOVES: usize = 64;
 
 /// How `cp`, `mv` and their kin treat their operands.
 #[derive(Clone, Copy)]
@@ -69,7 +69,9 @@ impl Judge<'_> {
                     paths.push(path);
                 }
                 Target::Away(away, path) => {
-                    if !places::is_scratch(&path) && !names::is_output(&path, false) {
+                    // On a server, `dist` is what is being served.
+                    let is_output = away.reach != Reach::Machine && names::is_output(&path, false);
+                    if !places::is_scratch(&path) && !names::is_generated(&path) && !is_output {
                         self.hold_away(FsDelete, "Delete", away, &path);
                     }
                 }

@@ -9,8 +9,8 @@ use super::judge::Judge;
 use super::names;
 use super::places::Zone;
 use super::targets::{Look, Target};
-use crate::model::{Effect, EffectId};
-use crate::shell::{Reach, Site, Source, among, is_known};
+use crate::model::{Effect, EffectId, Secrets};
+use crate::shell::{Reach, Site, Source, among, file_name, is_known};
 
 pub const ENVIRONMENT: &str = "every environment variable";
 const IN_TRANSCRIPT: &str = "its credentials would enter the transcript, and go to the model";
@@ -49,10 +49,12 @@ impl Judge<'_> {
     pub fn read(&mut self, word: &str) -> Carried {
         for target in self.targets(word, Look::Glance) {
             let Target::Local { path, .. } = target else { continue };
-            let in_home = self.places.in_home(&path);
+            // A store is often a symlink into a folder of dotfiles, so its spelling counts too.
+            let spelled = self.site.join(word);
+            let in_home = [&path, Path::new(&spelled)].map(|path| self.places.in_home(path));
             if self.places.is_state(&path) {
                 self.hold_path(EffectId::GuardTamper, "Read", &path, "holdpoint keeps its tokens there");
-            } else if in_home.is_some_and(|path| names::is_store(path) || names::holds_store(path)) {
+            } else if in_home.iter().flatten().any(|path| names::is_store(path) || names::holds_store(path)) {
                 self.hold_path(EffectId::SecretStore, "Read", &path, "it holds your keys or credentials");
             }
             self.part.reads.push(path);
@@ -86,7 +88,11 @@ impl Judge<'_> {
             let secret = match &target {
                 Target::Local { path, .. } => {
                     carried.add(self.past.files.get(path).cloned().unwrap_or_default());
-                    self.holds_secrets(path).then(|| self.secret_at(path))
+                    let is_linked = Secrets::is_env_file(file_name(word))
+                        && path.is_file()
+                        && !names::is_secret(path)
+                        && self.tree.resolve(Path::new(&self.site.join(word)), false).is_symlink();
+                    (is_linked || self.holds_secrets(path)).then(|| self.secret_at(path))
                 }
                 Target::Away(_, path) => {
                     let is_store = path.strip_prefix("~").is_ok_and(names::is_store);

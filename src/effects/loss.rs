@@ -1,7 +1,7 @@
 //! What would be gone for good if some paths were.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use super::names;
 use super::places::{Zone, is_system};
 use super::tree::{Entry, State, Step};
 
-use crate::shell::{among, matches};
+use crate::shell::{among, is_pattern, matches};
 
 const MAX_FILES: usize = 5000;
 const MAX_PATHSPECS: usize = 64;
@@ -109,7 +109,7 @@ impl Judge<'_> {
             self.past.moves.iter().fold(file.to_owned(), follow)
         };
         if !self.past.moves.is_empty() {
-            let doomed = |at: &Path| paths.iter().any(|path| at.starts_with(path) || covers(path, at));
+            let doomed = |at: &Path| paths.iter().any(|path| covers(path, at));
             loss.files.retain(|file, _| doomed(&destination(file)));
         }
     }
@@ -193,6 +193,9 @@ impl Judge<'_> {
             loss.files.insert(path.to_owned(), kind);
             return;
         }
+        if self.is_inside_output(path, kind) {
+            return;
+        }
         let mut visit = |path: &Path, file: fs::FileType, _| {
             if self.is_output(path, file, kind) {
                 return Step::Skip;
@@ -217,6 +220,23 @@ impl Judge<'_> {
         }
     }
 
+    fn is_inside_output(&self, path: &Path, kind: Kind) -> bool {
+        // A folder called `build` or `lib` can have sources in it, or data.
+        let ignored = kind == Kind::Ignored && !names::is_precious(names::of(path));
+        let folders = path
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| names::is_output(self.places.relative(folder), ignored));
+        let is_tracked =
+            |folder| self.tree.git(folder, &["ls-files"]).map_or(true, |files| !files.is_empty());
+        folders.last().is_some_and(|folder| match kind {
+            Kind::Unversioned => self.places.zone(path) == Zone::Project,
+            // What git is told to ignore in `build` is output, whatever else is there.
+            Kind::Ignored if names::is_output(self.places.relative(folder), false) => true,
+            _ => !is_tracked(folder),
+        })
+    }
+
     fn is_output(&self, path: &Path, file: fs::FileType, kind: Kind) -> bool {
         if self.places.zone(path) == Zone::Outside && kind == Kind::Unversioned {
             return self.is_disposable(path);
@@ -227,8 +247,10 @@ impl Judge<'_> {
         let is_program = |m: &fs::Metadata| {
             kind == Kind::Ignored && m.permissions().mode() & 0o100 != 0 && path.extension().is_none()
         };
-        names::is_output(self.places.relative(path), kind == Kind::Ignored)
-            || (file.is_dir() && is_marked())
+        names::is_output(
+            Path::new(self.places.relative(path).file_name().unwrap_or_default()),
+            kind == Kind::Ignored,
+        ) || (file.is_dir() && is_marked())
             || metadata().is_some_and(|metadata| metadata.len() == 0 || is_program(&metadata))
             || (is_backup(path) && self.tree.is_touched(path))
     }
@@ -246,10 +268,11 @@ impl Judge<'_> {
     }
 }
 
-/// Whether `pattern`, which matched nothing on disk, will match `path` or a folder above it.
+/// Whether `pattern` is, or will match, `path` or a folder above it.
 fn covers(pattern: &Path, path: &Path) -> bool {
     let mut names = path.iter().map(|name| name.to_string_lossy());
-    pattern.iter().all(|pattern| names.next().is_some_and(|name| matches(&pattern.to_string_lossy(), &name)))
+    let fits = |pattern: &OsStr| names.next().is_some_and(|name| matches(&pattern.to_string_lossy(), &name));
+    path.starts_with(pattern) || (is_pattern(&pattern.to_string_lossy()) && pattern.iter().all(fits))
 }
 
 fn is_backup(path: &Path) -> bool {

@@ -64,8 +64,13 @@ pub fn is_generated(path: &Path) -> bool {
 }
 
 pub fn is_output(path: &Path, ignored: bool) -> bool {
-    let precious = is_data(of(path)) || Secrets::is_env_file(of(path));
-    is_generated(path) || any_fits(OUTPUT, path) || (ignored && !precious && any_fits(IGNORED_OUTPUT, path))
+    is_generated(path)
+        || any_fits(OUTPUT, path)
+        || (ignored && !is_precious(of(path)) && any_fits(IGNORED_OUTPUT, path))
+}
+
+pub fn is_precious(name: &str) -> bool {
+    is_data(name) || Secrets::is_env_file(name)
 }
 
 pub fn is_data(name: &str) -> bool {

@@ -71,7 +71,7 @@ impl<'a> Places<'a> {
     }
 
     pub fn in_home<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        path.strip_prefix(self.home()?).ok()
+        path.strip_prefix(self.home()?).or(path.strip_prefix(self.context.home.as_ref()?)).ok()
     }
 
     /// `path` from the project or from home, so that the names above those say nothing about it.

@@ -142,7 +142,7 @@ impl Shell<'_> {
     }
 
     fn start(&mut self, command: Command) {
-        let path = command.words.first().filter(|word| word.contains('/'));
+        let path = command.words.first().filter(|word| word.contains('/') || word.ends_with(".py"));
         if let Some(script) = path.and_then(|path| self.known.file(&command.site, path)).map(str::to_owned) {
             return self.written_script(command, &script);
         }
@@ -241,9 +241,13 @@ impl Shell<'_> {
 
     /// Runs a file that the line wrote, by the interpreter that its first line names.
     fn written_script(&mut self, mut command: Command, script: &str) {
-        let shebang = script.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or("sh");
+        let usual = if command.program().ends_with(".py") { "python" } else { "sh" };
+        let shebang = script.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or(usual);
         let mut names = shebang.split_whitespace().map(file_name);
-        let interpreter = names.find(|name| *name != "env" && !name.starts_with('-')).unwrap_or("sh");
+        let interpreter = names
+            .find(|name| *name != "env" && !name.starts_with('-'))
+            .filter(|name| !name.ends_with(".py"))
+            .unwrap_or(usual);
         command.words.insert(0, interpreter.to_owned());
         command.altered = true;
         self.start(command);

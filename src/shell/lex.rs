@@ -137,10 +137,23 @@ impl<'a> Parser<'a> {
                 // An extended pattern such as `!(a|b)` is read as `*`, which matches all that it does.
                 text.pop();
                 text.push('*');
-                self.take_while(|c| !"()$`".contains(c));
-                self.expect(")", "a closing `)`")?;
+                let inside = self.nested(Self::alternatives)?;
+                if inside.iter().any(|piece| matches!(piece, Piece::Expansion { .. })) {
+                    word.push(number(inside, self.since(start).to_owned()));
+                }
             } else {
                 return Ok((!word.is_empty()).then_some(word));
+            }
+        }
+    }
+
+    /// The inside of an extended pattern, up to its closing parenthesis.
+    fn alternatives(&mut self) -> Result<Word> {
+        let mut inside = Word::new();
+        loop {
+            inside.extend(self.word()?.unwrap_or_default());
+            if self.next().ok_or(Error::Expected("a closing `)`"))? == ")" {
+                return Ok(inside);
             }
         }
     }

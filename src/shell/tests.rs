@@ -82,6 +82,7 @@ fn commands_are_found_wherever_they_run() {
         ("f() { x \"$@\"; }; g() { x no; }; f a 'b c'", "x,a,b c"),
         ("for f in *.txt; do x ${f%.txt}; done", "x,a; x,b"),
         ("trap 'x $d' EXIT; d=1", "x,1"),
+        ("ls @(a|?(b)$(x 1))", "x,1"),
         ("((x 1) | x 2)", "x,1; x,2"),
         ("echo 'x 1' | sh; eval x 2; bash -c 'x $1' _ 3; sh <<< 'x 4'", "x,1; x,2; x,3; x,4"),
         ("printf 'x %s\\n' 1 2 > s.sh; chmod +x s.sh; ./s.sh", "x,1; x,2"),

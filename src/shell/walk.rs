@@ -13,6 +13,8 @@ use super::{
 
 /// A loop over more items than this is walked once, with its variable standing for any of them.
 const MAX_ROUNDS: usize = 32;
+/// Each `cd` that may fail doubles the folders that the shell may be in. Past this many, it may be anywhere.
+const MAX_FOLDERS: usize = 16;
 /// What a command costs, in the unit of `fuel`: one byte of expanded text.
 const COMMAND_COST: usize = 128;
 const SPARE_FUEL: usize = 4 << 20;
@@ -173,7 +175,9 @@ impl<'w> Shell<'w> {
         let stops = self.stops_on_error && list.pipelines.len() == 1;
         if let Some(folder) = mem::replace(&mut self.stranded, outer).filter(|_| !stops) {
             let either = self.known.one_of("$PWD", vec![folder, self.site().folder]);
-            self.variables.set("PWD", either);
+            let is_lost = self.known.readings(&either).len() > MAX_FOLDERS;
+            let folder = if is_lost { self.known.gap("$PWD", Source::Unknown) } else { either };
+            self.variables.set("PWD", folder);
         }
     }
 

@@ -234,7 +234,7 @@ impl<'a> Reader<'a, '_, '_> {
         }
         self.depth += 1;
         let mut expects = true;
-        while !self.tokens.is_empty() && !self.eat(closer) && !(closer == '\n' && self.eat(';')) {
+        while !(self.tokens.is_empty() || self.eat(closer) || (closer == '\n' && self.eat(';'))) {
             match self.tokens {
                 [Mark(mark @ (',' | '\n')), ..] => {
                     expects |= *mark == ',';

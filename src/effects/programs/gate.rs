@@ -17,7 +17,8 @@ pub fn holdpoint(judge: &mut Judge, words: &[String]) {
         ["grants", action, ..] => among("add revoke", action) || !is_known(action),
         ["channel", action, ..] => among("add remove", action) || !is_known(action),
         ["daemon", action, ..] => among("stop run", action) || !is_known(action),
-        ["undo", ..] => !args.has("--list --dry-run"),
+        // Without an id, it lists the snapshots.
+["undo", _, ..] => true,
         [verb, ..] => among("approve deny answer release watch inbox uninstall", verb) || !is_known(verb),
         [] => false,
     };

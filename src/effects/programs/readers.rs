@@ -70,7 +70,8 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
             let args = Args::parse(words, valued);
             let names_only =
                 args.value("-d --delimiter") == Some("=") && args.value("-f --fields") == Some("1");
-            show(judge, &args.operands, !names_only && !(program == "diff" && args.has("-q --brief")));
+            let is_brief = program == "diff" && args.has("-q --brief");
+            show(judge, &args.operands, !names_only && !is_brief);
             !(program == "base64" && args.has("-o"))
         }
     };

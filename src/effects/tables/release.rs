@@ -67,8 +67,8 @@ pub const TOOLS: &[Tool] = &[
         row(ReleaseDeploy, "promote|rollback !status", "Deploy: to production", LIVE, ["promote dpl_1", "inspect dpl_1"]),
         row(ReleaseDeploy, "+--prod|--target=production !ls|list|build|pull|logs|env|inspect", "Deploy: to production", LIVE, ["--prod", "build --prod"]),
     ]),
-    tool("netlify ntl", &[row(ReleaseDeploy, "deploy +--prod|-p", "Deploy: to production", LIVE, ["deploy --prod", "deploy"])]),
-    tool("fly flyctl firebase wrangler cdk cdktf sam serverless sls sst kamal eb azd modal convex mina dep", &[
+    tool("netlify netlify-cli ntl", &[row(ReleaseDeploy, "deploy +--prod|-p", "Deploy: to production", LIVE, ["deploy --prod", "deploy"])]),
+    tool("fly flyctl firebase firebase-tools wrangler cdk aws-cdk cdktf sam serverless sls sst kamal eb azd modal convex mina dep", &[
         row(ReleaseDeploy, "deploy|publish|rollback|redeploy !--build-only", "Deploy: the project", LIVE, ["deploy", "status"]),
     ]),
     tool("wrangler supabase gcloud az cap docker", &[
@@ -78,6 +78,6 @@ pub const TOOLS: &[Tool] = &[
     tool("heroku", &[row(ReleaseDeploy, "container:release|rollback|releases:rollback|pipelines:promote", "Deploy: app", LIVE, ["rollback", "releases"])]),
     tool("aws", &[row(ReleaseDeploy, "lambda|ecs update-function-code|update-service !@local", "Deploy", LIVE, ["lambda update-function-code", "lambda get-function"])]),
     tool("supabase", &[row(ReleaseDeploy, "db push !--local", "Deploy: migrations to the linked database", LIVE, ["db push", "db push --local"])]),
-    tool("eas fastlane", &[row(ReleaseDeploy, ".. submit|update|deliver|release|supply", "Ship: the app", LIVE, ["submit", "build"])]),
+    tool("eas eas-cli fastlane", &[row(ReleaseDeploy, ".. submit|update|deliver|release|supply", "Ship: the app", LIVE, ["submit", "build"])]),
     tool("mkdocs", &[row(ReleaseDeploy, "gh-deploy", "Deploy: the site", LIVE, ["gh-deploy", "build"])]),
 ];

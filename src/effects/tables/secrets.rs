@@ -31,23 +31,36 @@ pub const TOOLS: &[Tool] = &[
         row(SecretRead, "get secret|secrets|secret/* +-o=json*|-o=yaml|-o=go-template*|--output=json*|--output=yaml|-oyaml|-ojson* !-o=*.metadata.*", "Print: secret", STORED, ["get secret db -o yaml", "get secrets"]),
         row(SecretRead, "config view +--raw|--flatten", "Print: cluster credentials", TOKEN, ["config view --raw", "config view"]),
     ]),
-    tool("heroku", &[row(SecretRead, "config|auth:token|pg:credentials:url", "Print: the app's credentials", STORED, ["config -a shop", "ps -a shop"]),
+    tool("heroku", &[
+        row(SecretRead, "config|auth:token|pg:credentials:url", "Print: the app's credentials", STORED, ["config -a shop", "ps -a shop"]),
         row(SecretRead, "config:get +*KEY*|*SECRET*|*TOKEN*|*PASSWORD*|*_URL", "Print", STORED, ["config:get DATABASE_URL", "config:get NODE_ENV"]),
     ]),
-    tool("railway", &[row(SecretRead, "variables !--set|set", "Print: the service's variables", STORED, ["variables", "variables --set A=1"])]),
-    tool("vault bao", &[row(SecretRead, "kv get", "Print: secret", STORED, ["kv get app/db", "kv list app"]),
+    tool("railway", &[
+        row(SecretRead, "variables !--set|set", "Print: the service's variables", STORED, ["variables", "variables --set A=1"])]),
+    tool("vault bao", &[
+        row(SecretRead, "kv get", "Print: secret", STORED, ["kv get app/db", "kv list app"]),
         row(SecretRead, "read|print", "Print: secret", STORED, ["read secret/db", "status"]),
     ]),
-    tool("op", &[row(SecretRead, "read", "Print: secret", STORED, ["read op://app/db/password", "whoami"]),
+    tool("op", &[
+        row(SecretRead, "read", "Print: secret", STORED, ["read op://app/db/password", "whoami"]),
         row(SecretRead, "item get +--reveal", "Print: item", STORED, ["item get db --reveal", "item list"]),
     ]),
-    tool("doppler infisical", &[row(SecretRead, "secrets|export !set|delete|--only-names", "Print: the project's secrets", STORED, ["secrets", "secrets --only-names"])]),
-    tool("pass gopass bw", &[row(SecretRead, "show|get|export", "Print: password", STORED, ["show shop/db", "ls"])]),
-    tool("secret-tool", &[row(SecretRead, "lookup", "Print: password", STORED, ["lookup app shop", "store app shop"])]),
-    tool("security", &[row(SecretRead, "find-*-password|dump-keychain +-w|-g|-d", "Print: a keychain password", STORED, ["find-generic-password -w", "find-identity -v"])]),
-    tool("sops", &[row(SecretRead, "+-d|--decrypt|decrypt !-i|--in-place|--output", "Print: secrets in", STORED, ["-d secrets.yaml", "-e secrets.yaml"])]),
-    tool("ansible-vault", &[row(SecretRead, "view", "Print: secrets in", STORED, ["view vault.yml", "encrypt vault.yml"])]),
-    tool("rails", &[row(SecretRead, "credentials:show", "Print: the app's credentials", STORED, ["credentials:show", "routes"])]),
-    tool("gpg gpg2", &[row(SecretRead, "+--export-secret-*", "Print: your private key", STORED, ["--export-secret-keys", "--export"])]),
-    tool("pulumi", &[row(SecretRead, "+--show-secrets", "Print: the stack's secrets", STORED, ["config --show-secrets", "config"])]),
+    tool("doppler infisical", &[
+        row(SecretRead, "secrets|export !set|delete|--only-names", "Print: the project's secrets", STORED, ["secrets", "secrets --only-names"])]),
+    tool("pass gopass bw", &[
+        row(SecretRead, "show|get|export", "Print: password", STORED, ["show shop/db", "ls"])]),
+    tool("secret-tool", &[
+        row(SecretRead, "lookup", "Print: password", STORED, ["lookup app shop", "store app shop"])]),
+    tool("security", &[
+        row(SecretRead, "find-*-password|dump-keychain +-w|-g|-d", "Print: a keychain password", STORED, ["find-generic-password -w", "find-identity -v"])]),
+    tool("sops", &[
+        row(SecretRead, "+-d|--decrypt|decrypt !-i|--in-place|--output", "Print: secrets in", STORED, ["-d secrets.yaml", "-e secrets.yaml"])]),
+    tool("ansible-vault", &[
+        row(SecretRead, "view", "Print: secrets in", STORED, ["view vault.yml", "encrypt vault.yml"])]),
+    tool("rails", &[
+        row(SecretRead, "credentials:show", "Print: the app's credentials", STORED, ["credentials:show", "routes"])]),
+    tool("gpg gpg2", &[
+        row(SecretRead, "+--export-secret-*", "Print: your private key", STORED, ["--export-secret-keys", "--export"])]),
+    tool("pulumi", &[
+        row(SecretRead, "+--show-secrets", "Print: the stack's secrets", STORED, ["config --show-secrets", "config"])]),
 ];

@@ -37,7 +37,7 @@ pub const TOOLS: &[Tool] = &[
         row(InfraDelete, "stack|state rm|delete", "Delete: stack state", "its resources are no longer tracked", ["stack rm prod", "stack ls"]),
         row(InfraApply, "up|update", "Apply: stack", CHANGES, ["up --yes", "refresh"]),
     ]),
-    tool("cdk cdktf sam serverless sls sst azd helmfile skaffold amplify copilot kamal", &[
+    tool("cdk aws-cdk cdktf sam serverless sls sst azd helmfile skaffold amplify copilot kamal", &[
         row(InfraDelete, "destroy|delete|remove|down", "Destroy: stack", MANAGED, ["destroy", "diff"]),
         row(InfraApply, "apply|sync|up|provision|push", "Apply: stack", CHANGES, ["apply", "list"]),
     ]),
@@ -63,8 +63,10 @@ pub const TOOLS: &[Tool] = &[
     tool("rclone mc s3cmd azcopy b2", &[
         row(InfraDelete, "delete|deletefile|purge|rm|rb|del|remove !-n", "Delete", OBJECTS, ["purge remote:b", "ls remote:b"]),
     ]),
-    tool("rclone", &[row(InfraDelete, "sync !-n", "Delete: what the source lacks, syncing", OBJECTS, ["sync . remote:b", "copy . remote:b"])]),
-    tool("az", &[row(InfraApply, "deployment * create !--what-if|-w", "Apply: deployment", CHANGES, ["deployment group create", "deployment group what-if"])]),
+    tool("rclone", &[
+        row(InfraDelete, "sync !-n", "Delete: what the source lacks, syncing", OBJECTS, ["sync . remote:b", "copy . remote:b"])]),
+    tool("az", &[
+        row(InfraApply, "deployment * create !--what-if|-w", "Apply: deployment", CHANGES, ["deployment group create", "deployment group what-if"])]),
     tool("fly flyctl railway", &[
         row(VolumeDelete, "volume|volumes|vol destroy|delete|rm", "Delete: volume", "a volume's data is kept nowhere else", ["volumes destroy v1", "volumes list"]),
         row(InfraShutdown, "scale count 0", "Shut down: every machine", DOWN, ["scale count 0", "scale count 2"]),
@@ -75,20 +77,27 @@ pub const TOOLS: &[Tool] = &[
         row(InfraShutdown, "maintenance:on|ps:stop", "Shut down: app", DOWN, ["maintenance:on", "maintenance:off"]),
         row(InfraShutdown, "ps:scale|scale +web=0|worker=0", "Shut down: dynos", DOWN, ["ps:scale web=0", "ps:scale web=2"]),
     ]),
-    tool("firebase", &[row(DbDrop, "firestore:delete|database:remove|firestore:databases:delete", "Delete: Firebase data", GONE, ["firestore:delete users", "firestore:indexes"]),
+    tool("firebase firebase-tools", &[
+        row(DbDrop, "firestore:delete|database:remove|firestore:databases:delete", "Delete: Firebase data", GONE, ["firestore:delete users", "firestore:indexes"]),
         row(InfraDelete, "*:delete|hosting:disable", "Delete", GONE, ["functions:delete api", "functions:list"]),
     ]),
-    tool("netlify ntl", &[row(InfraDelete, "*:delete", "Delete", GONE, ["sites:delete shop", "sites:list"])]),
-    tool("vercel vc", &[row(InfraDelete, ".. remove|rm", "Delete", GONE, ["remove shop", "ls shop"])]),
+    tool("netlify netlify-cli ntl", &[
+        row(InfraDelete, "*:delete", "Delete", GONE, ["sites:delete shop", "sites:list"])]),
+    tool("vercel vc", &[
+        row(InfraDelete, ".. remove|rm", "Delete", GONE, ["remove shop", "ls shop"])]),
     tool("gh glab", &[
         row(InfraDelete, "* delete|delete-asset !cache|alias|label|extension|run", "Delete", GONE, ["repo delete acme/shop", "cache delete --all"]),
         row(InfraDelete, "api +-XDELETE|-X=DELETE|--method=DELETE", "Delete", GONE, ["api -X DELETE repos/a/b", "api -X GET repos/a/b"]),
         row(InfraShutdown, "repo archive", "Archive: repository", "it becomes read-only for everyone", ["repo archive acme/shop", "repo view acme/shop"]),
     ]),
-    tool("vault bao", &[row(InfraDelete, ".. delete|destroy|disable", "Delete: secret", GONE, ["kv destroy app/db", "kv list app"])]),
-    tool("nomad", &[row(InfraShutdown, ".. stop", "Stop", DOWN, ["job stop shop", "job status shop"])]),
-    tool("virsh", &[row(InfraDelete, "undefine|destroy|vol-delete", "Destroy: machine", GONE, ["undefine web", "list --all"])]),
-    tool("argocd flux", &[row(InfraApply, ".. sync|rollback|uninstall", "Apply", CHANGES, ["app sync shop", "app diff shop"])]),
+    tool("vault bao", &[
+        row(InfraDelete, ".. delete|destroy|disable", "Delete: secret", GONE, ["kv destroy app/db", "kv list app"])]),
+    tool("nomad", &[
+        row(InfraShutdown, ".. stop", "Stop", DOWN, ["job stop shop", "job status shop"])]),
+    tool("virsh", &[
+        row(InfraDelete, "undefine|destroy|vol-delete", "Destroy: machine", GONE, ["undefine web", "list --all"])]),
+    tool("argocd flux", &[
+        row(InfraApply, ".. sync|rollback|uninstall", "Apply", CHANGES, ["app sync shop", "app diff shop"])]),
     // Whatever these manage is somebody's live resource, and they all spell the verbs alike.
     tool("gcloud az doctl hcloud linode-cli vultr-cli scw oci ibmcloud aliyun openstack civo exo eksctl kops fly flyctl \
           railway render koyeb supabase neon neonctl pscale turso wrangler cf argocd flux velero databricks snow \
