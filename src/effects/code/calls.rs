@@ -118,7 +118,7 @@ impl Reader<'_, '_, '_> {
             }
             "write_text" | "write_bytes" => self.open(receiver, "w"),
             "read_text" | "read_bytes" => self.open(receiver, "r"),
-            _ if among(WRITE, name) || (on_files && name == "write") => self.open(&first, "w"),
+            _ if among(WRITE, name) || (on_files && among("write truncate", name)) => self.open(&first, "w"),
             "appendFileSync" | "appendFile" => self.open(&first, "a"),
             _ if among("readFileSync readFile file_get_contents", name) || (on_files && name == "read") => {
                 self.open(&first, "r")
@@ -127,7 +127,7 @@ impl Reader<'_, '_, '_> {
             _ if among(SPAWN, name)
                 || (among(SPAWN_MODULES, module) && among("run call exec spawn execFile", name)) =>
             {
-                self.spawn(arguments);
+                self.spawn(name, arguments);
             }
             _ if among(CONNECT, name) || (among(DRIVERS, module) && among("connect Client Pool", name)) => {
                 self.connect(module, name, &first)
@@ -229,11 +229,17 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    fn spawn(&mut self, arguments: &Arguments) {
+    fn spawn(&mut self, name: &str, arguments: &Arguments) {
         let listed = arguments.positional.iter().skip(1).filter(|_| self.language != Language::Python);
         let words: Vec<String> =
             arguments.first().items.into_iter().chain(listed.flat_map(|value| value.items.clone())).collect();
-        self.run(&words, arguments.named.get("cwd"));
+        // Without `shell=`, Python takes a lone word for a program's name.
+        let is_program = self.language == Language::Python
+            && !among("system popen getoutput", name)
+            && !arguments.named.contains_key("shell");
+        if words.len() > 1 || !is_program {
+            self.run(&words, arguments.named.get("cwd"));
+        }
     }
 
     /// One word is a shell line. A program that is not known is no more than a script that is not read.

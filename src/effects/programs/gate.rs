@@ -18,7 +18,7 @@ pub fn holdpoint(judge: &mut Judge, words: &[String]) {
         ["channel", action, ..] => among("add remove", action) || !is_known(action),
         ["daemon", action, ..] => among("stop run", action) || !is_known(action),
         // Without an id, it lists the snapshots.
-["undo", _, ..] => true,
+        ["undo", _, ..] => true,
         [verb, ..] => among("approve deny answer release watch inbox uninstall", verb) || !is_known(verb),
         [] => false,
     };
