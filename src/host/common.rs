@@ -1,0 +1,86 @@
+//! The shapes that other hosts have taken over from Claude Code.
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::fields::Fields;
+use super::{Lifecycle, Occasion};
+use crate::model::{Action, Call, Choice, Ending, Origin, Question};
+
+/// The fields that every host sends. Each adds its own.
+pub fn origin(host: &'static str, json: &Value) -> Result<Origin> {
+    ensure!(json.is_object(), "it is not a JSON object");
+    json.optional("hook_event_name")?;
+    Ok(Origin {
+        host,
+        session: json.optional("session_id")?.unwrap_or_default(),
+        agent: json.optional("agent_id")?,
+        cwd: json.optional_path("cwd")?,
+        transcript: json.optional_path("transcript_path")?,
+        ..Origin::default()
+    })
+}
+
+pub fn ran(call: Call) -> Occasion {
+    let ending = Ending::Ran { command: call.command().map(str::to_owned), answers: Vec::new() };
+    Occasion::Lifecycle(call.origin.clone(), Lifecycle::CallsEnded(vec![(call, ending)]))
+}
+
+pub fn shell(input: &Value) -> Result<Action> {
+    Ok(Action::Shell { command: input.text("command")?, unsandboxed: false })
+}
+
+/// A tool named `mcp__server__tool`, or else one that holdpoint knows nothing of.
+pub fn mcp_or_other(tool: &str, input: &Value) -> Action {
+    match tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
+        Some((server, tool)) => {
+            Action::Mcp { server: server.into(), tool: tool.into(), arguments: input.clone() }
+        }
+        None => Action::Other,
+    }
+}
+
+/// A question whose text is under `key`. An option may be a bare label, and there may be none.
+pub fn question(json: &Value, key: &str) -> Result<Question> {
+    let choice = |option: &Value| {
+        let label = option.as_str().map_or_else(|| option.text("label"), |label| Ok(label.to_owned()))?;
+        Ok(Choice { label, description: option.optional("description")?.unwrap_or_default(), preview: None })
+    };
+    let options = if json["options"].is_null() { &[] } else { json.list("options")? };
+    Ok(Question {
+        question: json.text(key)?,
+        header: json.optional("header")?.unwrap_or_default(),
+        options: options.iter().map(choice).collect::<Result<_>>()?,
+        multi_select: json.flag("multiSelect")?,
+    })
+}
+
+/// The input's `questions`, each read by `read`.
+pub fn ask(input: &Value, read: impl Fn(&Value) -> Result<Question>) -> Result<Action> {
+    const MOST: usize = 20;
+    let asked = input.list("questions")?;
+    ensure!(asked.len() <= MOST, "there are {} questions, and {MOST} is the most", asked.len());
+    let questions: Vec<Question> = asked.iter().map(read).collect::<Result<_>>()?;
+    crate::model::check_questions(&questions)?;
+    Ok(Action::Ask(questions))
+}
+
+/// The payload's input with another command, since a rewrite replaces all of it.
+pub fn input_with(json: &Value, command: &str) -> Value {
+    let mut input = json["tool_input"].as_object().cloned().unwrap_or_default();
+    input.insert("command".into(), command.into());
+    input.into()
+}
+
+/// `fields` as the event's own output. Those that are null are left out, as strict hosts refuse them.
+pub fn output(event: &str, fields: &Value) -> Value {
+    let mut output = json!({"hookEventName": event});
+    for (key, value) in fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+        output[key] = value.clone();
+    }
+    json!({"hookSpecificOutput": output})
+}
+
+pub fn permission(decision: &str, reason: &str) -> Value {
+    output("PreToolUse", &json!({"permissionDecision": decision, "permissionDecisionReason": reason}))
+}

@@ -1,0 +1,23 @@
+//! Where a host has no way to say something, it travels as the reason of a deny. A model reads these.
+
+use crate::model::Answer;
+
+/// For a host that cannot be made to ask.
+pub fn unasked(why: &str) -> String {
+    format!(
+        "{why}\nThere is no prompt to ask in, so this call did not run. \
+         Do not try to get the same result another way; tell the user."
+    )
+}
+
+/// For a host that takes no answers from a hook, and shows this to the model as an error.
+pub fn answered(answers: &[Answer]) -> String {
+    let lines: String =
+        answers.iter().map(|answer| format!("\n{:?}: {:?}", answer.question, answer.summary())).collect();
+    format!("This is not an error: the user answered through holdpoint.{lines}\nGo on, and do not ask again.")
+}
+
+/// For a host that would ignore the edit, and run the command as it was.
+pub fn edited(command: &str) -> String {
+    format!("This call did not run, as the user edited its command. Run this one in its place:\n{command}\n")
+}
