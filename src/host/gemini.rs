@@ -1,0 +1,196 @@
+//! Gemini CLI. It ignores Claude Code's replies, and has its own at the top level.
+//! `docs/hosts.md` records the behaviour that this relies on.
+
+use std::env;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::fields::Fields;
+use super::launcher::Launcher;
+use super::{Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
+use crate::model::{Action, Call, Change, Choice, Origin, Question, Setup};
+
+const BEFORE_TOOL: &str = "BeforeTool";
+const AFTER_TOOL: &str = "AfterTool";
+const SHELL: &str = "run_shell_command";
+const QUESTION: &str = "ask_user";
+
+pub struct Gemini;
+
+impl Host for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn recognises(&self, payload: &Value) -> bool {
+        matches!(payload["hook_event_name"].as_str(), Some(BEFORE_TOOL | AFTER_TOOL))
+            || (payload.is_null() && env::var_os("GEMINI_SESSION_ID").is_some())
+    }
+
+    fn decode(&self, payload: &Payload) -> Result<Occasion> {
+        let json = &payload.json;
+        let origin = common::origin(self.name(), json)?;
+        Ok(match event(payload) {
+            BEFORE_TOOL => Occasion::Call(call(json, origin)?, Seat::Aside),
+            AFTER_TOOL => common::ran(call(json, origin)?),
+            "SessionStart" => Occasion::Lifecycle(origin, Lifecycle::SessionStart),
+            "SessionEnd" => Occasion::Lifecycle(origin, Lifecycle::SessionEnd),
+            _ => Occasion::Other,
+        })
+    }
+
+    fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value> {
+        let deny = |reason: &str| json!({"decision": "deny", "reason": reason});
+        Some(match (event(payload), reply) {
+            (BEFORE_TOOL, Reply::Allow { command: Some(command), .. }) => common::output(
+                BEFORE_TOOL,
+                &json!({"tool_input": common::input_with(&payload.json, command)}),
+            ),
+            (BEFORE_TOOL, Reply::Allow { reason, .. }) => json!({"decision": "allow", "reason": reason}),
+            (BEFORE_TOOL, Reply::Answer(answers)) => deny(&reasons::answered(answers)),
+            (BEFORE_TOOL, Reply::Deny(reason)) => deny(reason),
+            (BEFORE_TOOL, Reply::Ask(why)) if payload.json["tool_name"] != QUESTION => {
+                json!({"decision": "ask", "systemMessage": why})
+            }
+            (AFTER_TOOL, Reply::Tell(message)) => {
+                common::output(AFTER_TOOL, &json!({"additionalContext": message}))
+            }
+            _ => return None,
+        })
+    }
+
+    fn timeout(&self) -> Duration {
+        Duration::from_mins(1)
+    }
+
+    /// Headless, `ask` ends the session on the spot. The payload does not say, so this goes by the
+    /// signs that Gemini itself goes by.
+    fn can_ask(&self) -> bool {
+        let Some(gemini) = Launcher::named("gemini") else { return true };
+        let is_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
+        let in_ci =
+            ["CI", "GITHUB_ACTIONS"].iter().any(|name| env::var_os(name).is_some_and(|on| on == "true"));
+        !gemini.arguments.iter().any(is_prompt) && !in_ci && File::open("/dev/tty").is_ok()
+    }
+
+    fn tells_afterwards(&self) -> bool {
+        true
+    }
+
+    fn marks(&self, _: &Origin) -> Option<Marks> {
+        Some(Marks { pid: Some(Launcher::named("gemini")?.pid), variable: Some("GEMINI_CLI=1".into()) })
+    }
+
+    fn setup(&self, home: &Path) -> Option<Setup> {
+        let own_home = env::var_os("GEMINI_CLI_HOME").filter(|folder| !folder.is_empty());
+        Some(Setup {
+            host: self.name(),
+            title: "Gemini CLI",
+            program: "gemini",
+            entries: include_str!("../../hooks/gemini.json"),
+            folder: own_home.map_or_else(|| home.to_owned(), PathBuf::from).join(".gemini"),
+            user_file: "settings.json",
+            project_files: &[".gemini/settings.json"],
+            comments: true,
+            off_switch: Some(("/hooksConfig/enabled", false)),
+            advice: "Gemini runs hooks only in folders that you trust, and in sessions started after installing.",
+        })
+    }
+
+    fn check_trust(&self, installed: &Installed) -> Result<()> {
+        let disabled = installed.settings["hooksConfig"].list("disabled").unwrap_or_default();
+        ensure!(
+            disabled.iter().all(|name| name != "holdpoint"),
+            "`hooksConfig.disabled` in {} turns the hook off; run `/hooks enable holdpoint` in Gemini",
+            installed.file.display()
+        );
+        Ok(())
+    }
+
+    fn sample(&self, command: &str, cwd: &Path) -> Value {
+        json!({
+            "hook_event_name": BEFORE_TOOL,
+            "cwd": cwd.to_string_lossy(),
+            "tool_name": SHELL,
+            "tool_input": {"command": command},
+        })
+    }
+}
+
+/// An entry that Gemini imported from Claude Code still has that host's word in `--event`.
+fn event(payload: &Payload) -> &str {
+    payload.event.as_deref().filter(|event| *event != "PreToolUse").unwrap_or(BEFORE_TOOL)
+}
+
+fn call(json: &Value, mut origin: Origin) -> Result<Call> {
+    let (mut tool, input) = (json.text("tool_name")?, json.object("tool_input")?);
+    let action = match json["mcp_context"].optional("server_name")? {
+        Some(server) => {
+            // Under the name that rules know it by, on every host.
+            let name = json["mcp_context"].text("tool_name")?;
+            tool = format!("mcp__{server}__{name}");
+            Action::Mcp { server, tool: name, arguments: input.clone() }
+        }
+        None => action(&tool, input)?,
+    };
+    // `cwd` is always the project, and a command names its own folder.
+    origin.workspace.clone_from(&origin.cwd);
+    if tool == SHELL
+        && let Some(folder) = input.optional_path("dir_path")?
+    {
+        origin.cwd = Some(origin.cwd.unwrap_or_default().join(folder));
+    }
+    Ok(Call { origin, id: None, tool, input: input.clone(), action })
+}
+
+fn action(tool: &str, input: &Value) -> Result<Action> {
+    let search = |glob: &str, shows_content| -> Result<Action> {
+        Ok(Action::Search {
+            path: input.optional_path("dir_path")?,
+            glob: input.optional(glob)?,
+            shows_content,
+        })
+    };
+    Ok(match tool {
+        SHELL => common::shell(input)?,
+        "write_file" => Action::Change(vec![Change::Write {
+            path: input.path("file_path")?,
+            content: input.text("content")?,
+        }]),
+        "replace" => {
+            let (old, new) = (input.text("old_string")?, input.text("new_string")?);
+            Action::Change(vec![Change::Edit { path: input.path("file_path")?, old, new }])
+        }
+        "read_file" => Action::Read(input.path("file_path")?),
+        "grep_search" => search("include_pattern", !input.flag("names_only")?)?,
+        "glob" | "list_directory" => search("pattern", false)?,
+        "web_fetch" => {
+            Action::Fetch { url: input.text("url").or_else(|_| input.text("prompt").map(urls_in))? }
+        }
+        "google_web_search" => Action::WebSearch { query: input.text("query")? },
+        QUESTION => common::ask(input, question)?,
+        _ => Action::Other,
+    })
+}
+
+/// `web_fetch` takes a sentence, and fetches each address in it.
+fn urls_in(prompt: String) -> String {
+    let urls: Vec<&str> = prompt.split_whitespace().filter(|word| word.contains("://")).collect();
+    if urls.is_empty() { prompt } else { urls.join(" ") }
+}
+
+fn question(json: &Value) -> Result<Question> {
+    let choice = |label: &str| Choice { label: label.into(), description: String::new(), preview: None };
+    let question = common::question(json, "question")?;
+    Ok(match json["type"].as_str() {
+        Some("yesno") => {
+            Question { options: vec![choice("Yes"), choice("No")], multi_select: false, ..question }
+        }
+        Some("text") => Question { options: Vec::new(), ..question },
+        _ => question,
+    })
+}
