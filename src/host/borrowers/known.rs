@@ -1,0 +1,88 @@
+//! Each borrowing host, and how to know it. One extra field is never enough where a person might
+//! add it to a Claude Code payload by hand.
+
+use std::env;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Borrower, Dialect};
+
+/// The shortest default that any of them documents, and so also for those that document none.
+const SHORT: Duration = Duration::from_secs(30);
+
+pub const CURSOR: Borrower = Borrower {
+    name: "cursor",
+    recognises: |json| json["cursor_version"].is_string() || (json.is_null() && is_set("CURSOR_VERSION")),
+    program: Some("cursor-agent"),
+    timeout: SHORT,
+    dialect: Dialect::Permission,
+    applies_edits: false,
+};
+
+/// It has Claude Code's tool names, with its own fields.
+pub const COPILOT: Borrower = Borrower {
+    name: "copilot",
+    recognises: |json| {
+        let has_own_fields =
+            || ["file_text", "old_str"].iter().any(|key| json["tool_input"].get(key).is_some());
+        (json.is_null() || is_stamped(json)) && (has_own_fields() || is_set("COPILOT_CLI"))
+    },
+    program: Some("copilot"),
+    timeout: SHORT,
+    dialect: Dialect::Claude,
+    applies_edits: true,
+};
+
+/// Its tool names begin with a small letter, as among Claude Code's only those of MCP tools do.
+pub const VS_CODE: Borrower = Borrower {
+    name: "vscode",
+    recognises: |json| {
+        let is_own = |tool: &str| tool.starts_with(char::is_lowercase) && !tool.starts_with("mcp__");
+        is_stamped(json) && json["tool_name"].as_str().is_some_and(is_own)
+    },
+    program: None,
+    timeout: SHORT,
+    dialect: Dialect::Claude,
+    applies_edits: false,
+};
+
+pub const QWEN: Borrower = Borrower {
+    name: "qwen",
+    recognises: |json| json["tool_call_id"].is_string() && json["timestamp"].is_string(),
+    program: Some("qwen"),
+    timeout: Duration::from_mins(1),
+    dialect: Dialect::Claude,
+    applies_edits: false,
+};
+
+pub const DEVIN: Borrower = Borrower {
+    name: "devin",
+    recognises: |json| json["tool_name"] == "exec" || is_announced_by("DEVIN_PROJECT_DIR", json),
+    program: Some("devin"),
+    timeout: SHORT,
+    dialect: Dialect::Block,
+    applies_edits: false,
+};
+
+pub const CONTINUE: Borrower = Borrower {
+    name: "continue",
+    recognises: |json| is_announced_by("CONTINUE_PROJECT_DIR", json),
+    program: Some("cn"),
+    timeout: Duration::from_mins(10),
+    dialect: Dialect::Block,
+    applies_edits: false,
+};
+
+fn is_set(variable: &str) -> bool {
+    env::var_os(variable).is_some()
+}
+
+fn is_stamped(json: &Value) -> bool {
+    json["timestamp"].is_string() && json["prompt_id"].is_null()
+}
+
+/// A Claude Code that was started from such a host inherits the variable, but names its own session.
+fn is_announced_by(variable: &str, json: &Value) -> bool {
+    is_set(variable) && !env::var("CLAUDE_CODE_SESSION_ID").is_ok_and(|session| json["session_id"] == session)
+}

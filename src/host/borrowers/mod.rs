@@ -1,0 +1,130 @@
+//! Hosts that run the hooks in Claude Code's settings, or a copy of them, with payloads and replies
+//! of their own. holdpoint installs into none of them, but must not fail open under any.
+
+mod known;
+mod tools;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+pub use known::{CONTINUE, COPILOT, CURSOR, DEVIN, QWEN, VS_CODE};
+
+use super::fields::Fields;
+use super::launcher::Launcher;
+use super::{Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
+use crate::model::{Origin, Setup};
+
+pub struct Borrower {
+    name: &'static str,
+    recognises: fn(&Value) -> bool,
+    /// Its executable. An editor has none that would not also cover the person's own terminal.
+    program: Option<&'static str>,
+    timeout: Duration,
+    dialect: Dialect,
+    /// It has been seen to run a rewritten command. Nothing less will do, as it might run the original.
+    applies_edits: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    /// Claude Code's replies, `ask` among them.
+    Claude,
+    /// `permission`, with one message for the person and one for the model.
+    Permission,
+    /// A `decision` of `block`, or nothing.
+    Block,
+}
+
+impl Host for Borrower {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn recognises(&self, payload: &Value) -> bool {
+        (self.recognises)(payload)
+    }
+
+    fn decode(&self, payload: &Payload) -> Result<Occasion> {
+        let json = &payload.json;
+        let mut origin = common::origin(self.name, json)?;
+        origin.session = json.optional("conversation_id")?.unwrap_or(origin.session);
+        origin.turn = json.optional("generation_id")?.or(json.optional("prompt_id")?);
+        origin.workspace = json["workspace_roots"][0].as_str().map(PathBuf::from).or(origin.cwd.clone());
+        origin.cwd = origin.cwd.or(origin.workspace.clone());
+        Ok(match event(payload).as_str() {
+            _ if tools::is_question(json) => Occasion::Other,
+            "pretooluse" => Occasion::Call(tools::call(json, origin)?, Seat::Aside),
+            "posttooluse" | "posttoolusefailure" => common::ran(tools::call(json, origin)?),
+            "sessionstart" => Occasion::Lifecycle(origin, Lifecycle::SessionStart),
+            "sessionend" => Occasion::Lifecycle(origin, Lifecycle::SessionEnd),
+            _ => Occasion::Other,
+        })
+    }
+
+    fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value> {
+        match reply {
+            _ if event(payload) != "pretooluse" => None,
+            Reply::Allow { command: Some(command), .. } if !self.applies_edits => {
+                Some(self.deny(&reasons::edited(command)))
+            }
+            Reply::Allow { reason, command, message } => match self.dialect {
+                Dialect::Claude => {
+                    let fields = json!({
+                        "permissionDecision": "allow",
+                        "permissionDecisionReason": reason,
+                        "updatedInput": command.as_ref().map(|command| common::input_with(&payload.json, command)),
+                        "additionalContext": message,
+                    });
+                    Some(common::output("PreToolUse", &fields))
+                }
+                Dialect::Permission => Some(json!({"permission": "allow"})),
+                Dialect::Block => None,
+            },
+            Reply::Deny(reason) => Some(self.deny(reason)),
+            Reply::Ask(_) if tools::is_question(&payload.json) => None,
+            Reply::Ask(why) if self.can_ask() => Some(common::permission("ask", why)),
+            Reply::Ask(why) => Some(self.deny(&reasons::unasked(why))),
+            Reply::Silent | Reply::Answer(_) | Reply::Defer | Reply::Tell(_) => None,
+        }
+    }
+
+    fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
+    fn can_ask(&self) -> bool {
+        self.dialect == Dialect::Claude
+    }
+
+    fn marks(&self, _: &Origin) -> Option<Marks> {
+        Some(Marks { pid: Some(Launcher::named(self.program?)?.pid), variable: None })
+    }
+
+    fn setup(&self, _: &Path) -> Option<Setup> {
+        None
+    }
+
+    fn sample(&self, command: &str, cwd: &Path) -> Value {
+        super::usual().sample(command, cwd)
+    }
+}
+
+impl Borrower {
+    fn deny(&self, reason: &str) -> Value {
+        match self.dialect {
+            Dialect::Claude => common::permission("deny", reason),
+            Dialect::Permission => {
+                json!({"permission": "deny", "user_message": reason, "agent_message": reason})
+            }
+            Dialect::Block => json!({"decision": "block", "reason": reason}),
+        }
+    }
+}
+
+/// In lower case, since Cursor's events begin with a small letter and the entry's flag does not.
+fn event(payload: &Payload) -> String {
+    payload.event.as_deref().unwrap_or("PreToolUse").to_ascii_lowercase()
+}
