@@ -50,6 +50,8 @@ impl Host for Codex {
             }
             POST_TOOL_USE => return call(json, origin).map(common::ran),
             "SessionStart" => Lifecycle::SessionStart,
+            // A subagent's prompt is the agent's words.
+            "UserPromptSubmit" if origin.agent.is_none() => Lifecycle::TurnStart(json.optional("prompt")?),
             "Stop" => Lifecycle::TurnEnd,
             "Interrupt" => Lifecycle::Interrupted(Ending::Unknown),
             "SessionEnd" => Lifecycle::SessionEnd,

@@ -2,7 +2,6 @@
 //! `docs/hosts.md` records the behaviour that this relies on.
 
 use std::env;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,6 +15,7 @@ use crate::model::{Action, Call, Change, Choice, Origin, Question, Setup};
 
 const BEFORE_TOOL: &str = "BeforeTool";
 const AFTER_TOOL: &str = "AfterTool";
+const BEFORE_AGENT: &str = "BeforeAgent";
 const SHELL: &str = "run_shell_command";
 const QUESTION: &str = "ask_user";
 
@@ -27,7 +27,7 @@ impl Host for Gemini {
     }
 
     fn recognises(&self, payload: &Value) -> bool {
-        matches!(payload["hook_event_name"].as_str(), Some(BEFORE_TOOL | AFTER_TOOL))
+        matches!(payload["hook_event_name"].as_str(), Some(BEFORE_TOOL | AFTER_TOOL | BEFORE_AGENT))
             || (payload.is_null() && env::var_os("GEMINI_SESSION_ID").is_some())
     }
 
@@ -37,6 +37,7 @@ impl Host for Gemini {
         Ok(match event(payload) {
             BEFORE_TOOL => Occasion::Call(call(json, origin)?, Seat::Aside),
             AFTER_TOOL => common::ran(call(json, origin)?),
+            BEFORE_AGENT => Occasion::Lifecycle(origin, Lifecycle::TurnStart(json.optional("prompt")?)),
             "SessionStart" => Occasion::Lifecycle(origin, Lifecycle::SessionStart),
             "SessionEnd" => Occasion::Lifecycle(origin, Lifecycle::SessionEnd),
             _ => Occasion::Other,
@@ -67,14 +68,14 @@ impl Host for Gemini {
         Duration::from_mins(1)
     }
 
-    /// Headless, `ask` ends the session on the spot. The payload does not say, so this goes by the
+    /// Headless, `ask` waits for a dialog that never opens. The payload does not say, so this goes by the
     /// signs that Gemini itself goes by.
     fn can_ask(&self) -> bool {
         let Some(gemini) = Launcher::named("gemini") else { return true };
         let is_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
         let in_ci =
             ["CI", "GITHUB_ACTIONS"].iter().any(|name| env::var_os(name).is_some_and(|on| on == "true"));
-        !gemini.arguments.iter().any(is_prompt) && !in_ci && File::open("/dev/tty").is_ok()
+        !gemini.arguments.iter().any(is_prompt) && !in_ci && gemini.is_at_terminal()
     }
 
     fn tells_afterwards(&self) -> bool {

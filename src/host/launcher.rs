@@ -1,5 +1,6 @@
 //! The process that started the hook, for hosts that do not give their process id.
 
+use std::fs::{self, File};
 use std::path::Path;
 
 use crate::state::process::Process;
@@ -17,6 +18,15 @@ impl Launcher {
         parents
             .map(|process| Self { pid: process.pid, arguments: process.arguments() })
             .find(|launcher| launcher.runs(program))
+    }
+
+    /// Whether it reads from a terminal and writes to one. Without `/proc`, whether it has one at all.
+    pub fn is_at_terminal(&self) -> bool {
+        let is_terminal = |descriptor| match fs::read_link(format!("/proc/{}/fd/{descriptor}", self.pid)) {
+            Ok(file) => file.starts_with("/dev/pts") || file.to_string_lossy().starts_with("/dev/tty"),
+            Err(_) => File::open("/dev/tty").is_ok(),
+        };
+        is_terminal(0) && is_terminal(1)
     }
 
     fn runs(&self, program: &str) -> bool {
