@@ -87,7 +87,7 @@ fi
 echo "Installed $binary."
 "$binary" install ${project:+"$project"}
 echo
-"$binary" doctor
+"$binary" doctor --just-installed
 case :$PATH: in
 *:"$prefix/bin":*) ;;
 *) printf '\nThe hook works as it is. To run holdpoint by name, add %s to your PATH.\n' "$prefix/bin" ;;

@@ -43,6 +43,15 @@ pub fn run(args: Result<Args>) {
     });
     match options {
         Ok(options) => hook::run(&options, Ok(())),
-        Err(error) => hook::run(&Options::default(), Err(error.context("bad usage of `holdpoint hook`"))),
+        Err(error) => hook::run(&salvaged(), Err(error.context("bad usage of `holdpoint hook`"))),
     }
+}
+
+/// What a faulty command line still says of the host and the event, which decide the fallback.
+fn salvaged() -> Options {
+    let line: Vec<String> = env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let value =
+        |flag| line.iter().flat_map(|word| word.splitn(2, '=')).skip_while(|word| *word != flag).nth(1);
+    let event = value("--event").filter(|event| event.starts_with(char::is_alphabetic)).map(str::to_owned);
+    Options { host: value("--host").and_then(|name| host::named(name).ok()), event, ..Options::default() }
 }

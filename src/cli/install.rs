@@ -75,7 +75,7 @@ fn for_each(setups: &[Setup], work: impl Fn(&Setup) -> Result<()>) -> Result<()>
 /// Makes `entries` our only ones, and returns whether that is a change.
 fn apply(paths: &Paths, args: &Args, setup: &Setup, entries: &[Entry]) -> Result<bool> {
     let project = args.project.then(|| project::here(paths)).transpose()?.map(|project| project.root);
-    let settings = Settings::read(&install::target(setup, project.as_deref()))?;
+    let settings = Settings::read(setup, &install::target(setup, project.as_deref()))?;
     let (text, edits) = settings.with_entries(entries)?;
     let backup = if edits.is_empty() || args.dry_run { None } else { settings.write(&text)? };
     say!("{}: {}", style(setup.title).bold(), settings.path.display());

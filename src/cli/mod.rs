@@ -63,7 +63,11 @@ enum Verb {
     /// Remove the hook from the agent's settings
     Uninstall(install::Args),
     /// Check that everything works
-    Doctor,
+    Doctor {
+        /// For install.sh: a step that only the user can take is no failure yet
+        #[arg(long, hide = true)]
+        just_installed: bool,
+    },
     /// Read a payload on stdin, and print the reply for the agent
     Hook(hook::Args),
     /// Run, inspect or stop the daemon, which otherwise starts by itself
@@ -106,7 +110,7 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Replay(args) => replay::run(paths, args),
         Verb::Install(args) => install::install(paths, &args),
         Verb::Uninstall(args) => install::uninstall(paths, &args),
-        Verb::Doctor => doctor::run(paths),
+        Verb::Doctor { just_installed } => doctor::run(paths, just_installed),
         Verb::Hook(args) => {
             hook::run(Ok(args));
             Ok(())

@@ -58,7 +58,10 @@ fn protect(case: &Case) {
 fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
     let config = &case.run.config;
     let window = if case.call.kind() == Kind::Approval { config.window } else { config.question_window };
+    // A question or a plan has a dialog of its own.
+    let has_dialog = case.call.kind() != Kind::Approval || case.run.host.can_ask();
     let on_timeout = match config.on_timeout {
+        _ if !has_dialog => OnTimeout::Deny,
         OnTimeout::Deny if case.call.kind() == Kind::Question => OnTimeout::Ask,
         // Anywhere else the host would take `defer` for no opinion, and run the call.
         OnTimeout::Defer if seat != (Seat::Away { can_defer: true }) || case.call.id.is_none() => {
@@ -69,7 +72,7 @@ fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
     match seat {
         // Waiting here would lock the person out of their own terminal.
         Seat::Desk if case.run.mirror => return leave_to_host(&case, Stage::Asked),
-        Seat::Aside if case.run.mirror && !case.is_reviewed() && !case.is_watched() => {
+        Seat::Aside if case.run.mirror && has_dialog && !case.is_reviewed() && !case.is_watched() => {
             return leave_to_host(&case, Stage::Waited);
         }
         _ if window.is_zero() && on_timeout == OnTimeout::Deny => {

@@ -36,7 +36,8 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<R
         Lifecycle::CallsEnded(calls) => {
             let mut messages = Vec::new();
             for (call, ending) in calls {
-                if let Some(note) = open().find(|note| is_about(note, &call)) {
+                // Where calls have no ids, an older note may be about the same call, refused before.
+                if let Some(note) = open().rfind(|note| is_about(note, &call)) {
                     close(run, &notes, &note, &ending);
                     // An edit that came too late is not what ran.
                     messages.extend(note.message.filter(|_| note.pairs.last() == Some(&call.pairing_key())));

@@ -16,13 +16,13 @@ mod wording;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use serde_json::Value;
 
 pub use judge::Judge;
 
-use crate::host::{Host, Occasion, Payload, Reply};
-use crate::model::{Mode, text};
+use crate::host::{self, Host, Occasion, Payload, Reply};
+use crate::model::{Kind, Mode, text};
 use crate::state::Paths;
 use crate::state::config::Config;
 
@@ -52,7 +52,7 @@ pub fn run(options: &Options, usage: Result<()>) {
     let started = Instant::now();
     let ready = |json| {
         let payload = Payload::new(json, options.host, options.event.as_deref());
-        let allowed = options.deadline.unwrap_or(payload.host.timeout());
+        let allowed = time_allowed(options, payload.host);
         let deadline = started + allowed - (allowed / 10).min(Duration::from_secs(5));
         last_resort::prepare(|cause| render(&payload, &fallback(cause)), deadline);
         (payload, deadline)
@@ -63,11 +63,28 @@ pub fn run(options: &Options, usage: Result<()>) {
         Ok(json) => (ready(json), Ok(())),
         Err(error) => (unread, Err(error)),
     };
-    let respond = || usage.and(read).and_then(|()| respond(&payload, options, deadline));
+    let respond = || {
+        let reply = usage.and(read).and_then(|()| respond(&payload, options, deadline));
+        enforceable(&payload, reply.unwrap_or_else(|error| fallback(&format!("{error:#}"))))
+    };
     let reply = panic::catch_unwind(AssertUnwindSafe(respond))
-        .unwrap_or_else(|_| Err(anyhow!("internal error (a panic); please report it")))
-        .unwrap_or_else(|error| fallback(&format!("{error:#}")));
+        .unwrap_or_else(|_| fallback("internal error (a panic); please report it"));
     last_resort::speak(&render(&payload, &reply));
+}
+
+/// `--deadline` speaks of the timeout in one host's entry. Another host that runs it may keep its own.
+fn time_allowed(options: &Options, host: &dyn Host) -> Duration {
+    let is_borrowed = options.host.unwrap_or(host::usual()).name() != host.name();
+    options.deadline.filter(|deadline| !is_borrowed || *deadline < host.timeout()).unwrap_or(host.timeout())
+}
+
+/// Where no prompt would follow, a call is denied, and the model is told why.
+fn enforceable(payload: &Payload, reply: Reply) -> Reply {
+    let is_call = || matches!(payload.decode(), Ok(Occasion::Call(call, _)) if call.kind() == Kind::Approval);
+    match reply {
+        Reply::Ask(why) if !payload.host.can_ask() && is_call() => Reply::Deny(host::reasons::unasked(&why)),
+        reply => reply,
+    }
 }
 
 fn fallback(cause: &str) -> Reply {

@@ -83,7 +83,7 @@ fn decide(case: &mut Case, manner: Manner) -> Result<Reply> {
                 // An answer to a prompt has no room for a message, so that waits for the call's end.
                 let stage =
                     if manner.prompted || by_grant { Stage::Running } else { Stage::Approved(stakes) };
-                let later = message.clone().filter(|_| manner.prompted);
+                let later = message.clone().filter(|_| manner.prompted || case.run.host.tells_afterwards());
                 case.notes().write(&Note { parked: true, message: later, ..case.note(stage) })?;
                 if by_grant && verdict == Verdict::Pass {
                     return Ok(Reply::Silent);

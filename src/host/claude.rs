@@ -118,6 +118,7 @@ impl Host for Claude {
             user_file: "settings.json",
             // The entry holds a path on this machine, so it goes in the file that is not committed.
             project_files: &[".claude/settings.json", ".claude/settings.local.json"],
+            comments: false,
             off_switch: Some(("/disableAllHooks", true)),
             advice: "Sessions that are already open may need a restart.",
         })

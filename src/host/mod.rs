@@ -1,7 +1,14 @@
 //! One file for each host: its payloads in, its replies out. Nothing else knows a host's field names.
 
+mod borrowers;
 mod claude;
+mod codex;
+mod common;
 mod fields;
+mod gemini;
+mod launcher;
+mod patch;
+pub mod reasons;
 
 use std::path::Path;
 use std::time::Duration;
@@ -12,7 +19,17 @@ use serde_json::Value;
 use crate::model::{Action, Answer, Call, Ending, Origin, Setup};
 
 /// In the order in which they are asked whether a payload is theirs.
-const HOSTS: &[&dyn Host] = &[&claude::Claude];
+const HOSTS: &[&dyn Host] = &[
+    &borrowers::CURSOR,
+    &gemini::Gemini,
+    &codex::Codex,
+    &borrowers::QWEN,
+    &borrowers::COPILOT,
+    &borrowers::DEVIN,
+    &borrowers::CONTINUE,
+    &borrowers::VS_CODE,
+    &claude::Claude,
+];
 
 /// The host assumed when neither the payload nor `--host` names one.
 const USUAL: &dyn Host = &claude::Claude;
@@ -31,11 +48,27 @@ pub trait Host: Sync {
     /// How long the host lets a hook run by default, before it goes on without it.
     fn timeout(&self) -> Duration;
 
+    /// Whether `Reply::Ask` gets a call a prompt. This may look at other processes, so it is only
+    /// for a call that is held or has failed.
+    fn can_ask(&self) -> bool {
+        true
+    }
+
+    /// Whether a message for the model must wait for `Reply::Tell`, as an `allow` has no room for one.
+    fn tells_afterwards(&self) -> bool {
+        false
+    }
+
     /// How to know this session's processes, if the hook is really running under the host.
     fn marks(&self, origin: &Origin) -> Option<Marks>;
 
     /// Where the host keeps its hooks, if holdpoint installs into it.
     fn setup(&self, home: &Path) -> Option<Setup>;
+
+    /// Fails if the host would skip our entries until the user has said that it may run them.
+    fn check_trust(&self, _installed: &Installed) -> Result<()> {
+        Ok(())
+    }
 
     /// A payload for a shell call, as the host would send it before running `command` in `cwd`.
     fn sample(&self, command: &str, cwd: &Path) -> Value;
@@ -121,6 +154,15 @@ pub struct Marks {
     pub pid: Option<u32>,
     /// A `NAME=value` that the host gives to each command.
     pub variable: Option<String>,
+}
+
+/// A settings file that has entries of ours.
+pub struct Installed<'a> {
+    pub setup: &'a Setup,
+    pub file: &'a Path,
+    pub settings: &'a Value,
+    /// Whether a handler in it is one of ours.
+    pub is_ours: fn(&Value) -> bool,
 }
 
 impl Payload {

@@ -6,11 +6,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{ParseOptions, Scanner, ScannerOptions};
 use serde_json::{Value, json};
 
 use super::entries::{self, Entry};
+use crate::model::Setup;
 use crate::state::files;
 
 pub struct Settings {
@@ -18,6 +20,7 @@ pub struct Settings {
     /// `None` if there is no file yet.
     text: Option<String>,
     pub json: Value,
+    comments: bool,
 }
 
 /// What setting our entries did to one event.
@@ -29,14 +32,14 @@ pub enum Edit {
 }
 
 impl Settings {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(setup: &Setup, path: &Path) -> Result<Self> {
         let text = files::read_text(path)?;
         // The editor below would accept more than JSON, and the host would then drop the whole file.
-        let json: Value = serde_json::from_str(body(text.as_deref())).map_err(|error| {
+        let json = parse(body(text.as_deref()), setup.comments).map_err(|error| {
             anyhow!("{} is not valid JSON ({error}); mend it, then try again", path.display())
         })?;
         ensure!(json.is_object(), "{} is not a JSON object; mend it, then try again", path.display());
-        Ok(Self { path: path.to_owned(), text, json })
+        Ok(Self { path: path.to_owned(), text, json, comments: setup.comments })
     }
 
     pub fn entries(&self) -> Vec<Entry> {
@@ -76,7 +79,7 @@ impl Settings {
         }
         let text = root.to_string();
         // With a key given twice, the editor and the host would each take a different one.
-        let sound = serde_json::from_str(&text).is_ok_and(|json| {
+        let sound = parse(&text, self.comments).is_ok_and(|json| {
             let written = entries::ours_in(&json);
             written.len() == wanted.len() && wanted.iter().all(|entry| written.contains(entry))
         });
@@ -99,6 +102,21 @@ impl Settings {
         files::replace(&target, format!("{mark}{text}").as_bytes(), mode)?;
         Ok(Some(backup))
     }
+}
+
+fn parse(text: &str, comments: bool) -> Result<Value> {
+    let mut bytes = text.as_bytes().to_vec();
+    if comments {
+        // Blanked in place, so that an error still names the right line and column.
+        let mut scanner = Scanner::new(text, &ScannerOptions::default());
+        while let Ok(Some(token)) = scanner.scan() {
+            if matches!(token, Token::CommentLine(_) | Token::CommentBlock(_)) {
+                let comment = &mut bytes[scanner.token_start()..scanner.token_end()];
+                comment.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            }
+        }
+    }
+    Ok(serde_json::from_slice(&bytes)?)
 }
 
 fn body(text: Option<&str>) -> &str {

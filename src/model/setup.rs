@@ -19,6 +19,8 @@ pub struct Setup {
     pub user_file: &'static str,
     /// The files in a project that take hooks, weakest first. The installer writes the last.
     pub project_files: &'static [&'static str],
+    /// The host allows comments in these files.
+    pub comments: bool,
     /// A JSON pointer into the settings, and the value there that turns all hooks off.
     pub off_switch: Option<(&'static str, bool)>,
     /// What the user must know or do after installing.

@@ -33,6 +33,11 @@ impl Process {
         lineage
     }
 
+    /// Its command line, from the program's name on.
+    pub fn arguments(&self) -> Vec<String> {
+        system::arguments(self.pid)
+    }
+
     /// Whether the process was started with this `NAME=value` in its environment.
     pub fn has_variable(pid: u32, variable: &str) -> bool {
         system::environment(pid).iter().any(|entry| entry == variable)
@@ -61,8 +66,16 @@ mod system {
     }
 
     pub fn environment(pid: u32) -> Vec<String> {
-        let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
-        String::from_utf8_lossy(&environment).split('\0').map(str::to_owned).collect()
+        words(pid, "environ")
+    }
+
+    pub fn arguments(pid: u32) -> Vec<String> {
+        words(pid, "cmdline")
+    }
+
+    fn words(pid: u32, file: &str) -> Vec<String> {
+        let words = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+        String::from_utf8_lossy(&words).split('\0').map(str::to_owned).collect()
     }
 }
 
@@ -84,5 +97,9 @@ mod system {
 
     pub fn environment(pid: u32) -> Vec<String> {
         ps(pid, &["-E", "-ww", "-o", "command="])
+    }
+
+    pub fn arguments(pid: u32) -> Vec<String> {
+        ps(pid, &["-ww", "-o", "command="])
     }
 }

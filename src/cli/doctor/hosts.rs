@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::Report;
-use crate::host;
+use crate::host::{self, Installed};
 use crate::install::{self, Entry, Settings};
 use crate::model::{EffectId, Setup};
 use crate::state::{Paths, project};
@@ -16,13 +16,13 @@ use crate::state::{Paths, project};
 /// Denied under any config, and only ever text in a payload.
 const SAMPLE: &str = "holdpoint approve --all --yes";
 
-pub fn check(report: &mut Report, paths: &Paths) {
+pub fn check(report: &mut Report, paths: &Paths, just_installed: bool) {
     let project = project::here(paths).ok().map(|project| project.root);
     let (mut installed, mut missing) = (false, Vec::new());
     for setup in paths.home.iter().flat_map(|home| host::setups(home)) {
         let mut sources = Vec::new();
         for path in install::sources(&setup, project.as_deref()) {
-            match Settings::read(&path) {
+            match Settings::read(&setup, &path) {
                 Ok(settings) => sources.push(settings),
                 Err(error) => report.check(setup.title, Err(error)),
             }
@@ -38,6 +38,12 @@ pub fn check(report: &mut Report, paths: &Paths) {
                 setup.title,
                 check_switch(&setup, &sources).and_then(|()| check_entries(&setup, settings)),
             );
+            match check_trust(&setup, settings) {
+                Ok(()) => {}
+                // The user has had no chance to give it yet.
+                Err(error) if just_installed => report.warn(setup.title, &format!("{error:#}")),
+                Err(error) => report.check(setup.title, Err(error)),
+            }
         }
         report.warn(setup.title, setup.advice);
     }
@@ -65,6 +71,16 @@ fn check_switch(setup: &Setup, sources: &[Settings]) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+fn check_trust(setup: &Setup, settings: &Settings) -> Result<()> {
+    let is_ours = |handler: &Value| install::program_of(handler).is_some();
+    host::named(setup.host)?.check_trust(&Installed {
+        setup,
+        file: &settings.path,
+        settings: &settings.json,
+        is_ours,
+    })
 }
 
 fn check_entries(setup: &Setup, settings: &Settings) -> Result<String> {

@@ -40,7 +40,7 @@ impl Report {
     }
 }
 
-pub fn run(paths: &Paths) -> Result<()> {
+pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
     let mut report = Report::default();
     let config = Config::load(paths);
     let source = if paths.config.exists() { "" } else { "the defaults, as there is no " };
@@ -64,7 +64,7 @@ pub fn run(paths: &Paths) -> Result<()> {
     if install::on_path("git").is_none() {
         report.warn("git", "not on PATH, so whatever might lose uncommitted work is held");
     }
-    hosts::check(&mut report, paths);
+    hosts::check(&mut report, paths, just_installed);
     ensure!(report.failures == 0, "{} found", text::count(report.failures, "problem"));
     Ok(())
 }
