@@ -1,0 +1,79 @@
+//! `holdpoint inbox`.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::process::CommandExt;
+use std::process::{self, Command, Stdio};
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::Result;
+
+use crate::client::launch;
+use crate::state::config::Config;
+use crate::state::inbox::{self, Inbox};
+use crate::state::{Paths, agents};
+
+/// An opener that fails does so at once. One that is still running by now is the browser itself.
+const OPENER_FAILS_WITHIN: Duration = Duration::from_secs(1);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print the sign-in URL instead of opening it. Whoever has it can decide requests
+    #[arg(long)]
+    print: bool,
+}
+
+pub fn run(paths: &Paths, args: &Args) -> Result<()> {
+    if !args.print {
+        return open(paths);
+    }
+    serve(paths)?;
+    say!("{}", inbox::sign_in_url(paths)?);
+    Ok(())
+}
+
+/// Starts the daemon and opens the inbox in a browser, or prints its URL where there is none.
+pub fn open(paths: &Paths) -> Result<()> {
+    serve(paths)?;
+    match opener() {
+        Some(opener) if opens(&opener, &inbox::ticket_url(paths)?) => {
+            say!("Opened the inbox in your browser. `holdpoint inbox --print` gives the URL for another.");
+        }
+        _ => say!("Open this in a browser, and keep it to yourself:\n{}", inbox::sign_in_url(paths)?),
+    }
+    Ok(())
+}
+
+fn serve(paths: &Paths) -> Result<()> {
+    agents::ensure_person(paths, process::id())?;
+    let config = Config::load(paths)?;
+    // The daemon takes its address and token when it starts, and a restart loses no request.
+    if !Inbox::last(paths).is_some_and(|inbox| inbox.follows(&config)) {
+        launch::stop(paths)?;
+    }
+    launch::ensure(paths).map(drop)
+}
+
+fn opener() -> Option<OsString> {
+    let set = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let desktop = match cfg!(target_os = "macos") {
+        true => set("SSH_CONNECTION").is_none().then_some("open"),
+        false => set("DISPLAY").or(set("WAYLAND_DISPLAY")).map(|_| "xdg-open"),
+    };
+    set("BROWSER").or(desktop.map(OsString::from))
+}
+
+fn opens(opener: &OsStr, url: &str) -> bool {
+    const STEP: Duration = Duration::from_millis(20);
+    let mut command = Command::new(opener);
+    // In a group of its own, so that Ctrl-C in this terminal does not close the browser.
+    command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+    let Ok(mut child) = command.spawn() else { return false };
+    for _ in 0..OPENER_FAILS_WITHIN.as_millis() / STEP.as_millis() {
+        thread::sleep(STEP);
+        if let Ok(Some(status)) = child.try_wait() {
+            return status.success();
+        }
+    }
+    true
+}

@@ -1,0 +1,49 @@
+//! The styles, scripts and icons, embedded as they are written.
+
+use axum::extract::Path;
+use axum::http::header;
+use axum::response::IntoResponse;
+
+use crate::daemon::refusal::Refusal;
+
+pub const BASE_STYLE: &str = include_str!("assets/base.css");
+
+macro_rules! embed {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("assets/", $name)))),*]
+    };
+}
+
+const ASSETS: &[(&str, &str)] = embed![
+    "asks.css",
+    "base.css",
+    "card.css",
+    "controls.css",
+    "inbox.css",
+    "records.css",
+    "api.js",
+    "bulk.js",
+    "card.js",
+    "clock.js",
+    "dom.js",
+    "feed.js",
+    "inbox.js",
+    "keys.js",
+    "list.js",
+    "main.js",
+    "notify.js",
+    "records.js",
+    "idle.svg",
+    "waiting.svg",
+];
+
+pub async fn serve(Path(name): Path<String>) -> Result<impl IntoResponse, Refusal> {
+    let found = ASSETS.iter().find(|(known, _)| *known == name);
+    let (_, contents) = found.ok_or_else(|| Refusal::Unknown("there is no such asset".into()))?;
+    let kind = match name.rsplit('.').next() {
+        Some("css") => "text/css; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        _ => "image/svg+xml",
+    };
+    Ok(([(header::CONTENT_TYPE, kind)], *contents))
+}

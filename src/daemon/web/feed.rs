@@ -1,0 +1,80 @@
+//! The page's event stream: the daemon's events, with each request already rendered.
+
+use std::sync::Arc;
+
+use axum::extract::{Query, State};
+use axum::response::IntoResponse;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use futures_util::{StreamExt, stream};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::views::{card, list};
+use crate::daemon::refusal::Refusal;
+use crate::daemon::{Daemon, events};
+use crate::model::{Kind, Request, text};
+
+/// `Item` in `assets/feed.js`.
+#[derive(Serialize)]
+struct Item {
+    id: String,
+    kind: Kind,
+    pending: bool,
+    /// For notifications and screen readers.
+    title: String,
+    project: String,
+    /// The heading under which the row belongs.
+    group: String,
+    row: String,
+    card: String,
+}
+
+impl Item {
+    fn of(request: &Request) -> Self {
+        Self {
+            id: request.id.clone(),
+            kind: request.kind,
+            pending: request.is_pending(),
+            title: text::one_line(&request.title, 200),
+            project: text::one_line(list::project(request), 80),
+            group: list::group(request).into_string(),
+            row: list::row(request).into_string(),
+            card: card::card(request).into_string(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Start {
+    /// Lets a device whose clock is off count down all the same.
+    now: Timestamp,
+    /// All that is pending, unless the stream resumes. It is one event, so that a connection that
+    /// breaks cannot leave the page with half of it.
+    pending: Option<Vec<Item>>,
+}
+
+#[derive(Deserialize)]
+pub struct Resume {
+    after: Option<i64>,
+}
+
+pub async fn stream(
+    State(daemon): State<Arc<Daemon>>,
+    Query(resume): Query<Resume>,
+) -> Result<impl IntoResponse, Refusal> {
+    let latest = *daemon.queue.subscribe().borrow();
+    let (pending, after) = match resume.after.filter(|after| *after <= latest) {
+        Some(after) => (None, after),
+        None => {
+            let (events, seq) = daemon.queue.events(None)?;
+            (Some(events.iter().map(|event| Item::of(&event.request)).collect()), seq)
+        }
+    };
+    let numbered = |name, seq: i64| Event::default().event(name).id(seq.to_string());
+    let start = numbered("start", after).json_data(Start { now: Timestamp::now(), pending });
+    let changes = events::follow(daemon, Some(after))
+        .map(move |event| numbered("request", event.seq).json_data(Item::of(&event.request)));
+    // An event and not a comment, so that the page can tell a quiet connection from a dead one.
+    let pulse = KeepAlive::new().event(Event::default().event("pulse").data("."));
+    Ok(Sse::new(stream::iter([start]).chain(changes)).keep_alive(pulse))
+}

@@ -1,0 +1,62 @@
+//! The web inbox: the public API and a few pages, on a TCP address behind a token.
+//!
+//! All HTML is made here, by `views`. The scripts in `assets` only place it and send decisions.
+//! Routes under `/inbox` serve those scripts, and are not public.
+
+mod access;
+mod assets;
+mod feed;
+mod pages;
+mod views;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use axum::middleware;
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+
+use self::access::Access;
+use super::{Daemon, api};
+use crate::state::Paths;
+use crate::state::config::Config;
+use crate::state::inbox::Inbox;
+
+pub struct Listener {
+    tcp: TcpListener,
+    inbox: Inbox,
+}
+
+/// Claims the address. For port 0 that is the port of the last run, for as long as it is free.
+pub async fn bind(paths: &Paths, config: &Config) -> Result<Listener> {
+    let wanted = config.listen;
+    let kept = Inbox::last(paths).filter(|_| wanted.port() == 0);
+    let kept = kept.map(|last| SocketAddr::new(wanted.ip(), last.address.port()));
+    let candidates: Vec<SocketAddr> = kept.into_iter().chain([wanted]).collect();
+    let tcp = TcpListener::bind(candidates.as_slice()).await.map_err(|error| {
+        anyhow!(
+            "the inbox cannot listen on {wanted} ({error}); change `listen` in {}",
+            paths.config.display()
+        )
+    })?;
+    Ok(Listener { inbox: Inbox::announce(paths, config, tcp.local_addr()?)?, tcp })
+}
+
+pub async fn serve(daemon: Arc<Daemon>, Listener { tcp, inbox }: Listener) -> Result<()> {
+    let access = Arc::new(Access::new(daemon.paths.clone(), inbox));
+    let router = api::routes()
+        .route("/", get(pages::inbox))
+        .route("/requests/{id}", get(pages::request))
+        .route("/history", get(pages::history))
+        .route("/grants", get(pages::grants))
+        .route("/inbox/events", get(feed::stream))
+        .route("/inbox/undo/{id}", post(pages::undo))
+        .route("/inbox/assets/{name}", get(assets::serve))
+        .fallback(pages::unknown)
+        .layer(middleware::from_fn_with_state(access, access::admit))
+        .with_state(daemon);
+    // An event is a small write, which Nagle's algorithm would hold back.
+    Ok(axum::serve(tcp.tap_io(|stream| _ = stream.set_nodelay(true)), router).await?)
+}

@@ -1,0 +1,56 @@
+//! The list of who is waiting: a group for each session of each project, and a row for each request.
+
+use maud::{Markup, html};
+
+use super::{card, icon, short, shown};
+use crate::model::{Kind, Request, text};
+
+pub fn project(request: &Request) -> &str {
+    request.project.as_deref().unwrap_or("No project")
+}
+
+pub fn group(request: &Request) -> Markup {
+    let root = request.project_root.as_ref().map(|root| root.to_string_lossy()).unwrap_or_default();
+    let session = text::sha256(format!("{:?}", (&root, &request.host, &request.session)));
+    html! {
+        section.group data-project=(text::sha256(&*root)) data-session=(session) {
+            header {
+                h2 title=(text::visible(&root)) {
+                    b { (shown(project(request))) } " "
+                    span { (shown(&request.host)) " · " (shown(short(&request.session))) }
+                }
+                div.bulk hidden {
+                    button.quiet type="button" data-bulk="approve" { "Approve all" }
+                    button.quiet type="button" data-bulk="deny" { "Deny all" }
+                }
+            }
+            ul {}
+        }
+    }
+}
+
+pub fn row(request: &Request) -> Markup {
+    let title = request.questions.first().map_or(&request.title, |first| &first.question);
+    let root = request.project_root.as_ref().map(|root| format!("{}/", root.display()));
+    let in_project =
+        root.filter(|_| request.command.is_none()).and_then(|root| request.summary.strip_prefix(&root));
+    let plan_lines = request.plan.as_ref().map_or(0, |plan| plan.lines().count());
+    html! {
+        li.row data-id=(request.id) data-kind=(request.kind) data-status=(request.status) {
+            a href={ "/requests/" (request.id) } tabindex="-1" {
+                span.kind { (icon(request)) span.sr-only { (request.kind) ": " } }
+                span.title { (text::one_line(title, 200)) }
+                span.gist {
+                    @match request.kind {
+                        Kind::Approval => code { (text::one_line(in_project.unwrap_or(&request.summary), 200)) },
+                        Kind::Question => (text::count(request.questions.len(), "question")),
+                        Kind::Plan => (text::count(plan_lines, "line")),
+                    }
+                }
+                span.clocks {
+                    @if request.is_pending() { (card::clocks(request)) } @else { (card::standing(request)) }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! State in, HTML out. `maud` escapes every value, and whatever an agent wrote goes through `shown`.
+
+mod actions;
+mod call;
+pub mod card;
+pub mod grants;
+pub mod history;
+pub mod inbox;
+pub mod list;
+mod markdown;
+pub mod page;
+mod questions;
+
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+use crate::model::{Kind, Request, text};
+
+/// Someone else's text, with each hidden character spelled out and marked.
+fn shown(text: impl AsRef<str>) -> Markup {
+    let is_hidden = |c: char| text::visible(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8();
+    html! {
+        @for run in text.as_ref().split_inclusive(is_hidden) {
+            @match run.strip_suffix(is_hidden) {
+                Some(plain) => { (plain) span.unseen { (text::visible(&run[plain.len()..])) } }
+                None => (run),
+            }
+        }
+    }
+}
+
+/// A value for a script to read back exactly. As plain HTML it would lose carriage returns and NULs.
+fn exact(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// The start of a session's id, which is enough to tell sessions apart and to filter by.
+fn short(session: &str) -> String {
+    session.chars().take(8).collect()
+}
+
+/// A moment that `assets/clock.js` words as `style` says: `since`, `until` or `date`.
+fn moment(style: &str, at: Timestamp) -> Markup {
+    html! { time data-clock=(style) datetime=(format!("{at:.3}")) {} }
+}
+
+#[derive(Clone, Copy)]
+enum Icon {
+    Command,
+    File,
+    Question,
+    Plan,
+    Undo,
+    Warning,
+    Check,
+    Bell,
+    Back,
+}
+
+impl From<&Request> for Icon {
+    fn from(request: &Request) -> Self {
+        match request.kind {
+            Kind::Approval if request.command.is_some() => Self::Command,
+            Kind::Approval if !request.diffs.is_empty() => Self::File,
+            Kind::Approval => Self::Warning,
+            Kind::Question => Self::Question,
+            Kind::Plan => Self::Plan,
+        }
+    }
+}
+
+fn icon(icon: impl Into<Icon>) -> Markup {
+    let path = match icon.into() {
+        Icon::Command => "M4 6l5 4-5 4M11 15h5",
+        Icon::File => "M5 3h6l4 4v10H5zM11 3v4h4",
+        Icon::Question => "M7 7a3 3 0 1 1 4.5 2.6C10.5 10.2 10 10.8 10 12M10 15.5v.1",
+        Icon::Plan => "M8 5h8M8 10h8M8 15h8M4 5h.1M4 10h.1M4 15h.1",
+        Icon::Undo => "M7 4L3 8l4 4M3 8h9a4 4 0 0 1 0 8H9",
+        Icon::Warning => "M10 3l8 14H2zM10 8.5v3M10 14.2v.1",
+        Icon::Check => "M4 10.5l4 4 8-9",
+        Icon::Bell => "M3.5 14h13L15 11.5V8A5 5 0 0 0 5 8v3.5zM8.5 17h3",
+        Icon::Back => "M12 4l-6 6 6 6",
+    };
+    html! { svg.icon viewBox="0 0 20 20" aria-hidden="true" { path d=(path) {} } }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shown_text_is_escaped_and_hides_nothing() {
+        assert_eq!(
+            shown("<b>é\u{202e}\r!").into_string(),
+            r#"&lt;b&gt;é<span class="unseen">&lt;U+202E&gt;</span><span class="unseen">&lt;U+000D&gt;</span>!"#
+        );
+    }
+}

@@ -1,0 +1,90 @@
+//! What every page has around it, and the pages that only bring bad news.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::{Icon, capitalized, icon, shown};
+use crate::daemon::web::assets;
+
+const TABS: [(&str, &str); 3] = [("Inbox", "/"), ("History", "/history"), ("Grants", "/grants")];
+
+/// `name` titles the page, and picks its tab.
+pub fn frame(name: &str, content: &Markup) -> Markup {
+    let head = html! {
+        link rel="icon" href="/inbox/assets/idle.svg";
+        @for sheet in ["base", "controls", "inbox", "card", "asks", "records"] {
+            link rel="stylesheet" href={ "/inbox/assets/" (sheet) ".css" };
+        }
+        script type="module" src="/inbox/assets/main.js" {}
+    };
+    let body = html! {
+        header.top {
+            (brand())
+            nav aria-label="Pages" {
+                @for (tab, path) in TABS {
+                    a href=(path) aria-current=[(tab == name).then_some("page")] {
+                        (tab) @if path == "/" { " " span #count .count hidden {} }
+                    }
+                }
+            }
+            span #connection .connection { "Connecting" }
+            button #notify .quiet type="button" aria-pressed="false" hidden {
+                (icon(Icon::Bell)) span { "Notify me" }
+            }
+        }
+        (content)
+        div.notices {
+            p #toast .toast role="status" {}
+            p #offline .offline role="alert" {}
+            noscript {
+                p.offline { "The inbox needs JavaScript. In a terminal, use " code { "holdpoint watch" } "." }
+            }
+        }
+        p #news .sr-only role="status" {}
+    };
+    document(name, &head, &body)
+}
+
+pub fn trouble(message: &str) -> Markup {
+    let content = html! {
+        main.blank {
+            h1 { "That did not work" }
+            p { (shown(capitalized(message))) "." }
+            a.button href="/" { "Go to the inbox" }
+        }
+    };
+    frame("Error", &content)
+}
+
+pub fn signed_out() -> Markup {
+    let body = html! {
+        header.top { (brand()) }
+        main.blank {
+            h1 { "Sign in from your terminal" }
+            p { "This inbox decides what your agents may do, so it opens only with its token." }
+            dl.steps {
+                div { dt { "On this computer" } dd { code { "holdpoint inbox" } } }
+                div { dt { "For another device" } dd { code { "holdpoint inbox --print" } } }
+            }
+        }
+    };
+    document("Sign in", &html! { style { (PreEscaped(assets::BASE_STYLE)) } }, &body)
+}
+
+fn brand() -> Markup {
+    html! { span.brand { span.logo {} span { "holdpoint" } } }
+}
+
+fn document(name: &str, head: &Markup, body: &Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content";
+                title { (name) " · holdpoint" }
+                (head)
+            }
+            body { (body) }
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! `inbox.json`: where the web inbox is, and the token that opens it.
+
+use std::fs;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use subtle::ConstantTimeEq;
+
+use super::config::Config;
+use super::{Paths, files, random_text};
+
+const VERSION: u32 = 1;
+/// At five bits a character, 160 bits.
+const SECRET_LENGTH: usize = 32;
+/// Long enough for a browser to start.
+const TICKET_LASTS: Duration = Duration::from_mins(2);
+
+/// Written by the daemon, and kept between its runs so that cookies and bookmarks go on working.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Inbox {
+    version: u32,
+    pub token: String,
+    /// Where the daemon listens, with the port that it picked.
+    pub address: SocketAddr,
+    listen: SocketAddr,
+    pub public_url: Option<PublicUrl>,
+}
+
+impl Inbox {
+    /// The inbox as it was last served.
+    pub fn last(paths: &Paths) -> Option<Self> {
+        files::read_json(&path(paths)).filter(|inbox: &Self| inbox.token.len() >= SECRET_LENGTH)
+    }
+
+    /// Records that the inbox is served at `address`, under the token that it had before.
+    pub fn announce(paths: &Paths, config: &Config, address: SocketAddr) -> Result<Self> {
+        let last = Self::last(paths);
+        let token =
+            last.as_ref().map_or_else(|| random_text(SECRET_LENGTH), |last| Ok(last.token.clone()))?;
+        let (listen, public_url) = (config.listen, config.public_url.clone());
+        let inbox = Self { version: VERSION, token, address, listen, public_url };
+        if last.as_ref() != Some(&inbox) {
+            files::replace(&path(paths), &serde_json::to_vec(&inbox)?, 0o600)?;
+        }
+        Ok(inbox)
+    }
+
+    /// Whether it is served as `config` asks.
+    pub fn follows(&self, config: &Config) -> bool {
+        self.listen == config.listen && self.public_url == config.public_url
+    }
+
+    pub fn is_token(&self, offered: &str) -> bool {
+        self.token.as_bytes().ct_eq(offered.as_bytes()).into()
+    }
+
+    fn served(paths: &Paths) -> Result<Self> {
+        Self::last(paths).context("the daemon serves no inbox; run `holdpoint daemon stop`, then try again")
+    }
+
+    fn local_url(&self) -> String {
+        let ip = match self.address.ip() {
+            ip if ip == Ipv4Addr::UNSPECIFIED => Ipv4Addr::LOCALHOST.into(),
+            ip if ip == Ipv6Addr::UNSPECIFIED => Ipv6Addr::LOCALHOST.into(),
+            ip => ip,
+        };
+        format!("http://{}", SocketAddr::new(ip, self.address.port()))
+    }
+}
+
+fn path(paths: &Paths) -> PathBuf {
+    paths.state.join("inbox.json")
+}
+
+fn ticket_path(paths: &Paths) -> PathBuf {
+    paths.state.join("inbox.ticket")
+}
+
+/// The URL that signs a browser in, on `public_url` if that is set. The daemon must be running.
+pub fn sign_in_url(paths: &Paths) -> Result<String> {
+    let inbox = Inbox::served(paths)?;
+    let base = inbox.public_url.clone().map_or_else(|| inbox.local_url(), String::from);
+    Ok(format!("{base}/sign-in?token={}", inbox.token))
+}
+
+/// A local URL that signs in once. A browser's arguments are there for any process to read, for as
+/// long as it runs, so they never hold the token.
+pub fn ticket_url(paths: &Paths) -> Result<String> {
+    let (inbox, ticket) = (Inbox::served(paths)?, random_text(SECRET_LENGTH)?);
+    files::write_json(&ticket_path(paths), &ticket)?;
+    Ok(format!("{}/sign-in?token={ticket}", inbox.local_url()))
+}
+
+/// Uses the ticket up, if `offered` is it and it is still good.
+pub fn redeem(paths: &Paths, offered: &str) -> bool {
+    let path = ticket_path(paths);
+    files::read_json(&path).is_some_and(|ticket: String| ticket.as_bytes().ct_eq(offered.as_bytes()).into())
+        && !files::is_older(&path, TICKET_LASTS)
+        && fs::remove_file(&path).is_ok()
+}
+
+/// A link to one request. It holds no token, so it may travel through a chat service.
+pub fn link(paths: &Paths, config: &Config, id: &str) -> Option<String> {
+    let base =
+        config.public_url.clone().map(String::from).or_else(|| Some(Inbox::last(paths)?.local_url()))?;
+    Some(format!("{base}/requests/{id}"))
+}
+
+/// For `#[serde(deserialize_with)]`: the `listen` setting.
+pub fn listen<'de, D: Deserializer<'de>>(input: D) -> Result<SocketAddr, D::Error> {
+    let text = String::deserialize(input)?;
+    text.parse().map_err(|_| {
+        de::Error::custom(format!(
+            "{text:?} is not an IP address and a port; write it like \"127.0.0.1:7070\""
+        ))
+    })
+}
+
+/// Where a proxy or tunnel shows the inbox, spelled as a browser spells an origin.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct PublicUrl {
+    pub https: bool,
+    /// With its port, unless that is the scheme's own.
+    pub host: String,
+}
+
+impl TryFrom<String> for PublicUrl {
+    type Error = anyhow::Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let url = text.to_ascii_lowercase();
+        let (scheme, host) = url.trim_end_matches('/').split_once("://").unwrap_or_default();
+        let is_host =
+            !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._:[]".contains(c));
+        ensure!(
+            is_host && matches!(scheme, "http" | "https"),
+            "{text:?} is not a scheme and a host with no path; write it like \"https://laptop.example.ts.net\""
+        );
+        let https = scheme == "https";
+        Ok(Self {
+            https,
+            host: host.strip_suffix(if https { ":443" } else { ":80" }).unwrap_or(host).to_owned(),
+        })
+    }
+}
+
+impl From<PublicUrl> for String {
+    fn from(url: PublicUrl) -> Self {
+        format!("{}://{}", if url.https { "https" } else { "http" }, url.host)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_public_url_is_spelled_as_an_origin() {
+        let origin = |text: &str| PublicUrl::try_from(text.to_owned()).ok().map(String::from);
+        assert_eq!(origin("HTTPS://Box.example:443/").unwrap(), "https://box.example");
+        assert_eq!(origin("http://[::1]:443").unwrap(), "http://[::1]:443");
+        for bad in
+            ["box.example", "ftp://box.example", "https://", "https://box.example/in", "https://me@box"]
+        {
+            assert_eq!(origin(bad), None, "{bad}");
+        }
+    }
+
+    #[test]
+    fn a_link_holds_no_token_and_prefers_the_public_url() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths =
+            Paths { home: None, config: folder.path().join("config.toml"), state: folder.path().into() };
+        let mut config = Config::default();
+        assert_eq!(link(&paths, &config, "k7"), None);
+        Inbox::announce(&paths, &config, "0.0.0.0:7070".parse().unwrap()).unwrap();
+        assert_eq!(link(&paths, &config, "k7").unwrap(), "http://127.0.0.1:7070/requests/k7");
+        config.public_url = Some("https://box.example".to_owned().try_into().unwrap());
+        assert_eq!(link(&paths, &config, "k7").unwrap(), "https://box.example/requests/k7");
+    }
+}
