@@ -1,0 +1,104 @@
+// Usage: HOLDPOINT=target/release/holdpoint node tests/browser/measure.mjs
+// Measures, in Chromium, how long a request takes to appear, and how the page does with 500 pending.
+// Every request is parked by a real hook, and every time ends after the frame that shows the change.
+
+import os from "node:os";
+
+import { World, button, connection, launch, ready } from "./world.mjs";
+
+const SAMPLES = 30;
+const LOADS = 5;
+const CROWD = 500;
+
+const browser = await launch();
+const world = new World(browser);
+
+async function report(what, count, measure) {
+  const times = [];
+  while (times.length < count) times.push(await measure());
+  const at = (share) => `${times.toSorted((a, b) => a - b)[Math.ceil(share * count) - 1].toFixed(0)} ms`;
+  console.log(`| ${what} | ${at(0.5)} | ${at(0.95)} |`);
+}
+
+/** Runs in the page before its own scripts, and notes when each row is first painted. */
+function instrument() {
+  window.painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  window.arrivals = [];
+  window.arrival = async (index) => {
+    while (!window.arrivals[index])
+      await new Promise((wake) => addEventListener("arrival", wake, { once: true }));
+    return window.arrivals[index];
+  };
+  new MutationObserver(async (changes) => {
+    const rows = changes.flatMap((change) => [...change.addedNodes]).filter((node) => node.matches?.(".row"));
+    if (!rows.length) return;
+    await window.painted();
+    const [at, sinceLoad] = [Date.now(), performance.now()];
+    window.arrivals.push(...rows.map((row) => ({ id: row.dataset.id, at, sinceLoad })));
+    dispatchEvent(new Event("arrival"));
+  }).observe(document, { childList: true, subtree: true });
+}
+
+/** Runs in the page: the time from a key to the frame that shows another request. */
+async function press(key) {
+  const swapped = new Promise((resolve) =>
+    new MutationObserver(resolve).observe(document.querySelector("#pane"), { childList: true }),
+  );
+  const started = performance.now();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  await swapped;
+  await window.painted();
+  return performance.now() - started;
+}
+
+const hold = (n) =>
+  world.hook("Bash", { command: `terraform destroy -target=db.n${n}` }, { session_id: `session-${n % 20}` });
+const arrival = (page, index) => page.evaluate((index) => window.arrival(index), index);
+
+function appearing(page, pending) {
+  return report(`From the hook's start to its row, with ${pending} pending`, SAMPLES, async () => {
+    const seen = await page.evaluate(() => window.arrivals.length);
+    const started = Date.now();
+    hold(CROWD + seen);
+    const { id, at } = await arrival(page, seen);
+    await world.run("deny", id);
+    if (!pending) await button(page, "Continue").click();
+    else await page.locator(`.row[data-id="${id}"][data-status=pending]`).waitFor({ state: "detached" });
+    return at - started;
+  });
+}
+
+function pressing(page, key, what) {
+  return report(`From \`${key}\` to ${what}, with ${CROWD} pending`, SAMPLES, async () => {
+    await ready(page, await page.locator(".card").getAttribute("data-id"));
+    return page.evaluate(press, key);
+  });
+}
+
+try {
+  const page = await world.open();
+  await page.addInitScript(instrument);
+  await page.reload();
+  await connection(page, "live");
+  console.log("| What | Median | 95th percentile |\n|---|--:|--:|");
+  await appearing(page, 0);
+
+  for (let n = 0; n < CROWD; n++) {
+    hold(n);
+    if (n % 10 === 9) await arrival(page, SAMPLES + n);
+  }
+  await report(`Loading the page with ${CROWD} pending`, LOADS, async () => {
+    await page.reload();
+    return (await arrival(page, CROWD - 1)).sinceLoad;
+  });
+  await appearing(page, CROWD);
+  await pressing(page, "j", "the next request");
+  await pressing(page, "d", "denied and the next request");
+  const load = os.loadavg()[0].toFixed(1);
+  console.log(
+    `\nChromium ${browser.version()}, ${os.availableParallelism()} cores of ${os.cpus()[0].model}, load ${load}`,
+  );
+} finally {
+  await world.close();
+  await browser.close();
+}

@@ -1,0 +1,149 @@
+// A scratch home with projects in it, the built binary run there with a cleared environment, and Chromium.
+// Commands in payloads are only ever judged. Nothing here runs them.
+
+import { execFile, execFileSync, spawn } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+import { chromium } from "playwright-core";
+
+/** Only there to end a test that hangs. No test depends on how fast anything is. */
+const PATIENCE_MS = 90_000;
+const BINARY = path.resolve(
+  process.env.HOLDPOINT ?? fileURLToPath(new URL("../../target/debug/holdpoint", import.meta.url)),
+);
+
+export const DESKTOP = { viewport: { width: 1280, height: 800 } };
+export const PHONE = { viewport: { width: 375, height: 720 }, hasTouch: true, isMobile: true };
+
+export function launch() {
+  const onPath = (name) => process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, name));
+  const mac = ["Chromium", "Google Chrome"].map((app) => `/Applications/${app}.app/Contents/MacOS/${app}`);
+  const found = [...["chromium", "chromium-browser", "google-chrome"].flatMap(onPath), ...mac].find(
+    fs.existsSync,
+  );
+  const executablePath = process.env.CHROMIUM ?? found;
+  if (!executablePath) throw new Error("Chromium is needed; install it, or set CHROMIUM to its path");
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+export async function eventually(what, attempt) {
+  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(25)) {
+    const found = await attempt();
+    if (found) return found;
+  }
+  throw new Error(`gave up waiting for ${what}`);
+}
+
+export class World {
+  home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "hp")));
+  state = path.join(this.home, ".holdpoint");
+  env = { PATH: process.env.PATH, LANG: "C.UTF-8", HOME: this.home, HOLDPOINT_HOME: this.state };
+  /** Script errors and breaches of the content security policy, on any page. */
+  faults = [];
+  #browser;
+  #hooks = [];
+  #contexts = [];
+
+  constructor(browser, config = 'window = "30m"\nquestion_window = "30m"') {
+    this.#browser = browser;
+    this.write(".holdpoint/config.toml", config);
+    this.project("shop");
+  }
+
+  /** A git repository with a changed `src/main.rs` and an untracked `notes/`. */
+  project(name) {
+    const options = { cwd: path.join(this.home, name), env: this.env };
+    const git = (...args) =>
+      execFileSync("git", ["-c", "user.name=dev", "-c", "user.email=dev@example.com", ...args], options);
+    this.write(`${name}/src/main.rs`, "fn main() {}\n");
+    git("init", "-qb", "main");
+    git("add", "-A");
+    git("commit", "-qm", "Start");
+    this.write(`${name}/src/main.rs`, "an afternoon of work\n".repeat(41));
+    this.write(`${name}/notes/todo.md`, "- ship\n");
+    this.write(`${name}/notes/ideas.md`, "- rest\n");
+  }
+
+  write(file, contents) {
+    fs.mkdirSync(path.dirname(path.join(this.home, file)), { recursive: true });
+    fs.writeFileSync(path.join(this.home, file), contents);
+  }
+
+  async run(...args) {
+    return (
+      await promisify(execFile)(BINARY, args, { env: this.env, cwd: this.home, maxBuffer: Infinity })
+    ).stdout.trim();
+  }
+
+  async json(...args) {
+    return JSON.parse(await this.run(...args, "--json"));
+  }
+
+  /** Starts the hook, and returns a promise of what it prints. */
+  hook(tool_name, tool_input, { project = "shop", ...fields } = {}) {
+    const cwd = path.join(this.home, project);
+    const payload = {
+      hook_event_name: "PreToolUse",
+      session_id: "4f2a91c0",
+      prompt_id: "turn-1",
+      permission_mode: "default",
+      tool_use_id: `toolu_${this.#hooks.length}`,
+      ...{ cwd, tool_name, tool_input, ...fields },
+    };
+    const child = spawn(BINARY, ["hook"], { env: this.env, cwd, stdio: ["pipe", "pipe", "ignore"] });
+    this.#hooks.push(child);
+    child.stdin.end(JSON.stringify(payload));
+    return text(child.stdout).then((printed) => JSON.parse(printed || "{}").hookSpecificOutput ?? {});
+  }
+
+  /** Starts the hook on a call that is held, and returns its request's id and the reply to come. */
+  async park(tool, input, fields) {
+    const before = new Set((await this.json("pending")).map(({ id }) => id));
+    const reply = this.hook(tool, input, fields);
+    const isNew = ({ id }) => !before.has(id);
+    const { id } = await eventually("a new request", async () => (await this.json("pending")).find(isNew));
+    return { id, reply };
+  }
+
+  bash(command, fields) {
+    return this.park("Bash", { command }, fields);
+  }
+
+  /** A tab in a new browser profile, signed in and connected. */
+  async open(options = DESKTOP) {
+    const context = await this.#browser.newContext(options);
+    this.#contexts.push(context);
+    context.setDefaultTimeout(PATIENCE_MS);
+    context.on("weberror", (error) => this.faults.push(error.error().stack));
+    context.on(
+      "console",
+      (message) => /Content.Security.Policy/i.test(message.text()) && this.faults.push(message.text()),
+    );
+    const page = await context.newPage();
+    await page.goto(await this.run("inbox", "--print"));
+    await connection(page, "live");
+    return page;
+  }
+
+  async close() {
+    for (const context of this.#contexts) await context.close();
+    for (const hook of this.#hooks) hook.kill("SIGKILL");
+    await this.run("daemon", "stop");
+    fs.rmSync(this.home, { recursive: true, force: true });
+  }
+}
+
+export const connection = (page, state) => page.locator(`body[data-connection=${state}]`).waitFor();
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+export const row = (page, id) => page.locator(`.row[data-id="${id}"]`);
+
+/** Waits until this request is in the pane, and takes decisions. */
+export async function ready(page, id) {
+  await page.locator(`.card[data-id="${id}"] .primary:not([aria-disabled=true])`).waitFor();
+}

@@ -1,0 +1,238 @@
+//! Who gets into the web inbox. What the pages do is tested in Chromium, under `browser/`.
+
+mod common;
+
+use std::fs;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use common::*;
+use serde_json::json;
+
+struct Inbox {
+    address: String,
+    token: String,
+}
+
+struct Response {
+    status: u16,
+    head: String,
+    body: String,
+}
+
+impl Inbox {
+    fn of(world: &World) -> Self {
+        Self::at(&world.ok(&["inbox", "--print"]))
+    }
+
+    fn at(url: &str) -> Self {
+        let parts = url.trim().strip_prefix("http://").and_then(|url| url.split_once("/sign-in?token="));
+        let (address, token) = parts.expect("a sign-in URL");
+        Self { address: address.into(), token: token.into() }
+    }
+
+    /// `line` is a method and a path. The host is the inbox's own unless a header says otherwise.
+    fn send(&self, line: &str, headers: &[&str], body: &str) -> Response {
+        let own = format!("Host: {}", self.address);
+        let host = headers.iter().all(|header| !header.starts_with("Host:")).then_some(own.as_str());
+        let headers: String =
+            headers.iter().copied().chain(host).map(|header| format!("{header}\r\n")).collect();
+        let request = format!("{line} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
+        let (mut stream, mut response) =
+            (TcpStream::connect(&self.address).expect("a listener"), String::new());
+        stream
+            .write_all(request.as_bytes())
+            .and_then(|()| stream.read_to_string(&mut response))
+            .expect("a response");
+        let (head, body) = response.split_once("\r\n\r\n").expect("a head");
+        Response { status: head[9..12].parse().expect("a status"), head: head.into(), body: body.into() }
+    }
+
+    fn get(&self, path: &str, headers: &[&str]) -> Response {
+        self.send(&format!("GET {path}"), headers, "")
+    }
+
+    fn sign_in(&self, headers: &[&str]) -> Response {
+        self.get(&format!("/sign-in?token={}", self.token), headers)
+    }
+
+    fn bearer(&self) -> String {
+        format!("Authorization: Bearer {}", self.token)
+    }
+}
+
+impl Response {
+    /// The header that a browser would send back.
+    fn cookie(&self) -> String {
+        let set = self.head.lines().find_map(|line| line.strip_prefix("set-cookie: ")?.split(';').next());
+        format!("Cookie: theme=é; {}", set.expect("a cookie"))
+    }
+}
+
+#[test]
+fn nothing_is_served_without_the_token() {
+    let world = World::new();
+    let (mut hook, id) = world.park(&world.bash("git reset --hard"));
+    let inbox = Inbox::of(&world);
+    assert!(inbox.address.starts_with("127.0.0.1:"));
+    let (page, decision) = (format!("GET /requests/{id}"), format!("POST /v1/requests/{id}/decision"));
+    let wrong_cookie = inbox.sign_in(&[]).cookie() + "x";
+    for line in [
+        "GET /",
+        "GET /history",
+        "GET /grants",
+        "GET /v1/requests",
+        "GET /v1/events",
+        "GET /inbox/events",
+        "GET /inbox/assets/main.js",
+        "POST /inbox/undo/a",
+        "GET /sign-in",
+        "GET /sign-in?token=",
+        &page,
+        &decision,
+    ] {
+        for header in ["Accept: text/html", "Authorization: Bearer wrong", &wrong_cookie] {
+            let response = inbox.send(line, &[header], r#"{"decision": "approve"}"#);
+            assert_eq!(response.status, 401, "{line} with {header}");
+            assert_has(&response.body, "holdpoint inbox");
+            assert!(!response.head.contains("set-cookie") && !response.body.contains(&inbox.token));
+        }
+    }
+    assert!(hook.is_waiting());
+    assert_eq!(inbox.send(&decision, &[&inbox.bearer()], r#"{"decision": "approve"}"#).status, 200);
+    hook.finish().assert("allow", "approved by web");
+}
+
+#[test]
+fn the_hooks_routes_are_not_served_even_with_the_token() {
+    let world = World::new();
+    let inbox = Inbox::of(&world);
+    assert_eq!(inbox.send("POST /internal/grants/apply", &[&inbox.bearer()], "").status, 404);
+}
+
+#[test]
+fn the_cookie_and_the_port_outlast_the_daemon() {
+    let world = World::new();
+    let inbox = Inbox::of(&world);
+    let signed_in = inbox.sign_in(&[]);
+    assert_eq!(signed_in.status, 303);
+    assert_has(&signed_in.head, "HttpOnly; SameSite=Lax");
+    assert_eq!(fs::metadata(world.state.join("inbox.json")).unwrap().permissions().mode() & 0o777, 0o600);
+    world.ok(&["daemon", "stop"]);
+    assert_eq!(Inbox::of(&world).address, inbox.address);
+    let page = inbox.get("/", &[&signed_in.cookie()]);
+    assert_eq!(page.status, 200);
+    assert_has(&page.head, "content-security-policy: default-src 'none'; script-src 'self';");
+}
+
+#[test]
+fn another_host_or_origin_is_refused_even_with_the_cookie() {
+    let world = World::new();
+    let inbox = Inbox::of(&world);
+    let cookie = inbox.sign_in(&[]).cookie();
+    for (headers, status) in [
+        (&["Host: rebound.example"][..], 403),
+        (&["Host: localhost.rebound.example"], 403),
+        (&["Origin: https://other.example"], 403),
+        (&["Origin: http://127.0.0.1:3"], 403),
+        (&["Origin: null"], 403),
+        (&[&format!("Origin: http://{}", inbox.address)], 200),
+        (&["Host: localhost:9", "Origin: http://localhost:9"], 200),
+    ] {
+        assert_eq!(inbox.get("/v1/requests", &[headers, &[&cookie]].concat()).status, status, "{headers:?}");
+    }
+}
+
+#[test]
+fn a_public_url_takes_effect_at_the_next_sign_in() {
+    let world = World::new();
+    let inbox = Inbox::of(&world);
+    world.configure("public_url = 'https://box.example/'");
+    assert_eq!(
+        world.ok(&["inbox", "--print"]),
+        format!("https://box.example/sign-in?token={}\n", inbox.token)
+    );
+    let signed_in = inbox.sign_in(&["Host: box.example"]);
+    assert_has(&signed_in.head, "; Secure");
+    let from = |origin| inbox.get("/", &["Host: box.example", origin, &signed_in.cookie()]).status;
+    assert_eq!((from("Origin: https://box.example"), from("Origin: http://box.example")), (200, 403));
+}
+
+#[test]
+fn a_kept_port_that_is_taken_gives_way_but_a_chosen_one_is_an_error() {
+    let world = World::new();
+    let address = Inbox::of(&world).address;
+    world.ok(&["daemon", "stop"]);
+    let _squatter = TcpListener::bind(&address).unwrap();
+    assert_ne!(Inbox::of(&world).address, address);
+
+    world.configure(&format!("listen = '{address}'"));
+    let refusal = world.refused(&["inbox", "--print"]);
+    assert_has(&refusal, &format!("cannot listen on {address}"));
+    assert_has(&refusal, "change `listen`");
+    world.hook(&world.bash("git reset --hard")).finish().assert("ask", &address);
+}
+
+#[test]
+fn a_bad_setting_or_filter_says_what_to_write() {
+    let world = World::new();
+    let inbox = Inbox::of(&world);
+    let page = inbox.get("/history?since=soon", &[&inbox.bearer()]);
+    assert_eq!(page.status, 400);
+    assert_has(&page.body, "is not a time");
+    for (config, advice) in [("listen = 'localhost'", "127.0.0.1:7070"), ("public_url = 'box'", "https://")] {
+        world.configure(config);
+        assert_has(&world.refused(&["inbox"]), advice);
+    }
+}
+
+#[test]
+fn the_browser_gets_a_ticket_that_works_once_and_never_the_token() {
+    let world = World::new();
+    let (browser, opened) = (world.home.join("browser"), world.home.join("opened"));
+    // Written by a shell: held open here, another test's fork could make it busy.
+    succeed(
+        world
+            .program("sh")
+            .args(["-c", r#"printf '#!/bin/sh\necho "$1" >"$HOME/opened"\n' >"$0"; chmod +x "$0""#])
+            .arg(&browser),
+    );
+    assert_has(&succeed(world.command(&["inbox"]).env("BROWSER", &browser)), "Opened the inbox");
+    let ticket = Inbox::at(&eventually("the browser", || {
+        fs::read_to_string(&opened).ok().filter(|url| url.ends_with('\n'))
+    }));
+    let token = Inbox::of(&world).token;
+    assert_ne!(ticket.token, token);
+    assert_eq!(ticket.get("/", &[&ticket.sign_in(&[]).cookie()]).status, 200);
+    assert_eq!(ticket.sign_in(&[]).status, 401);
+    assert_has(&world.ok(&["inbox"]), &token);
+}
+
+#[test]
+fn a_guarded_agent_cannot_get_the_token() {
+    let world = World::new();
+    let token = Inbox::of(&world).token;
+    let file = world.state.join("inbox.json");
+    for call in [world.bash("holdpoint inbox --print"), world.call("Read", json!({"file_path": file}))] {
+        assert_eq!(world.outcome(&call), "deny");
+    }
+    assert!(!world.ok(&["daemon", "status", "--json"]).contains(&token));
+    world.write(world.state.join("agents/a"), json!({"variable": "AGENT_SESSION=1"}).to_string());
+    for args in [&["inbox"][..], &["inbox", "--print"]] {
+        assert_has(&fail(world.command(args).env("AGENT_SESSION", "1")), "a person must do this");
+    }
+}
+
+#[test]
+#[ignore = "needs Node and Chromium; tests/run provides them"]
+fn the_pages_work_in_chromium() {
+    fetched("node_modules/playwright-core");
+    let files = fs::read_dir(test_file("browser")).unwrap().map(|entry| entry.unwrap().path());
+    let tests: Vec<_> = files.filter(|path| path.to_string_lossy().ends_with(".test.mjs")).collect();
+    assert!(!tests.is_empty());
+    succeed(
+        Command::new("node").args(["--test", "--test-reporter=spec"]).args(tests).env("HOLDPOINT", BINARY),
+    );
+}
