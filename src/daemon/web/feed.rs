@@ -7,7 +7,7 @@ use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::views::{card, list};
 use crate::daemon::refusal::Refusal;
@@ -53,14 +53,9 @@ struct Start {
     pending: Option<Vec<Item>>,
 }
 
-#[derive(Deserialize)]
-pub struct Resume {
-    after: Option<i64>,
-}
-
 pub async fn stream(
     State(daemon): State<Arc<Daemon>>,
-    Query(resume): Query<Resume>,
+    Query(resume): Query<events::Resume>,
 ) -> Result<impl IntoResponse, Refusal> {
     let latest = *daemon.queue.subscribe().borrow();
     let (pending, after) = match resume.after.filter(|after| *after <= latest) {

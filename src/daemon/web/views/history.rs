@@ -190,8 +190,10 @@ fn entry(entry: &Entry) -> Markup {
 
 fn undoable(snapshots: &[Snapshot]) -> Markup {
     let (older, newest) = snapshots.split_at(snapshots.len().saturating_sub(SNAPSHOTS_UNFOLDED));
-    let list = |snapshots: &[Snapshot]| html! {
-        ul.sheet { @for each in snapshots.iter().rev() { (snapshot(each)) } }
+    let list = |snapshots: &[Snapshot]| {
+        html! {
+            ul.sheet { @for each in snapshots.iter().rev() { (snapshot(each)) } }
+        }
     };
     html! {
         h2 { "Can be undone" }
