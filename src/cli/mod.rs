@@ -10,6 +10,7 @@ mod decide;
 mod doctor;
 mod grants;
 mod hook;
+mod inbox;
 mod install;
 mod log;
 mod pending;
@@ -48,6 +49,8 @@ enum Verb {
     Answer(answer::Args),
     /// Hand a request back to the agent's terminal
     Release(decide::Release),
+    /// Open the web inbox
+    Inbox(inbox::Args),
     /// List, add and revoke remembered approvals
     Grants(grants::Args),
     /// Show what agents asked, and who said what
@@ -103,6 +106,7 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Deny(args) => decide::deny(paths, args),
         Verb::Answer(args) => answer::run(paths, args),
         Verb::Release(args) => decide::release(paths, &args),
+        Verb::Inbox(args) => inbox::run(paths, &args),
         Verb::Grants(args) => grants::run(paths, args),
         Verb::Log(args) => log::run(paths, args),
         Verb::Undo(args) => undo::run(paths, &args),

@@ -17,7 +17,7 @@ use crate::model::Event;
 
 #[derive(Deserialize)]
 pub struct Resume {
-    after: Option<i64>,
+    pub after: Option<i64>,
 }
 
 pub async fn stream(

@@ -9,6 +9,7 @@ mod refusal;
 mod reviewer;
 mod socket;
 mod store;
+mod web;
 
 use std::fs;
 use std::sync::Arc;
@@ -52,6 +53,7 @@ pub fn run(paths: &Paths) -> Result<()> {
 
 async fn serve(paths: &Paths, config: &Config) -> Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let inbox = web::bind(paths, config).await?;
     let listener = socket::bind(&instance::socket(paths))?;
     let queue = Queue::open(paths.clone(), capacity())?;
     let daemon = Arc::new(Daemon {
@@ -64,6 +66,7 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
     tokio::spawn(reviewer::run(daemon.clone()));
     let served = tokio::select! {
         served = socket::serve(daemon.clone(), listener) => served,
+        served = web::serve(daemon.clone(), inbox) => served,
         () = daemon.tend_until_idle(config.idle) => Ok(()),
         _ = terminate.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),

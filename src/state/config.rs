@@ -1,12 +1,14 @@
 //! `config.toml`, a project's `.holdpoint.toml`, and the environment variables that override them.
 
 use std::env;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
+use super::inbox::{self, PublicUrl};
 use super::reviewer::Reviewer;
 use super::{Paths, files};
 use crate::model::{Mode, Project, Rule, units};
@@ -29,6 +31,9 @@ pub struct Config {
     /// How long the daemon stays with nothing to do.
     #[serde(deserialize_with = "units::time")]
     pub idle: Duration,
+    #[serde(deserialize_with = "inbox::listen")]
+    pub listen: SocketAddr,
+    pub public_url: Option<PublicUrl>,
     pub undo: UndoLimits,
     pub reviewer: Option<Reviewer>,
     #[serde(rename = "rule")]
@@ -46,6 +51,8 @@ impl Default for Config {
             questions: true,
             programs: Vec::new(),
             idle: Duration::from_mins(30),
+            listen: (Ipv4Addr::LOCALHOST, 0).into(),
+            public_url: None,
             undo: UndoLimits::default(),
             reviewer: None,
             rules: Vec::new(),

@@ -7,6 +7,7 @@ pub mod env_files;
 pub mod files;
 pub mod grants;
 pub mod history;
+pub mod inbox;
 pub mod instance;
 pub mod ledger;
 pub mod notes;
