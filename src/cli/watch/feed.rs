@@ -1,0 +1,82 @@
+//! Follows the daemon, across its restarts.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use crate::client::{Client, Failure};
+use crate::model::{Request, Status};
+use crate::state::Paths;
+
+const RETRY: Duration = Duration::from_secs(1);
+
+pub enum News {
+    /// A request, as it now stands.
+    Request(Box<Request>),
+    /// Everything so far has been told, and the daemon is still there.
+    Live,
+    Lost(String),
+}
+
+pub fn follow(paths: &Paths, tell: impl Fn(News)) -> ! {
+    let mut feed = Feed { tell, pending: HashMap::new() };
+    loop {
+        let Err(error) = feed.listen(paths);
+        (feed.tell)(News::Lost(match error.downcast_ref() {
+            Some(Failure::Lost(_)) => "the daemon has stopped".to_owned(),
+            _ => format!("{error:#}"),
+        }));
+        thread::sleep(RETRY);
+    }
+}
+
+struct Feed<T> {
+    tell: T,
+    /// The requests last told of as pending.
+    pending: HashMap<String, Request>,
+}
+
+impl<T: Fn(News)> Feed<T> {
+    fn listen(&mut self, paths: &Paths) -> Result<Infallible> {
+        let client = Client::start(paths)?;
+        // The stream is opened first, so that nothing falls between it and the list.
+        let mut events = client.events()?;
+        self.catch_up(&client)?;
+        loop {
+            (self.tell)(News::Live);
+            if let Some(event) = events.receive()? {
+                self.report(event.request);
+            }
+        }
+    }
+
+    /// Goes by what is pending and not by event numbers, which mean nothing to a new database.
+    fn catch_up(&mut self, client: &Client) -> Result<(), Failure> {
+        let pending = client.pending()?;
+        let has_ended = |known: &&Request| pending.iter().all(|request| request.id != known.id);
+        let ended: Vec<Request> = self.pending.values().filter(has_ended).cloned().collect();
+        for mut request in ended {
+            match client.request(&request.id) {
+                Ok(standing) => request = standing,
+                Err(Failure::Refused(_)) => request.lapse(Status::Withdrawn, Timestamp::now()),
+                Err(failure) => return Err(failure),
+            }
+            self.report(request);
+        }
+        pending.into_iter().for_each(|request| self.report(request));
+        Ok(())
+    }
+
+    fn report(&mut self, request: Request) {
+        if request.is_pending() {
+            self.pending.insert(request.id.clone(), request.clone());
+        } else {
+            self.pending.remove(&request.id);
+        }
+        (self.tell)(News::Request(request.into()));
+    }
+}

@@ -1,0 +1,190 @@
+//! The answers being given to an agent's questions.
+
+use std::collections::BTreeSet;
+
+use ratatui::crossterm::event::{KeyCode, KeyEvent};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::Span;
+use serde_json::{Value, json};
+
+use super::field::Field;
+use super::page::Page;
+use crate::model::Question;
+
+const FREE_TEXT: &str = "Something else…";
+
+pub struct Form {
+    entries: Vec<Entry>,
+    /// The question under the cursor. One past the last is the Send button.
+    entry: usize,
+    /// The option under the cursor. One past the last is the free text.
+    row: usize,
+}
+
+struct Entry {
+    question: Question,
+    picked: BTreeSet<usize>,
+    text: Field,
+}
+
+impl Entry {
+    fn is_answered(&self) -> bool {
+        !self.picked.is_empty() || !self.text.text().trim().is_empty()
+    }
+
+    fn pick(&mut self, option: usize) {
+        if !self.question.multi_select {
+            self.picked.clear();
+        }
+        self.picked.insert(option);
+    }
+
+    fn toggle(&mut self, option: usize) {
+        if !self.picked.remove(&option) {
+            self.pick(option);
+        }
+    }
+}
+
+impl Form {
+    pub fn new(questions: &[Question]) -> Self {
+        let entry = |question| Entry { question, picked: BTreeSet::new(), text: Field::default() };
+        Self { entries: questions.iter().cloned().map(entry).collect(), entry: 0, row: 0 }
+    }
+
+    pub fn is_on_send(&self) -> bool {
+        self.entry == self.entries.len()
+    }
+
+    /// The free text, if the cursor is on it.
+    pub fn field(&mut self) -> Option<&mut Field> {
+        let entry = self.entries.get_mut(self.entry)?;
+        (self.row == entry.question.options.len()).then_some(&mut entry.text)
+    }
+
+    pub fn is_typing(&self) -> bool {
+        !self.is_on_send() && self.row == self.last_row()
+    }
+
+    pub fn press(&mut self, key: KeyEvent) {
+        let is_typing = self.is_typing();
+        match (key.code, is_typing) {
+            (KeyCode::Tab, _) | (KeyCode::Enter, true) => self.go_to(self.entry + 1),
+            (KeyCode::BackTab, _) => self.go_to(self.entry.saturating_sub(1)),
+            (KeyCode::Down, _) | (KeyCode::Char('j'), false) => self.down(),
+            (KeyCode::Up, _) | (KeyCode::Char('k'), false) => self.up(),
+            (code, false) => self.choose(code),
+            (_, true) => self.field().into_iter().for_each(|field| field.press(key)),
+        }
+    }
+
+    /// The answers. If a question has none, the cursor goes there instead.
+    pub fn finish(&mut self) -> Option<Value> {
+        if let Some(open) = self.entries.iter().position(|entry| !entry.is_answered()) {
+            self.go_to(open);
+            return None;
+        }
+        let answer = |Entry { question, picked, text }: &Entry| {
+            let labels: Vec<&String> = picked.iter().map(|index| &question.options[*index].label).collect();
+            (question.question.clone(), json!({"labels": labels, "text": text.text()}))
+        };
+        Some(Value::Object(self.entries.iter().map(answer).collect()))
+    }
+
+    fn choose(&mut self, key: KeyCode) {
+        let Some(entry) = self.entries.get_mut(self.entry) else { return };
+        match key {
+            KeyCode::Enter if !entry.question.multi_select => {
+                entry.pick(self.row);
+                self.go_to(self.entry + 1);
+            }
+            KeyCode::Enter | KeyCode::Char(' ') => entry.toggle(self.row),
+            KeyCode::Char(digit @ '1'..='9') => {
+                let option = digit as usize - '1' as usize;
+                if option < entry.question.options.len() {
+                    entry.toggle(option);
+                    self.row = option;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn last_row(&self) -> usize {
+        self.entries.get(self.entry).map_or(0, |entry| entry.question.options.len())
+    }
+
+    fn go_to(&mut self, entry: usize) {
+        (self.entry, self.row) = (entry.min(self.entries.len()), 0);
+    }
+
+    fn down(&mut self) {
+        if self.row < self.last_row() {
+            self.row += 1;
+        } else {
+            self.go_to(self.entry + 1);
+        }
+    }
+
+    fn up(&mut self) {
+        if self.row > 0 {
+            self.row -= 1;
+        } else if self.entry > 0 {
+            self.entry -= 1;
+            self.row = self.last_row();
+        }
+    }
+
+    /// Only an `active` form has a cursor and a Send button.
+    pub fn write(&self, page: &mut Page, active: bool) {
+        for (index, entry) in self.entries.iter().enumerate() {
+            page.gap();
+            entry.write(page, (active && index == self.entry).then_some(self.row));
+        }
+        if active {
+            page.gap();
+            let style = if self.is_on_send() { Style::new().cyan().reversed() } else { Style::new() };
+            page.item(marker(self.is_on_send(), ""), [Span::styled("[ Send ]", style.bold())]);
+            if self.is_on_send() {
+                page.focus_from(page.rows.len() - 1);
+            }
+        }
+    }
+}
+
+impl Entry {
+    fn write(&self, page: &mut Page, cursor: Option<usize>) {
+        let Question { question, header, options, multi_select } = &self.question;
+        let top = page.rows.len();
+        let header = if header.is_empty() { String::new() } else { format!("{header} · ") };
+        page.text([header.cyan(), if *multi_select { "choose any" } else { "choose one" }.dim()]);
+        page.quote(0, [question.as_str().bold()]);
+        for (index, option) in options.iter().enumerate() {
+            let start = if index == 0 { top } else { page.rows.len() };
+            let mark = match (multi_select, self.picked.contains(&index)) {
+                (true, true) => "[x] ",
+                (true, false) => "[ ] ",
+                (false, true) => "(•) ",
+                (false, false) => "( ) ",
+            };
+            let description = format!("  {}", option.description).dim();
+            page.item(marker(cursor == Some(index), mark), [option.label.as_str().into(), description]);
+            if let Some(preview) = &option.preview {
+                page.quote(6, [preview.trim_end().into()]);
+            }
+            if cursor == Some(index) {
+                page.focus_from(start);
+            }
+        }
+        match self.text.text() {
+            _ if cursor == Some(options.len()) => page.field(marker(true, " +  "), &self.text, FREE_TEXT),
+            "" => page.item(marker(false, " +  "), [FREE_TEXT.dim()]),
+            text => page.item(marker(false, " +  "), [text.into()]),
+        }
+    }
+}
+
+/// The start of a row that the cursor can be on.
+pub fn marker(is_current: bool, mark: &str) -> Span<'static> {
+    if is_current { format!("❯ {mark}").cyan().bold() } else { format!("  {mark}").into() }
+}

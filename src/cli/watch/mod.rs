@@ -1,0 +1,136 @@
+//! `holdpoint watch`: the live inbox for a terminal pane.
+//!
+//! Keys and the daemon's news arrive on one channel. `App` turns them into state and decisions
+//! without any I/O, `view` draws that state, and the loop here sends the decisions.
+
+mod app;
+mod detail;
+mod feed;
+mod field;
+mod form;
+mod inbox;
+mod list;
+mod markdown;
+mod page;
+mod prompts;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use anyhow::{Context, Result, ensure};
+use ratatui::DefaultTerminal;
+use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
+use ratatui::crossterm::execute;
+use ratatui::crossterm::style::Print;
+use ratatui::crossterm::terminal::SetTitle;
+
+use self::app::{App, Order, Step};
+use self::feed::News;
+use crate::client::{Client, Failure};
+use crate::model::Request;
+use crate::state::Paths;
+
+const SAVE_TITLE: &str = "\x1b[22;0t";
+const RESTORE_TITLE: &str = "\x1b[23;0t";
+
+enum Input {
+    Terminal(io::Result<Event>),
+    Daemon(News),
+}
+
+pub fn run(paths: &Paths) -> Result<()> {
+    ensure!(
+        io::stdin().is_terminal() && io::stdout().is_terminal(),
+        "`watch` needs a terminal; without one, use `holdpoint pending`"
+    );
+    // A daemon that cannot start is better explained on the ordinary screen.
+    Client::start(paths)?;
+    let mut screen = Screen::enter().context("cannot take over the terminal")?;
+    let (keys, inputs) = mpsc::channel();
+    let (news, followed) = (keys.clone(), paths.clone());
+    thread::spawn(move || feed::follow(&followed, |item| _ = news.send(Input::Daemon(item))));
+    thread::spawn(move || while keys.send(Input::Terminal(event::read())).is_ok() {});
+    interact(paths, &mut screen, &inputs)
+}
+
+fn interact(paths: &Paths, screen: &mut Screen, inputs: &Receiver<Input>) -> Result<()> {
+    let mut app = App::new(Instant::now());
+    loop {
+        app.tick(Instant::now());
+        screen.draw(&mut app)?;
+        let pause = Duration::from_millis(if app.inbox.is_steady() { 1000 } else { 50 });
+        let first = inputs.recv_timeout(pause).ok();
+        for input in first.into_iter().chain(inputs.try_iter()) {
+            app.tick(Instant::now());
+            match input {
+                Input::Daemon(news) => app.hear(news),
+                Input::Terminal(event) => match app.handle(&event.context("cannot read the terminal")?) {
+                    Step::Stay => {}
+                    Step::Quit => return Ok(()),
+                    Step::Send(orders) => {
+                        screen.draw(&mut app)?;
+                        let outcomes = send(paths, &orders);
+                        app.tick(Instant::now());
+                        app.sent(orders.len(), outcomes);
+                    }
+                },
+            }
+        }
+    }
+}
+
+/// Stops at the first sign that the daemon is in trouble, as each further try could take seconds.
+fn send(paths: &Paths, orders: &[Order]) -> Vec<Result<Request, Failure>> {
+    let Some(client) = Client::running(paths) else {
+        return vec![Err(Failure::Lost(io::Error::other("it is not running")))];
+    };
+    let mut outcomes = Vec::new();
+    for Order { id, form } in orders {
+        outcomes.push(client.decide(id, form));
+        if !matches!(outcomes.last(), Some(Ok(_) | Err(Failure::Refused(_)))) {
+            break;
+        }
+    }
+    outcomes
+}
+
+/// The terminal, which is given back as it was however the program ends.
+struct Screen {
+    terminal: DefaultTerminal,
+    colour: bool,
+    title: String,
+}
+
+impl Screen {
+    fn enter() -> io::Result<Self> {
+        let colour = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let screen = Self { terminal: ratatui::try_init()?, colour, title: String::new() };
+        // Pasted text must not be taken for keys, of which `a` approves.
+        execute!(io::stdout(), EnableBracketedPaste, Print(SAVE_TITLE))?;
+        Ok(screen)
+    }
+
+    fn draw(&mut self, app: &mut App) -> io::Result<()> {
+        let title = match app.inbox.waiting() {
+            0 => "holdpoint".to_owned(),
+            waiting => format!("({waiting}) holdpoint"),
+        };
+        if title != self.title {
+            execute!(io::stdout(), SetTitle(&title))?;
+            self.title = title;
+        }
+        self.terminal.draw(|frame| view::draw(app, frame.buffer_mut(), self.colour)).map(drop)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        let _ = execute!(io::stdout(), DisableBracketedPaste, Print(RESTORE_TITLE));
+        let _ = ratatui::try_restore();
+    }
+}

@@ -1,0 +1,142 @@
+//! What the screen says about the next step: prompts, keys, help and the empty inbox.
+
+use ratatui::style::Stylize;
+use ratatui::text::Span;
+
+use super::app::{App, Batch, Mode};
+use super::detail::{self, one_line};
+use super::form::marker;
+use super::inbox::Inbox;
+use super::page::Page;
+use crate::model::{Kind, Request, text};
+
+type Key = (&'static str, &'static str);
+
+const HELP: &[Key] = &[
+    ("↑ ↓  j k", "Move between requests; g and G go to the first and last"),
+    ("Space  b", "Scroll a long request, as do PgDn and PgUp"),
+    ("a", "Approve once, accept a plan, or start answering"),
+    ("s", "Approve, and remember it for the turn, session, project or always"),
+    ("e", "Edit the command, then approve it"),
+    ("d", "Deny, with a reason for the agent"),
+    ("r", "Hand back to the agent's terminal"),
+    ("A  D", "Approve or deny all the approvals of this session, after a look at them"),
+    ("Esc", "Leave a prompt; what you typed is kept"),
+    ("Ctrl-J", "Start a new line in a text"),
+    ("q", "Quit; requests keep waiting"),
+];
+
+pub fn help(page: &mut Page) {
+    page.text(["Keys".bold()]);
+    page.gap();
+    HELP.iter().for_each(|(key, does)| page.item(format!("{key:<10}").cyan(), [Span::raw(*does)]));
+    page.gap();
+    page.text(["In the list, ! is a held call, ? a question and ≡ a plan.".dim()]);
+}
+
+pub fn empty(page: &mut Page) {
+    page.text(["Nothing is waiting.".bold()]);
+    page.text(["Calls that would destroy something appear here, as do questions and plans.".into()]);
+    page.gap();
+    for (command, does) in [
+        ("holdpoint demo", "sends three sample requests; run it in another terminal"),
+        ("holdpoint install", "connects your agent"),
+        ("holdpoint doctor", "checks that it is connected"),
+    ] {
+        if page.width < 50 {
+            page.text([command.cyan()]);
+            page.item("  ".into(), [does.dim()]);
+        } else {
+            page.item(format!("{command:<19}").cyan(), [does.dim()]);
+        }
+    }
+}
+
+/// Everything that one Enter would decide.
+pub fn batch(page: &mut Page, batch: &Batch, inbox: &Inbox) {
+    for request in &batch.requests {
+        page.gap();
+        if inbox.has_ended(&request.id) {
+            page.text(["No longer waiting: ".yellow(), one_line(&request.title).dim()]);
+        } else {
+            detail::approval(page, request);
+        }
+    }
+}
+
+/// The prompt below the main pane, in the modes that have one.
+pub fn prompt(page: &mut Page, app: &App) {
+    const REASON: &str = "Tell the agent why, or what to do instead (optional)";
+    match (&app.mode, app.inbox.current()) {
+        (Mode::All(Batch { requests, reason }), _) => {
+            let waiting = requests.iter().filter(|request| !app.inbox.has_ended(&request.id)).count();
+            let verb = if reason.is_some() { "Deny" } else { "Approve" };
+            page.text([format!("{verb} the {} above?", text::count(waiting, "request")).bold()]);
+            reason.iter().for_each(|reason| page.field(marker(true, ""), reason, REASON));
+        }
+        (Mode::Edit, Some(card)) => {
+            page.text(["Run this instead".bold(), "  It is judged afresh.".dim()]);
+            page.field(marker(true, ""), &card.command, "");
+        }
+        (Mode::Deny, Some(card)) => {
+            page.text([format!("{} with a reason", refusal(&card.request).0).bold()]);
+            page.field(marker(true, ""), &card.reason, REASON);
+        }
+        (Mode::Scope(cursor), Some(card)) => {
+            let covers = one_line(card.request.covers.as_deref().unwrap_or_default());
+            page.text(["Approve and remember ".bold(), covers.into()]);
+            for (index, scope) in card.request.scopes.iter().enumerate() {
+                let start = if index == 0 { 0 } else { page.rows.len() };
+                page.item(marker(index == *cursor, &format!("{scope:<9}")), [scope.reach().dim()]);
+                if index == *cursor {
+                    page.focus_from(start);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// The word for saying no to this request, as a heading and beside a key.
+fn refusal(request: &Request) -> (&'static str, &'static str) {
+    match request.kind {
+        Kind::Approval => ("Deny", "deny"),
+        Kind::Question => ("Decline", "decline"),
+        Kind::Plan => ("Reject", "reject"),
+    }
+}
+
+/// The keys that would do something now.
+pub fn keys(app: &App) -> Vec<Key> {
+    const BACK: Key = ("Esc", "back");
+    const ALWAYS: [Key; 2] = [("?", "help"), ("q", "quit")];
+    match (&app.mode, app.pending(), app.inbox.current().map(|card| &card.form)) {
+        (Mode::Help, ..) => vec![BACK],
+        (Mode::All(Batch { reason: None, .. }), ..) => vec![("Enter", "approve all"), BACK],
+        (Mode::All(_), ..) => vec![("Enter", "deny all"), BACK],
+        (Mode::Browse, Some(request), _) => [actions(app, request), ALWAYS.into()].concat(),
+        (Mode::Browse, None, _) if app.inbox.waiting() > 0 => {
+            [&[("Enter", "next request")], &ALWAYS[..]].concat()
+        }
+        (Mode::Browse, None, _) => ALWAYS.into(),
+        (_, None, _) => vec![("Esc", "back; it has ended, so nothing will be sent")],
+        (Mode::Scope(_), ..) => vec![("↑↓", "choose"), ("Enter", "approve"), BACK],
+        (Mode::Edit, ..) => vec![("Enter", "approve as edited"), ("Ctrl-J", "new line"), BACK],
+        (Mode::Deny, Some(request), _) => vec![("Enter", refusal(request).1), BACK],
+        (Mode::Answer, _, Some(form)) if form.is_on_send() => vec![("Enter", "send"), ("↑", "change"), BACK],
+        (Mode::Answer, _, Some(form)) if form.is_typing() => vec![("↑↓", "move"), ("Enter", "next"), BACK],
+        (Mode::Answer, ..) => vec![("↑↓", "move"), ("Enter", "choose"), ("Tab", "next"), BACK],
+    }
+}
+
+fn actions(app: &App, request: &Request) -> Vec<Key> {
+    let keys = [
+        (true, ("a", if request.kind == Kind::Question { "answer" } else { "approve" })),
+        (request.scopes.len() > 1, ("s", "scope")),
+        (request.command.is_some(), ("e", "edit")),
+        (true, ("d", refusal(request).1)),
+        (true, ("r", "hand back")),
+        (app.approvals_beside(request).count() > 1, ("A/D", "all")),
+    ];
+    keys.into_iter().filter_map(|(applies, key)| applies.then_some(key)).collect()
+}

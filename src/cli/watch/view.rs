@@ -1,0 +1,168 @@
+//! Puts the panes on the screen: side by side where there is room, and else one above the other.
+
+use jiff::Timestamp;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Constraint::{self, Fill, Length};
+use ratatui::layout::{Layout, Margin, Rect};
+use ratatui::style::{Color, Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, Borders, Widget};
+
+use super::app::{App, Link, Mode, Notice, Tone};
+use super::page::Page;
+use super::{detail, list, prompts};
+use crate::model::text;
+
+/// The width from which the list stands beside the request.
+const WIDE: u16 = 100;
+
+/// The least height in which the list fits above the request.
+const TALL: u16 = 12;
+
+pub fn draw(app: &mut App, buffer: &mut Buffer, colour: bool) {
+    let area = buffer.area.inner(Margin::new(1, 0));
+    let (header, footer) = (header(app, area.width), footer(app, area.width));
+    let third = area.height / 3;
+    let [top, body, bottom] =
+        Layout::vertical([fit(&header, third), Fill(1), fit(&footer, third)]).areas(area);
+    show(&header, 0, top, buffer);
+    show(&footer, 0, bottom, buffer);
+
+    let now = Timestamp::now();
+    let body = rule(body, Borders::TOP | Borders::BOTTOM, buffer);
+    let body = draw_list(app, body, buffer, now);
+    let body = draw_prompt(app, body, buffer);
+    draw_main(app, body, buffer, now);
+    if !colour {
+        buffer.content.iter_mut().for_each(|cell| _ = cell.set_fg(Color::Reset));
+    }
+}
+
+fn header(app: &App, width: u16) -> Page {
+    let mut page = Page::new(width);
+    let waiting = match app.inbox.waiting() {
+        0 => Span::default(),
+        waiting => format!("{waiting} waiting").yellow().bold(),
+    };
+    let link = match app.link {
+        Link::Connecting => "connecting".dim(),
+        Link::Live { .. } => "● live".green(),
+        Link::Lost(_) => " offline ".red().bold().reversed(),
+    };
+    page.row("holdpoint  ".bold(), waiting, link);
+    if let Link::Lost(cause) = &app.link {
+        page.text([
+            format!("Reconnecting; what you see may be out of date: {}", detail::one_line(cause)).red()
+        ]);
+    }
+    page
+}
+
+fn footer(app: &App, width: u16) -> Page {
+    let mut page = Page::new(width);
+    // The notice keeps its row, so that one arriving moves nothing.
+    match &app.notice {
+        Some(Notice { text, tone: Tone::Failed }) => page.item("✗ ".red(), [text.as_str().red()]),
+        Some(Notice { text, tone: Tone::Done }) => page.row("✓ ".green(), text.into(), "".into()),
+        Some(Notice { text, tone: Tone::Plain }) => page.row("· ".dim(), text.into(), "".into()),
+        None => page.text([]),
+    }
+    // While no decision is taken, the keys leave their rows empty.
+    let is_offered = app.inbox.is_steady() || app.pending().is_none() || !matches!(app.mode, Mode::Browse);
+    let mut used = page.width;
+    for (key, does) in prompts::keys(app) {
+        let hint = [key.cyan().bold(), format!(" {does}  ").into()];
+        let needed = hint.iter().map(Span::width).sum::<usize>();
+        if used + needed > page.width + 2 {
+            page.rows.push(Line::default());
+            used = 0;
+        }
+        used += needed;
+        if let Some(row) = page.rows.last_mut().filter(|_| is_offered) {
+            row.extend(hint);
+        }
+    }
+    page
+}
+
+/// Returns the room that is left.
+fn draw_list(app: &mut App, area: Rect, buffer: &mut Buffer, now: Timestamp) -> Rect {
+    let is_wide = area.width >= WIDE;
+    if app.inbox.cards().is_empty() || (!is_wide && area.height < TALL) {
+        return area;
+    }
+    let width = if is_wide { (area.width / 3).min(56) } else { area.width };
+    let mut page = Page::new(width);
+    list::write(&mut page, &app.inbox, is_wide, now);
+    let (pane, rest) = if is_wide {
+        let [pane, line, rest] =
+            Layout::horizontal([Length(width), Length(1), Fill(1)]).spacing(1).areas(area);
+        rule(line, Borders::LEFT, buffer);
+        (pane, rest)
+    } else {
+        let [pane, rest] = Layout::vertical([fit(&page, area.height / 3), Fill(1)]).areas(area);
+        (pane, rule(rest, Borders::TOP, buffer))
+    };
+    app.scroll.list_top = scroll(&page, app.scroll.list_top, pane, "", buffer);
+    rest
+}
+
+/// Returns the room that is left.
+fn draw_prompt(app: &App, area: Rect, buffer: &mut Buffer) -> Rect {
+    let mut page = Page::new(area.width);
+    prompts::prompt(&mut page, app);
+    if page.rows.is_empty() {
+        return area;
+    }
+    let [rest, pane] = Layout::vertical([Fill(1), fit(&page, (area.height * 2 / 3).max(2))]).areas(area);
+    scroll(&page, 0, pane, "", buffer);
+    rule(rest, Borders::BOTTOM, buffer)
+}
+
+fn draw_main(app: &mut App, area: Rect, buffer: &mut Buffer, now: Timestamp) {
+    let mut page = Page::new(area.width);
+    match (&app.mode, app.inbox.current()) {
+        (Mode::Help, _) => prompts::help(&mut page),
+        (Mode::All(batch), _) => prompts::batch(&mut page, batch, &app.inbox),
+        (mode, Some(card)) => detail::write(&mut page, card, matches!(mode, Mode::Answer), now),
+        (_, None) if matches!(app.link, Link::Live { .. }) => prompts::empty(&mut page),
+        (_, None) => {}
+    }
+    page.focus.take_if(|_| app.scroll.by_hand);
+    let key = if matches!(app.mode, Mode::Browse | Mode::Help) { " · Space" } else { " · PgDn" };
+    app.scroll.top = scroll(&page, app.scroll.top, area, key, buffer);
+    app.scroll.page = area.height.saturating_sub(1).max(1).into();
+}
+
+/// Shows the page from about `top`, and returns from where exactly. What is out of sight is
+/// counted on the rules above and below the pane.
+fn scroll(page: &Page, top: usize, area: Rect, key: &str, buffer: &mut Buffer) -> usize {
+    let top = page.top(top, area.height.into());
+    show(page, top, area, buffer);
+    let below = page.rows.len().saturating_sub(top + usize::from(area.height));
+    for (rows, arrow, key, y) in [(top, '↑', "", area.y.saturating_sub(1)), (below, '↓', key, area.bottom())]
+    {
+        if rows > 0 {
+            let label = format!(" {arrow} {}{key} ", text::count(rows, "more line")).yellow().not_dim();
+            Line::from(label).right_aligned().render(Rect { y, height: 1, ..area }, buffer);
+        }
+    }
+    top
+}
+
+fn show(page: &Page, top: usize, area: Rect, buffer: &mut Buffer) {
+    page.rows.iter().skip(top).zip(area.rows()).for_each(|(row, place)| row.render(place, buffer));
+}
+
+/// Draws lines along these sides, and returns the room within.
+fn rule(area: Rect, sides: Borders, buffer: &mut Buffer) -> Rect {
+    let block = Block::new().borders(sides).border_style(Style::new().dim());
+    let inner = block.inner(area);
+    block.render(area, buffer);
+    inner
+}
+
+/// The page's own height, up to `most`.
+fn fit(page: &Page, most: u16) -> Constraint {
+    Length(u16::try_from(page.rows.len()).unwrap_or(most).min(most))
+}
