@@ -102,10 +102,7 @@ fn a_plan_is_rejected_with_words_typed_across_a_restart_of_the_daemon() {
     assert_has(&tmux.see(READY), "1. Add the table.");
     tmux.press(&["d", "Write the "]);
     signal(world.daemon_pid().unwrap(), "KILL");
-    let (_later, _) = world.parked(|| {
-        world.pending(1);
-        world.hook(&world.bash("rm -rf notes"))
-    });
+    let _later = world.hook(&world.bash("rm -rf notes"));
     tmux.see("2 waiting");
     tmux.press(&["tests first", "Enter"]);
     hook.finish().assert("deny", "Write the tests first");

@@ -160,7 +160,8 @@ impl App {
         let is_bare = key.modifiers.difference(KeyModifiers::SHIFT).is_empty();
         let is_reading =
             matches!(self.mode, Mode::Browse | Mode::Help | Mode::All(Batch { reason: None, .. }));
-        self.notice.take_if(|notice| matches!(notice.tone, Tone::Failed));
+        // Someone who is typing may not have looked at the notice yet.
+        self.notice.take_if(|notice| is_reading || matches!(notice.tone, Tone::Failed));
         self.scroll.by_hand = false;
         match (key.code, &self.mode) {
             (KeyCode::Char('c'), _) if key.modifiers == KeyModifiers::CONTROL => return Step::Quit,
@@ -221,7 +222,7 @@ impl App {
         match (&mut self.mode, self.inbox.current_mut()) {
             (Mode::Answer, Some(card)) => card.form.press(key),
             (Mode::Scope(cursor), Some(card)) => match key.code {
-                KeyCode::Down | KeyCode::Char('j' | 's') => {
+                KeyCode::Down | KeyCode::Char('j') => {
                     *cursor = (*cursor + 1).min(card.request.scopes.len() - 1)
                 }
                 KeyCode::Up | KeyCode::Char('k') => *cursor = cursor.saturating_sub(1),

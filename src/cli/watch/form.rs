@@ -159,6 +159,8 @@ impl Entry {
         let header = if header.is_empty() { String::new() } else { format!("{header} · ") };
         page.text([header.cyan(), if *multi_select { "choose any" } else { "choose one" }.dim()]);
         page.quote(0, [question.as_str().bold()]);
+        let labels = options.iter().map(|option| Span::raw(&option.label).width());
+        let column = labels.max().unwrap_or(0).min(page.width / 3);
         for (index, option) in options.iter().enumerate() {
             let start = if index == 0 { top } else { page.rows.len() };
             let mark = match (multi_select, self.picked.contains(&index)) {
@@ -167,7 +169,8 @@ impl Entry {
                 (false, true) => "(•) ",
                 (false, false) => "( ) ",
             };
-            let description = format!("  {}", option.description).dim();
+            let padding = column.saturating_sub(Span::raw(&option.label).width()) + 2;
+            let description = format!("{:padding$}{}", "", option.description).dim();
             page.item(marker(cursor == Some(index), mark), [option.label.as_str().into(), description]);
             if let Some(preview) = &option.preview {
                 page.quote(6, [preview.trim_end().into()]);

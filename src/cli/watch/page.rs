@@ -31,13 +31,17 @@ impl Page {
     /// Text that hangs from a bullet or a label.
     pub fn item<'a>(&mut self, label: Span<'static>, spans: impl IntoIterator<Item = Span<'a>>) {
         let indent = Span::raw(" ".repeat(label.width()));
-        self.wrap(label, &indent, spans);
+        let mut label = Some(label);
+        for line in visible_lines(spans) {
+            self.wrap(label.take().unwrap_or_else(|| indent.clone()), &indent, &line);
+        }
     }
 
-    /// Someone else's text. The bar shows where it ends, so it cannot pose as ours.
+    /// Someone else's text. The bar shows where it ends, so it cannot pose as ours. It is dotted
+    /// where a line goes on, since a real line break starts another command.
     pub fn quote<'a>(&mut self, indent: usize, spans: impl IntoIterator<Item = Span<'a>>) {
-        let bar = format!("{:indent$}│ ", "").dim();
-        self.wrap(bar.clone(), &bar, spans);
+        let bar = |bar| format!("{:indent$}{bar} ", "").dim();
+        visible_lines(spans).iter().for_each(|line| self.wrap(bar('│'), &bar('┆'), line));
     }
 
     /// A field with its cursor, which takes the focus.
@@ -83,29 +87,20 @@ impl Page {
     }
 
     /// Breaks after a space where it can, and drops nothing: in a command every character counts.
-    fn wrap<'a>(
-        &mut self,
-        first: Span<'static>,
-        rest: &Span<'static>,
-        spans: impl IntoIterator<Item = Span<'a>>,
-    ) {
-        let room = self.width.saturating_sub(first.width());
-        let mut lead = Some(first);
-        for line in visible_lines(spans) {
-            let cells: Vec<_> = line.iter().flat_map(|span| span.styled_graphemes(Style::new())).collect();
-            let mut cells = cells.as_slice();
-            loop {
-                let (row, later) = cells.split_at(row_length(cells, room));
-                let lead = lead.take().unwrap_or_else(|| rest.clone());
-                let runs = row.chunk_by(|a, b| a.style == b.style).map(|run| {
-                    Span::styled(run.iter().map(|cell| cell.symbol).collect::<String>(), run[0].style)
-                });
-                self.rows.push([lead].into_iter().chain(runs).collect());
-                cells = later;
-                if cells.is_empty() {
-                    break;
-                }
+    fn wrap(&mut self, mut lead: Span<'static>, continued: &Span<'static>, line: &[Span]) {
+        let room = self.width.saturating_sub(lead.width());
+        let cells: Vec<_> = line.iter().flat_map(|span| span.styled_graphemes(Style::new())).collect();
+        let mut cells = cells.as_slice();
+        loop {
+            let (row, later) = cells.split_at(row_length(cells, room));
+            let runs = row.chunk_by(|a, b| a.style == b.style).map(|run| {
+                Span::styled(run.iter().map(|cell| cell.symbol).collect::<String>(), run[0].style)
+            });
+            self.rows.push([lead].into_iter().chain(runs).collect());
+            if later.is_empty() {
+                return;
             }
+            (lead, cells) = (continued.clone(), later);
         }
     }
 }
@@ -173,9 +168,9 @@ mod tests {
 
     #[test]
     fn wrapping_drops_nothing_and_keeps_to_the_width() {
-        assert_eq!(rows(12, "rm -rf  notes/old"), ["│ rm -rf  ", "│ notes/old"]);
-        assert_eq!(rows(7, "日本語日本"), ["│ 日本", "│ 語日", "│ 本"]);
-        assert_eq!(rows(0, "ab"), ["│ a", "│ b"]);
+        assert_eq!(rows(12, "rm -rf  notes/old"), ["│ rm -rf  ", "┆ notes/old"]);
+        assert_eq!(rows(7, "日本語日本"), ["│ 日本", "┆ 語日", "┆ 本"]);
+        assert_eq!(rows(0, "ab"), ["│ a", "┆ b"]);
     }
 
     #[test]

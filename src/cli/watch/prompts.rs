@@ -75,7 +75,7 @@ pub fn prompt(page: &mut Page, app: &App) {
             reason.iter().for_each(|reason| page.field(marker(true, ""), reason, REASON));
         }
         (Mode::Edit, Some(card)) => {
-            page.text(["Run this instead".bold(), "  It is judged afresh.".dim()]);
+            page.text(["Run this instead.".bold(), " If it risks more, you are asked again.".dim()]);
             page.field(marker(true, ""), &card.command, "");
         }
         (Mode::Deny, Some(card)) => {
@@ -84,7 +84,7 @@ pub fn prompt(page: &mut Page, app: &App) {
         }
         (Mode::Scope(cursor), Some(card)) => {
             let covers = one_line(card.request.covers.as_deref().unwrap_or_default());
-            page.text(["Approve and remember ".bold(), covers.into()]);
+            page.text(["Approve for how long?".bold(), format!(" A grant covers {covers}.").into()]);
             for (index, scope) in card.request.scopes.iter().enumerate() {
                 let start = if index == 0 { 0 } else { page.rows.len() };
                 page.item(marker(index == *cursor, &format!("{scope:<9}")), [scope.reach().dim()]);
