@@ -11,8 +11,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use anyhow::{Context, Result, bail, ensure};
-use console::style;
+use anyhow::{Context, Result, ensure};
+use console::{StyledObject, style};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::signal::unix::{SignalKind, signal};
@@ -35,8 +35,8 @@ pub struct Args {
 }
 
 enum Progress {
-    /// What the hook of the call with this index printed.
-    Replied(usize, String),
+    /// What the hook printed for a call of this kind.
+    Replied(Kind, String),
     Interrupted,
 }
 
@@ -48,29 +48,27 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     let (sender, progress) = mpsc::channel();
     catch_interrupts(sender.clone())?;
     let mut agent = Agent::new(paths)?;
-    say!(
-        "{}",
-        style("A pretend agent is at work in a scratch project. Nothing you approve will run.").bold()
-    );
-    say!();
+    say!("{}\n", style("A pretend agent is at work in a scratch project. Nothing will be run.").bold());
 
     let calls = calls();
-    let mut requests = Vec::new();
-    for call in &calls {
-        agent.call(call, sender.clone())?;
-        requests.push(agent.parked(&client, call)?);
+    for (kind, call) in &calls {
+        agent.call(*kind, call, sender.clone())?;
+        agent.parked(&client, *kind)?.iter().for_each(how_to_decide);
     }
-    how_to_decide(&requests);
+    say!("\nRun those in another terminal, or {} there, or use the browser.", advice("watch"));
+    if env::var_os("HOLDPOINT_HOME").is_some_and(|home| !home.is_empty()) {
+        say!("That terminal needs HOLDPOINT_HOME={} too.", print::line(paths.state.display()));
+    }
     if let Err(error) = inbox::open(paths) {
         say!("The web inbox did not open: {}", print::line(format!("{error:#}")));
     }
     say!("\n{}", style(format!("Waiting up to {}. Ctrl-C ends the demo.", units::show_time(WINDOW))).dim());
 
-    let finished = show_replies(&progress, &requests, &calls);
+    let finished = show_replies(&progress, calls.len());
     drop(agent);
     say!("\nThe scratch project is gone, with any grant or snapshot made for it.");
     if finished {
-        say!("Next: {} connects your own agent.", style("holdpoint install").cyan());
+        say!("Next: {} connects your own agent.", advice("install"));
     }
     Ok(())
 }
@@ -85,7 +83,7 @@ fn be_hook(paths: &Paths) -> Result<()> {
 }
 
 /// The calls, as Claude Code words them.
-fn calls() -> [Value; 3] {
+fn calls() -> [(Kind, Value); 3] {
     let option = |label, description| json!({"label": label, "description": description});
     let questions = json!([
         {
@@ -104,65 +102,48 @@ fn calls() -> [Value; 3] {
     let plan = "# Add orders\n\n1. Create the `orders` table.\n2. Write `POST /orders`, with tests.\n\
                 3. **Drop** the old `carts` table once nothing reads it.\n";
     [
-        ("AskUserQuestion", json!({"questions": questions})),
-        ("Bash", json!({"command": "git reset --hard && rm -rf notes && npm test"})),
-        ("ExitPlanMode", json!({"plan": plan})),
+        (Kind::Question, "AskUserQuestion", json!({"questions": questions})),
+        (Kind::Approval, "Bash", json!({"command": "git reset --hard && rm -rf notes && npm test"})),
+        (Kind::Plan, "ExitPlanMode", json!({"plan": plan})),
     ]
-    .map(|(tool, input)| {
-        json!({"hook_event_name": "PreToolUse", "tool_use_id": tool, "tool_name": tool, "tool_input": input})
+    .map(|(kind, tool, input)| {
+        (kind, json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input}))
     })
 }
 
-fn how_to_decide(requests: &[Request]) {
-    let command = |text: String| style(format!("holdpoint {text}")).cyan();
-    for Request { id, kind, title, .. } in requests {
-        say!("  {kind:<9} {}", print::line(title));
-        match kind {
-            Kind::Question => say!("            {}", command(format!("answer {id}"))),
-            Kind::Approval => {
-                say!(
-                    "            {}, then {}",
-                    command(format!("show {id}")),
-                    command(format!("approve {id}"))
-                );
-            }
-            Kind::Plan => say!("            {}", command(format!("deny {id} --reason 'Keep the carts'"))),
-        }
-    }
-    say!("\nRun those in another terminal, or {} there, or use the browser.", command("watch".to_owned()));
-    if let Some(home) = env::var_os("HOLDPOINT_HOME").filter(|home| !home.is_empty()) {
-        say!("That terminal needs HOLDPOINT_HOME={} too.", print::line(home.display()));
-    }
+fn how_to_decide(Request { id, kind, title, .. }: &Request) {
+    let commands = match kind {
+        Kind::Question => vec![format!("answer {id}")],
+        Kind::Approval => vec![format!("show {id}"), format!("approve {id}")],
+        Kind::Plan => vec![format!("deny {id} --reason 'Keep the carts'")],
+    };
+    say!("  {kind:<9} {}", print::line(title));
+    commands.iter().for_each(|command| say!("  {:<9} {}", "", advice(command)));
+}
+
+fn advice(arguments: &str) -> StyledObject<String> {
+    style(format!("holdpoint {arguments}")).cyan()
 }
 
 /// Says whether every call got its reply.
-fn show_replies(progress: &Receiver<Progress>, requests: &[Request], calls: &[Value]) -> bool {
-    for _ in calls {
-        let Ok(Progress::Replied(index, reply)) = progress.recv() else { return false };
-        let Request { kind, title, .. } = &requests[index];
-        say!("\n{} {}", style(format!("Reply to the {kind}:")).bold(), print::line(title));
-        print::quote(&gist(&serde_json::from_str(&reply).unwrap_or_default(), &calls[index]));
+fn show_replies(progress: &Receiver<Progress>, calls: usize) -> bool {
+    for _ in 0..calls {
+        let Ok(Progress::Replied(kind, reply)) = progress.recv() else { return false };
+        say!("\n{}", style(format!("Reply to the {kind}, as the agent would get it:")).bold());
+        print::quote(&gist(&serde_json::from_str(&reply).unwrap_or_default()));
         say!("{}", style(text::escape_hidden(reply.trim_end())).dim());
     }
     true
 }
 
-/// What the model makes of a reply: the decision, its reason, and whatever is new in the input.
-fn gist(reply: &Value, call: &Value) -> String {
+/// A reply in words: the decision and its reason, then any answers or edit.
+fn gist(reply: &Value) -> String {
     let output = &reply["hookSpecificOutput"];
-    let words = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let mut lines = vec![format!(
-        "{} ({})",
-        words(&output["permissionDecision"]),
-        words(&output["permissionDecisionReason"]).replace('\n', " ")
-    )];
+    let said = ["permissionDecision", "permissionDecisionReason", "additionalContext"];
+    let said = said.iter().filter_map(|field| output[field].as_str()).map(str::to_owned);
     let answers = output["updatedInput"]["answers"].as_object().into_iter().flatten();
-    lines.extend(answers.map(|(question, answer)| format!("{question} {}", words(answer))));
-    let command = &output["updatedInput"]["command"];
-    if command.is_string() && *command != call["tool_input"]["command"] {
-        lines.push(format!("to run instead: {}", words(command)));
-    }
-    lines.join("\n")
+    let answers = answers.filter_map(|(question, answer)| Some(format!("{question} {}", answer.as_str()?)));
+    said.chain(answers).collect::<Vec<_>>().join("\n")
 }
 
 /// Turns the signals that would end the demo into a message, so that it can clean up first.
@@ -197,29 +178,26 @@ impl<'a> Agent<'a> {
         Ok(Self { paths, session, project: Project { root }, hooks: Vec::new(), _scratch: scratch })
     }
 
-    fn call(&mut self, call: &Value, sender: Sender<Progress>) -> Result<()> {
-        let (index, mut hook) = (self.hooks.len(), self.start_hook(call)?);
+    fn call(&mut self, kind: Kind, call: &Value, sender: Sender<Progress>) -> Result<()> {
+        let mut hook = self.start_hook(call)?;
         let stdout = hook.stdout.take().context("the hook has no output")?;
         self.hooks.push(hook);
         thread::spawn(move || {
-            sender.send(Progress::Replied(index, io::read_to_string(stdout).unwrap_or_default()))
+            sender.send(Progress::Replied(kind, io::read_to_string(stdout).unwrap_or_default()))
         });
         Ok(())
     }
 
-    /// Waits for the request of the latest call.
-    fn parked(&mut self, client: &Client, call: &Value) -> Result<Request> {
-        loop {
-            let is_ours =
-                |request: &Request| request.session == self.session && call["tool_name"] == *request.tool;
+    /// Waits for the request of the latest call. `None` if its hook has replied already.
+    fn parked(&mut self, client: &Client, kind: Kind) -> Result<Option<Request>> {
+        while self.hooks.last_mut().is_some_and(|hook| matches!(hook.try_wait(), Ok(None))) {
+            let is_ours = |request: &Request| request.session == self.session && request.kind == kind;
             if let Some(request) = client.pending()?.into_iter().find(is_ours) {
-                return Ok(request);
-            }
-            if self.hooks.last_mut().is_some_and(|hook| !matches!(hook.try_wait(), Ok(None))) {
-                bail!("the hook did not hold the demo's call; `holdpoint doctor` may say why");
+                return Ok(Some(request));
             }
             thread::sleep(Duration::from_millis(10));
         }
+        Ok(None)
     }
 
     fn start_hook(&self, event: &Value) -> Result<Child> {
