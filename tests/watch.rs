@@ -39,12 +39,14 @@ fn a_call_appears_live_with_its_loss_first_and_one_key_approves_it() {
 
 #[test]
 #[ignore = "needs tmux; tests/run runs it"]
-fn an_edited_command_is_what_the_agent_gets() {
+fn an_edited_command_is_what_the_agent_gets_unless_it_risks_more() {
     let world = World::new();
     let (hook, _) = world.park(&world.bash("rm -rf notes"));
     let tmux = watch(&world);
     tmux.see(READY);
-    tmux.press(&["e", "C-w", "notes/todo.md", "Enter"]);
+    tmux.press(&["e", " src", "Enter"]);
+    tmux.until("the edit to be held", |screen| screen.contains("Held again") && screen.contains(READY));
+    tmux.press(&["e", "C-w", "C-w", "notes/todo.md", "Enter"]);
     assert_eq!(hook.finish().output()["updatedInput"]["command"], "rm -rf notes/todo.md");
 }
 

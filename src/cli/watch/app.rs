@@ -113,6 +113,11 @@ impl App {
                 if self.inbox.cards().is_empty() {
                     self.scroll.top = 0;
                 }
+                // The approval just given has not let the call run after all.
+                let is_new = request.is_pending() && self.inbox.position(&request.id).is_none();
+                if let Some(changed) = request.changed.as_ref().filter(|_| is_new) {
+                    self.tell(Tone::Failed, format!("Held again. {changed}"));
+                }
                 let told = format!("{}: {}", standing(&request), request.title);
                 let is_overtaken = request.delivery == Some(Delivery::Overtaken);
                 if self.inbox.update(*request) || is_overtaken {

@@ -47,7 +47,7 @@ pub fn approval(page: &mut Page, request: &Request) {
     for effect in &request.effects {
         let line = effect.to_string();
         let news = line.strip_prefix(&format!("{}: ", request.title)).unwrap_or(&line);
-        if news != request.title {
+        if !news.eq_ignore_ascii_case(&request.title) {
             page.item("• ".red(), [one_line(news).into()]);
         }
     }

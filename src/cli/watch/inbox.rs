@@ -124,7 +124,7 @@ impl Inbox {
         }
     }
 
-    fn position(&self, id: &str) -> Option<usize> {
+    pub fn position(&self, id: &str) -> Option<usize> {
         self.cards.iter().position(|card| card.request.id == id)
     }
 
