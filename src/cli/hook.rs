@@ -39,7 +39,8 @@ pub fn main() {
 
 pub fn run(args: Result<Args>) {
     let options = args.and_then(|Args { host, event, mirror, deadline }| {
-        Ok(Options { host: host.as_deref().map(host::named).transpose()?, event, mirror, deadline })
+        let host = host.as_deref().map(host::named).transpose()?;
+        Ok(Options { host, event, mirror, deadline, config: None })
     });
     match options {
         Ok(options) => hook::run(&options, Ok(())),

@@ -7,6 +7,7 @@ mod answer;
 mod check;
 mod daemon;
 mod decide;
+mod demo;
 mod doctor;
 mod grants;
 mod hook;
@@ -17,6 +18,7 @@ mod pending;
 mod replay;
 mod show;
 mod undo;
+mod watch;
 
 use std::env;
 use std::process::ExitCode;
@@ -37,6 +39,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Decide requests as they come, in this terminal
+    Watch,
     /// List the requests that are waiting
     Pending(pending::Args),
     /// Show one request in full
@@ -61,6 +65,8 @@ enum Verb {
     Check(check::Args),
     /// Report what today's policy would have held in past Claude Code sessions
     Replay(replay::Args),
+    /// Try holdpoint on three sample requests, with no agent and no change to settings
+    Demo(demo::Args),
     /// Register the hook in the agent's settings
     Install(install::Args),
     /// Remove the hook from the agent's settings
@@ -100,6 +106,7 @@ pub fn main() -> ExitCode {
 fn run(verb: Verb) -> Result<()> {
     let paths = &Paths::from_env()?;
     match verb {
+        Verb::Watch => watch::run(paths),
         Verb::Pending(args) => pending::run(paths, &args),
         Verb::Show(args) => show::run(paths, &args),
         Verb::Approve(args) => decide::approve(paths, args),
@@ -112,6 +119,7 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Undo(args) => undo::run(paths, &args),
         Verb::Check(args) => check::run(paths, &args),
         Verb::Replay(args) => replay::run(paths, args),
+        Verb::Demo(args) => demo::run(paths, &args),
         Verb::Install(args) => install::install(paths, &args),
         Verb::Uninstall(args) => install::uninstall(paths, &args),
         Verb::Doctor { just_installed } => doctor::run(paths, just_installed),

@@ -34,6 +34,8 @@ pub struct Options {
     /// The installed entries: PermissionRequest is registered too, so a dialog can be mirrored.
     pub mirror: bool,
     pub deadline: Option<Duration>,
+    /// Stands in for the user's config, in the demo.
+    pub config: Option<Config>,
 }
 
 /// What every step of one run needs.
@@ -99,7 +101,7 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant) -> Result<Re
     #[cfg(debug_assertions)]
     last_resort::fail_if_asked();
     let paths = Paths::from_env()?;
-    let config = Config::load(&paths);
+    let config = options.config.clone().map_or_else(|| Config::load(&paths), Ok);
     if config.as_ref().is_ok_and(|config| config.mode == Mode::Off) {
         return Ok(Reply::Silent);
     }
