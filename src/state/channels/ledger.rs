@@ -1,0 +1,91 @@
+//! `ledger.json`: what a channel has sent and heard, so that a new daemon neither repeats nor forgets it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Name, VERSION, folder};
+use crate::state::{self, Paths, files};
+
+const FILE: &str = "ledger.json";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ledger {
+    version: u32,
+    /// A digest of the channel's settings and token. With others, nothing here would hold.
+    pub setup: String,
+    /// Signs the buttons.
+    pub key: String,
+    /// The last event that a webhook was told of.
+    pub seq: i64,
+    pub cursor: Option<Cursor>,
+    /// When a burst was last summed up.
+    pub summed_up: Option<Timestamp>,
+    /// By request.
+    pub posts: BTreeMap<String, Post>,
+}
+
+/// The number of the next reply to ask a service for.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Cursor {
+    pub next: i64,
+    pub at: Timestamp,
+}
+
+/// One request on one channel.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Post {
+    /// It was part of a burst that has been summed up, so its own message makes no sound.
+    pub collapsed: bool,
+    pub sent: Option<Timestamp>,
+    /// The service's ids. The last message has the buttons.
+    pub messages: Vec<i64>,
+    pub sheet: Sheet,
+    pub shown: Shown,
+}
+
+/// What can change in a message after it is sent.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Shown {
+    pub outcome: Option<String>,
+    pub sheet: Sheet,
+}
+
+/// The answers so far to a set of questions.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sheet {
+    /// One for each question before the current one.
+    pub done: Vec<Mark>,
+    pub current: Mark,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    /// Options go by number, as their labels may have been masked.
+    pub options: BTreeSet<usize>,
+    pub text: Option<String>,
+}
+
+impl Ledger {
+    /// The ledger of this set-up, or a new one that starts after the event `seq`.
+    pub fn open(paths: &Paths, name: Name, setup: String, seq: i64) -> Result<Self> {
+        let found = files::read_json::<Self>(&folder(paths, name).join(FILE));
+        if let Some(ledger) = found.filter(|ledger| ledger.version == VERSION && ledger.setup == setup) {
+            return Ok(ledger);
+        }
+        let (key, posts) = (state::random_text(52)?, BTreeMap::new());
+        let ledger = Self { version: VERSION, setup, key, seq, cursor: None, summed_up: None, posts };
+        ledger.save(paths, name)?;
+        Ok(ledger)
+    }
+
+    pub fn save(&self, paths: &Paths, name: Name) -> Result<()> {
+        files::write_json(&folder(paths, name).join(FILE), self)
+    }
+
+    pub fn post(&mut self, id: &str) -> &mut Post {
+        self.posts.entry(id.to_owned()).or_default()
+    }
+}

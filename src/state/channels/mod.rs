@@ -1,0 +1,99 @@
+//! What is on disk for the channels: their part of the config, and a folder for each that holds its
+//! token, its ledger and its latest failures.
+
+mod edit;
+mod ledger;
+mod settings;
+
+use std::path::PathBuf;
+use std::{fmt, fs};
+
+use anyhow::{Context, Result, anyhow};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub use self::edit::{add, remove};
+pub use self::ledger::{Cursor, Ledger, Mark, Post, Sheet, Shown};
+pub use self::settings::{Channels, Desktop, Name, Ntfy, Settings, Telegram, Webhook};
+use super::{Paths, files};
+
+const VERSION: u32 = 1;
+
+fn folder(paths: &Paths, name: Name) -> PathBuf {
+    paths.state.join("channels").join(name.to_string())
+}
+
+#[derive(Serialize, Deserialize)]
+struct TokenFile {
+    version: u32,
+    token: String,
+}
+
+/// A bot token, an access token or a signing secret.
+pub fn token(paths: &Paths, name: Name) -> Result<Option<String>> {
+    let path = folder(paths, name).join("token.json");
+    let Some(text) = files::read_text(&path)? else { return Ok(None) };
+    // The parser's own message could quote the token.
+    let file: TokenFile = serde_json::from_str(&text)
+        .map_err(|_| anyhow!("{} is damaged; {}", path.display(), name.start_over()))?;
+    files::check_version(&path, file.version, VERSION)?;
+    Ok(Some(file.token))
+}
+
+fn keep_token(paths: &Paths, name: Name, token: String) -> Result<()> {
+    let contents = serde_json::to_vec(&TokenFile { version: VERSION, token })?;
+    files::replace(&folder(paths, name).join("token.json"), &contents, 0o600)
+}
+
+/// Deletes all that is kept for a channel outside the config.
+pub fn forget(paths: &Paths, name: Name) -> Result<()> {
+    let folder = folder(paths, name);
+    match fs::remove_dir_all(&folder) {
+        Err(error) if files::is_absent(&error) => Ok(()),
+        removed => removed.with_context(|| format!("cannot remove {}", folder.display())),
+    }
+}
+
+/// The two things that a channel does. Each fails and recovers by itself.
+#[derive(Debug, Clone, Copy)]
+pub enum Duty {
+    Sending,
+    Listening,
+}
+
+impl Duty {
+    pub const ALL: [Self; 2] = [Self::Sending, Self::Listening];
+}
+
+impl fmt::Display for Duty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Why the last attempt at a duty failed. It is kept for `doctor` until one succeeds.
+#[derive(Serialize, Deserialize)]
+pub struct Failure {
+    version: u32,
+    pub at: Timestamp,
+    pub why: String,
+}
+
+impl Failure {
+    fn path(paths: &Paths, name: Name, duty: Duty) -> PathBuf {
+        folder(paths, name).join(format!("{duty}-failure.json"))
+    }
+
+    pub fn last(paths: &Paths, name: Name, duty: Duty) -> Option<Self> {
+        files::read_json(&Self::path(paths, name, duty))
+    }
+
+    pub fn record(paths: &Paths, name: Name, duty: Duty, why: &str) -> Result<()> {
+        let failure = Self { version: VERSION, at: Timestamp::now(), why: why.to_owned() };
+        files::write_json(&Self::path(paths, name, duty), &failure)
+    }
+
+    pub fn clear(paths: &Paths, name: Name, duty: Duty) {
+        let _ = fs::remove_file(Self::path(paths, name, duty));
+    }
+}

@@ -1,0 +1,140 @@
+//! The `[channels]` table of the config. Its keys are public.
+
+use std::time::Duration;
+use std::{env, fmt};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::units;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub enum Name {
+    /// Push notifications with Allow and Deny buttons; needs no account
+    Ntfy,
+    /// Your own bot: scopes, reasons, plans and questions in full
+    Telegram,
+    /// A notification on this computer
+    Desktop,
+    /// Signed events, posted to a URL of yours
+    Webhook,
+}
+
+impl Name {
+    pub const ALL: [Self; 4] = [Self::Ntfy, Self::Telegram, Self::Desktop, Self::Webhook];
+
+    /// The advice for a channel whose set-up cannot be mended.
+    pub fn start_over(self) -> String {
+        format!("run `holdpoint channel remove {self}`, then `holdpoint channel add {self}`")
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Channels {
+    /// How long a phone stays silent about a request that is in view elsewhere.
+    #[serde(deserialize_with = "units::time")]
+    pub delay: Duration,
+    ntfy: Option<Ntfy>,
+    telegram: Option<Telegram>,
+    desktop: Option<Desktop>,
+    webhook: Option<Webhook>,
+}
+
+impl Default for Channels {
+    fn default() -> Self {
+        Self { delay: Duration::from_secs(20), ntfy: None, telegram: None, desktop: None, webhook: None }
+    }
+}
+
+impl Channels {
+    pub fn get(&self, name: Name) -> Option<Settings> {
+        match name {
+            Name::Ntfy => self.ntfy.clone().map(Settings::Ntfy),
+            Name::Telegram => self.telegram.clone().map(Settings::Telegram),
+            Name::Desktop => self.desktop.clone().map(Settings::Desktop),
+            Name::Webhook => self.webhook.clone().map(Settings::Webhook),
+        }
+    }
+
+    /// Whether someone would be told of a request. A webhook may feed nothing but a log.
+    pub fn reach_a_person(&self) -> bool {
+        self.ntfy.is_some() || self.telegram.is_some() || (self.desktop.is_some() && Desktop::is_here())
+    }
+}
+
+/// One channel's table.
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub enum Settings {
+    Ntfy(Ntfy),
+    Telegram(Telegram),
+    Desktop(Desktop),
+    Webhook(Webhook),
+}
+
+impl Settings {
+    pub const fn name(&self) -> Name {
+        match self {
+            Self::Ntfy(_) => Name::Ntfy,
+            Self::Telegram(_) => Name::Telegram,
+            Self::Desktop(_) => Name::Desktop,
+            Self::Webhook(_) => Name::Webhook,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Ntfy {
+    #[serde(default = "Ntfy::public_server")]
+    pub server: String,
+    pub topic: String,
+    /// Where the buttons post. Without it there are none.
+    pub reply_topic: Option<String>,
+}
+
+impl Ntfy {
+    pub fn public_server() -> String {
+        "https://ntfy.sh".to_owned()
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Telegram {
+    #[serde(default = "Telegram::public_server")]
+    pub server: String,
+    /// The one user who may decide, and the one chat in which they may.
+    pub user: i64,
+    pub chat: i64,
+}
+
+impl Telegram {
+    pub fn public_server() -> String {
+        "https://api.telegram.org".to_owned()
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Desktop {}
+
+impl Desktop {
+    /// A session bus proves nothing, as a login over SSH has one too.
+    pub fn is_here() -> bool {
+        let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+        cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Webhook {
+    pub url: String,
+}
