@@ -1,0 +1,108 @@
+//! Makes a channel show what the queue holds, one message at a time. Each step looks afresh, so a
+//! retry never sends what has since been decided.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::Channel;
+use super::notice::{self, Notice};
+use super::pace::{self, Move};
+use super::service::{Fault, Retry};
+use super::station::{Next, Station};
+use crate::model::{Delivery, Kind, Opinion, Request};
+use crate::state::channels::{Duty, Ledger, Shown};
+use crate::state::config::Config;
+use crate::state::inbox;
+
+/// How long after a request has closed its message is still worth correcting.
+const CORRECTED_FOR: Duration = Duration::from_hours(1);
+
+pub fn step(station: &Station, channel: &dyn Channel) -> Result<Next, Fault> {
+    let (pending, ledger) = (station.daemon.queue.pending()?, station.ledger());
+    let (config, has_viewer) = (station.config(), *station.daemon.viewers.borrow() > 0);
+    let due = |request: &Request| {
+        let is_in_view = channel.is_remote() && (request.mirrored || has_viewer);
+        let waits = is_in_view || is_with_reviewer(request, &config);
+        request.created_at + if waits { config.channels.delay } else { Duration::ZERO }
+    };
+    let courier = Courier { station, channel, ledger: &ledger, now: Timestamp::now() };
+    match pace::next(&pending, &ledger, due, courier.now) {
+        Move::Send(request) => courier.send(request)?,
+        Move::Collapse { requests, aloud } => courier.collapse(&requests, aloud)?,
+        Move::Wait(next) if !courier.revise_one()? => return Ok(next),
+        Move::Wait(_) => {}
+    }
+    Ok(Next::Now)
+}
+
+/// Whether a model may be about to decide, so that nobody need be disturbed.
+fn is_with_reviewer(request: &Request, config: &Config) -> bool {
+    request.kind == Kind::Approval
+        && config.reviewer.as_ref().is_some_and(|reviewer| reviewer.may_decide(&request.effects))
+        && request.review_error.is_none()
+        && request.review.as_ref().is_none_or(|review| review.opinion != Opinion::Unsure)
+}
+
+struct Courier<'a> {
+    station: &'a Station,
+    channel: &'a dyn Channel,
+    ledger: &'a Ledger,
+    now: Timestamp,
+}
+
+impl Courier<'_> {
+    fn notice(&self, request: &Request) -> anyhow::Result<Notice> {
+        let link = inbox::link(&self.station.daemon.paths, &self.station.config(), &request.id);
+        Notice::new(request, link, &self.ledger.key)
+    }
+
+    fn send(&self, request: &Request) -> Result<(), Fault> {
+        let mut post = self.ledger.posts.get(&request.id).cloned().unwrap_or_default();
+        let _sending = self.station.sending();
+        let attempt = self.channel.send(&self.notice(request)?, &mut post);
+        self.station.record(|ledger| ledger.post(&request.id).messages = post.messages);
+        self.station.settle(attempt, |ledger| ledger.post(&request.id).sent = Some(self.now))
+    }
+
+    fn collapse(&self, requests: &[&Request], aloud: bool) -> Result<(), Fault> {
+        let mark = |ledger: &mut Ledger| {
+            requests.iter().for_each(|request| ledger.post(&request.id).collapsed = true);
+            ledger.summed_up = if aloud { Some(self.now) } else { ledger.summed_up };
+        };
+        if !aloud {
+            self.station.record(mark);
+            return Ok(());
+        }
+        let (title, text) = notice::summary(requests, self.channel.is_remote())?;
+        self.station.settle(self.channel.say(&title, &text), mark)
+    }
+
+    /// Deals with the first post that is out of date, and says whether there was one.
+    fn revise_one(&self) -> Result<bool, Fault> {
+        for (id, post) in &self.ledger.posts {
+            let is_recent =
+                |request: &Request| request.decided_at.is_none_or(|at| at + CORRECTED_FOR > self.now);
+            if let Some(request) = self.station.request(id)?.filter(is_recent) {
+                let shown = Shown { outcome: notice::outcome(&request), sheet: post.sheet.clone() };
+                if post.sent.is_some() && post.shown != shown {
+                    match self.channel.revise(&self.notice(&request)?, post) {
+                        Err(fault) if fault.retry != Retry::Never => return Err(fault),
+                        // The person may have deleted the message, which is no failure.
+                        Err(_) => {}
+                        Ok(()) => self.station.succeeded(Duty::Sending),
+                    }
+                    self.station.record(|ledger| ledger.post(id).shown = shown);
+                    return Ok(true);
+                }
+                // The terminal may yet turn out to have been first.
+                if request.is_pending() || request.delivery == Some(Delivery::Sent) {
+                    continue;
+                }
+            }
+            self.station.record(|ledger| drop(ledger.posts.remove(id)));
+            return Ok(true);
+        }
+        Ok(false)
+    }
+}

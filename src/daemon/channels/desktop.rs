@@ -1,0 +1,107 @@
+//! A notification on this computer. It has no buttons, so nothing done to it is an answer.
+
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Channel;
+use super::notice::{Notice, escape};
+use super::service::{Fault, PATIENCE};
+use crate::install;
+use crate::model::text;
+use crate::state::channels::{self, Post};
+
+const NOTIFIER: &str = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
+
+pub struct Desktop;
+
+/// Why no notification can be shown here, if none can.
+pub fn absence() -> Option<String> {
+    if !channels::Desktop::is_here() {
+        return Some("there is no desktop here, as neither DISPLAY nor WAYLAND_DISPLAY is set".to_owned());
+    }
+    install::on_path(NOTIFIER).is_none().then(|| format!("{NOTIFIER} is not on PATH; install it"))
+}
+
+impl Channel for Desktop {
+    fn send(&self, notice: &Notice, post: &mut Post) -> Result<(), Fault> {
+        // A notification cannot be made silent, and the inbox is close at hand.
+        if !post.collapsed {
+            let text = format!("{}\n{}", text::one_line(&notice.body(), 200), notice.elsewhere());
+            post.messages.extend(notify(&notice.title(), &text)?);
+        }
+        Ok(())
+    }
+
+    /// Takes the notification down where that is possible. One that stays does no harm.
+    fn revise(&self, notice: &Notice, post: &Post) -> Result<(), Fault> {
+        const SERVER: &str = "org.freedesktop.Notifications";
+        for id in
+            post.messages.iter().filter(|_| !notice.request.is_pending() && post.shown.outcome.is_none())
+        {
+            let mut close = Command::new("gdbus");
+            close.args([
+                "call",
+                "--session",
+                "--dest",
+                SERVER,
+                "--object-path",
+                "/org/freedesktop/Notifications",
+            ]);
+            let _ = run(close.args(["--method", &format!("{SERVER}.CloseNotification"), &id.to_string()]));
+        }
+        Ok(())
+    }
+
+    fn say(&self, title: &str, text: &str) -> Result<(), Fault> {
+        notify(title, text)?;
+        Ok(())
+    }
+
+    fn is_remote(&self) -> bool {
+        false
+    }
+}
+
+/// Shows a notification if there is a desktop, and returns its id if it has one.
+fn notify(title: &str, text: &str) -> Result<Option<i64>> {
+    if absence().is_some() {
+        return Ok(None);
+    }
+    if cfg!(target_os = "macos") {
+        let show = "display notification (item 2 of argv) with title (item 1 of argv)";
+        let script = ["-e", "on run argv", "-e", show, "-e", "end run"];
+        return run(Command::new(NOTIFIER).args(script).args(["--", title, text])).map(|_| None);
+    }
+    // notify-send reads backslash escapes in the body, and the desktop reads markup.
+    let body = escape(text).replace('\\', r"\\");
+    let send = |flags: &[&str]| {
+        run(Command::new(NOTIFIER).arg("--app-name=holdpoint").args(flags).args(["--", title, &body]))
+    };
+    match send(&["--print-id"]) {
+        // Releases before 0.7.10 do not know the flag.
+        Err(error) if error.to_string().contains("--print-id") => send(&[]).map(|_| None),
+        printed => Ok(printed?.trim().parse().ok()),
+    }
+}
+
+/// What a program prints. One that hangs on a broken session bus is ended.
+fn run(command: &mut Command) -> Result<String> {
+    let name = command.get_program().display().to_string();
+    let spawned = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let (mut child, started) = (spawned.with_context(|| format!("cannot run {name}"))?, Instant::now());
+    while child.try_wait()?.is_none() {
+        if started.elapsed() > PATIENCE {
+            child.kill()?;
+            child.wait()?;
+            bail!("{name} did not return; is a notification server running?");
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+    let output = child.wait_with_output()?;
+    let said = text::one_line(&String::from_utf8_lossy(&output.stderr), 200);
+    ensure!(output.status.success(), "{name} failed ({said})");
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

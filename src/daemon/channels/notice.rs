@@ -1,0 +1,191 @@
+//! A request as it may leave the machine: its secrets masked, and put into words that fit a message.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::button::Button;
+use crate::model::{Decision, Kind, Question, Request, text, units};
+use crate::state::env_files;
+
+const MOST_LISTED: usize = 5;
+const LINE: usize = 200;
+
+pub struct Notice {
+    /// Masked.
+    pub request: Request,
+    /// To the request in the web inbox.
+    pub link: Option<String>,
+    key: String,
+    /// What was masked may be commands dressed up as a key.
+    hides_code: bool,
+}
+
+impl Notice {
+    pub fn new(request: &Request, link: Option<String>, key: &str) -> Result<Self> {
+        let syntax = |request: &Request| {
+            request.command.as_ref().map(|command| command.matches(|c| ";&|<>()`\n".contains(c)).count())
+        };
+        let masked = masked(request)?;
+        let hides_code = syntax(&masked) != syntax(request);
+        Ok(Self { request: masked, link, key: key.to_owned(), hides_code })
+    }
+
+    pub fn ticket(&self, button: Button) -> String {
+        button.ticket(&self.key, &self.request)
+    }
+
+    pub fn title(&self) -> String {
+        title(&self.request)
+    }
+
+    /// What is at stake, a line for each thing.
+    pub fn facts(&self) -> String {
+        let request = &self.request;
+        let effects = request.effects.iter().map(|effect| format!("• {effect}"));
+        let unexplained = request.kind == Kind::Approval && request.effects.is_empty();
+        let why = unexplained.then(|| format!("Why: {}", request.reason));
+        let undo = request.undo.as_ref().map(|undo| match undo.possible {
+            true => format!("Can be undone: {}", undo.detail),
+            false => format!("Cannot be undone: {}", undo.detail),
+        });
+        let review = request.review.as_ref().map(|review| format!("The reviewer says: {review}"));
+        let lines =
+            request.changed.clone().into_iter().chain(listed(effects)).chain(why).chain(undo).chain(review);
+        lines.map(|line| text::one_line(&line, LINE)).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The agent's own text, whole: its command, change, plan or questions.
+    pub fn body(&self) -> String {
+        let request = &self.request;
+        let body = if let Some(text) = request.command.as_ref().or(request.plan.as_ref()) {
+            text.clone()
+        } else if !request.questions.is_empty() {
+            request.questions.iter().map(question).collect::<Vec<_>>().join("\n\n")
+        } else if !request.diffs.is_empty() {
+            request.diffs.iter().map(|diff| format!("{}\n{}\n", diff.path, diff.diff.trim_end())).collect()
+        } else {
+            format!("{} {:#}", request.tool, request.input)
+        };
+        text::visible(body.trim_end()).into_owned()
+    }
+
+    /// "Request k7f3q2ab, open for 3m".
+    pub fn footer(&self) -> String {
+        let left = self.request.time_left(Timestamp::now()).filter(|_| self.request.is_pending());
+        let left = left.map(|left| format!(", open for {}", units::show_time(left)));
+        format!("Request {}{}", self.request.id, left.unwrap_or_default())
+    }
+
+    /// What to say in place of an Allow button, if the person cannot see all that they would allow.
+    pub fn gap(&self, is_cut: bool) -> Option<String> {
+        let why = match (is_cut, self.hides_code) {
+            (true, _) => "Too long to show in full",
+            (false, true) => "What is masked could hide a command",
+            (false, false) => return None,
+        };
+        Some(format!("{why}. {}", self.elsewhere()))
+    }
+
+    /// Where to go when a message cannot do the job.
+    pub fn elsewhere(&self) -> String {
+        let verb = if self.request.kind == Kind::Question { "answer" } else { "show" };
+        let command = format!("`holdpoint {verb} {}`", self.request.id);
+        self.link.as_ref().map_or(format!("Run {command}"), |link| format!("Run {command}, or open {link}"))
+    }
+}
+
+pub fn masked(request: &Request) -> Result<Request> {
+    let secrets = request.project_root.as_deref().map(env_files::secrets).unwrap_or_default();
+    let mut masked: Request = serde_json::from_value(secrets.mask_json(&serde_json::to_value(request)?))?;
+    if masked.input != request.input {
+        let titles = masked.effects.iter_mut().flat_map(|effect| [&mut effect.title, &mut effect.target]);
+        titles.chain([&mut masked.title]).for_each(drop_cut_word);
+    }
+    Ok(masked)
+}
+
+/// A title is cut to length before it is masked, and half a secret is not recognised.
+fn drop_cut_word(title: &mut String) {
+    if let Some(end) = title.find('…') {
+        title.replace_range(title[..end].rfind(' ').map_or(0, |space| space + 1)..end, "");
+    }
+}
+
+fn title(request: &Request) -> String {
+    let project = request.project.as_ref().map(|project| format!("{}: ", text::one_line(project, 30)));
+    project.unwrap_or_default() + &text::one_line(&request.title, 100)
+}
+
+pub fn question(question: &Question) -> String {
+    let mut lines = vec![question.question.clone()];
+    for option in &question.options {
+        lines.push(match option.description.as_str() {
+            "" => format!("• {}", option.label),
+            description => format!("• {}: {description}", option.label),
+        });
+        lines.extend(
+            option.preview.iter().flat_map(|preview| preview.lines()).map(|line| format!("    {line}")),
+        );
+    }
+    text::visible(&lines.join("\n")).into_owned()
+}
+
+/// "Denied by cli: not on a Friday", or `None` while the request is pending.
+pub fn outcome(request: &Request) -> Option<String> {
+    let mut outcome = Some(request.standing()).filter(|_| !request.is_pending())?;
+    outcome.get_mut(..1)?.make_ascii_uppercase();
+    let words = request.decision.as_ref().and_then(Decision::words);
+    Some(outcome + &words.map(|words| format!(": {}", text::one_line(&words, LINE))).unwrap_or_default())
+}
+
+/// The title and text of the one message that stands for a burst.
+pub fn summary(requests: &[&Request], is_remote: bool) -> Result<(String, String)> {
+    let line = |request: &&Request| Ok(format!("• {}", title(&masked(request)?)));
+    let lines = listed(requests.iter().map(line).collect::<Result<Vec<_>>>()?.into_iter());
+    let advice =
+        if is_remote { "Each follows silently, a few at a time." } else { "Run `holdpoint pending`." };
+    let text = format!("{}\n{advice}", lines.join("\n"));
+    Ok((format!("{} waiting", text::count(requests.len(), "more request")), text))
+}
+
+/// The first few lines, and how many are left out.
+fn listed(mut lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let mut listed: Vec<String> = lines.by_ref().take(MOST_LISTED).collect();
+    listed.extend((lines.len() > 0).then(|| format!("and {} more", lines.len())));
+    listed
+}
+
+/// At most `room` bytes of the text and an ellipsis, or the text itself if it fits.
+pub fn fit(text: &str, room: usize) -> String {
+    if text.len() <= room {
+        text.to_owned()
+    } else {
+        format!("{}…", &text[..text.floor_char_boundary(room)])
+    }
+}
+
+/// For a service that reads its text as HTML, or something like it.
+pub fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_secret_that_the_title_cuts_in_half_is_gone_too() {
+        let command = format!("deploy --note {} ghp_{}", "x".repeat(50), "Zq7".repeat(12));
+        let title = format!("Run {}", text::one_line(&command, 80));
+        assert!(title.contains("Zq7"));
+        let request = Request { title, input: json!({"command": command}), ..Request::default() };
+        assert!(!serde_json::to_string(&masked(&request).unwrap()).unwrap().contains("Zq7"));
+    }
+
+    #[test]
+    fn fitting_never_splits_a_character() {
+        assert_eq!([fit("ééé", 6), fit("ééé", 5), fit("ééé", 1)], ["ééé", "éé…", "…"]);
+    }
+}

@@ -1,0 +1,105 @@
+//! HTTP to someone else's server, with errors that give away no secret.
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use ureq::Body;
+use ureq::http::{Response, Uri, request};
+
+use crate::daemon::outbound;
+use crate::model::text;
+
+/// How long a service gets to answer.
+pub const PATIENCE: Duration = Duration::from_secs(15);
+const LONGEST_WAIT_ASKED: Duration = Duration::from_hours(1);
+
+#[derive(Debug)]
+pub struct Fault {
+    pub why: String,
+    pub advice: Option<&'static str>,
+    pub retry: Retry,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Retry {
+    Soon,
+    After(Duration),
+    /// The service objects to this very message.
+    Never,
+}
+
+impl Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.why)?;
+        self.advice.map_or(Ok(()), |advice| write!(f, "; {advice}"))
+    }
+}
+
+impl std::error::Error for Fault {}
+
+impl From<anyhow::Error> for Fault {
+    fn from(error: anyhow::Error) -> Self {
+        Self { why: format!("{error:#}"), advice: None, retry: Retry::Soon }
+    }
+}
+
+pub struct Service {
+    agent: ureq::Agent,
+    /// All of the URL that errors may name.
+    host: String,
+    secrets: Vec<String>,
+    /// What to do about a status.
+    advice: fn(u16) -> Option<&'static str>,
+}
+
+impl Service {
+    pub fn new<'a>(
+        url: &str,
+        secrets: impl IntoIterator<Item = &'a str>,
+        advice: fn(u16) -> Option<&'static str>,
+    ) -> Result<Self> {
+        let uri = url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
+        let host = uri.as_ref().and_then(Uri::host).filter(|host| !host.is_empty());
+        let host = host.context("its address is not a URL; write it like https://example.com")?.to_owned();
+        let secrets = secrets.into_iter().filter(|secret| !secret.is_empty()).map(str::to_owned).collect();
+        Ok(Self { agent: outbound::agent(url)?, host, secrets, advice })
+    }
+
+    /// The body of a successful response. `time` covers reading it too.
+    pub fn call(&self, request: request::Builder, body: &str, time: Duration) -> Result<Body, Fault> {
+        let request = request.body(body).map_err(|error| self.fault("cannot be called", error))?;
+        let response =
+            self.agent.run(self.agent.configure_request(request).timeout_global(Some(time)).build());
+        let response = response.map_err(|error| self.fault("cannot be reached", error))?;
+        if response.status().is_success() { Ok(response.into_body()) } else { Err(self.refusal(response)) }
+    }
+
+    pub fn fault(&self, what: &str, detail: impl Display) -> Fault {
+        let masked =
+            self.secrets.iter().fold(detail.to_string(), |text, secret| text.replace(secret, "[masked]"));
+        let detail = text::one_line(masked.trim_start_matches("io: "), 200);
+        Fault { why: format!("{} {what} ({detail})", self.host), advice: None, retry: Retry::Soon }
+    }
+
+    fn refusal(&self, mut response: Response<Body>) -> Fault {
+        let said = json(response.body_mut()).unwrap_or_default();
+        let status = response.status();
+        let words = said["description"].as_str().or(said["error"].as_str()).or(status.canonical_reason());
+        let header =
+            response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        let retry = match (status.as_u16(), said["parameters"]["retry_after"].as_u64().or(header)) {
+            (_, Some(seconds)) => Retry::After(Duration::from_secs(seconds).min(LONGEST_WAIT_ASKED)),
+            (400 | 413 | 422, _) => Retry::Never,
+            _ => Retry::Soon,
+        };
+        let what = format!("answered {}", status.as_u16());
+        let advice = (self.advice)(status.as_u16());
+        Fault { retry, advice, ..self.fault(&what, words.unwrap_or("no reason given")) }
+    }
+}
+
+pub fn json(body: &mut Body) -> Result<Value> {
+    Ok(serde_json::from_slice(&body.read_to_vec()?)?)
+}

@@ -1,0 +1,120 @@
+//! Telegram: one bot, and the one person in one chat whom it obeys.
+
+mod bot;
+mod layout;
+
+use anyhow::{Result, anyhow};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+pub use self::bot::Bot;
+use super::notice::{Notice, escape};
+use super::service::Fault;
+use super::{Channel, Ear, Reply, WayBack};
+use crate::model::text;
+use crate::state::channels::{Post, Telegram};
+
+/// Words that are older were written while nobody listened, and a retort now would only puzzle.
+const RETORT_WITHIN_SECONDS: i64 = 60;
+const HOW_TO_REPLY: &str = "To answer in words, reply to the request's own message.";
+
+pub(super) struct Chat {
+    bot: Bot,
+    user: i64,
+    chat: i64,
+}
+
+impl Chat {
+    pub fn open(settings: &Telegram, token: &str) -> Result<Self> {
+        Ok(Self { bot: Bot::new(&settings.server, token)?, user: settings.user, chat: settings.chat })
+    }
+
+    /// Sends or edits a message, and returns its id.
+    fn write(&self, method: &str, html: &str, mut fields: Value) -> Result<i64, Fault> {
+        (fields["chat_id"], fields["text"], fields["parse_mode"]) =
+            (json!(self.chat), json!(html), json!("HTML"));
+        fields["link_preview_options"] = json!({"is_disabled": true});
+        let id = self.bot.call(method, &fields)?["message_id"].as_i64();
+        Ok(id.ok_or_else(|| anyhow!("the reply to {method} names no message"))?)
+    }
+
+    /// Anyone can write to a bot.
+    fn is_paired(&self, author: &Value, message: &Value) -> bool {
+        author["id"] == self.user && message["chat"]["id"] == self.chat
+    }
+
+    /// What is said in return is a courtesy, and not worth a retry.
+    fn receive(&self, update: &Value, ear: &dyn Ear) {
+        let (tap, message) = (&update["callback_query"], &update["message"]);
+        if let Some(ticket) = tap["data"].as_str() {
+            let retort = match self.is_paired(&tap["from"], &tap["message"]) {
+                true => ear.hear(Reply::Tap(ticket)).unwrap_or_default(),
+                false => "Only the person who paired this bot can decide.".to_owned(),
+            };
+            let answer = json!({"callback_query_id": tap["id"], "text": text::clip(&retort, 200)});
+            let _ = self.bot.call("answerCallbackQuery", &answer);
+        } else if let Some(words) = message["text"].as_str()
+            && self.is_paired(&message["from"], message)
+        {
+            let retort = match message["reply_to_message"]["message_id"].as_i64() {
+                Some(id) => ear.hear(Reply::Text(id, words)),
+                None => Some(HOW_TO_REPLY.to_owned()),
+            };
+            let age = Timestamp::now().as_second().saturating_sub(message["date"].as_i64().unwrap_or(0));
+            if let Some(retort) = retort.filter(|_| age < RETORT_WITHIN_SECONDS) {
+                let _ = self.write("sendMessage", &escape(&retort), json!({"disable_notification": true}));
+            }
+        }
+    }
+}
+
+impl Channel for Chat {
+    fn send(&self, notice: &Notice, post: &mut Post) -> Result<(), Fault> {
+        for page in layout::pages(notice, &post.sheet).iter().skip(post.messages.len()) {
+            let silent = post.collapsed || !post.messages.is_empty();
+            let fields = json!({"reply_markup": page.markup(notice), "disable_notification": silent});
+            post.messages.push(self.write("sendMessage", &page.html, fields)?);
+        }
+        Ok(())
+    }
+
+    fn revise(&self, notice: &Notice, post: &Post) -> Result<(), Fault> {
+        if let Some((page, id)) = layout::pages(notice, &post.sheet).last().zip(post.messages.last()) {
+            self.write(
+                "editMessageText",
+                &page.html,
+                json!({"message_id": id, "reply_markup": page.markup(notice)}),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn say(&self, title: &str, text: &str) -> Result<(), Fault> {
+        self.write("sendMessage", &format!("<b>{}</b>\n{}", escape(title), layout::code(text)), json!({}))
+            .map(drop)
+    }
+
+    fn way_back(&self) -> Option<&dyn WayBack> {
+        Some(self)
+    }
+}
+
+impl WayBack for Chat {
+    fn listen(&self, ear: &dyn Ear) -> Result<(), Fault> {
+        let updates = self.bot.updates(ear.cursor(), bot::POLL)?;
+        ear.connected();
+        for (next, update) in updates {
+            // First the cursor: heard again after a crash, words would answer the next question too.
+            ear.advance(next);
+            self.receive(&update, ear);
+        }
+        Ok(())
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        match self.bot.call("getWebhookInfo", &json!({}))?["url"].as_str() {
+            None | Some("") => Ok(()),
+            Some(_) => Err(anyhow!("the bot hands its replies to a webhook; {}", bot::ONE_BOT_EACH).into()),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The queue's events, in order, signed as Standard Webhooks specifies.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use ureq::http::Request;
+
+use super::service::{Fault, PATIENCE, Service};
+use super::station::{Next, Station};
+use super::{button, notice};
+use crate::model::{Event, EventKind};
+use crate::state::channels;
+
+const PREFIX: &str = "whsec_";
+/// How long after its request has closed an event is still delivered.
+const RETRIED_FOR: Duration = Duration::from_hours(24);
+
+pub struct Webhook {
+    service: Service,
+    url: String,
+    key: Vec<u8>,
+}
+
+pub fn new_secret() -> Result<String> {
+    let mut key = [0; 32];
+    getrandom::fill(&mut key).map_err(|error| anyhow!("the system has no randomness to give: {error}"))?;
+    Ok(format!("{PREFIX}{}", BASE64_STANDARD.encode(key)))
+}
+
+impl Webhook {
+    pub(super) fn open(settings: &channels::Webhook, secret: &str) -> Result<Self> {
+        let key = secret.strip_prefix(PREFIX).and_then(|key| BASE64_STANDARD.decode(key).ok());
+        let key = key.filter(|key| (24..=64).contains(&key.len()));
+        let key =
+            key.with_context(|| format!("its secret must be `{PREFIX}` and the base64 of 24 to 64 bytes"))?;
+        let service = Service::new(&settings.url, [&*settings.url], |status| match status {
+            300..400 => Some("redirects are not followed, so set `url` to the final address"),
+            _ => None,
+        })?;
+        Ok(Self { service, url: settings.url.clone(), key })
+    }
+
+    pub(super) fn step(&self, station: &Station) -> Result<Next, Fault> {
+        let (events, _) = station.daemon.queue.events(Some(station.ledger().seq))?;
+        if events.is_empty() {
+            return Ok(Next::Never);
+        }
+        for event in events.iter().take_while(|_| station.is_open()) {
+            let is_stale = event.request.decided_at.is_some_and(|at| at + RETRIED_FOR < Timestamp::now());
+            let attempt = if is_stale { Ok(()) } else { self.deliver(event) };
+            station.settle(attempt, |ledger| ledger.seq = event.seq)?;
+        }
+        Ok(Next::Now)
+    }
+
+    fn deliver(&self, Event { seq, kind, request }: &Event) -> Result<(), Fault> {
+        let at = request.decided_at.filter(|_| *kind != EventKind::Created).unwrap_or(request.created_at);
+        self.post(&format!("msg_{}_{seq}", request.id), kind.as_str(), at, &json!(notice::masked(request)?))
+    }
+
+    pub(super) fn post(&self, id: &str, kind: &str, at: Timestamp, data: &Value) -> Result<(), Fault> {
+        let body = json!({"type": kind, "timestamp": at, "data": data}).to_string();
+        let now = Timestamp::now().as_second();
+        let request = Request::post(&self.url)
+            .header("content-type", "application/json")
+            .header("webhook-id", id)
+            .header("webhook-timestamp", now)
+            .header("webhook-signature", self.signature(id, now, &body));
+        self.service.call(request, &body, PATIENCE).map(drop)
+    }
+
+    fn signature(&self, id: &str, timestamp: i64, body: &str) -> String {
+        format!("v1,{}", BASE64_STANDARD.encode(button::hmac(&self.key, &format!("{id}.{timestamp}.{body}"))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The vector is what the `standardwebhooks` library gives.
+    #[test]
+    fn the_signature_matches_the_test_vector() {
+        let settings = channels::Webhook { url: "http://127.0.0.1/".into() };
+        let webhook = Webhook::open(&settings, "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX").unwrap();
+        assert_eq!(
+            webhook.signature("msg_1", 1_700_000_000, r#"{"type":"request.created"}"#),
+            "v1,Lq9WbZf1LKCvPQR9FUqraqSiv7pKDOMiqq6d8kqBpn4="
+        );
+    }
+}
