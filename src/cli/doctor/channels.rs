@@ -1,0 +1,31 @@
+//! Each channel's set-up, and how the daemon last fared with it. Nothing is sent.
+
+use anyhow::{Result, bail};
+
+use super::Report;
+use crate::cli::print;
+use crate::daemon::channels::{desktop, validate};
+use crate::state::Paths;
+use crate::state::channels::{self, Duty, Failure, Name, Settings};
+use crate::state::config::Config;
+
+pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
+    for settings in Name::ALL.into_iter().filter_map(|name| config.channels.get(name)) {
+        let name = settings.name();
+        match (name == Name::Desktop).then(desktop::absence).flatten() {
+            Some(why) => report.warn(&name.to_string(), &why),
+            None => report.check(&name.to_string(), check_channel(paths, &settings)),
+        }
+    }
+}
+
+fn check_channel(paths: &Paths, settings: &Settings) -> Result<String> {
+    let name = settings.name();
+    validate(settings, channels::token(paths, name)?.as_deref())?;
+    for duty in Duty::ALL {
+        if let Some(Failure { at, why, .. }) = Failure::last(paths, name, duty) {
+            bail!("{duty} failed {}: {why}; `holdpoint channel test {name}` tries again", print::ago(at));
+        }
+    }
+    Ok("set up, and no failure is on record".to_owned())
+}
