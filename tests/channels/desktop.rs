@@ -1,0 +1,62 @@
+//! The desktop, with scripts in place of `notify-send` and `gdbus` that record their arguments.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+
+use crate::common::*;
+use crate::{RESET, append_config, doctor_says, ledger};
+
+/// Returns a `PATH` that has the scripts first.
+fn install_recorders(world: &World, first: &str) -> String {
+    let bin = world.home.join("bin");
+    for name in ["notify-send", "gdbus"] {
+        let record =
+            format!(r#"printf '%s|' "$@" > "$HOME/{name}.new"; mv "$HOME/{name}.new" "$HOME/{name}""#);
+        world.write(bin.join("script"), format!("#!/bin/sh\n{first}\n{record}\necho 41\n"));
+        succeed(world.program("install").arg(bin.join("script")).arg(bin.join(name)));
+    }
+    format!("{}:{}", bin.display(), std::env::var("PATH").unwrap())
+}
+
+fn recorded(world: &World, name: &str) -> String {
+    eventually(name, || fs::read_to_string(world.home.join(name)).ok())
+}
+
+#[test]
+fn a_notification_shows_at_once_as_text_decides_nothing_and_is_taken_down() {
+    let world = World::new();
+    let path = install_recorders(&world, "");
+    world.ok(&["channel", "add", "desktop"]);
+    append_config(&world, "[channels]\ndelay = '1h'\n");
+    let call = event(&world.bash(&format!(r"{RESET} # <b>\n")), "PermissionRequest");
+    let desk = [("PATH", &*path), ("DISPLAY", ":99"), ATTENDED];
+    let (_hook, id) = world.parked(|| world.hook_with(&["--mirror"], &desk, &call));
+    let shown = recorded(&world, "notify-send");
+    assert_has(&shown, "|--|shop: Discard");
+    assert_has(&shown, r"git reset --hard # &lt;b&gt;\\n");
+    eventually("the ledger", || ledger(&world, "desktop")["posts"][&id]["sent"].is_string().then_some(()));
+    assert_eq!(world.show(&id)["status"], "pending");
+    world.ok(&["deny", &id]);
+    assert_has(&recorded(&world, "gdbus"), "CloseNotification|41|");
+}
+
+#[test]
+fn an_old_notify_send_will_do() {
+    let world = World::with_config("[channels.desktop]\n");
+    let path =
+        install_recorders(&world, r#"[ "$2" != --print-id ] || { echo "Unknown option $2" >&2; exit 1; }"#);
+    let _hook = world.hook_with(&[], &[("PATH", &path), ("DISPLAY", ":99")], &world.bash(RESET));
+    assert_has(&recorded(&world, "notify-send"), RESET);
+}
+
+#[test]
+fn without_a_desktop_nothing_is_shown_and_nothing_fails() {
+    let world = World::with_config("[channels.desktop]\n");
+    let path = install_recorders(&world, "");
+    let (_hook, id) = world.parked(|| world.hook_with(&[], &[("PATH", &path)], &world.bash(RESET)));
+    eventually("the ledger", || ledger(&world, "desktop")["posts"][&id]["sent"].is_string().then_some(()));
+    assert!(!world.home.join("notify-send").exists());
+    assert_eq!(world.read(world.state.join("daemon.log")), "");
+    assert!(doctor_says(&world, "desktop", "no desktop here").starts_with("note"));
+    assert_has(&world.refused(&["channel", "test", "desktop"]), "no desktop here");
+}

@@ -1,0 +1,117 @@
+//! The webhook, against a receiver that verifies as Standard Webhooks specifies.
+
+use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::{Arc, Mutex};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use hmac::{Hmac, Mac};
+use serde_json::{Value, json};
+
+use crate::common::*;
+use crate::server::{self, Call};
+use crate::{RESET, doctor_says};
+
+struct Receiver {
+    key: Vec<u8>,
+    status: Arc<AtomicU16>,
+    /// Each with the status that it got.
+    calls: Arc<Mutex<Vec<(u16, Call)>>>,
+}
+
+impl Receiver {
+    fn add(world: &World) -> Self {
+        let (status, calls) = (Arc::new(AtomicU16::new(200)), Arc::<Mutex<Vec<_>>>::default());
+        let (given, kept) = (status.clone(), calls.clone());
+        let url = server::serve(move |call| {
+            let status = given.load(Ordering::SeqCst);
+            kept.lock().unwrap().push((status, call));
+            (status, json!({}))
+        });
+        let said = world.ok(&["channel", "add", "webhook", "--url", &format!("{url}/in")]);
+        let secret = said.split_whitespace().find_map(|word| word.strip_prefix("whsec_")).unwrap();
+        Self { key: BASE64_STANDARD.decode(secret).unwrap(), status, calls }
+    }
+
+    /// Waits for this many calls that got `status`, and verifies them.
+    fn calls(&self, status: u16, count: usize) -> Vec<Call> {
+        let calls = eventually(&format!("{count} calls"), || {
+            let calls = self.calls.lock().unwrap();
+            let calls = calls.iter().filter(|(got, _)| *got == status).map(|(_, call)| call.clone());
+            Some(calls.collect::<Vec<_>>()).filter(|calls| calls.len() >= count)
+        });
+        for Call { headers, body, .. } in &calls {
+            let signed = format!("{}.{}.{body}", headers["webhook-id"], headers["webhook-timestamp"]);
+            let signature = BASE64_STANDARD.decode(headers["webhook-signature"].strip_prefix("v1,").unwrap());
+            let mac = Hmac::<sha2::Sha256>::new_from_slice(&self.key).unwrap();
+            mac.chain_update(signed).verify_slice(&signature.unwrap()).unwrap();
+        }
+        calls
+    }
+}
+
+fn types(calls: &[Call]) -> Vec<Value> {
+    calls.iter().map(|call| call.json()["type"].take()).collect()
+}
+
+#[test]
+fn events_come_signed_in_order_and_masked() {
+    let world = World::new();
+    let receiver = Receiver::add(&world);
+    let (_hook, id) = world.park(&world.bash(&format!("API_TOKEN=Xk29fjq0Lw8 {RESET}")));
+    let created = receiver.calls(200, 1)[0].json();
+    assert_eq!(created["data"]["command"], format!("API_TOKEN=[masked] {RESET}"));
+    world.ok(&["deny", &id, "--reason", "no"]);
+    let calls = receiver.calls(200, 2);
+    assert_eq!(types(&calls), ["request.created", "request.closed"]);
+    assert_eq!(calls[1].json()["data"]["decision"]["reason"], "no");
+    assert!(calls.iter().all(|call| !call.body.contains("Xk29")), "{calls:?}");
+}
+
+#[test]
+fn a_failed_event_is_retried_under_its_id_even_by_a_later_daemon() {
+    let world = World::new();
+    let receiver = Receiver::add(&world);
+    receiver.status.store(503, Ordering::SeqCst);
+    let (hook, id) = world.park(&world.bash(RESET));
+    let failed = receiver.calls(503, 2);
+    doctor_says(&world, "webhook", "answered 503");
+    world.ok(&["approve", &id]);
+    assert_eq!(hook.finish().decision(), "allow");
+    world.ok(&["daemon", "stop"]);
+
+    receiver.status.store(200, Ordering::SeqCst);
+    world.show(&id);
+    let calls = receiver.calls(200, 2);
+    assert_eq!(types(&calls[..2]), ["request.created", "request.closed"]);
+    let ids = [&failed[0], &failed[1], &calls[0], &calls[1]].map(|call| &call.headers["webhook-id"]);
+    assert!(ids[0] == ids[1] && ids[1] == ids[2] && ids[2] != ids[3], "{ids:?}");
+    doctor_says(&world, "webhook", "no failure");
+}
+
+#[test]
+fn a_new_webhook_is_not_sent_the_past() {
+    let world = World::new();
+    let (_hook, id) = world.park(&world.bash(RESET));
+    let receiver = Receiver::add(&world);
+    world.ok(&["deny", &id]);
+    assert_eq!(types(&receiver.calls(200, 1)), ["request.closed"]);
+}
+
+#[test]
+fn a_test_is_a_signed_event_and_only_2xx_is_success() {
+    let world = World::new();
+    let receiver = Receiver::add(&world);
+    assert_has(&world.ok(&["channel", "test", "webhook"]), "round trip");
+    assert_eq!(types(&receiver.calls(200, 1)), ["channel.test"]);
+    receiver.status.store(302, Ordering::SeqCst);
+    assert_has(&world.refused(&["channel", "test", "webhook"]), "redirects are not followed");
+}
+
+#[test]
+fn a_webhook_is_nobody_for_a_subagent_to_wait_for() {
+    let world = World::new();
+    Receiver::add(&world);
+    let call = with(&world.bash(RESET), json!({"agent_id": "a1", "agent_type": "general-purpose"}));
+    assert_eq!(world.hook_with(&["--mirror"], &[ATTENDED], &call).finish().decision(), "ask");
+}
