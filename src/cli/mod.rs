@@ -4,6 +4,7 @@
 mod print;
 
 mod answer;
+mod channel;
 mod check;
 mod daemon;
 mod decide;
@@ -57,6 +58,9 @@ enum Verb {
     Inbox(inbox::Args),
     /// List, add and revoke remembered approvals
     Grants(grants::Args),
+    /// Get requests on your phone or desktop, or at a webhook
+    #[command(subcommand)]
+    Channel(channel::Action),
     /// Show what agents asked, and who said what
     Log(log::Args),
     /// List snapshots, or restore one
@@ -115,6 +119,7 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Release(args) => decide::release(paths, &args),
         Verb::Inbox(args) => inbox::run(paths, &args),
         Verb::Grants(args) => grants::run(paths, args),
+        Verb::Channel(action) => channel::run(paths, action),
         Verb::Log(args) => log::run(paths, args),
         Verb::Undo(args) => undo::run(paths, &args),
         Verb::Check(args) => check::run(paths, &args),

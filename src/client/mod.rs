@@ -128,6 +128,11 @@ impl Client {
         self.post("/internal/grants/apply", &(), PATIENCE)
     }
 
+    /// Has the daemon read the channels' settings again.
+    pub fn refresh_channels(&self) -> Result<(), Failure> {
+        self.post("/internal/channels/refresh", &(), PATIENCE)
+    }
+
     fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
         parse(self.send(Method::GET, path, Vec::new(), Some(PATIENCE))?)
     }

@@ -1,6 +1,7 @@
 //! Keeps the requests, and wakes their hooks. It judges nothing.
 
 mod api;
+pub mod channels;
 mod events;
 mod internal;
 mod outbound;
@@ -34,6 +35,7 @@ pub struct Daemon {
     instance: Instance,
     queue: Queue,
     viewers: watch::Sender<usize>,
+    stations: channels::Stations,
 }
 
 /// Serves until told to stop, or until long idle.
@@ -61,8 +63,10 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
         instance: Instance::this()?,
         queue,
         viewers: watch::Sender::new(0),
+        stations: channels::Stations::default(),
     });
     daemon.instance.announce(paths)?;
+    channels::start(daemon.clone());
     tokio::spawn(reviewer::run(daemon.clone()));
     let served = tokio::select! {
         served = socket::serve(daemon.clone(), listener) => served,

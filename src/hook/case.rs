@@ -88,8 +88,9 @@ impl<'a> Case<'a> {
 
     /// Whether anyone would see a request, short of running `holdpoint pending` by chance.
     pub fn is_watched(&self) -> bool {
-        Client::running(&self.run.paths)
-            .is_some_and(|client| client.status().is_ok_and(|status| status.viewers > 0))
+        self.run.config.channels.reach_a_person()
+            || Client::running(&self.run.paths)
+                .is_some_and(|client| client.status().is_ok_and(|status| status.viewers > 0))
     }
 }
 

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
 use super::inbox::{self, PublicUrl};
+use super::channels::Channels;
 use super::reviewer::Reviewer;
 use super::{Paths, files};
 use crate::model::{Mode, Project, Rule, units};
@@ -35,6 +36,7 @@ pub struct Config {
     pub listen: SocketAddr,
     pub public_url: Option<PublicUrl>,
     pub undo: UndoLimits,
+    pub channels: Channels,
     pub reviewer: Option<Reviewer>,
     #[serde(rename = "rule")]
     pub rules: Vec<Rule>,
@@ -54,6 +56,7 @@ impl Default for Config {
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             public_url: None,
             undo: UndoLimits::default(),
+            channels: Channels::default(),
             reviewer: None,
             rules: Vec::new(),
         }

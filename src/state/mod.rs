@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod audit;
+pub mod channels;
 pub mod config;
 pub mod env_files;
 pub mod files;

@@ -1,5 +1,6 @@
 //! `holdpoint doctor`: each file here checks one subject, and reports as it goes.
 
+mod channels;
 mod hosts;
 mod rules;
 
@@ -53,6 +54,7 @@ pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
             Mode::Guard | Mode::Strict => {}
         }
         rules::check(&mut report, paths, config);
+        channels::check(&mut report, paths, config);
         if let Some(reviewer) = &config.reviewer {
             let role = if reviewer.role == Role::Decide { "decides" } else { "advises" };
             report.check("reviewer", reviewer.key(paths).map(|_| format!("{} {role}", reviewer.model)));
