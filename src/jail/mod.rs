@@ -1,0 +1,150 @@
+//! The OS jail: a command sees the project, temp and its toolchains, and nothing else of the user's.
+//!
+//! `defaults` says what a jail contains, `layout` settles that into one access for each path, and a
+//! [`Mechanism`] has the kernel enforce it.
+
+pub mod boundary;
+mod bubblewrap;
+mod defaults;
+#[cfg(target_os = "linux")]
+mod landlock;
+mod layout;
+mod repository;
+mod seatbelt;
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use self::layout::Wishes;
+pub use self::layout::{Access, Layout};
+use crate::model::{Place, Project, Subject};
+use crate::state::{self, Paths, files, grants};
+
+/// Set for every process in a jail.
+const MARK: &str = "HOLDPOINT_JAIL";
+
+/// What one jail contains beyond the defaults.
+#[derive(Debug, Default)]
+pub struct Jail {
+    pub project: PathBuf,
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+    /// Places in the project that decide what runs outside the jail.
+    pub protect: Vec<PathBuf>,
+}
+
+pub enum Mechanism {
+    /// With the path of its program.
+    Bubblewrap(PathBuf),
+    #[cfg(target_os = "linux")]
+    Landlock,
+    Seatbelt,
+}
+
+impl Jail {
+    /// The jail of a project, with the folders that are granted there to this session and turn.
+    pub fn of(paths: &Paths, root: &Path, session: Option<String>, turn: Option<String>) -> Result<Self> {
+        let place = Place { session, turn, project: Some(Project { root: root.to_owned() }) };
+        let granted = grants::load(paths)?.into_iter().filter_map(|grant| match &grant.subject {
+            Subject::Folder { folder } if grant.covers(&grant.subject, &place) => Some(folder.clone()),
+            _ => None,
+        });
+        Ok(Self { project: root.to_owned(), read: granted.collect(), ..Self::default() })
+    }
+
+    /// Creates the folders that a command could not create from inside, and settles the layout.
+    pub fn prepare(&self, paths: &Paths) -> Result<Layout> {
+        let project = self.project.display();
+        ensure!(
+            !paths.home.as_ref().is_some_and(|home| home.starts_with(&self.project)),
+            "the project would be {project}, which opens all of home; start from a project's own folder"
+        );
+        // Only what exists can be hidden, and only what exists can be opened.
+        files::create_folder(&state::jail::root(paths))?;
+        defaults::create_caches(paths);
+        let layout = self.layout(paths);
+        ensure!(
+            layout.access(&self.project) == Access::Write,
+            "the project {project} is gone, has become a link, or lies in holdpoint's own folder"
+        );
+        Ok(layout)
+    }
+
+    pub fn layout(&self, paths: &Paths) -> Layout {
+        let mut wishes = Wishes::default();
+        defaults::add(&mut wishes, paths);
+        wishes.open([self.project.clone()], Access::Write);
+        wishes.limit(self.protect.iter().cloned(), Access::Read);
+        repository::add(&mut wishes, &self.project);
+        wishes.open(self.read.iter().cloned(), Access::Read);
+        wishes.open(self.write.iter().cloned(), Access::Write);
+        wishes.seal([paths.state.clone(), paths.config.clone()]);
+        wishes.seal(paths.config.parent().map(PathBuf::from));
+        wishes.settle()
+    }
+}
+
+impl Mechanism {
+    /// The strongest one that works here. The error says why none does.
+    pub fn find(layout: &Layout) -> Result<Self> {
+        if cfg!(target_os = "macos") {
+            return seatbelt::check().map(|()| Self::Seatbelt);
+        }
+        let found = bubblewrap::find(layout).map(Self::Bubblewrap);
+        #[cfg(target_os = "linux")]
+        let found = found.or_else(|why| {
+            ensure!(landlock::is_available(), "the kernel offers no Landlock, and {why}");
+            Ok(Self::Landlock)
+        });
+        found
+    }
+
+    /// The command that runs `command` in the jail. With Landlock, this thread is in it from now on.
+    pub fn confine(&self, layout: &Layout, command: Command) -> Result<Command> {
+        let mut confined = match self {
+            Self::Bubblewrap(program) => bubblewrap::wrap(program, layout, &command)?,
+            #[cfg(target_os = "linux")]
+            Self::Landlock => landlock::enter(layout, command)?,
+            Self::Seatbelt => seatbelt::wrap(layout, &command),
+        };
+        confined.env(MARK, "1");
+        Ok(confined)
+    }
+
+    pub const fn name(&self) -> &'static str {
+        match self {
+            Self::Bubblewrap(_) => "bubblewrap",
+            #[cfg(target_os = "linux")]
+            Self::Landlock => "Landlock",
+            Self::Seatbelt => "sandbox-exec",
+        }
+    }
+
+    /// What it leaves open here, of the things that another would close.
+    pub fn gaps(&self) -> Option<String> {
+        match self {
+            Self::Bubblewrap(_) => None,
+            #[cfg(target_os = "linux")]
+            Self::Landlock => Some(landlock::gaps()),
+            Self::Seatbelt => Some("this profile has never been tested on macOS".into()),
+        }
+    }
+}
+
+/// Whether this process is in a jail already. Anyone can set the mark, so the walls must be there too.
+pub fn is_inside(paths: &Paths) -> bool {
+    #[cfg(target_os = "linux")]
+    if !rustix::thread::no_new_privs().unwrap_or(false) {
+        return false;
+    }
+    env::var_os(MARK).is_some() && fs::read_dir(state::jail::root(paths)).is_err()
+}
+
+/// The folders on `PATH`, without those that depend on the current folder.
+fn path_folders() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute()).collect()
+}
