@@ -1,0 +1,88 @@
+//! The jail: what enforces it here, and does it hold?
+
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::Report;
+use crate::host;
+use crate::install::{self, Settings};
+use crate::jail::{Jail, Mechanism};
+use crate::model::Setup;
+use crate::state::config::Config;
+use crate::state::{Paths, jail, project};
+
+const SUBJECT: &str = "jail";
+
+pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
+    match Mechanism::find(&Jail::default().layout(paths)) {
+        Ok(mechanism) if config.jails() => {
+            let name = mechanism.name();
+            let held = try_it(paths).map(|()| format!("on, and {name} kept a sample command inside"));
+            report.check(SUBJECT, held);
+            if let Some(gaps) = mechanism.gaps() {
+                report.warn(SUBJECT, &format!("{name}: {gaps}"));
+            }
+        }
+        Ok(mechanism) => {
+            let gaps = mechanism.gaps().map(|gaps| format!(" ({gaps})")).unwrap_or_default();
+            report.check(
+                SUBJECT,
+                Ok(format!("off for agents; `holdpoint jail` uses {}{gaps}", mechanism.name())),
+            );
+        }
+        Err(why) if config.jail_unconfined => {
+            report.warn(SUBJECT, &format!("commands run unconfined, as {why:#}"))
+        }
+        Err(why) if config.jails() => {
+            report
+                .check(SUBJECT, Err(anyhow!("every shell call is refused, as {why:#}; install bubblewrap")));
+        }
+        Err(why) => report.warn(SUBJECT, &format!("none to be had, as {why:#}")),
+    }
+    if config.jails() {
+        paths
+            .home
+            .iter()
+            .flat_map(|home| host::setups(home))
+            .for_each(|setup| check_host(report, paths, &setup));
+    }
+}
+
+/// A command must be able to write in its project, and not to see holdpoint's state.
+fn try_it(paths: &Paths) -> Result<()> {
+    let project = tempfile::tempdir()?;
+    let mut sample = Command::new(Paths::binary()?);
+    sample.args(["jail", "--", "/bin/sh", "-c", r#": > written && ! ls "$0""#]).arg(jail::root(paths));
+    let output = sample.current_dir(&project).stdin(Stdio::null()).output().context("cannot run a sample")?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        project.path().join("written").exists(),
+        "a sample command could not work in it: {}",
+        said.trim()
+    );
+    ensure!(output.status.success(), "a sample command could see holdpoint's state");
+    Ok(())
+}
+
+fn check_host(report: &mut Report, paths: &Paths, setup: &Setup) {
+    let project = project::here(paths).ok().map(|project| project.root);
+    let sources = install::sources(setup, project.as_deref());
+    let entries: Vec<_> = sources
+        .iter()
+        .filter_map(|path| Settings::read(path).ok())
+        .flat_map(|settings| settings.entries())
+        .collect();
+    let held = format!("{}'s shell calls are all held", setup.title);
+    if entries.is_empty() {
+        return;
+    }
+    if host::named(setup.host).is_ok_and(|host| host.shell().is_none()) {
+        report.warn(SUBJECT, &format!("{held}, as holdpoint cannot jail them"));
+    } else if !entries.iter().any(|entry| entry.event == "SessionStart") {
+        report.check(
+            SUBJECT,
+            Err(anyhow!("{held}, as the hook lacks its SessionStart entry; run `holdpoint install`")),
+        );
+    }
+}

@@ -1,0 +1,203 @@
+//! The hook's share of `jail = true`: it sends a session's shells into the jail, holds a call that
+//! would miss it, hands widenings over, and tells the model when it has run into a wall.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::Run;
+use super::case::Case;
+use crate::host::{Lifecycle, Output, Payload, Reply, Shell};
+use crate::jail::{Jail, boundary};
+use crate::model::{Action, Call, Effect, EffectId, Origin, Part, Verdict, text};
+use crate::policy::{Basis, Finding, Judgement};
+use crate::state::jail::{self, Folder, Session, Widening};
+use crate::state::{Paths, env_files, files, project};
+
+/// The `$0` of a shell that has been through the entrance. Unlike a variable, it cannot be inherited.
+const ENTERED: &str = "agent-shell";
+
+/// Adds to a shell call's judgement what only the session shows.
+pub(super) fn review(run: &Run, call: &Call, judgement: &mut Judgement) {
+    if !applies(run, call) {
+        return;
+    }
+    let folder = Folder::of(&run.paths, &call.origin.session);
+    let session = folder.session().filter(|session| has_entrance(&folder, &session.entrance));
+    match (run.host.shell(), session) {
+        (None, _) => hold_unjailed(
+            judgement,
+            "`jail = true`, but holdpoint cannot jail this agent's calls. Start the whole agent in a sandbox, and \
+             set `jail = false`",
+        ),
+        (_, None) => hold_unjailed(
+            judgement,
+            "`jail = true`, but this session's shell does not go through the jail. Start a new session; if that \
+             does not help, run `holdpoint doctor`",
+        ),
+        _ => {
+            let mut effects = judgement.parts.iter_mut().flat_map(|part| &mut part.effects);
+            if let Some(effect) = effects.find(|effect| effect.id == EffectId::JailWiden)
+                && let Some(failure) = folder.failure()
+            {
+                effect.detail += &format!("; an earlier command failed with: {failure}");
+            }
+        }
+    }
+}
+
+/// Leaves the ticket with which the call's shell, if it comes to run, gets what the request shows.
+pub(super) fn issue_ticket(case: &Case) -> Result<()> {
+    if !applies(case.run, &case.call) || case.judgement.verdict == Verdict::Deny {
+        return Ok(());
+    }
+    let folder = Folder::of(&case.run.paths, &case.call.origin.session);
+    if folder.session().is_none() {
+        return Ok(());
+    }
+    let effects = || case.judgement.parts.iter().flat_map(|part| &part.effects);
+    let declared = |verb: &str| {
+        let declared = effects().filter(|effect| effect.id == EffectId::JailWiden && effect.verb == verb);
+        declared.filter_map(|effect| Some(effect.canonical.as_ref()?.into())).collect()
+    };
+    let outside = asks_out(&case.call);
+    folder.issue(&case.call, Widening { outside, write: declared("Write"), read: declared("Read") })
+}
+
+/// Returns what the model should be told.
+pub(super) fn on_event(
+    run: &Run,
+    payload: &Payload,
+    origin: &Origin,
+    event: &Lifecycle,
+) -> Result<Option<String>> {
+    let Some(shell) = run.host.shell().filter(|_| run.config.jails()) else { return Ok(None) };
+    let folder = Folder::of(&run.paths, &origin.session);
+    match event {
+        Lifecycle::SessionStart => return begin(run, shell, &folder, origin),
+        Lifecycle::CallsEnded(calls) => {
+            let shell_calls = || calls.iter().filter(|(call, _)| call.command().is_some());
+            shell_calls().for_each(|(call, ending)| folder.end(call, ending));
+            if let Some(((call, _), output)) = shell_calls().next().zip(shell.output(payload))
+                && after_call(run, &folder, call, &output)?
+            {
+                return Ok(Some(format!(
+                    "That looks like the boundary of holdpoint's jail. {}",
+                    how_to_ask(shell)?
+                )));
+            }
+        }
+        Lifecycle::Interrupted(_) => folder.interrupt(origin.agent.as_deref()),
+        Lifecycle::SessionEnd => folder.remove(),
+        Lifecycle::TurnStart(_) => folder.clear_failure(),
+        Lifecycle::TurnEnd => {}
+    }
+    Ok(None)
+}
+
+/// Adds the jail's message to the reply to a lifecycle event.
+pub(super) fn tell(reply: Reply, message: Option<String>) -> Reply {
+    match (reply, message) {
+        (Reply::Silent, Some(message)) => Reply::Tell(message),
+        (Reply::Tell(first), Some(message)) => Reply::Tell(format!("{first}\n{message}")),
+        (reply, _) => reply,
+    }
+}
+
+fn applies(run: &Run, call: &Call) -> bool {
+    run.config.jails() && call.command().is_some()
+}
+
+/// The finding joins after policy has spoken, so no rule or grant lifts it.
+fn hold_unjailed(judgement: &mut Judgement, why: &str) {
+    let effect = Effect {
+        id: EffectId::JailWiden,
+        verb: "Run".into(),
+        target: "outside the jail".into(),
+        detail: why.into(),
+        title: "Run outside the jail".into(),
+        canonical: None,
+        loses: Vec::new(),
+        loses_more: false,
+    };
+    let (part, basis) = (judgement.parts.len(), Basis::BuiltIn(effect.id));
+    judgement.parts.push(Part { effects: vec![effect], ..Part::default() });
+    judgement.findings.push(Finding { part, effect: Some(0), verdict: Verdict::Hold, basis });
+    judgement.verdict = judgement.verdict.max(Verdict::Hold);
+}
+
+fn begin(run: &Run, shell: &dyn Shell, folder: &Folder, origin: &Origin) -> Result<Option<String>> {
+    jail::sweep(&run.paths);
+    // Not the current folder: a session starts again after compaction, wherever its shell has gone.
+    let start = origin.workspace.as_deref().or(origin.cwd.as_deref());
+    let project = start.and_then(|start| project::find(start, None, run.paths.home.as_deref()));
+    let Some((entrance, project)) = shell.entrance().zip(project) else { return Ok(None) };
+    if !has_entrance(folder, &entrance) {
+        writeln!(files::append(&entrance)?, "\n{}", entrance_line(folder)?)?;
+    }
+    let (host, id) = (origin.host.to_owned(), origin.session.clone());
+    folder.begin(&Session { host, id, project: project.root, entrance, paths: run.paths.clone() })?;
+    Ok(Some(format!(
+        "holdpoint runs your shell commands in a jail. The project and temp are writable, toolchains are \
+         read-only, and other files are refused or seem not to exist. {}",
+        how_to_ask(shell)?
+    )))
+}
+
+/// Makes the shell start over in the jail, with the script that it was given.
+fn entrance_line(folder: &Folder) -> Result<String> {
+    let (holdpoint, folder) = (quoted(&Paths::binary()?)?, quoted(&folder.0)?);
+    let again = r#""${BASH:-$ZSH_ARGZERO}" -c "${BASH_EXECUTION_STRING:-$ZSH_EXECUTION_STRING}""#;
+    Ok(format!(
+        r#"case $0 in {ENTERED}) ;; *) \exec {holdpoint} jail --session {folder} -- {again} {ENTERED}; \exit 1;; esac"#
+    ))
+}
+
+fn has_entrance(folder: &Folder, file: &Path) -> bool {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    entrance_line(folder).is_ok_and(|line| text.contains(&line))
+}
+
+/// Whether the call ran into the jail.
+fn after_call(run: &Run, folder: &Folder, call: &Call, output: &Output) -> Result<bool> {
+    let Some(session) = folder.session() else { return Ok(false) };
+    if !folder.was_entered() {
+        // The host ignores the entrance. Without a record, the session's further calls are held.
+        folder.remove();
+        return Ok(false);
+    }
+    let suspects = boundary::suspects(&output.text, output.failed);
+    if suspects.is_empty() || asks_out(call) {
+        return Ok(false);
+    }
+    let jail = Jail::of(&run.paths, &session.project, Some(session.id), call.origin.turn.clone())?;
+    let (layout, cwd) = (jail.layout(&run.paths), call.origin.cwd.as_ref().unwrap_or(&jail.project));
+    let Some(line) = suspects.into_iter().find(|line| boundary::is_jails(line, cwd, &layout)) else {
+        return Ok(false);
+    };
+    folder.set_failure(&text::one_line(&env_files::secrets(&jail.project).mask(line), 300))?;
+    Ok(true)
+}
+
+fn asks_out(call: &Call) -> bool {
+    matches!(call.action, Action::Shell { unsandboxed: true, .. })
+}
+
+fn how_to_ask(shell: &dyn Shell) -> Result<String> {
+    let binary = Paths::binary()?;
+    let is_on_path = crate::install::on_path("holdpoint").is_some_and(|found| found == binary);
+    let holdpoint = if is_on_path { "holdpoint".into() } else { quoted(&binary)? };
+    Ok(format!(
+        "Do not work around the jail. If you need more, ask the user by declaring the folders: \
+         `{holdpoint} jail --read DIR --write DIR -- COMMAND`, with only the flags that you need and paths that \
+         exist. If no folder would do, ask for one run outside: {}.",
+        shell.way_out()
+    ))
+}
+
+fn quoted(path: &Path) -> Result<String> {
+    let text = path.to_str().with_context(|| format!("{} is not a UTF-8 path", path.display()))?;
+    Ok(shlex::try_quote(text)?.into_owned())
+}
