@@ -15,6 +15,7 @@ pub mod fuzz;
 mod hook;
 mod host;
 mod install;
+mod jail;
 mod model;
 mod policy;
 mod shell;

@@ -14,6 +14,7 @@ mod grants;
 mod hook;
 mod inbox;
 mod install;
+mod jail;
 mod log;
 mod pending;
 mod replay;
@@ -71,6 +72,8 @@ enum Verb {
     Replay(replay::Args),
     /// Try holdpoint on three sample requests, with no agent and no change to settings
     Demo(demo::Args),
+    /// Run a command that can reach only the project, temp and its toolchains
+    Jail(jail::Args),
     /// Register the hook in the agent's settings
     Install(install::Args),
     /// Remove the hook from the agent's settings
@@ -125,6 +128,7 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Check(args) => check::run(paths, &args),
         Verb::Replay(args) => replay::run(paths, args),
         Verb::Demo(args) => demo::run(paths, &args),
+        Verb::Jail(args) => jail::run(paths, &args),
         Verb::Install(args) => install::install(paths, &args),
         Verb::Uninstall(args) => install::uninstall(paths, &args),
         Verb::Doctor { just_installed } => doctor::run(paths, just_installed),

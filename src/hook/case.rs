@@ -33,7 +33,8 @@ impl<'a> Case<'a> {
     pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
         last_resort::give_up_at(run.deadline.min(Instant::now() + JUDGING));
         let judge = Judge::new(&run.paths, &run.config, &mut call.origin)?;
-        let judgement = judge.judge(&call)?;
+        let mut judgement = judge.judge(&call)?;
+        super::jail::review(run, &call, &mut judgement);
         last_resort::give_up_at(run.deadline);
         Ok(Self { run, judge, call, judgement, id: state::new_id()?, unedited: None })
     }

@@ -17,6 +17,7 @@ pub(super) fn on_call(run: &Run, call: Call, seat: Seat) -> Result<Reply> {
         return Ok(Reply::Silent);
     }
     let case = Case::open(run, call)?;
+    super::jail::issue_ticket(&case)?;
     match case.judgement.verdict {
         _ if kind != Kind::Approval => hold(case, seat),
         verdict if run.config.mode == Mode::Observe => {

@@ -4,6 +4,7 @@ mod case;
 mod diff;
 mod gate;
 pub mod input;
+mod jail;
 mod judge;
 mod last_resort;
 mod lifecycle;
@@ -113,7 +114,9 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant) -> Result<Re
         }
         // What is open must be closed even while the config is broken.
         Occasion::Lifecycle(origin, event) => {
-            lifecycle::on_event(&run(paths, config.unwrap_or_default()), &origin, event)
+            let run = run(paths, config.unwrap_or_default());
+            let message = jail::on_event(&run, payload, &origin, &event);
+            Ok(jail::tell(lifecycle::on_event(&run, &origin, event)?, message?))
         }
         Occasion::Other => Ok(Reply::Silent),
     }

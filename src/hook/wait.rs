@@ -80,6 +80,7 @@ fn decide(case: &mut Case, manner: Manner) -> Result<Reply> {
                 let command = case.call.command().filter(|command| Some(*command) != original.as_deref());
                 let message = wording::to_model(command, note.as_deref());
                 keep_promised_snapshot(case, manner, &request)?;
+                super::jail::issue_ticket(case)?;
                 // An answer to a prompt has no room for a message, so that waits for the call's end.
                 let stage =
                     if manner.prompted || by_grant { Stage::Running } else { Stage::Approved(stakes) };

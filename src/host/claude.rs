@@ -85,7 +85,7 @@ impl Host for Claude {
             (PERMISSION_REQUEST, Reply::Deny(reason)) => {
                 json!({"decision": {"behavior": "deny", "message": reason}})
             }
-            ("PostToolUse" | "PostToolUseFailure", Reply::Tell(message)) => {
+            ("PostToolUse" | "PostToolUseFailure" | "SessionStart", Reply::Tell(message)) => {
                 json!({"additionalContext": message})
             }
             _ => return None,
@@ -131,6 +131,10 @@ impl Host for Claude {
             "tool_name": "Bash",
             "tool_input": {"command": command},
         })
+    }
+
+    fn shell(&self) -> Option<&'static dyn super::Shell> {
+        Some(&super::shell::Claude)
     }
 
     fn replay(&self, line: &Value) -> Vec<Value> {

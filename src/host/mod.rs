@@ -9,12 +9,15 @@ mod gemini;
 mod launcher;
 mod patch;
 pub mod reasons;
+mod shell;
 
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
+
+pub use shell::{Output, Shell};
 
 use crate::model::{Action, Answer, Call, Ending, Origin, Setup};
 
@@ -72,6 +75,11 @@ pub trait Host: Sync {
 
     /// A payload for a shell call, as the host would send it before running `command` in `cwd`.
     fn sample(&self, command: &str, cwd: &Path) -> Value;
+
+    /// The way into its shell, if the host has one that leaves commands as they are.
+    fn shell(&self) -> Option<&'static dyn Shell> {
+        None
+    }
 
     /// The payloads of the calls in one line of the host's transcripts.
     fn replay(&self, _line: &Value) -> Vec<Value> {

@@ -78,7 +78,10 @@ impl Policy<'_> {
                 rules.find(|rule| rule.effect.as_ref().is_some_and(|pattern| pattern.names(effect.id)));
             return naming.map_or(built_in(Verdict::Deny), by_rule);
         }
-        if let Some(rule) = rules.next() {
+        // Allowing a command is not allowing it out of the jail.
+        let fits =
+            |rule: &&Rule| effect.id != EffectId::JailWiden || rule.action.stops() || rule.effect.is_some();
+        if let Some(rule) = rules.find(fits) {
             return by_rule(rule);
         }
         match subject_of(effect).and_then(|subject| self.granted(&[subject])) {
@@ -147,7 +150,7 @@ pub fn subject_of(effect: &Effect) -> Option<Subject> {
     let target = effect.canonical.clone()?;
     match effect.id {
         id if id.is_guard() || id == EffectId::ShellUnreadable => None,
-        EffectId::JailWiden => Some(Subject::Folder { folder: target.into() }),
+        EffectId::JailWiden => (effect.verb == "Read").then(|| Subject::Folder { folder: target.into() }),
         effect => Some(Subject::Effect { effect, target }),
     }
 }

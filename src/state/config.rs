@@ -29,6 +29,9 @@ pub struct Config {
     pub on_timeout: OnTimeout,
     pub questions: bool,
     pub programs: Vec<String>,
+    jail: bool,
+    /// Where the system has no jail to offer, run without one.
+    pub jail_unconfined: bool,
     /// How long the daemon stays with nothing to do.
     #[serde(deserialize_with = "units::time")]
     pub idle: Duration,
@@ -52,6 +55,8 @@ impl Default for Config {
             on_timeout: OnTimeout::Ask,
             questions: true,
             programs: Vec::new(),
+            jail: false,
+            jail_unconfined: false,
             idle: Duration::from_mins(30),
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             public_url: None,
@@ -100,6 +105,11 @@ impl Config {
         }
         config.questions = variable("HOLDPOINT_QUESTIONS", parse_switch)?.unwrap_or(config.questions);
         Ok(config)
+    }
+
+    /// Whether agents' shell calls are jailed. The modes that stop nothing jail nothing.
+    pub fn jails(&self) -> bool {
+        self.jail && matches!(self.mode, Mode::Guard | Mode::Strict)
     }
 
     /// A project's own file. Callers take from it only what tightens.

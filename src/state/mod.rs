@@ -10,6 +10,7 @@ pub mod grants;
 pub mod history;
 pub mod inbox;
 pub mod instance;
+pub mod jail;
 pub mod ledger;
 pub mod notes;
 mod paths;

@@ -6,7 +6,7 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result};
 use directories::{BaseDirs, ProjectDirs};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct Paths {
     /// Canonical, if it exists.
     pub home: Option<PathBuf>,

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test crate uses its own share")]
 
 pub mod scripted;
+pub mod claude;
 pub mod tmux;
 
 use std::fs;

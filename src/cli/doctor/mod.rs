@@ -2,6 +2,7 @@
 
 mod channels;
 mod hosts;
+mod jail;
 mod rules;
 
 use std::fmt::Display;
@@ -55,6 +56,7 @@ pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
         }
         rules::check(&mut report, paths, config);
         channels::check(&mut report, paths, config);
+        jail::check(&mut report, paths, config);
         if let Some(reviewer) = &config.reviewer {
             let role = if reviewer.role == Role::Decide { "decides" } else { "advises" };
             report.check("reviewer", reviewer.key(paths).map(|_| format!("{} {role}", reviewer.model)));

@@ -1,6 +1,9 @@
 //! Commands aimed at holdpoint itself, or at the hooks that call it.
 
+use std::path::Path;
+
 use crate::effects::judge::Judge;
+use crate::effects::places::Zone;
 use crate::model::EffectId::{GuardSettings, GuardTamper, JailWiden};
 use crate::shell::{Args, among, is_known};
 
@@ -34,13 +37,19 @@ fn widen(judge: &mut Judge, args: &Args) {
     for (option, verb) in [("--read", "Read"), ("--write", "Write")] {
         for word in args.values(option) {
             let detail = "the jail keeps that out of reach";
-            let effect = match judge.local(word) {
+            match judge.local(word) {
+                Some(path) if is_open(judge, verb, &path) => continue,
                 Some(path) => judge.hold_path(JailWiden, verb, &path, detail),
                 None => judge.hold(JailWiden, verb, word, detail),
             };
-            effect.canonical.take_if(|_| verb == "Write");
         }
     }
+}
+
+/// Whether the jail allows that anyway. Parts of a project are read-only in it.
+fn is_open(judge: &Judge, verb: &str, path: &Path) -> bool {
+    let in_temp = path.starts_with("/tmp") && judge.places.in_home(path).is_none();
+    in_temp || (verb == "Read" && judge.places.zone(path) == Zone::Project)
 }
 
 /// What any program may do to the gate: reach into its state, remove it, or start an unguarded agent.
