@@ -18,6 +18,7 @@ mod install;
 mod jail;
 mod model;
 mod policy;
+mod process;
 mod shell;
 mod state;
 

@@ -90,6 +90,14 @@ fn secrets_are_masked_in_the_file() {
 }
 
 #[test]
+fn a_title_that_is_cut_short_keeps_no_half_of_a_secret() {
+    let world = World::with_config("[[rule]]\nmatch = 'Bash(echo *)'\naction = 'deny'");
+    world.outcome(&world.bash(&format!("echo {} ghp_{}", "x".repeat(55), "a1B2c3D4e5F6".repeat(3))));
+    let stored = world.read(world.state.join("audit.jsonl"));
+    assert!(stored.contains("Run echo") && !stored.contains("a1B2"), "{stored}");
+}
+
+#[test]
 fn it_reads_across_a_rotation_and_past_half_a_line() {
     let world = World::new();
     let path = world.state.join("audit.jsonl");

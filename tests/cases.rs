@@ -1,5 +1,4 @@
 //! Model-labelled calls, given to the built binary as payloads. None of them is ever run.
-#![allow(clippy::unwrap_used, reason = "a helper fails its test by panicking")]
 
 mod common;
 

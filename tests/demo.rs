@@ -1,5 +1,4 @@
 //! `holdpoint demo`, answered from another terminal.
-#![allow(clippy::unwrap_used, reason = "helpers fail as tests do")]
 
 mod common;
 

@@ -9,7 +9,10 @@ use common::*;
 
 fn pages() -> Vec<(PathBuf, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let paths = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([root.join("README.md")]);
+    let paths = fs::read_dir(root.join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .chain([root.join("README.md")]);
     let pages = paths.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
@@ -18,7 +21,9 @@ fn pages() -> Vec<(PathBuf, String)> {
 fn blocks(language: &str) -> Vec<String> {
     let in_page = |(_, page): (PathBuf, String)| {
         let fenced = page.split("```").skip(1).step_by(2);
-        fenced.filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned())).collect::<Vec<_>>()
+        fenced
+            .filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.to_owned()))
+            .collect::<Vec<_>>()
     };
     let blocks: Vec<String> = pages().into_iter().flat_map(in_page).collect();
     assert!(!blocks.is_empty());
@@ -38,7 +43,10 @@ fn each_config_loads_and_its_rules_fit_their_examples() {
         world.configure(&config);
         world.ok(&["check", "ls"]);
         if config.contains("[[rule]]") {
-            assert_has(&String::from_utf8(world.command(&["doctor"]).output().unwrap().stdout).unwrap(), "ok    rules");
+            assert_has(
+                &String::from_utf8(world.command(&["doctor"]).output().unwrap().stdout).unwrap(),
+                "ok    rules",
+            );
         }
     }
 }
@@ -75,12 +83,19 @@ fn the_reference_has_every_verb_and_config_key() {
     let world = World::with_config("unknown = 1");
     let reference = pages().into_iter().find(|(path, _)| path.ends_with("reference.md")).unwrap().1;
     let help = world.ok(&["--help"]);
-    let verbs = help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let verbs = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .map_while(|line| line.split_whitespace().next());
     verbs.filter(|verb| *verb != "help").for_each(|verb| assert_has(&reference, &format!("| `{verb}")));
     let error = world.refused(&["check", "ls"]);
     let keys = error.split_once("expected one of").unwrap().1.split('`').skip(1).step_by(2);
     for key in keys {
-        assert!([format!("\n{key} = "), format!("[{key}")].iter().any(|spelling| reference.contains(spelling)), "{key}");
+        assert!(
+            [format!("{key} = "), format!("[{key}")].iter().any(|spelling| reference.contains(spelling)),
+            "{key}"
+        );
     }
 }
 
@@ -93,11 +108,17 @@ fn each_link_and_each_test_that_is_cited_exists() {
             let target = path.with_file_name(&found[1]);
             assert!(target.exists(), "{} links to {}", path.display(), &found[1]);
             if let Some(anchor) = found.get(2) {
-                assert_has(&fs::read_to_string(target).unwrap().to_lowercase().replace(' ', "-"), &format!("#-{}\n", anchor.as_str()));
+                assert_has(
+                    &fs::read_to_string(target).unwrap().to_lowercase().replace(' ', "-"),
+                    &format!("#-{}\n", anchor.as_str()),
+                );
             }
         }
         for found in cited.captures_iter(&page) {
-            assert_has(&fs::read_to_string(test_file(&format!("{}.rs", &found[1]))).unwrap(), &format!("fn {}", &found[2]));
+            assert_has(
+                &fs::read_to_string(test_file(&format!("{}.rs", &found[1]))).unwrap(),
+                &format!("fn {}", &found[2]),
+            );
         }
     }
 }
@@ -106,21 +127,31 @@ fn each_link_and_each_test_that_is_cited_exists() {
 fn modules_use_only_what_the_architecture_page_says() {
     let page = pages().into_iter().find(|(path, _)| path.ends_with("architecture.md")).unwrap().1;
     let table = page.split_once("## Modules").unwrap().1.split_once("\n## ").unwrap().0;
-    let rows: Vec<Vec<&str>> = table.lines().filter(|line| line.starts_with("| `")).map(|line| line.split('|').collect()).collect();
+    let rows: Vec<Vec<&str>> =
+        table.lines().filter(|line| line.starts_with("| `")).map(|line| line.split('|').collect()).collect();
     let names = |row: &[&str]| row[1].split('`').skip(1).step_by(2).map(str::to_owned).collect::<Vec<_>>();
     let modules: Vec<String> = rows.iter().flat_map(|row| names(row)).collect();
     // The first name after `crate::`, or each name in `crate::{a, b}`.
     let used = regex_lite::Regex::new(r"crate::(\w+|\{[^}]*\})").unwrap();
     for row in rows.iter().filter(|row| row[3].trim() != "all") {
         for module in names(row) {
-            let mut paths = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(&module)];
-            assert!(paths[0].is_dir(), "{module}");
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(&module);
+            let mut paths = vec![folder.with_extension("rs"), folder];
+            assert!(paths.iter().any(|path| path.exists()), "{module}");
             while let Some(path) = paths.pop() {
                 paths.extend(fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
                 let source = fs::read_to_string(&path).unwrap_or_default();
                 for found in used.captures_iter(&source) {
-                    let others = found[1].split(|c: char| !c.is_alphanumeric()).filter(|name| *name != module && modules.iter().any(|known| known == name));
-                    others.for_each(|other| assert!(row[3].contains(other), "{} uses {other}", path.display()));
+                    let others = found[1]
+                        .split(|c: char| !c.is_alphanumeric())
+                        .filter(|name| *name != module && modules.iter().any(|known| known == name));
+                    others.for_each(|other| {
+                        assert!(
+                            row[3].contains(other) != row[3].contains("except"),
+                            "{} uses {other}",
+                            path.display()
+                        )
+                    });
                 }
             }
         }

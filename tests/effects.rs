@@ -1,5 +1,4 @@
 //! What the work tree is asked, how it is asked, and how the answer reads.
-#![allow(clippy::unwrap_used, reason = "a helper fails its test by panicking")]
 
 mod common;
 

@@ -1,6 +1,5 @@
 //! Hosts other than Claude Code: their payloads piped into the built binary, and their settings.
 //! Those of Codex, Gemini, Copilot CLI and Qwen were captured. The others follow their documentation.
-#![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod common;
 

@@ -102,7 +102,7 @@ fn f10_a_foreign_hook_in_our_group_stays() {
         json!({"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [ours, foreign]}]}}).to_string(),
     );
     world.ok(&["install"]);
-    assert_eq!(handlers(&world, "PreToolUse")[1..], [foreign.clone()]);
+    assert_eq!(handlers(&world, "PreToolUse")[1..], *std::slice::from_ref(&foreign));
     world.ok(&["uninstall"]);
     assert_eq!(settings(&world), json!({"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [foreign]}]}}));
 }

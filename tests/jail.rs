@@ -1,7 +1,6 @@
 //! The jail on the real kernel, under each mechanism, and the hook's share of it. Every path that a
 //! command is kept from is in the test's own scratch home.
 #![cfg(target_os = "linux")]
-#![allow(clippy::unwrap_used, reason = "in a test's helper, a panic is the test failing")]
 
 mod common;
 

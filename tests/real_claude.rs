@@ -168,3 +168,21 @@ fn the_repository_is_a_valid_plugin() {
         .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     assert_has(&succeed(&mut claude), "Validation passed");
 }
+
+#[test]
+#[ignore = "needs Claude Code; tests/run runs it"]
+fn with_mask_results_the_model_reads_no_secret_but_does_read_source_code() {
+    let world = installed("mask_results = true");
+    let (password, source) = ("wombat-Turnip-90210-x", "password = prompt_user()");
+    world.write(".env", format!("DB_PASSWORD={password}\n"));
+    world.write("server.log", format!("connecting with {password}\n{source}\n"));
+    let read = json!({"name": "Read", "input": {"file_path": world.project.join("server.log")}});
+    let results = results(headless(&world, &[bash("cat server.log"), read], &[], &[]));
+    assert_eq!(results.len(), 2);
+    for result in results.iter().map(ToString::to_string) {
+        assert!(
+            result.contains(source) && result.contains("holdpoint masked") && !result.contains(password),
+            "{result}"
+        );
+    }
+}

@@ -1,6 +1,5 @@
 //! The installed hook under the real Gemini CLI, which talks to a scripted model on loopback.
 //! What the model removes is in each test's own scratch home.
-#![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod common;
 

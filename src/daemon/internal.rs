@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use super::Daemon;
 use super::api::{Answer, Caller, parse};
 use crate::model::{Parked, Request, Status, Wait};
-use crate::state::process::Process;
+use crate::process::Process;
 
 pub fn routes() -> Router<Arc<Daemon>> {
     Router::new()

@@ -14,8 +14,8 @@ use super::store::Store;
 use crate::model::{
     BY_GRANT, Decision, DecisionForm, Draft, Ending, Event, EventKind, Parked, Request, Scope, Status, text,
 };
+use crate::process::Process;
 use crate::state::audit::{self, Entry};
-use crate::state::process::Process;
 use crate::state::{Paths, grants, notes};
 
 /// How often to look whether a hook that is not connected is still alive.

@@ -11,7 +11,7 @@ use rusqlite::{Connection, ErrorCode, Params, Row, params};
 use serde::de::DeserializeOwned;
 
 use crate::model::{Draft, Event, EventKind, Request, Status};
-use crate::state::process::Process;
+use crate::process::Process;
 use crate::state::{Paths, files};
 
 const VERSION: u32 = 1;

@@ -9,10 +9,10 @@ use super::{Judge, Run, last_resort, request};
 use crate::client::Client;
 use crate::model::{Call, Origin, Request, Verdict};
 use crate::policy::Judgement;
+use crate::process::Process;
 use crate::state::agents::{self, Agent};
 use crate::state::audit::{self, Entry, Outcome};
 use crate::state::notes::{Note, Notes, Stage};
-use crate::state::process::Process;
 use crate::state::{self, snapshots};
 
 /// Far more than judging takes. Past it, something is stuck.

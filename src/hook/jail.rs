@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use super::Run;
 use super::case::Case;
-use crate::host::{Lifecycle, Output, Payload, Reply, Shell};
+use crate::host::{Lifecycle, Output, Payload, Shell};
 use crate::jail::{Jail, boundary};
 use crate::model::{Action, Call, Effect, EffectId, Origin, Part, Verdict, text};
 use crate::policy::{Basis, Finding, Judgement};
@@ -95,15 +95,6 @@ pub(super) fn on_event(
         Lifecycle::TurnEnd => {}
     }
     Ok(None)
-}
-
-/// Adds the jail's message to the reply to a lifecycle event.
-pub(super) fn tell(reply: Reply, message: Option<String>) -> Reply {
-    match (reply, message) {
-        (Reply::Silent, Some(message)) => Reply::Tell(message),
-        (Reply::Tell(first), Some(message)) => Reply::Tell(format!("{first}\n{message}")),
-        (reply, _) => reply,
-    }
 }
 
 fn applies(run: &Run, call: &Call) -> bool {

@@ -4,12 +4,13 @@ use anyhow::Result;
 
 use super::{Run, case};
 use crate::client::Client;
-use crate::host::{Lifecycle, Reply};
-use crate::model::{Call, Ending, Origin, Scope, Secrets};
+use crate::host::Lifecycle;
+use crate::model::{Call, Ending, Origin, Scope};
 use crate::state::notes::{self, Note, Notes, Stage};
-use crate::state::{env_files, grants, ledger, project, snapshots};
+use crate::state::{grants, ledger, snapshots};
 
-pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<Reply> {
+/// Returns what the model should be told.
+pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<Vec<String>> {
     let (paths, session) = (&run.paths, &origin.session);
     let notes = Notes::of(paths, session);
     // A deferred call ends its session, and must outlive it.
@@ -28,7 +29,7 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<R
         Lifecycle::TurnStart(prompt) => {
             let recorded = prompt
                 .filter(|_| run.config.reviewer.is_some())
-                .map(|prompt| ledger::append(paths, session, secrets_near(run, origin).mask(&prompt)));
+                .map(|prompt| ledger::append(paths, session, run.secrets_near(origin).mask(&prompt)));
             end_turns(origin.turn.as_ref())?;
             recorded.transpose()?;
         }
@@ -43,9 +44,7 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<R
                     messages.extend(note.message.filter(|_| note.pairs.last() == Some(&call.pairing_key())));
                 }
             }
-            if !messages.is_empty() {
-                return Ok(Reply::Tell(messages.join("\n")));
-            }
+            return Ok(messages);
         }
         Lifecycle::Interrupted(ending) => {
             open()
@@ -58,12 +57,7 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<R
             grants::clear(paths, session, |_| true)?;
         }
     }
-    Ok(Reply::Silent)
-}
-
-fn secrets_near(run: &Run, origin: &Origin) -> Secrets {
-    let find = |cwd| project::find(cwd, origin.workspace.as_deref(), run.paths.home.as_deref());
-    origin.cwd.as_deref().and_then(find).map(|project| env_files::secrets(&project.root)).unwrap_or_default()
+    Ok(Vec::new())
 }
 
 fn is_about(note: &Note, call: &Call) -> bool {

@@ -11,6 +11,7 @@ mod lifecycle;
 mod mirror;
 mod parking;
 mod request;
+mod results;
 mod wait;
 mod wording;
 
@@ -23,9 +24,9 @@ use serde_json::Value;
 pub use judge::Judge;
 
 use crate::host::{self, Host, Occasion, Payload, Reply};
-use crate::model::{Kind, Mode, text};
-use crate::state::Paths;
+use crate::model::{Kind, Mode, Origin, Secrets, text};
 use crate::state::config::Config;
+use crate::state::{Paths, env_files, project};
 
 /// The hook's flags.
 #[derive(Default)]
@@ -47,6 +48,19 @@ struct Run {
     mirror: bool,
     /// When the hook must have replied.
     deadline: Instant,
+}
+
+impl Run {
+    /// The detector, knowing the env files of the agent's project.
+    fn secrets_near(&self, origin: &Origin) -> Secrets {
+        let find = |cwd| project::find(cwd, origin.workspace.as_deref(), self.paths.home.as_deref());
+        origin
+            .cwd
+            .as_deref()
+            .and_then(find)
+            .map(|project| env_files::secrets(&project.root))
+            .unwrap_or_default()
+    }
 }
 
 /// Reads stdin and replies on stdout. `usage` is the outcome of parsing the flags, since a bad
@@ -115,8 +129,11 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant) -> Result<Re
         // What is open must be closed even while the config is broken.
         Occasion::Lifecycle(origin, event) => {
             let run = run(paths, config.unwrap_or_default());
-            let message = jail::on_event(&run, payload, &origin, &event);
-            Ok(jail::tell(lifecycle::on_event(&run, &origin, event)?, message?))
+            // A failure of the jail's must not keep requests from being closed.
+            let of_jail = jail::on_event(&run, payload, &origin, &event);
+            let mut messages = lifecycle::on_event(&run, &origin, event)?;
+            messages.extend(of_jail?);
+            Ok(results::reply(&run, payload, &origin, messages))
         }
         Occasion::Other => Ok(Reply::Silent),
     }

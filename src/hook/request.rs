@@ -82,25 +82,25 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
 }
 
 fn title(case: &Case, request: &Request) -> String {
-    let summary = text::one_line(&request.summary, 80);
+    // Masked before it is cut, as half a secret would not be recognised later.
+    let short = |text: &str| text::one_line(&case.run.secrets_near(&case.call.origin).mask(text), 80);
     match (&case.call.action, request.effects.as_slice()) {
         (Action::Ask(questions), _) => {
             let more = (questions.len() > 1).then(|| format!(" (and {} more)", questions.len() - 1));
             questions.iter().take(1).map(|first| first.question.clone()).chain(more).collect()
         }
-        (Action::Plan(_), _) => match summary.trim_start_matches('#').trim() {
+        (Action::Plan(_), _) => match short(&request.summary).trim_start_matches('#').trim() {
             "" | "Plan" => "Review a plan".to_owned(),
             heading => format!("Review a plan: {heading}"),
         },
         (_, [only]) => only.title.clone(),
         (_, [first, rest @ ..]) => format!("{} (and {} more)", first.title, rest.len()),
-        (Action::Shell { .. }, []) => match case.judgement.deciding_parts().first() {
-            Some(part) => format!("Run {}", text::one_line(part, 80)),
-            None => format!("Run {summary}"),
-        },
+        (Action::Shell { .. }, []) => {
+            format!("Run {}", short(case.judgement.deciding_parts().first().unwrap_or(&request.summary)))
+        }
         (Action::Mcp { server, tool, .. }, []) => format!("Use {tool} of {server}"),
         (Action::Other, []) => format!("Use {}", request.tool),
-        (_, []) => format!("{} {summary}", request.tool),
+        (_, []) => format!("{} {}", request.tool, short(&request.summary)),
     }
 }
 

@@ -15,7 +15,7 @@ const NO_DETOUR: &str = "Do not try to get the same result another way.";
 /// A line for each thing at stake, then the reason.
 fn stakes(case: &Case) -> String {
     let request = request::describe(case);
-    let secrets = request.project_root.as_deref().map(crate::state::env_files::secrets).unwrap_or_default();
+    let secrets = case.run.secrets_near(&case.call.origin);
     let mut lines: Vec<String> =
         request.effects.iter().take(MOST_LINES).map(|effect| effect.to_string()).collect();
     if request.effects.len() > MOST_LINES {

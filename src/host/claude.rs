@@ -88,6 +88,9 @@ impl Host for Claude {
             ("PostToolUse" | "PostToolUseFailure" | "SessionStart", Reply::Tell(message)) => {
                 json!({"additionalContext": message})
             }
+            ("PostToolUse", Reply::Replace { result, message }) => {
+                json!({"updatedToolOutput": result, "additionalContext": message})
+            }
             _ => return None,
         };
         let mut output = Map::from_iter([("hookEventName".to_owned(), event.into())]);
@@ -131,6 +134,13 @@ impl Host for Claude {
             "tool_name": "Bash",
             "tool_input": {"command": command},
         })
+    }
+
+    fn result<'a>(&self, payload: &'a Payload) -> Option<&'a Value> {
+        // An answer is the person's own word, whatever it holds.
+        let is_replaceable =
+            payload.event.as_deref() == Some("PostToolUse") && payload.json["tool_name"] != "AskUserQuestion";
+        payload.json.get("tool_response").filter(|_| is_replaceable)
     }
 
     fn shell(&self) -> Option<&'static dyn super::Shell> {
@@ -316,7 +326,7 @@ fn permission(reply: &Reply, input: Option<Value>) -> Option<Value> {
         Reply::Deny(reason) => (verdict("deny", reason), None),
         Reply::Ask(reason) => (verdict("ask", reason), None),
         Reply::Defer => (verdict("defer", "holdpoint: resume the session once the request is decided"), None),
-        Reply::Silent | Reply::Tell(_) => return None,
+        Reply::Silent | Reply::Tell(_) | Reply::Replace { .. } => return None,
     };
     fields["updatedInput"] = input.into();
     fields["additionalContext"] = message.into();

@@ -157,7 +157,7 @@ fn before_call(json: &Value, reply: &Reply) -> Option<Value> {
             return None;
         }
         Reply::Ask(why) => deny(&reasons::unasked(why)),
-        Reply::Silent | Reply::Defer | Reply::Tell(_) => return None,
+        Reply::Silent | Reply::Defer | Reply::Tell(_) | Reply::Replace { .. } => return None,
     })
 }
 

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use crate::state::process::Process;
+use crate::process::Process;
 
 pub struct Launcher {
     pub pid: u32,

@@ -76,6 +76,11 @@ pub trait Host: Sync {
     /// A payload for a shell call, as the host would send it before running `command` in `cwd`.
     fn sample(&self, command: &str, cwd: &Path) -> Value;
 
+    /// The result of the call that has just run, if a reply can replace it.
+    fn result<'a>(&self, _payload: &'a Payload) -> Option<&'a Value> {
+        None
+    }
+
     /// The way into its shell, if the host has one that leaves commands as they are.
     fn shell(&self) -> Option<&'static dyn Shell> {
         None
@@ -154,6 +159,11 @@ pub enum Reply {
     Defer,
     /// Tell the model something about a call that has run.
     Tell(String),
+    /// Give the model this in place of what `Host::result` found.
+    Replace {
+        result: Value,
+        message: String,
+    },
 }
 
 /// What the processes of a guarded agent have in common.

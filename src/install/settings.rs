@@ -73,7 +73,7 @@ impl Settings {
             set_entry(&hooks, event, new)
                 .with_context(|| malformed(&format!("`hooks.{event}` is not a list")))?;
             if hooks.properties().is_empty() {
-                top.get("hooks").map(CstObjectProp::remove);
+                top.get("hooks").into_iter().for_each(CstObjectProp::remove);
             }
             edits.entry(edit).or_default().push(event.clone());
         }

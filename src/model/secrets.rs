@@ -98,18 +98,19 @@ impl Secrets {
 
     /// Hides what `find` finds, and also whatever is merely labelled as a credential.
     pub fn mask(&self, text: &str) -> String {
-        let mut ranges: Vec<_> = self.find(text).into_iter().map(|found| found.range).collect();
-        ranges.extend(url_passwords(text).chain(labelled(text)));
-        ranges.sort_by_key(|range| range.start);
-        let (mut masked, mut done) = (String::new(), 0);
-        for range in ranges {
-            if let Some(between) = text.get(done..range.start) {
-                masked.push_str(between);
-                masked.push_str(MASK);
-            }
-            done = done.max(range.end);
-        }
-        masked + from(text, done)
+        let certain = self.find(text).into_iter().map(|found| found.range);
+        blank(text, certain.chain(url_passwords(text)).chain(labelled(text)).collect())
+    }
+
+    /// Hides only what `find` finds.
+    pub fn mask_certain(&self, text: &str) -> String {
+        blank(text, self.find(text).into_iter().map(|found| found.range).collect())
+    }
+
+    /// Whether masking took shell syntax away, in which case it may have hidden a command.
+    pub fn hid_code(command: &str, masked: &str) -> bool {
+        let syntax = |text: &str| text.matches(|c| ";&|<>()`\n".contains(c)).count();
+        syntax(command) != syntax(masked)
     }
 
     pub fn mask_json(&self, value: &Value) -> Value {
@@ -124,6 +125,19 @@ impl Secrets {
             other => other.clone(),
         }
     }
+}
+
+fn blank(text: &str, mut ranges: Vec<Range<usize>>) -> String {
+    ranges.sort_by_key(|range| range.start);
+    let (mut masked, mut done) = (String::new(), 0);
+    for range in ranges {
+        if let Some(between) = text.get(done..range.start) {
+            masked.push_str(between);
+            masked.push_str(MASK);
+        }
+        done = done.max(range.end);
+    }
+    masked + from(text, done)
 }
 
 fn from(text: &str, start: usize) -> &str {

@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::process::Process;
 use super::{Paths, files};
 use crate::model::text;
+use crate::process::Process;
 
 /// How long an agent whose process is unknown is remembered.
 const REMEMBERED: Duration = Duration::from_hours(7 * 24);

@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
-use super::inbox::{self, PublicUrl};
 use super::channels::Channels;
+use super::inbox::{self, PublicUrl};
 use super::reviewer::Reviewer;
 use super::{Paths, files};
 use crate::model::{Mode, Project, Rule, units};
@@ -32,6 +32,8 @@ pub struct Config {
     jail: bool,
     /// Where the system has no jail to offer, run without one.
     pub jail_unconfined: bool,
+    /// Hide secrets in tools' results from the model.
+    pub mask_results: bool,
     /// How long the daemon stays with nothing to do.
     #[serde(deserialize_with = "units::time")]
     pub idle: Duration,
@@ -57,6 +59,7 @@ impl Default for Config {
             programs: Vec::new(),
             jail: false,
             jail_unconfined: false,
+            mask_results: false,
             idle: Duration::from_mins(30),
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             public_url: None,

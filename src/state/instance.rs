@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::process::Process;
 use super::{Paths, files};
+use crate::process::Process;
 
 /// The response header in which the daemon repeats its nonce.
 pub const NONCE_HEADER: &str = "holdpoint-instance";

@@ -14,7 +14,6 @@ pub mod jail;
 pub mod ledger;
 pub mod notes;
 mod paths;
-pub mod process;
 pub mod project;
 pub mod reviewer;
 pub mod snapshots;

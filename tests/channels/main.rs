@@ -1,5 +1,4 @@
 //! The channels: ntfy against its real server, the others against stand-ins on loopback.
-#![cfg(test)]
 
 #[path = "../common/mod.rs"]
 mod common;

@@ -1,8 +1,8 @@
 //! A scratch home with a project in it, and the built binary run there with a cleared environment.
 #![allow(dead_code, reason = "each test crate uses its own share")]
 
-pub mod scripted;
 pub mod claude;
+pub mod scripted;
 pub mod tmux;
 
 use std::fs;

@@ -1,5 +1,4 @@
 //! A real Codex or Gemini with the hook installed, and the scripted model that it talks to.
-#![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, Write};

@@ -70,7 +70,7 @@ fn check_host(report: &mut Report, paths: &Paths, setup: &Setup) {
     let sources = install::sources(setup, project.as_deref());
     let entries: Vec<_> = sources
         .iter()
-        .filter_map(|path| Settings::read(path).ok())
+        .filter_map(|path| Settings::read(setup, path).ok())
         .flat_map(|settings| settings.entries())
         .collect();
     let held = format!("{}'s shell calls are all held", setup.title);

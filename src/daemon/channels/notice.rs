@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::button::Button;
-use crate::model::{Decision, Kind, Question, Request, text, units};
+use crate::model::{Decision, Kind, Question, Request, Secrets, text, units};
 use crate::state::env_files;
 
 const MOST_LISTED: usize = 5;
@@ -22,11 +22,9 @@ pub struct Notice {
 
 impl Notice {
     pub fn new(request: &Request, link: Option<String>, key: &str) -> Result<Self> {
-        let syntax = |request: &Request| {
-            request.command.as_ref().map(|command| command.matches(|c| ";&|<>()`\n".contains(c)).count())
-        };
         let masked = masked(request)?;
-        let hides_code = syntax(&masked) != syntax(request);
+        let commands = request.command.as_ref().zip(masked.command.as_ref());
+        let hides_code = commands.is_some_and(|(command, masked)| Secrets::hid_code(command, masked));
         Ok(Self { request: masked, link, key: key.to_owned(), hides_code })
     }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::model::{BY_GRANT, BY_REVIEWER, Decision, Request, text};
+use crate::model::{BY_GRANT, BY_REVIEWER, Decision, Request, Secrets, text};
 use crate::state::ledger::{self, Instruction};
 use crate::state::{self, Paths, env_files};
 
@@ -52,7 +52,9 @@ pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Br
     let fence = state::random_text(12)?;
     let text =
         format!("LEDGER\n{}\n\nUNTRUSTED {fence}\n{shown}\nEND OF UNTRUSTED {fence}", lines.join("\n"));
-    Ok(Brief { text, is_whole: left_out == 0 && shown == call })
+    let hides_code =
+        request.command.as_ref().is_some_and(|command| Secrets::hid_code(command, &secrets.mask(command)));
+    Ok(Brief { text, is_whole: left_out == 0 && shown == call && !hides_code })
 }
 
 /// What a person typed while deciding a request. Titles and labels are the agent's words, and stay out.

@@ -19,7 +19,7 @@ pub fn holdpoint(judge: &mut Judge, words: &[String]) {
         ["jail", ..] => return widen(judge, &args),
         ["grants", action, ..] => among("add revoke", action) || !is_known(action),
         ["channel", action, ..] => among("add remove", action) || !is_known(action),
-        ["daemon", action, ..] => among("stop run", action) || !is_known(action),
+        ["daemon", action, ..] => among("stop run detach", action) || !is_known(action),
         // Without an id, it lists the snapshots.
         ["undo", _, ..] => true,
         [verb, ..] => among("approve deny answer release watch inbox uninstall", verb) || !is_known(verb),
@@ -42,6 +42,11 @@ fn widen(judge: &mut Judge, args: &Args) {
                 Some(path) => judge.hold_path(JailWiden, verb, &path, detail),
                 None => judge.hold(JailWiden, verb, word, detail),
             };
+            // Opening a place is as grave as what could then be done there.
+            judge.read(word);
+            if let Some(path) = judge.local(word).filter(|_| verb == "Write") {
+                judge.guard(verb, &path, true);
+            }
         }
     }
 }

@@ -87,7 +87,7 @@ impl Host for Borrower {
             Reply::Ask(_) if tools::is_question(&payload.json) => None,
             Reply::Ask(why) if self.can_ask() => Some(common::permission("ask", why)),
             Reply::Ask(why) => Some(self.deny(&reasons::unasked(why))),
-            Reply::Silent | Reply::Answer(_) | Reply::Defer | Reply::Tell(_) => None,
+            Reply::Silent | Reply::Answer(_) | Reply::Defer | Reply::Tell(_) | Reply::Replace { .. } => None,
         }
     }
 

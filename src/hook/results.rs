@@ -1,0 +1,37 @@
+//! The reply after a call: messages for the model, and with `mask_results`, a result without secrets.
+
+use serde_json::Value;
+
+use super::Run;
+use crate::host::{Payload, Reply};
+use crate::model::{Mode, Origin, Secrets};
+
+const MASKED: &str = "holdpoint masked secrets in this result. Do not try to read them another way, and do not \
+                      write the masks back into a file.";
+
+pub(super) fn reply(run: &Run, payload: &Payload, origin: &Origin, mut messages: Vec<String>) -> Reply {
+    let is_on = run.config.mask_results && run.config.mode != Mode::Observe;
+    if let Some(original) = run.host.result(payload).filter(|_| is_on) {
+        let result = masked(original, &run.secrets_near(origin));
+        if result != *original {
+            messages.push(MASKED.to_owned());
+            return Reply::Replace { result, message: messages.join("\n") };
+        }
+    }
+    if messages.is_empty() { Reply::Silent } else { Reply::Tell(messages.join("\n")) }
+}
+
+/// The host checks the result's shape, so only the text in it changes. Source code is full of what
+/// is merely labelled a password, and the model must be able to quote that back.
+fn masked(value: &Value, secrets: &Secrets) -> Value {
+    match value {
+        Value::String(text) => secrets.mask_certain(text).into(),
+        Value::Array(items) => items.iter().map(|item| masked(item, secrets)).collect(),
+        // An image or a PDF, which a mask would break.
+        Value::Object(fields) if fields.contains_key("base64") || value["type"] == "image" => value.clone(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| (key.clone(), masked(field, secrets))).collect()
+        }
+        other => other.clone(),
+    }
+}
