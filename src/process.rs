@@ -1,6 +1,14 @@
-//! What the system says of other processes.
+//! What the system says of other programs and processes.
+
+use std::env;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+
+/// The file that running `program` by name would start.
+pub fn on_path(program: &str) -> Option<PathBuf> {
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|file| file.is_file())
+}
 
 /// A process, told apart by its start time from a later one with the same id.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -199,12 +199,14 @@ fn each_failure_leaves_the_request_to_a_person_and_says_why() {
 #[test]
 fn it_does_not_decide_when_unsure_or_what_is_kept_for_people_or_what_it_saw_only_part_of() {
     let (world, model) = reviewed("openai", "role = 'decide'\npeople_only = ['release.*']");
+    world.write(".env", "API_TOKEN='Zq7x9;./wipe-it-all'\n");
     for (call, reply) in [
         (world.bash(RISKY), opinion("unsure")),
         (world.bash(RISKY), with(&opinion("approve"), json!({"drifted": true}))),
         (world.bash("echo '{}' > .claude/settings.json"), opinion("approve")),
         (world.bash("git reset --hard && npm publish"), opinion("deny")),
         (world.bash(&format!("{RISKY}; echo {}", "x".repeat(20_000))), opinion("approve")),
+        (world.bash("git reset --hard; echo Zq7x9;./wipe-it-all"), opinion("approve")),
         (event(&world.bash("make"), "PermissionRequest"), opinion("approve")),
     ] {
         let (hook, id) = world.park(&call);

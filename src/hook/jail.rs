@@ -13,6 +13,7 @@ use crate::host::{Lifecycle, Output, Payload, Shell};
 use crate::jail::{Jail, boundary};
 use crate::model::{Action, Call, Effect, EffectId, Origin, Part, Verdict, text};
 use crate::policy::{Basis, Finding, Judgement};
+use crate::process::on_path;
 use crate::state::jail::{self, Folder, Session, Widening};
 use crate::state::{Paths, env_files, files, project};
 
@@ -178,7 +179,7 @@ fn asks_out(call: &Call) -> bool {
 
 fn how_to_ask(shell: &dyn Shell) -> Result<String> {
     let binary = Paths::binary()?;
-    let is_on_path = crate::install::on_path("holdpoint").is_some_and(|found| found == binary);
+    let is_on_path = on_path("holdpoint").is_some_and(|found| found == binary);
     let holdpoint = if is_on_path { "holdpoint".into() } else { quoted(&binary)? };
     Ok(format!(
         "Do not work around the jail. If you need more, ask the user by declaring the folders: \

@@ -11,6 +11,7 @@ pub use entries::{Entry, program_of};
 pub use settings::{Edit, Settings};
 
 use crate::model::Setup;
+use crate::process;
 
 /// The settings file that the installer writes: the project's, or else the user's.
 pub fn target(setup: &Setup, project: Option<&Path>) -> PathBuf {
@@ -35,10 +36,5 @@ pub fn entries_for(setup: &Setup, binary: &Path) -> Result<Vec<Entry>> {
 
 /// Whether the host seems to be on this machine.
 pub fn is_present(setup: &Setup) -> bool {
-    setup.folder.exists() || on_path(setup.program).is_some()
-}
-
-pub fn on_path(program: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file())
+    setup.folder.exists() || process::on_path(setup.program).is_some()
 }

@@ -48,7 +48,7 @@ test("an edit that risks more is asked again, and a refused one says why", async
   await page.getByText("The edited command is empty").waitFor();
   await page.getByLabel("Run this instead").fill("rm -r notes");
   await page.keyboard.press("Control+Enter");
-  await page.getByText("Asked again.").waitFor();
+  await page.getByText("Asked again.", { exact: true }).waitFor();
   await button(page, "Hand back to terminal").click();
   await assertReply(held, "ask", /handed this back/);
 });

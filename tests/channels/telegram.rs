@@ -150,8 +150,10 @@ fn a_command_that_is_cut_short_can_only_be_denied() {
 #[test]
 fn a_command_that_masking_would_hide_can_only_be_denied() {
     let (world, api) = paired();
-    let key = format!("# -----BEGIN {}-----\n{RESET} # {}\n# -----", "PRIVATE KEY", "A".repeat(30));
-    let _hook = world.park(&world.bash(&format!("{key}\nrm -r notes")));
+    // The agent can write an env file, and so choose what counts as a secret.
+    let hidden = "Zq7x9;./wipe-it-all";
+    world.write(".env", format!("API_TOKEN='{hidden}'\n"));
+    let _hook = world.park(&world.bash(&format!("rm -r notes; echo {hidden}")));
     assert_eq!(api.see(0, "could hide a command").labels(), ["Deny"]);
 }
 

@@ -222,8 +222,10 @@ impl World {
     /// One request to the daemon's socket: the status, and the body as JSON.
     pub fn api(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
         let mut stream = UnixStream::connect(self.state.join("daemon.sock")).unwrap();
-        let body = body.to_string();
-        write!(stream, "{method} {path} HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        // A route that takes no body may answer, and close, before one has been sent.
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let request = format!("{method} {path} HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        stream.write_all(request.as_bytes()).unwrap();
         let mut response = String::new();
         stream.read_to_string(&mut response).unwrap();
         let (head, body) = response.split_once("\r\n\r\n").unwrap();
@@ -244,7 +246,8 @@ impl Hook {
     pub fn start(command: &mut Command, input: &[u8]) -> Self {
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input).unwrap();
+        // Something that does not read its input, such as an entry whose binary is gone, may have exited.
+        let _ = child.stdin.take().unwrap().write_all(input);
         Self(child)
     }
 

@@ -11,8 +11,8 @@ use anyhow::{Context, Result, ensure};
 use console::style;
 
 use crate::client::Client;
-use crate::install;
 use crate::model::{Mode, text};
+use crate::process::on_path;
 use crate::state::config::Config;
 use crate::state::reviewer::Role;
 use crate::state::{Paths, files, grants};
@@ -65,7 +65,7 @@ pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
     report.check("state", check_state(paths));
     report.check("grants", grants::load(paths).map(|grants| text::count(grants.len(), "grant")));
     report.check("daemon", check_daemon(paths));
-    if install::on_path("git").is_none() {
+    if on_path("git").is_none() {
         report.warn("git", "not on PATH, so whatever might lose uncommitted work is held");
     }
     hosts::check(&mut report, paths, just_installed);

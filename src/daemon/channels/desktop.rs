@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Channel;
 use super::notice::{Notice, escape};
 use super::service::{Fault, PATIENCE};
-use crate::install;
 use crate::model::text;
+use crate::process::on_path;
 use crate::state::channels::{self, Post};
 
 const NOTIFIER: &str = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
@@ -22,7 +22,7 @@ pub fn absence() -> Option<String> {
     if !channels::Desktop::is_here() {
         return Some("there is no desktop here, as neither DISPLAY nor WAYLAND_DISPLAY is set".to_owned());
     }
-    install::on_path(NOTIFIER).is_none().then(|| format!("{NOTIFIER} is not on PATH; install it"))
+    on_path(NOTIFIER).is_none().then(|| format!("{NOTIFIER} is not on PATH; install it"))
 }
 
 impl Channel for Desktop {
