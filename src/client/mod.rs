@@ -8,7 +8,7 @@ use std::fmt;
 use std::io::{BufReader, Read};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -85,8 +85,7 @@ impl Client {
 
     /// For a request by id, which can exist only if a daemon has run before.
     pub fn for_request(paths: &Paths, id: &str) -> Result<Self> {
-        Instance::last(paths)
-            .ok_or_else(|| anyhow!("there is no request {id:?}; nothing has been held yet"))?;
+        ensure!(instance::database(paths).exists(), "there is no request {id:?}; nothing has been held yet");
         Self::start(paths)
     }
 

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::model::{Draft, Event, EventKind, Request, Status};
 use crate::process::Process;
-use crate::state::{Paths, files};
+use crate::state::{Paths, files, instance};
 
 const VERSION: u32 = 1;
 const SCHEMA: &str = "
@@ -45,7 +45,7 @@ pub struct Store {
 
 impl Store {
     pub fn open(paths: &Paths) -> Result<Self> {
-        let path = paths.state.join("holdpoint.db");
+        let path = instance::database(paths);
         let opened = Self::open_at(&path).or_else(|error| {
             if !error.downcast_ref().is_some_and(is_corruption) {
                 return Err(error);

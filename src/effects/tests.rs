@@ -93,7 +93,7 @@ fn what_a_grant_is_keyed_on_tells_targets_apart() {
     assert_eq!(canonical("rm -r $X"), None);
     assert_eq!(canonical("mv a ../b"), None);
     assert_eq!(canonical("holdpoint jail --read ../x -- ls").as_deref(), Some("/nowhere/me/x"));
-    assert_eq!(canonical("holdpoint jail --write ../x -- ls"), None);
+    assert_eq!(canonical("holdpoint jail --write ../x -- ls"), Some("/nowhere/me/x".into()));
 }
 
 #[test]

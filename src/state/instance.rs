@@ -76,6 +76,10 @@ pub fn socket(paths: &Paths) -> PathBuf {
     paths.state.join("daemon.sock")
 }
 
+pub fn database(paths: &Paths) -> PathBuf {
+    paths.state.join("holdpoint.db")
+}
+
 pub fn log(paths: &Paths) -> PathBuf {
     paths.state.join("daemon.log")
 }
