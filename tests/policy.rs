@@ -39,6 +39,17 @@ fn a_bash_rule_holds_the_command_in_any_part_and_wrapper_but_not_as_data() {
 }
 
 #[test]
+fn a_pasted_rule_matches_despite_its_spaces_and_quotes_or_is_refused() {
+    let world = World::with_config(&rules(&[
+        ("Bash(git\u{a0}push  *)", "hold"),
+        ("Bash(make \"all docs\")", "deny"),
+    ]));
+    assert_outcomes(&world, &[("git push origin", "ask"), ("make 'all docs'", "deny")]);
+    world.configure(&rules(&[("Bash(curl * | sh)", "deny")]));
+    assert_has(&world.refused(&["check", "ls"]), "one command at a time");
+}
+
+#[test]
 fn an_allow_needs_every_part() {
     let world = World::with_config(&rules(&[("Bash(cargo test:*)", "allow"), ("Bash(echo *)", "allow")]));
     assert_outcomes(

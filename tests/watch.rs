@@ -7,7 +7,7 @@ use common::{BINARY, World, assert_has, signal, succeed, with};
 use serde_json::json;
 
 /// The keys are offered only once the request under the cursor can be decided.
-const READY: &str = "r hand back";
+const READY: &str = "t hand back";
 
 fn watch(world: &World) -> Tmux<'_> {
     Tmux::run(world, &format!("'{BINARY}' watch"))
@@ -140,7 +140,7 @@ fn a_key_meant_for_a_request_decided_elsewhere_lands_on_no_other() {
     assert_has(&tmux.see("Denied by cli"), "Not today");
     tmux.press(&["a", "Enter"]);
     tmux.see(READY);
-    tmux.press(&["r"]);
+    tmux.press(&["t"]);
     second.finish().assert("ask", "handed this back");
 }
 

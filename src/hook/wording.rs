@@ -32,9 +32,8 @@ fn stakes(case: &Case) -> String {
 
 /// For the host's dialog. Without one, it is the whole error that the model reads.
 pub(super) fn ask(case: &Case, why: Option<&str>, snapshot: &Result<bool>) -> String {
-    let lead = why.map_or("holdpoint holds this for the user:".to_owned(), |why| {
-        format!("holdpoint: {why}. It holds:")
-    });
+    let lead =
+        why.map_or("holdpoint holds this for the user:".to_owned(), |why| format!("holdpoint: {why}."));
     let undo = match snapshot {
         Ok(true) => format!("\n`holdpoint undo {}` would bring back the local files.", case.id),
         Ok(false) => String::new(),

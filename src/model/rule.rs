@@ -91,7 +91,8 @@ impl TryFrom<String> for ToolPattern {
                 None => bail!("{text:?} lacks its closing parenthesis"),
             },
         };
-        let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-.*".contains(c));
+        let is_name =
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.*".contains(c));
         ensure!(is_name, "{text:?} does not start with a tool's name; write it like \"Bash(git push *)\"");
         if let Some(meant) =
             SPECIFIED.iter().find(|known| known.eq_ignore_ascii_case(name) && **known != name)
@@ -103,8 +104,27 @@ impl TryFrom<String> for ToolPattern {
             let names_domain = name != "WebFetch" || specifier.starts_with("domain:");
             ensure!(names_domain, "write it like \"WebFetch(domain:example.com)\"");
         }
-        Ok(Self { name: name.to_owned(), specifier: specifier.map(str::to_owned), text: text.clone() })
+        let specifier = match name {
+            "Bash" | "Monitor" => specifier.map(as_words).transpose()?,
+            _ => specifier.map(str::to_owned),
+        };
+        Ok(Self { name: name.to_owned(), specifier, text: text.clone() })
     }
+}
+
+/// A command's pattern as parts are spelled: without quotes, and with one plain space between words.
+fn as_words(pattern: &str) -> Result<String> {
+    let words: Vec<&str> = pattern.split_whitespace().collect();
+    let spaced = words.join(" ");
+    if spaced.contains(['"', '\'']) {
+        return Ok(shlex::split(&spaced).map_or(spaced, |words| words.join(" ")));
+    }
+    if let Some(operator) = words.iter().find(|word| matches!(**word, "|" | "||" | "&&")) {
+        bail!(
+            "a rule matches one command at a time, so one with `{operator}` never would; write it for one side"
+        );
+    }
+    Ok(spaced)
 }
 
 /// An effect's id, or the start of some followed by `*`.

@@ -297,4 +297,17 @@ fn history() {
     };
     each(&|past, world| Run::hook(&format!("harmless call, {past}"), world, &world.bash(HARMLESS), "pass"));
     each(&|past, world| Run::new(&format!("pending, {past}"), world.command(&["pending"]), &Value::Null));
+    each(&|past, world| {
+        let url = world.ok(&["inbox", "--print"]);
+        let (address, token) = url.trim().split_once("/sign-in?token=").unwrap();
+        let mut curl = world.program("curl");
+        curl.args([
+            "-sf",
+            "-H",
+            &format!("Authorization: Bearer {token}"),
+            &format!("{address}/"),
+            &format!("{address}/v1/requests"),
+        ]);
+        Run::new(&format!("inbox page and list by curl, {past}"), curl, &Value::Null)
+    });
 }

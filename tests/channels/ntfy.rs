@@ -217,6 +217,8 @@ fn what_does_not_fit_gets_no_button_that_would_allow_it() {
         let message = ntfy.message(index);
         assert_eq!(labels(&message), offered);
         assert_has(&text(&message["message"]), &format!("holdpoint {verb} {id}"));
+        let link = message["actions"].as_array().unwrap().iter().find(|action| action["action"] == "view");
+        assert!(text(&link.unwrap()["url"]).ends_with(&format!("/requests/{id}")), "{message}");
     }
 }
 

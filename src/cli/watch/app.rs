@@ -204,7 +204,7 @@ impl App {
         match (key, request.kind) {
             (KeyCode::Char('a') | KeyCode::Enter, Kind::Question) => self.mode = Mode::Answer,
             (KeyCode::Char('a'), _) => return self.decide(DecisionForm::new(Verb::Approve)),
-            (KeyCode::Char('r'), _) => return self.decide(DecisionForm::new(Verb::Release)),
+            (KeyCode::Char('t'), _) => return self.decide(DecisionForm::new(Verb::Release)),
             (KeyCode::Char('d'), _) => self.mode = Mode::Deny,
             (KeyCode::Char('s'), _) if request.scopes.len() > 1 => self.mode = Mode::Scope(0),
             (KeyCode::Char('s'), _) => self.tell(Tone::Failed, "No grant can cover this request."),

@@ -19,7 +19,7 @@ const HELP: &[Key] = &[
     ("s", "Approve, and remember it for the turn, session, project or always"),
     ("e", "Edit the command, then approve it"),
     ("d", "Deny, with a reason for the agent"),
-    ("r", "Hand back to the agent's terminal"),
+    ("t", "Hand back to the agent's terminal"),
     ("A  D", "Approve or deny all the approvals of this session, after a look at them"),
     ("Esc", "Leave a prompt; what you typed is kept"),
     ("Ctrl-J", "Start a new line in a text"),
@@ -135,7 +135,7 @@ fn actions(app: &App, request: &Request) -> Vec<Key> {
         (request.scopes.len() > 1, ("s", "scope")),
         (request.command.is_some(), ("e", "edit")),
         (true, ("d", refusal(request).1)),
-        (true, ("r", "hand back")),
+        (true, ("t", "hand back")),
         (app.approvals_beside(request).count() > 1, ("A/D", "all")),
     ];
     keys.into_iter().filter_map(|(applies, key)| applies.then_some(key)).collect()
