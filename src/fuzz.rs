@@ -25,7 +25,10 @@ pub fn shell(command: &str) {
 }
 
 pub fn patch(patch: &str) {
-    effects_of(json!({"turn_id": "t", "tool_name": "apply_patch", "tool_input": {"command": patch}}));
+    let json =
+        json!({"turn_id": "t", "model": "m", "tool_name": "apply_patch", "tool_input": {"command": patch}});
+    assert_eq!(Payload::new(json.clone(), None, None).host.name(), "codex", "no patch would be read");
+    effects_of(json);
 }
 
 pub fn sql(sql: &str) {
