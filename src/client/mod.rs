@@ -27,6 +27,7 @@ pub const GRACE: Duration = Duration::from_secs(1);
 pub struct Client {
     agent: ureq::Agent,
     nonce: String,
+    paths: Paths,
 }
 
 /// Why a call to the daemon failed.
@@ -90,7 +91,7 @@ impl Client {
     }
 
     fn to(paths: &Paths, instance: Instance) -> Self {
-        Self { agent: transport::agent(instance::socket(paths)), nonce: instance.nonce }
+        Self { agent: transport::agent(instance::socket(paths)), nonce: instance.nonce, paths: paths.clone() }
     }
 
     pub fn status(&self) -> Result<DaemonStatus, Failure> {
@@ -98,11 +99,11 @@ impl Client {
     }
 
     pub fn pending(&self) -> Result<Vec<Request>, Failure> {
-        self.get("/v1/requests")
+        self.get_from_any("/v1/requests")
     }
 
     pub fn request(&self, id: &str) -> Result<Request, Failure> {
-        self.get(&request_path("/v1", id)?)
+        self.get_from_any(&request_path("/v1", id)?)
     }
 
     pub fn decide(&self, id: &str, form: &DecisionForm) -> Result<Request, Failure> {
@@ -130,6 +131,14 @@ impl Client {
     /// Has the daemon read the channels' settings again.
     pub fn refresh_channels(&self) -> Result<(), Failure> {
         self.post("/internal/channels/refresh", &(), PATIENCE)
+    }
+
+    /// If the daemon is replaced just then, as by an upgrade, its successor has the same requests.
+    fn get_from_any<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+        match self.get(path) {
+            Err(lost @ Failure::Lost(_)) => Self::start(&self.paths).map_err(|_| lost)?.get(path),
+            got => got,
+        }
     }
 
     fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
