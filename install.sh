@@ -54,13 +54,15 @@ build() {
         fail 'A C compiler is needed to build SQLite. Install build-essential, or on macOS run xcode-select --install.'
     target=${CARGO_TARGET_DIR:-$source/target}
     set -- --release --locked --bin holdpoint --manifest-path "$source/Cargo.toml" --target-dir "$target"
-    # Without the dynamic loader each call costs a third less, so link statically where that works.
-    if [ "$(uname -s)" = Linux ] && [ -f "$("${CC:-cc}" -print-file-name=libc.a)" ]; then
-        set -- "$@" -- -C target-feature=+crt-static -C relocation-model=static
-    fi
-    echo 'Building holdpoint. The first build takes a few minutes.'
-    cargo rustc "$@" || fail 'the build failed; if Rust is too old, "rustup update" mends that'
     built=$target/release/holdpoint
+    echo 'Building holdpoint. The first build takes a few minutes.'
+    # Each call is a new process, so link statically, and with its code together, where that works.
+    if [ "$(uname -s)" = Linux ] && [ -f "$("${CC:-cc}" -print-file-name=libc.a)" ]; then
+        cargo rustc "$@" -- -C target-feature=+crt-static -C relocation-model=static \
+            -C "link-arg=-T$source/.cargo/cold.ld" && return
+        echo 'That failed, so trying a plain build.'
+    fi
+    cargo rustc "$@" || fail 'the build failed; if Rust is too old, "rustup update" mends that'
 }
 
 if [ -n "$uninstall" ]; then
