@@ -5,7 +5,7 @@ import fs from "node:fs";
 
 import { assertReply, test } from "./harness.mjs";
 import { PLAN, QUESTIONS } from "./samples.mjs";
-import { PHONE, button, connection, ready, row } from "./world.mjs";
+import { PHONE, button, connection, follow, ready, row } from "./world.mjs";
 
 test("ticks and typed text all arrive, and a form with a gap is not sent", async (world) => {
   const page = await world.open();
@@ -75,11 +75,11 @@ test("a scope makes a grant, which lasts until it is revoked", async (world) => 
   await assertReply(held, "allow", /approved by web/);
   await assertReply({ reply: world.hook("Bash", { command: "git reset --hard" }) }, "allow", /grant/);
 
-  await page.getByRole("link", { name: "Grants" }).click();
+  await follow(page, page.getByRole("link", { name: "Grants" }));
   await page.getByRole("button", { name: "Revoke git.discard" }).click();
   await page.getByText("Revoked.").waitFor();
   const again = await world.bash("git reset --hard");
-  await page.getByRole("link", { name: "Inbox 1" }).click();
+  await follow(page, page.getByRole("link", { name: "Inbox 1" }));
   await button(page, "Deny").click();
   await assertReply(again, "deny");
 });
@@ -136,7 +136,7 @@ test("history filters its calls, and undoes one without losing newer work", asyn
   fs.rmSync(`${world.home}/shop/notes`, { recursive: true });
   world.write("shop/notes/todo.md", "newer work\n");
   const page = await world.open();
-  await page.getByRole("link", { name: "History" }).click();
+  await follow(page, page.getByRole("link", { name: "History" }));
   await button(page, "Undo").click();
   await page.getByText("there is newer work").waitFor();
   assert.equal(fs.readFileSync(`${world.home}/shop/notes/todo.md`, "utf8"), "newer work\n");
@@ -146,7 +146,7 @@ test("history filters its calls, and undoes one without losing newer work", asyn
 
   assert.equal(await page.locator(".entry").count(), 2);
   await page.getByLabel("Outcome").selectOption("denied");
-  await button(page, "Filter").click();
+  await follow(page, button(page, "Filter"));
   await page.waitForURL(/outcome=denied/);
   await page.locator(".entry a").click();
   await connection(page, "live");

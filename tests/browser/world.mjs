@@ -147,3 +147,8 @@ export const row = (page, id) => page.locator(`.row[data-id="${id}"]`);
 export async function ready(page, id) {
   await page.locator(`.card[data-id="${id}"] .primary:not([aria-disabled=true])`).waitFor();
 }
+
+/** Clicks something that leads to another page, whose buttons do nothing until its script has run. */
+export async function follow(page, control) {
+  await Promise.all([page.waitForEvent("load"), control.click()]);
+}
