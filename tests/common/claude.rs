@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::tmux::{self, Tmux};
+use super::tmux::Tmux;
 use super::*;
 
 pub const DRIVER: &str = "hosts/drive_claude.py";
@@ -61,11 +61,11 @@ pub fn results(driver: Child) -> Vec<Value> {
 }
 
 pub fn interactive<'a>(world: &'a World, calls: &[Value], options: &[&str]) -> Tmux<'a> {
-    let mut driver = driver(world, calls);
+    let (mut driver, terminal) = (driver(world, calls), Tmux::new(world));
     // It returns at once, with an exit code that says the script has not ended.
-    let output = driver.args(["--tmux", tmux::SOCKET, "--timeout", "0"]).args(options).output().unwrap();
+    let output = driver.args(["--tmux", &terminal.socket, "--timeout", "0"]).args(options).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
-    Tmux::attach(world)
+    terminal
 }
 
 /// The tool results of an interactive session, once its script has ended.

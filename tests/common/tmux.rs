@@ -1,25 +1,31 @@
 //! A terminal to type into and read, on a tmux server of the test's own.
 
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{PATIENCE, World, succeed};
 
-/// The name of the server's socket, which lies in the world's scratch folder.
-pub const SOCKET: &str = "test";
-
-pub struct Tmux<'a>(&'a World);
+pub struct Tmux<'a> {
+    world: &'a World,
+    /// The name of the server's socket, which lies in the world's scratch folder.
+    pub socket: String,
+}
 
 impl<'a> Tmux<'a> {
     /// For a server that something else starts, with `TMUX_TMPDIR` set to the world's root.
-    pub fn attach(world: &'a World) -> Self {
-        Self(world)
+    ///
+    /// `kill-server` returns before the server has gone, and a client that reaches a dying server
+    /// fails, so no socket is used twice.
+    pub fn new(world: &'a World) -> Self {
+        static SERVERS: AtomicUsize = AtomicUsize::new(0);
+        Self { world, socket: SERVERS.fetch_add(1, Ordering::Relaxed).to_string() }
     }
 
     /// Runs a shell command in a new terminal, which stays open after it.
     pub fn run(world: &'a World, command: &str) -> Self {
-        let tmux = Self(world);
+        let tmux = Self::new(world);
         let command = format!("{command}; echo \"[exit $?]\"; read -r _");
         succeed(tmux.command().args([
             "new-session",
@@ -36,8 +42,8 @@ impl<'a> Tmux<'a> {
     }
 
     pub fn command(&self) -> Command {
-        let mut tmux = self.0.program("tmux");
-        tmux.env("TMUX_TMPDIR", self.0.root.path()).args(["-u", "-f", "/dev/null", "-L", SOCKET]);
+        let mut tmux = self.world.program("tmux");
+        tmux.env("TMUX_TMPDIR", self.world.root.path()).args(["-u", "-f", "/dev/null", "-L", &self.socket]);
         tmux
     }
 
