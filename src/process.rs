@@ -1,13 +1,33 @@
-//! What the system says of other programs and processes.
+//! What the system says of this process, and of other programs and processes.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+
+/// An environment variable, where an empty one counts as unset.
+pub fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
 
 /// The file that running `program` by name would start.
 pub fn on_path(program: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|file| file.is_file())
+}
+
+/// Looks again and again, for what the system gives no way to wait for. Says whether it came in time.
+pub fn wait_until(patience: Duration, mut done: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !done() {
+        if started.elapsed() > patience {
+            return false;
+        }
+        thread::sleep(Duration::from_millis(2));
+    }
+    true
 }
 
 /// A process, told apart by its start time from a later one with the same id.

@@ -21,6 +21,7 @@ use super::{inbox, print};
 use crate::client::Client;
 use crate::hook;
 use crate::model::{Grant, Kind, Project, Request, text, units};
+use crate::process::variable;
 use crate::state::config::Config;
 use crate::state::{self, Paths, grants};
 
@@ -56,7 +57,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
         agent.parked(&client, *kind)?.iter().for_each(how_to_decide);
     }
     say!("\nRun those in another terminal, or {} there, or use the browser.", advice("watch"));
-    if env::var_os("HOLDPOINT_HOME").is_some_and(|home| !home.is_empty()) {
+    if variable("HOLDPOINT_HOME").is_some() {
         say!("That terminal needs HOLDPOINT_HOME={} too.", print::line(paths.state.display()));
     }
     if let Err(error) = inbox::open(paths) {

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::print;
 use crate::client::Client;
-use crate::model::{Grant, Place, Scope, Subject, units};
+use crate::model::{Grant, Place, Scope, Subject, text, units};
 use crate::state::{Paths, agents, grants, project};
 
 #[derive(clap::Args)]
@@ -71,7 +71,7 @@ fn list(grants: &[Grant]) {
         return say!("There are no grants. `holdpoint approve ID --scope session` makes one.");
     }
     let row = |grant: &Grant| {
-        let place = grant.label.as_ref().map(print::line).or(grant.session.as_deref().map(print::session));
+        let place = grant.label.as_ref().map(print::line).or(grant.session.as_deref().map(text::session));
         let left = grant.expires_at.map(|end| units::show_time(units::between(Timestamp::now(), end)));
         let id = style(print::line(&grant.id)).bold().to_string();
         [

@@ -4,11 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command, Stdio};
 use std::time::Duration;
-use std::{env, thread};
 
 use anyhow::Result;
 
 use crate::client::launch;
+use crate::process::{variable, wait_until};
 use crate::state::config::Config;
 use crate::state::inbox::{self, Inbox};
 use crate::state::{Paths, agents};
@@ -55,25 +55,22 @@ fn serve(paths: &Paths) -> Result<()> {
 }
 
 fn opener() -> Option<OsString> {
-    let set = |name| env::var_os(name).filter(|value| !value.is_empty());
     let desktop = match cfg!(target_os = "macos") {
-        true => set("SSH_CONNECTION").is_none().then_some("open"),
-        false => set("DISPLAY").or(set("WAYLAND_DISPLAY")).map(|_| "xdg-open"),
+        true => variable("SSH_CONNECTION").is_none().then_some("open"),
+        false => variable("DISPLAY").or(variable("WAYLAND_DISPLAY")).map(|_| "xdg-open"),
     };
-    set("BROWSER").or(desktop.map(OsString::from))
+    variable("BROWSER").or(desktop.map(OsString::from))
 }
 
 fn opens(opener: &OsStr, url: &str) -> bool {
-    const STEP: Duration = Duration::from_millis(20);
     let mut command = Command::new(opener);
     // In a group of its own, so that Ctrl-C in this terminal does not close the browser.
     command.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
     let Ok(mut child) = command.spawn() else { return false };
-    for _ in 0..OPENER_FAILS_WITHIN.as_millis() / STEP.as_millis() {
-        thread::sleep(STEP);
-        if let Ok(Some(status)) = child.try_wait() {
-            return status.success();
-        }
-    }
-    true
+    let mut status = None;
+    wait_until(OPENER_FAILS_WITHIN, || {
+        status = child.try_wait().ok().flatten();
+        status.is_some()
+    });
+    status.is_none_or(|status| status.success())
 }

@@ -95,7 +95,7 @@ fn print_entry(entry: &Entry) {
     let at = entry.at.to_zoned_datetime(TimeZone::system()).strftime("%F %H:%M");
     let project = print::line(entry.project.as_deref().unwrap_or("-"));
     let place =
-        style(format!("{project}, session {}, {}", print::session(&entry.session), print::line(&entry.id)))
+        style(format!("{project}, session {}, {}", text::session(&entry.session), print::line(&entry.id)))
             .dim();
     say!("{at}  {outcome}{by}{}  {place}", waited.unwrap_or_default());
     if entry.kind == Kind::Approval {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::print;
 use crate::client::Client;
-use crate::model::{Request, units};
+use crate::model::{Request, text, units};
 use crate::state::Paths;
 
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub fn list(requests: &[Request]) {
             style(print::line(&request.id)).bold().to_string(),
             request.kind.to_string(),
             print::line(request.project.as_deref().unwrap_or("-")),
-            print::session(&request.session),
+            text::session(&request.session),
             units::show_time(request.waited(now)),
             request.time_left(now).map_or("-".into(), units::show_time),
             print::line(&request.title),

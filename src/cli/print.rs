@@ -56,11 +56,6 @@ pub fn ago(time: Timestamp) -> String {
     format!("{} ago", units::show_time(units::between(time, Timestamp::now())))
 }
 
-/// The start of a session's id, which is enough to tell sessions apart and to filter by.
-pub fn session(id: &str) -> String {
-    line(id.chars().take(8).collect::<String>())
-}
-
 pub fn verdict(verdict: Verdict) -> StyledObject<&'static str> {
     let word = style(verdict.as_str()).bold();
     match verdict {

@@ -4,13 +4,13 @@ use std::env;
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::Signal;
 
 use super::PATIENCE;
+use crate::process::{variable, wait_until};
 use crate::state::instance::{self, Build, Instance};
 use crate::state::{Paths, files};
 
@@ -61,7 +61,7 @@ pub fn ensure(paths: &Paths) -> Result<Instance> {
         let mut starter = Command::new(Paths::binary()?);
         starter.args(["daemon", "detach"]).current_dir("/").env_clear();
         starter.envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))));
-        if env::var_os("HOLDPOINT_HOME").is_some_and(|folder| !folder.is_empty()) {
+        if variable("HOLDPOINT_HOME").is_some() {
             starter.env("HOLDPOINT_HOME", &paths.state);
         }
         let output = starter.output().context("cannot run holdpoint's own executable")?;
@@ -125,15 +125,4 @@ pub fn stop(paths: &Paths) -> Result<Option<u32>> {
         }
     }
     bail!("the daemon, process {}, will not stop", process.pid)
-}
-
-fn wait_until(patience: Duration, mut done: impl FnMut() -> bool) -> bool {
-    let started = Instant::now();
-    while !done() {
-        if started.elapsed() > patience {
-            return false;
-        }
-        thread::sleep(Duration::from_millis(2));
-    }
-    true
 }

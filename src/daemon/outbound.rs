@@ -8,12 +8,18 @@ use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
+pub fn parse(url: &str) -> Result<Uri> {
+    let is_web = |uri: &Uri| {
+        matches!(uri.scheme_str(), Some("http" | "https")) && uri.host().is_some_and(|host| !host.is_empty())
+    };
+    // The URL may hold a token, so it stays out of the message.
+    url.parse().ok().filter(is_web).context("its address is not a URL; write it like https://example.com")
+}
+
 /// An agent for `url` that trusts the system's certificates and honours the proxy variables. It
 /// follows no redirect, which could carry a token elsewhere, and has no timeout of its own.
 pub fn agent(url: &str) -> Result<Agent> {
-    // The URL may hold a token, so it stays out of the message.
-    let uri = url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-    let uri = uri.context("the URL is not valid; it must start with https:// or http://")?;
+    let uri = parse(url)?;
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
     let proxy = Proxy::try_from_env().filter(|_| !is_local);

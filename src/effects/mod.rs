@@ -89,11 +89,7 @@ fn search(judge: &mut Judge, path: &str, glob: Option<&str>, shows_content: bool
 }
 
 fn apply(line: &mut Line, change: &Change) {
-    let (Change::Write { path, .. }
-    | Change::Edit { path, .. }
-    | Change::Move { path, .. }
-    | Change::Delete { path }) = change;
-    let path = path.to_string_lossy();
+    let path = change.path().to_string_lossy();
     line.tool(&path, |judge| match change {
         Change::Write { content, .. } => judge.rewrite(&path, content),
         Change::Edit { .. } => judge.edit(&path),

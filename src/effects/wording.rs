@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::judge::Judge;
 use super::loss::{Kind, Loss};
+use crate::model::text::count;
+use crate::model::units::show_size;
 use crate::model::{EffectId, Secrets};
 
 const MAX_TARGET: usize = 100;
@@ -46,8 +48,8 @@ impl Judge<'_> {
             None if loss.files.is_empty() => {
                 "commits and stashes that were never pushed exist only there".into()
             }
-            None if lost.len() == 1 => format!("{} that git cannot restore", size(bytes)),
-            None => format!("{} that git cannot restore: {names}", size(bytes)),
+            None if lost.len() == 1 => format!("{} that git cannot restore", show_size(bytes)),
+            None => format!("{} that git cannot restore: {names}", show_size(bytes)),
         };
         let target = if lost.len() > 1 && place.ends_with('/') { place } else { names };
         let effect = self.hold(id, verb, &target, &detail);
@@ -89,15 +91,6 @@ fn noun(loss: &Loss) -> &'static str {
     }
 }
 
-fn size(bytes: u64) -> String {
-    match bytes {
-        0..1_000 => count(bytes as usize, "byte"),
-        1_000..1_000_000 => format!("{} KB", bytes / 1_000),
-        1_000_000..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
-        _ => format!("{:.1} GB", bytes as f64 / 1e9),
-    }
-}
-
 /// For a URL or an argument that may have a password in it.
 pub fn masked(text: &str) -> String {
     Secrets::default().mask(text)
@@ -108,11 +101,6 @@ pub fn shorten(text: &str) -> String {
     let mut chars = text.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
     let short: String = chars.by_ref().take(MAX_TARGET).collect();
     if chars.next().is_some() { short + "…" } else { short }
-}
-
-/// "1 file", "2 files".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// "a, b, c and 2 more".

@@ -58,7 +58,7 @@ fn protect(case: &Case) {
 
 fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
     let config = &case.run.config;
-    let window = if case.call.kind() == Kind::Approval { config.window } else { config.question_window };
+    let window = config.window_for(case.call.kind());
     // A question or a plan has a dialog of its own.
     let has_dialog = case.call.kind() != Kind::Approval || case.run.host.can_ask();
     let on_timeout = match config.on_timeout {

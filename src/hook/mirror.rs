@@ -19,7 +19,7 @@ const FRESH: Duration = Duration::from_mins(1);
 
 pub(super) fn on_prompt(run: &Run, call: Call, seat: Seat, planning: bool) -> Result<Reply> {
     let (config, kind) = (&run.config, call.kind());
-    let window = if kind == Kind::Approval { config.window } else { config.question_window };
+    let window = config.window_for(kind);
     if (kind == Kind::Question && !config.questions)
         || (kind == Kind::Approval && config.mode == Mode::Observe)
     {

@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::case::Case;
 use super::request;
+use crate::host::reasons::NO_DETOUR;
 use crate::model::{BY_REVIEWER, Kind, Request, Status, text, units};
 
 const MOST_LINES: usize = 6;
-const NO_DETOUR: &str = "Do not try to get the same result another way.";
 
 /// A line for each thing at stake, then the reason.
 fn stakes(case: &Case) -> String {

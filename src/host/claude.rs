@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::fields::Fields;
-use super::{Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat};
+use super::shell::{Needs, Output, Script, Shell};
+use super::{Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common};
 use crate::model::{Action, Answer, Call, Change, Choice, Ending, Origin, Question, Setup, check_questions};
+use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
 const PRE_SKILL_SHELL: &str = "PreSkillShellCommand";
@@ -28,9 +30,11 @@ impl Host for Claude {
 
     fn decode(&self, payload: &Payload) -> Result<Occasion> {
         let json = &payload.json;
-        ensure!(json.is_object(), "it is not a JSON object");
-        json.optional("hook_event_name")?;
-        let origin = origin(json)?;
+        let origin = Origin {
+            turn: json.optional("prompt_id")?,
+            workspace: variable("CLAUDE_PROJECT_DIR").map(PathBuf::from),
+            ..common::origin(self.name(), json)?
+        };
         let event = payload.event.as_deref().unwrap_or(PRE_TOOL_USE);
         let lifecycle = match event {
             PRE_TOOL_USE | PRE_SKILL_SHELL => {
@@ -80,7 +84,7 @@ impl Host for Claude {
             (PRE_SKILL_SHELL, Reply::Allow { reason, .. }) => verdict("allow", reason),
             (PRE_SKILL_SHELL, _) => permission(reply, None)?,
             (PERMISSION_REQUEST, Reply::Allow { .. } | Reply::Answer(_)) => {
-                json!({"decision": without_nulls(json!({"behavior": "allow", "updatedInput": input}))})
+                json!({"decision": common::without_nulls(json!({"behavior": "allow", "updatedInput": input}))})
             }
             (PERMISSION_REQUEST, Reply::Deny(reason)) => {
                 json!({"decision": {"behavior": "deny", "message": reason}})
@@ -93,9 +97,7 @@ impl Host for Claude {
             }
             _ => return None,
         };
-        let mut output = Map::from_iter([("hookEventName".to_owned(), event.into())]);
-        output.extend(fields.as_object()?.clone());
-        Some(json!({"hookSpecificOutput": output}))
+        Some(common::output(event, fields))
     }
 
     fn timeout(&self) -> Duration {
@@ -111,7 +113,7 @@ impl Host for Claude {
     }
 
     fn setup(&self, home: &Path) -> Option<Setup> {
-        let folder = env::var_os("CLAUDE_CONFIG_DIR").filter(|folder| !folder.is_empty());
+        let folder = variable("CLAUDE_CONFIG_DIR");
         Some(Setup {
             host: self.name(),
             title: "Claude Code",
@@ -143,8 +145,8 @@ impl Host for Claude {
         payload.json.get("tool_response").filter(|_| is_replaceable)
     }
 
-    fn shell(&self) -> Option<&'static dyn super::Shell> {
-        Some(&super::shell::Claude)
+    fn shell(&self) -> Option<&'static dyn Shell> {
+        Some(&Claude)
     }
 
     fn replay(&self, line: &Value) -> Vec<Value> {
@@ -162,16 +164,48 @@ impl Host for Claude {
     }
 }
 
-fn origin(json: &Value) -> Result<Origin> {
-    Ok(Origin {
-        host: Claude.name(),
-        session: json.optional("session_id")?.unwrap_or_default(),
-        agent: json.optional("agent_id")?,
-        turn: json.optional("prompt_id")?,
-        cwd: json.optional_path("cwd")?,
-        workspace: env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from),
-        transcript: json.optional_path("transcript_path")?,
-    })
+impl Shell for Claude {
+    fn entrance(&self) -> Option<PathBuf> {
+        path_in("CLAUDE_ENV_FILE")
+    }
+
+    /// The command could hold a lookalike of its own surroundings, so the first that fits counts.
+    fn script(&self, script: &str) -> Option<Script> {
+        script.match_indices(" && eval ").find_map(|(at, marker)| {
+            let words = shlex::split(script.get(at + marker.len()..)?)?;
+            let [command, between @ .., cwd_file] = words.as_slice() else { return None };
+            let fits = between.join(" ").trim_start_matches("< /dev/null ") == "&& pwd -P >|";
+            fits.then(|| Script { command: command.clone(), cwd_file: cwd_file.into() })
+        })
+    }
+
+    fn needs(&self, folder: &Path) -> Needs {
+        let own = ["shell-snapshots", "skills", "plugins"].map(|name| folder.join(name));
+        Needs {
+            // Its `rg` is its own executable under another name.
+            read: own.into_iter().chain(path_in("CLAUDE_CODE_EXECPATH")).collect(),
+            write: path_in("CLAUDE_CODE_TMPDIR").into_iter().chain([".claude/worktrees".into()]).collect(),
+        }
+    }
+
+    fn output(&self, payload: &Payload) -> Option<Output> {
+        let (response, error) = (&payload.json["tool_response"], payload.json["error"].as_str());
+        if let Some(error) = error {
+            return error.starts_with("Exit code").then(|| Output { text: error.to_owned(), failed: true });
+        }
+        let (stdout, stderr) = (response["stdout"].as_str()?, response["stderr"].as_str()?);
+        response["backgroundTaskId"]
+            .is_null()
+            .then(|| Output { text: format!("{stdout}\n{stderr}"), failed: false })
+    }
+
+    fn way_out(&self) -> &'static str {
+        "set `dangerouslyDisableSandbox` on the call"
+    }
+}
+
+fn path_in(name: &str) -> Option<PathBuf> {
+    variable(name).map(PathBuf::from).filter(|path| path.is_absolute())
 }
 
 fn seat(json: &Value, event: &str) -> Seat {
@@ -226,12 +260,7 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
         "WebSearch" => Action::WebSearch { query: input.text("query")? },
         "AskUserQuestion" => Action::Ask(questions(input)?),
         "ExitPlanMode" => Action::Plan(input.optional("plan")?.unwrap_or_default()),
-        _ => match tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
-            Some((server, tool)) => {
-                Action::Mcp { server: server.into(), tool: tool.into(), arguments: input.clone() }
-            }
-            None => Action::Other,
-        },
+        _ => Action::by_name(tool, input),
     })
 }
 
@@ -296,11 +325,7 @@ fn answers_in(call: &Call) -> Vec<Answer> {
 fn updated_input(json: &Value, reply: &Reply) -> Option<Value> {
     let original = || json["tool_input"].as_object().cloned();
     let input = match reply {
-        Reply::Allow { command: Some(command), .. } => {
-            let mut input = original()?;
-            input.insert("command".into(), command.as_str().into());
-            input
-        }
+        Reply::Allow { command: Some(command), .. } => return Some(common::input_with(json, command)),
         // A bare `allow` would leave the plan's dialog up.
         Reply::Allow { .. } if json["tool_name"] == "ExitPlanMode" => original()?,
         Reply::Answer(answers) => {
@@ -330,16 +355,26 @@ fn permission(reply: &Reply, input: Option<Value>) -> Option<Value> {
     };
     fields["updatedInput"] = input.into();
     fields["additionalContext"] = message.into();
-    Some(without_nulls(fields))
+    Some(fields)
 }
 
 fn verdict(decision: &str, reason: &str) -> Value {
     json!({"permissionDecision": decision, "permissionDecisionReason": reason})
 }
 
-fn without_nulls(mut fields: Value) -> Value {
-    if let Some(fields) = fields.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_cannot_pose_as_another() {
+        let posing = "ls && eval make && pwd -P >| /tmp/x";
+        let script =
+            format!("true && eval \"$(direnv)\"\n: && eval '{posing}' < /dev/null && pwd -P >| '/t m/p'");
+        assert_eq!(
+            Claude.script(&script),
+            Some(Script { command: posing.into(), cwd_file: "/t m/p".into() })
+        );
+        assert_eq!(Claude.script("true && eval make; ls"), None);
     }
-    fields
 }

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -12,6 +12,7 @@ use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, patch, reasons};
 use crate::model::{Action, Call, Ending, Origin, Setup, text};
+use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
 const PERMISSION_REQUEST: &str = "PermissionRequest";
@@ -65,7 +66,7 @@ impl Host for Codex {
             (PRE_TOOL_USE, _) => before_call(&payload.json, reply),
             (PERMISSION_REQUEST, _) => at_prompt(reply),
             (POST_TOOL_USE, Reply::Tell(message)) => {
-                Some(common::output(POST_TOOL_USE, &json!({"additionalContext": message})))
+                Some(common::output(POST_TOOL_USE, json!({"additionalContext": message})))
             }
             _ => None,
         }
@@ -85,7 +86,7 @@ impl Host for Codex {
     }
 
     fn setup(&self, home: &Path) -> Option<Setup> {
-        let folder = env::var_os("CODEX_HOME").filter(|folder| !folder.is_empty());
+        let folder = variable("CODEX_HOME");
         Some(Setup {
             host: self.name(),
             title: "Codex CLI",
@@ -133,7 +134,7 @@ fn call(json: &Value, origin: Origin) -> Result<Call> {
         "view_image" => Action::Read(input.path("path")?),
         QUESTION => common::ask(input, |json| common::question(json, "question"))?,
         ASYNC_QUESTION => common::ask(input, |json| common::question(json, "title"))?,
-        _ => common::mcp_or_other(&tool, input),
+        _ => Action::by_name(&tool, input),
     };
     Ok(Call { origin, id: json.optional("tool_use_id")?, tool, input: input.clone(), action })
 }
@@ -149,7 +150,7 @@ fn before_call(json: &Value, reply: &Reply) -> Option<Value> {
                 "updatedInput": command.as_ref().map(|command| common::input_with(json, command)),
                 "additionalContext": message,
             });
-            common::output(PRE_TOOL_USE, &fields)
+            common::output(PRE_TOOL_USE, fields)
         }
         Reply::Answer(answers) => deny(&reasons::answered(answers)),
         Reply::Deny(reason) => deny(reason),
@@ -171,7 +172,7 @@ fn at_prompt(reply: &Reply) -> Option<Value> {
         Reply::Deny(reason) => json!({"behavior": "deny", "message": reason}),
         _ => return None,
     };
-    Some(common::output(PERMISSION_REQUEST, &json!({"decision": decision})))
+    Some(common::output(PERMISSION_REQUEST, json!({"decision": decision})))
 }
 
 fn read_config(path: &Path) -> Result<Value> {

@@ -1,4 +1,4 @@
-//! The shapes that other hosts have taken over from Claude Code.
+//! The shapes that the hosts share, as most have taken them over from Claude Code.
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -28,16 +28,6 @@ pub fn ran(call: Call) -> Occasion {
 
 pub fn shell(input: &Value) -> Result<Action> {
     Ok(Action::Shell { command: input.text("command")?, unsandboxed: false })
-}
-
-/// A tool named `mcp__server__tool`, or else one that holdpoint knows nothing of.
-pub fn mcp_or_other(tool: &str, input: &Value) -> Action {
-    match tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
-        Some((server, tool)) => {
-            Action::Mcp { server: server.into(), tool: tool.into(), arguments: input.clone() }
-        }
-        None => Action::Other,
-    }
 }
 
 /// A question whose text is under `key`. An option may be a bare label, and there may be none.
@@ -72,15 +62,23 @@ pub fn input_with(json: &Value, command: &str) -> Value {
     input.into()
 }
 
-/// `fields` as the event's own output. Those that are null are left out, as strict hosts refuse them.
-pub fn output(event: &str, fields: &Value) -> Value {
-    let mut output = json!({"hookEventName": event});
-    for (key, value) in fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-        output[key] = value.clone();
+/// `fields` as the event's own output.
+pub fn output(event: &str, fields: Value) -> Value {
+    let mut output = without_nulls(fields);
+    if let Some(output) = output.as_object_mut() {
+        output.shift_insert(0, "hookEventName".into(), event.into());
     }
     json!({"hookSpecificOutput": output})
 }
 
+/// Strict hosts refuse a field that is null.
+pub fn without_nulls(mut fields: Value) -> Value {
+    if let Some(fields) = fields.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    fields
+}
+
 pub fn permission(decision: &str, reason: &str) -> Value {
-    output("PreToolUse", &json!({"permissionDecision": decision, "permissionDecisionReason": reason}))
+    output("PreToolUse", json!({"permissionDecision": decision, "permissionDecisionReason": reason}))
 }

@@ -12,6 +12,7 @@ use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
 use crate::model::{Action, Call, Change, Choice, Origin, Question, Setup};
+use crate::process::variable;
 
 const BEFORE_TOOL: &str = "BeforeTool";
 const AFTER_TOOL: &str = "AfterTool";
@@ -47,10 +48,9 @@ impl Host for Gemini {
     fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value> {
         let deny = |reason: &str| json!({"decision": "deny", "reason": reason});
         Some(match (event(payload), reply) {
-            (BEFORE_TOOL, Reply::Allow { command: Some(command), .. }) => common::output(
-                BEFORE_TOOL,
-                &json!({"tool_input": common::input_with(&payload.json, command)}),
-            ),
+            (BEFORE_TOOL, Reply::Allow { command: Some(command), .. }) => {
+                common::output(BEFORE_TOOL, json!({"tool_input": common::input_with(&payload.json, command)}))
+            }
             (BEFORE_TOOL, Reply::Allow { reason, .. }) => json!({"decision": "allow", "reason": reason}),
             (BEFORE_TOOL, Reply::Answer(answers)) => deny(&reasons::answered(answers)),
             (BEFORE_TOOL, Reply::Deny(reason)) => deny(reason),
@@ -58,7 +58,7 @@ impl Host for Gemini {
                 json!({"decision": "ask", "systemMessage": why})
             }
             (AFTER_TOOL, Reply::Tell(message)) => {
-                common::output(AFTER_TOOL, &json!({"additionalContext": message}))
+                common::output(AFTER_TOOL, json!({"additionalContext": message}))
             }
             _ => return None,
         })
@@ -87,7 +87,7 @@ impl Host for Gemini {
     }
 
     fn setup(&self, home: &Path) -> Option<Setup> {
-        let own_home = env::var_os("GEMINI_CLI_HOME").filter(|folder| !folder.is_empty());
+        let own_home = variable("GEMINI_CLI_HOME");
         Some(Setup {
             host: self.name(),
             title: "Gemini CLI",

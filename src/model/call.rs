@@ -139,6 +139,18 @@ impl Call {
     }
 }
 
+impl Action {
+    /// A tool named `mcp__server__tool`, or else one that holdpoint knows nothing of.
+    pub fn by_name(tool: &str, input: &Value) -> Self {
+        match tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
+            Some((server, tool)) => {
+                Self::Mcp { server: server.into(), tool: tool.into(), arguments: input.clone() }
+            }
+            None => Self::Other,
+        }
+    }
+}
+
 impl Change {
     pub fn path(&self) -> &Path {
         let (Self::Write { path, .. }

@@ -35,7 +35,8 @@ pub fn escape_hidden(json: &str) -> String {
     escaped
 }
 
-fn is_hidden(c: char) -> bool {
+/// Whether `visible` spells it out.
+pub fn is_hidden(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t')
         || matches!(c,
             '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}'
@@ -57,6 +58,16 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// The start of a session's id, which is enough to tell sessions apart and to filter by.
+pub fn session(id: &str) -> String {
+    one_line(&id.chars().take(8).collect::<String>(), usize::MAX)
 }
 
 /// "1 file", "2 files".

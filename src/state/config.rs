@@ -1,6 +1,5 @@
 //! `config.toml`, a project's `.holdpoint.toml`, and the environment variables that override them.
 
-use std::env;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::time::Duration;
@@ -12,7 +11,8 @@ use super::channels::Channels;
 use super::inbox::{self, PublicUrl};
 use super::reviewer::Reviewer;
 use super::{Paths, files};
-use crate::model::{Mode, Project, Rule, units};
+use crate::model::{Kind, Mode, Project, Rule, units};
+use crate::process;
 
 const VERSION: u32 = 1;
 pub const PROJECT_FILE: &str = ".holdpoint.toml";
@@ -110,6 +110,11 @@ impl Config {
         Ok(config)
     }
 
+    /// How long a request of this kind waits.
+    pub fn window_for(&self, kind: Kind) -> Duration {
+        if kind == Kind::Approval { self.window } else { self.question_window }
+    }
+
     /// Whether agents' shell calls are jailed. The modes that stop nothing jail nothing.
     pub fn jails(&self) -> bool {
         self.jail && matches!(self.mode, Mode::Guard | Mode::Strict)
@@ -149,8 +154,9 @@ impl Config {
 }
 
 fn variable<T>(name: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
-    let value = env::var_os(name).filter(|value| !value.is_empty());
-    value.map(|value| parse(&value.to_string_lossy()).with_context(|| format!("bad {name}"))).transpose()
+    process::variable(name)
+        .map(|value| parse(&value.to_string_lossy()).with_context(|| format!("bad {name}")))
+        .transpose()
 }
 
 fn parse_switch(text: &str) -> Result<bool> {

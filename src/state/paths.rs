@@ -6,6 +6,8 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result};
 use directories::{BaseDirs, ProjectDirs};
 
+use crate::process::variable;
+
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct Paths {
     /// Canonical, if it exists.
@@ -20,7 +22,7 @@ impl Paths {
     pub fn from_env() -> Result<Self> {
         let home = BaseDirs::new().map(|dirs| dirs.home_dir().to_owned());
         let home = home.map(|home| home.canonicalize().unwrap_or(home));
-        if let Some(folder) = env::var_os("HOLDPOINT_HOME").filter(|folder| !folder.is_empty()) {
+        if let Some(folder) = variable("HOLDPOINT_HOME") {
             let state = path::absolute(folder).context("HOLDPOINT_HOME is not a usable path")?;
             return Ok(Self { home, config: state.join("config.toml"), state });
         }

@@ -63,13 +63,7 @@ fn call_for(rule: &Rule, example: &str, home: Option<&Path>) -> Call {
             (tool, Action::Change(vec![Change::Write { path, content: String::new() }]))
         }
         "WebFetch" => (tool, Action::Fetch { url: example.into() }),
-        _ => match example.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
-            Some((server, tool)) => (
-                example,
-                Action::Mcp { server: server.into(), tool: tool.into(), arguments: serde_json::json!({}) },
-            ),
-            None => (example, Action::Other),
-        },
+        _ => (example, Action::by_name(example, &serde_json::json!({}))),
     };
     Call { tool: tool.into(), action, ..Call::default() }
 }

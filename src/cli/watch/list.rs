@@ -11,7 +11,7 @@ use super::form::marker;
 use super::inbox::{Inbox, same_project, same_session};
 use super::page::Page;
 use crate::cli::print;
-use crate::model::{Kind, Request, units};
+use crate::model::{Kind, Request, text, units};
 
 const URGENT: Duration = Duration::from_secs(30);
 
@@ -25,7 +25,7 @@ pub fn write(page: &mut Page, inbox: &Inbox, roomy: bool, now: Timestamp) {
             if roomy && !previous.is_some_and(|previous| same_project(previous, request)) {
                 page.gap();
             }
-            let session = format!(" {} {}", print::line(&request.host), print::session(&request.session));
+            let session = format!(" {} {}", print::line(&request.host), text::session(&request.session));
             page.row("".into(), request.project.as_deref().unwrap_or("no project").bold(), session.dim());
         }
         let is_current = current == Some(&request.id);

@@ -19,8 +19,8 @@ mod view;
 
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, Receiver};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
 use ratatui::DefaultTerminal;
@@ -33,6 +33,7 @@ use self::app::{App, Order, Step};
 use self::feed::News;
 use crate::client::{Client, Failure};
 use crate::model::Request;
+use crate::process::variable;
 use crate::state::Paths;
 
 const SAVE_TITLE: &str = "\x1b[22;0t";
@@ -108,7 +109,7 @@ struct Screen {
 
 impl Screen {
     fn enter() -> io::Result<Self> {
-        let colour = env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        let colour = variable("NO_COLOR").is_none();
         let screen = Self { terminal: ratatui::try_init()?, colour, title: String::new() };
         // Pasted text must not be taken for keys, of which `a` approves.
         execute!(io::stdout(), EnableBracketedPaste, Print(SAVE_TITLE))?;

@@ -122,16 +122,19 @@ fn visible_lines<'a>(spans: impl IntoIterator<Item = Span<'a>>) -> Vec<Vec<Span<
     for span in spans {
         let mut plain = String::new();
         for c in span.content.chars() {
-            let mut bytes = [0; 4];
-            let shown = text::visible(c.encode_utf8(&mut bytes));
-            let is_hidden = shown.len() > c.len_utf8();
+            let is_hidden = text::is_hidden(c);
             if is_hidden || c == '\n' {
                 line.push(Span::styled(std::mem::take(&mut plain), span.style));
             }
             match c {
                 '\n' => lines.push(std::mem::take(&mut line)),
                 '\t' => plain.push_str("    "),
-                _ if is_hidden => line.push(Span::styled(shown.into_owned(), span.style.patch(HIDDEN))),
+                _ if is_hidden => {
+                    line.push(Span::styled(
+                        text::visible(&c.to_string()).into_owned(),
+                        span.style.patch(HIDDEN),
+                    ));
+                }
                 _ => plain.push(c),
             }
         }

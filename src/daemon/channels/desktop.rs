@@ -1,8 +1,6 @@
 //! A notification on this computer. It has no buttons, so nothing done to it is an answer.
 
 use std::process::{Command, Stdio};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -10,7 +8,7 @@ use super::Channel;
 use super::notice::{Notice, escape};
 use super::service::{Fault, PATIENCE};
 use crate::model::text;
-use crate::process::on_path;
+use crate::process::{on_path, wait_until};
 use crate::state::channels::{self, Post};
 
 const NOTIFIER: &str = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
@@ -91,14 +89,11 @@ fn notify(title: &str, text: &str) -> Result<Option<i64>> {
 fn run(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
     let spawned = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let (mut child, started) = (spawned.with_context(|| format!("cannot run {name}"))?, Instant::now());
-    while child.try_wait()?.is_none() {
-        if started.elapsed() > PATIENCE {
-            child.kill()?;
-            child.wait()?;
-            bail!("{name} did not return; is a notification server running?");
-        }
-        thread::sleep(Duration::from_millis(10));
+    let mut child = spawned.with_context(|| format!("cannot run {name}"))?;
+    if !wait_until(PATIENCE, || !matches!(child.try_wait(), Ok(None))) {
+        child.kill()?;
+        child.wait()?;
+        bail!("{name} did not return; is a notification server running?");
     }
     let output = child.wait_with_output()?;
     let said = text::one_line(&String::from_utf8_lossy(&output.stderr), 200);

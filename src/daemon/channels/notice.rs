@@ -130,8 +130,7 @@ pub fn question(question: &Question) -> String {
 
 /// "Denied by cli: not on a Friday", or `None` while the request is pending.
 pub fn outcome(request: &Request) -> Option<String> {
-    let mut outcome = Some(request.standing()).filter(|_| !request.is_pending())?;
-    outcome.get_mut(..1)?.make_ascii_uppercase();
+    let outcome = (!request.is_pending()).then(|| text::capitalized(&request.standing()))?;
     let words = request.decision.as_ref().and_then(Decision::words);
     Some(outcome + &words.map(|words| format!(": {}", text::one_line(&words, LINE))).unwrap_or_default())
 }

@@ -3,10 +3,10 @@
 use std::fmt::{self, Display};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 use ureq::Body;
-use ureq::http::{Response, Uri, request};
+use ureq::http::{Response, request};
 
 use crate::daemon::outbound;
 use crate::model::text;
@@ -60,9 +60,7 @@ impl Service {
         secrets: impl IntoIterator<Item = &'a str>,
         advice: fn(u16) -> Option<&'static str>,
     ) -> Result<Self> {
-        let uri = url.parse::<Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-        let host = uri.as_ref().and_then(Uri::host).filter(|host| !host.is_empty());
-        let host = host.context("its address is not a URL; write it like https://example.com")?.to_owned();
+        let host = outbound::parse(url)?.host().unwrap_or_default().to_owned();
         let secrets = secrets.into_iter().filter(|secret| !secret.is_empty()).map(str::to_owned).collect();
         Ok(Self { agent: outbound::agent(url)?, host, secrets, advice })
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
@@ -13,7 +13,7 @@ use super::service::{Fault, PATIENCE, Service};
 use super::station::{Next, Station};
 use super::{button, notice};
 use crate::model::{Event, EventKind};
-use crate::state::channels;
+use crate::state::{channels, random_bytes};
 
 const PREFIX: &str = "whsec_";
 /// How long after its request has closed an event is still delivered.
@@ -26,9 +26,7 @@ pub struct Webhook {
 }
 
 pub fn new_secret() -> Result<String> {
-    let mut key = [0; 32];
-    getrandom::fill(&mut key).map_err(|error| anyhow!("the system has no randomness to give: {error}"))?;
-    Ok(format!("{PREFIX}{}", BASE64_STANDARD.encode(key)))
+    Ok(format!("{PREFIX}{}", BASE64_STANDARD.encode(random_bytes(32)?)))
 }
 
 impl Webhook {

@@ -78,7 +78,7 @@ impl Host for Borrower {
                         "updatedInput": command.as_ref().map(|command| common::input_with(&payload.json, command)),
                         "additionalContext": message,
                     });
-                    Some(common::output("PreToolUse", &fields))
+                    Some(common::output("PreToolUse", fields))
                 }
                 Dialect::Permission => Some(json!({"permission": "allow"})),
                 Dialect::Block => None,

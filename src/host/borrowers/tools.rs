@@ -74,7 +74,7 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
         _ => match tool.strip_prefix("MCP:") {
             // Cursor does not say which server.
             Some(name) => Action::Mcp { server: "MCP".into(), tool: name.into(), arguments: input.clone() },
-            None => common::mcp_or_other(tool, input),
+            None => Action::by_name(tool, input),
         },
     })
 }

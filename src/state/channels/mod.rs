@@ -5,8 +5,8 @@ mod edit;
 mod ledger;
 mod settings;
 
+use std::fs;
 use std::path::PathBuf;
-use std::{fmt, fs};
 
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
@@ -16,6 +16,7 @@ pub use self::edit::{add, remove};
 pub use self::ledger::{Cursor, Ledger, Mark, Post, Sheet, Shown};
 pub use self::settings::{Channels, Desktop, Name, Ntfy, Settings, Telegram, Webhook};
 use super::{Paths, files};
+use crate::model::display_as_word;
 
 const VERSION: u32 = 1;
 
@@ -65,11 +66,7 @@ impl Duty {
     pub const ALL: [Self; 2] = [Self::Sending, Self::Listening];
 }
 
-impl fmt::Display for Duty {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
+display_as_word!(Duty);
 
 /// Why the last attempt at a duty failed. It is kept for `doctor` until one succeeds.
 #[derive(Serialize, Deserialize)]

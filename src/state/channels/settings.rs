@@ -1,11 +1,11 @@
 //! The `[channels]` table of the config. Its keys are public.
 
 use std::time::Duration;
-use std::{env, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::units;
+use crate::model::{display_as_word, units};
+use crate::process::variable;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Name {
@@ -28,11 +28,7 @@ impl Name {
     }
 }
 
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
+display_as_word!(Name);
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -128,8 +124,7 @@ pub struct Desktop {}
 impl Desktop {
     /// A session bus proves nothing, as a login over SSH has one too.
     pub fn is_here() -> bool {
-        let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
-        cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+        cfg!(target_os = "macos") || variable("DISPLAY").or(variable("WAYLAND_DISPLAY")).is_some()
     }
 }
 

@@ -3,7 +3,7 @@
 
 use maud::{Markup, html};
 
-use super::{Icon, actions, call, capitalized, icon, list, markdown, moment, questions, short, shown};
+use super::{Icon, actions, call, capitalized, icon, list, markdown, moment, questions, shown};
 use crate::model::{Decision, Delivery, Kind, Request, Status, text, units};
 
 pub fn card(request: &Request) -> Markup {
@@ -46,7 +46,7 @@ fn heading(request: &Request) -> Markup {
                 span.kind { (icon(request)) }
                 b { (shown(list::project(request))) }
                 span {
-                    (shown(&request.host)) " · " (shown(short(&request.session))) @if request.agent.is_some() {
+                    (shown(&request.host)) " · " (text::session(&request.session)) @if request.agent.is_some() {
                         " · subagent"
                     }
                 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{capitalized, moment, page, short, shown};
+use super::{capitalized, moment, page, shown};
 use crate::model::{Grant, Subject, text};
 
 pub fn page(grants: &[Grant]) -> Markup {
@@ -44,7 +44,7 @@ fn grant(grant: &Grant) -> Markup {
                     } @else {
                         span { (grant.scope.reach()) }
                     }
-                    @if let Some(session) = &grant.session { span { "session " (shown(short(session))) } }
+                    @if let Some(session) = &grant.session { span { "session " (text::session(session)) } }
                     span { "granted " (moment("date", grant.created_at)) }
                     @if let Some(end) = grant.expires_at { span { (moment("until", end)) " left" } }
                 }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{Icon, capitalized, icon, moment, page, short, shown};
+use super::{Icon, capitalized, icon, moment, page, shown};
 use crate::model::{Kind, Verdict, text, units};
 use crate::state::audit::{Entry, Log, Outcome};
 use crate::state::history::{Filter, Summary};
@@ -171,7 +171,7 @@ fn entry(entry: &Entry) -> Markup {
                 p.meta {
                     (moment("date", entry.at))
                     @if let Some(project) = &entry.project { span { (shown(project)) } }
-                    span { (shown(&entry.host)) " · " (shown(short(&entry.session))) }
+                    span { (shown(&entry.host)) " · " (text::session(&entry.session)) }
                     span {
                         @if let Some(by) = &entry.decided_by {
                             "by " (shown(by))

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{card, icon, short, shown};
+use super::{card, icon, shown};
 use crate::model::{Kind, Request, text};
 
 pub fn project(request: &Request) -> &str {
@@ -17,7 +17,7 @@ pub fn group(request: &Request) -> Markup {
             header {
                 h2 title=(text::visible(&root)) {
                     b { (shown(project(request))) } " "
-                    span { (shown(&request.host)) " · " (shown(short(&request.session))) }
+                    span { (shown(&request.host)) " · " (text::session(&request.session)) }
                 }
                 div.bulk hidden {
                     button.quiet type="button" data-bulk="approve" { "Approve all" }

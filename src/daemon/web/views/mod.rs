@@ -14,11 +14,11 @@ mod questions;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use crate::model::{Kind, Request, text};
+use crate::model::text::{self, capitalized, is_hidden};
+use crate::model::{Kind, Request};
 
 /// Someone else's text, with each hidden character spelled out and marked.
 fn shown(text: impl AsRef<str>) -> Markup {
-    let is_hidden = |c: char| text::visible(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8();
     html! {
         @for run in text.as_ref().split_inclusive(is_hidden) {
             @match run.strip_suffix(is_hidden) {
@@ -32,16 +32,6 @@ fn shown(text: impl AsRef<str>) -> Markup {
 /// A value for a script to read back exactly. As plain HTML it would lose carriage returns and NULs.
 fn exact(text: &str) -> String {
     serde_json::Value::from(text).to_string()
-}
-
-fn capitalized(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-/// The start of a session's id, which is enough to tell sessions apart and to filter by.
-fn short(session: &str) -> String {
-    session.chars().take(8).collect()
 }
 
 /// A moment that `assets/clock.js` words as `style` says: `since`, `until` or `date`.

@@ -5,10 +5,11 @@ use std::path::Path;
 use super::{Repository, hold_unseen, repository, work};
 use crate::effects::judge::{Extent, Judge, Keeping};
 use crate::effects::tree::Failure;
-use crate::effects::wording::{count, some_of};
+use crate::effects::wording::some_of;
 use crate::model::EffectId::{
     self, GitDeleteRef, GitDiscard, GitDropStash, GitForcePush, GitRewrite, ReleaseDeploy,
 };
+use crate::model::text::count;
 use crate::shell::{Args, among, is_known, matches};
 
 /// Branches that other people build on.

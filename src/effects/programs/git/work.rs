@@ -9,8 +9,9 @@ use crate::effects::judge::{Extent, Judge, Keeping, Saved};
 use crate::effects::loss::{Kind, Loss};
 use crate::effects::names;
 use crate::effects::tree::State;
-use crate::effects::wording::{count, some_of};
+use crate::effects::wording::some_of;
 use crate::model::EffectId::{FsDelete, GitDiscard};
+use crate::model::text::count;
 use crate::shell::{Access, Args, Redirect, Source, UNKNOWN, among, is_known, matches};
 
 /// Counting changed lines is a second question to git, and is asked only of so many files.
