@@ -76,7 +76,19 @@ fn files_from_a_later_release_are_named_and_left_alone() {
     let (hook, id) = world.park(&world.bash("rm -rf notes"));
     world.ok(&["approve", &id, "--scope", "always"]);
     hook.finish();
+    world.ok(&["channel", "add", "desktop"]);
     world.ok(&["daemon", "stop"]);
+    let later = r#"{"version": 99, "everything": "is different"}"#;
+    let (outbox, inbox) = (world.state.join("channels/desktop/ledger.json"), world.state.join("inbox.json"));
+    world.write(&outbox, later);
+    world.show(&id);
+    world.ok(&["daemon", "stop"]);
+    assert_eq!(world.read(&outbox), later);
+    world.write(&inbox, later);
+    assert_has(&world.refused(&["inbox", "--print"]), "format version 99");
+    assert_eq!(world.read(&inbox), later);
+    fs::remove_file(inbox).unwrap();
+
     let database = world.state.join("holdpoint.db");
     rusqlite::Connection::open(&database).unwrap().execute_batch("PRAGMA user_version = 99").unwrap();
     world.hook(&world.bash(HELD)).finish().assert("ask", "format version 99");
@@ -86,7 +98,6 @@ fn files_from_a_later_release_are_named_and_left_alone() {
     for (file, args) in
         [("grants.json", &["grants", "add", "--program", "make"][..]), (&manifest, &["undo", &id])]
     {
-        let later = r#"{"version": 99, "everything": "is different"}"#;
         world.write(world.state.join(file), later);
         assert_has(&world.refused(args), "upgrade holdpoint");
         world.ok(&["undo"]);

@@ -126,17 +126,11 @@ impl Config {
     }
 
     fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-
         let Some(text) = files::read_text(path)? else { return Ok(Self::default()) };
         let parsed = toml::from_str::<Self>(&text);
-        // A later format explains any unknown key, so its version is the better message.
         let version = match &parsed {
             Ok(config) => config.version,
-            Err(_) => toml::from_str::<Versioned>(&text).map_or(VERSION, |file| file.version),
+            Err(_) => toml::from_str::<files::Versioned>(&text).map_or(VERSION, |file| file.version),
         };
         files::check_version(path, version, VERSION)?;
         let config = parsed.map_err(|error| {

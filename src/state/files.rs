@@ -8,8 +8,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 const LARGEST_TEXT: u64 = 64 << 20;
 
@@ -122,6 +122,18 @@ pub fn locked<T>(path: &Path, patience: Duration, work: impl FnOnce() -> Result<
             ),
         }
     }
+}
+
+/// For a file that may be started afresh when it is damaged, but not when a later release wrote it.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {
+    read_json(path).map(|Versioned { version }| check_version(path, version, known)).transpose()?;
+    Ok(read_json(path))
+}
+
+/// All that is certain of any release's file. A later format explains why the rest does not parse.
+#[derive(Deserialize)]
+pub struct Versioned {
+    pub version: u32,
 }
 
 /// Refuses a file that a later release wrote.

@@ -44,15 +44,10 @@ pub fn load_mentioning(paths: &Paths, words: &[String]) -> Result<Vec<Grant>> {
 }
 
 fn parse(path: &Path, text: &str) -> Result<Vec<Grant>> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-
     let parsed = serde_json::from_str::<GrantsFile>(text);
     let version = match &parsed {
         Ok(file) => file.version,
-        Err(_) => serde_json::from_str::<Versioned>(text).map_or(VERSION, |file| file.version),
+        Err(_) => serde_json::from_str::<files::Versioned>(text).map_or(VERSION, |file| file.version),
     };
     files::check_version(path, version, VERSION)?;
     let file =

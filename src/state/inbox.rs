@@ -37,6 +37,7 @@ impl Inbox {
 
     /// Records that the inbox is served at `address`, under the token that it had before.
     pub fn announce(paths: &Paths, config: &Config, address: SocketAddr) -> Result<Self> {
+        files::read_versioned::<Self>(&path(paths), VERSION)?;
         let last = Self::last(paths);
         let token =
             last.as_ref().map_or_else(|| random_text(SECRET_LENGTH), |last| Ok(last.token.clone()))?;

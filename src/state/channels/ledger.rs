@@ -71,8 +71,8 @@ pub struct Mark {
 impl Ledger {
     /// The ledger of this set-up, or a new one that starts after the event `seq`.
     pub fn open(paths: &Paths, name: Name, setup: String, seq: i64) -> Result<Self> {
-        let found = files::read_json::<Self>(&folder(paths, name).join(FILE));
-        if let Some(ledger) = found.filter(|ledger| ledger.version == VERSION && ledger.setup == setup) {
+        let found = files::read_versioned::<Self>(&folder(paths, name).join(FILE), VERSION)?;
+        if let Some(ledger) = found.filter(|ledger| ledger.setup == setup) {
             return Ok(ledger);
         }
         let (key, posts) = (state::random_text(52)?, BTreeMap::new());
