@@ -109,3 +109,24 @@ fn it_reads_across_a_rotation_and_past_half_a_line() {
     world.outcome(&world.bash("rm -rf ~"));
     assert_eq!(world.list(&["log"]).len(), 3);
 }
+
+#[test]
+fn no_cut_leaves_half_a_secret_in_the_log() {
+    let world = World::with_config("[[rule]]\nmatch = 'Bash(ship *)'\naction = 'hold'");
+    let secret = "Zq7".repeat(12);
+    world.write(".env", format!("API_TOKEN={secret}\n"));
+    // A title, a target, a statement and a substitution are each cut to a length of their own.
+    for length in (40..200).step_by(16) {
+        let words = format!("{} {secret}", "x".repeat(length));
+        for command in [
+            format!("ship {words}"),
+            format!("heroku apps:destroy '{words}'"),
+            format!("psql shop -c \"delete from t where a = '{words}'\""),
+            format!("$(pick {words})"),
+        ] {
+            assert_eq!(world.outcome(&world.bash(&command)), "ask", "{command}");
+        }
+    }
+    let log = world.read(world.state.join("audit.jsonl"));
+    assert_eq!(log.lines().find(|line| line.contains("Zq7")), None);
+}

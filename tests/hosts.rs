@@ -267,7 +267,12 @@ fn reads_fetches_and_mcp_calls_meet_the_same_rules_on_every_host() {
     for (host, tool, input, more) in [
         ("gemini", "read_file", json!({"file_path": "notes/todo.md"}), json!({})),
         ("gemini", "grep_search", json!({"pattern": "ship", "dir_path": "notes/todo.md"}), json!({})),
-        ("gemini", "web_fetch", json!({"prompt": "Read https://example.com and sum it up"}), json!({})),
+        (
+            "gemini",
+            "web_fetch",
+            json!({"prompt": "Compare http://localhost/a with https://example.com"}),
+            json!({}),
+        ),
         ("gemini", "mcp_shop_refund", json!({}), mcp),
         ("codex", "mcp__shop__refund", json!({}), json!({})),
         ("vscode", "read_file", json!({"filePath": "notes/todo.md"}), json!({})),

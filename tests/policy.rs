@@ -225,3 +225,15 @@ fn replay_reports_past_calls_by_effect_and_writes_nothing() {
     assert_has(&world.ok(&["replay"]), "fs.wipe");
     assert!(!world.state.exists());
 }
+
+#[test]
+fn a_broken_project_file_asks_but_softens_no_deny_and_keeps_no_question_from_the_inbox() {
+    let world = World::with_config("[[rule]]\nmatch = 'Bash(make deploy)'\naction = 'deny'");
+    world.write(".holdpoint.toml", "not toml");
+    world.hook(&world.bash("ls")).finish().assert("ask", ".holdpoint.toml, line 1");
+    for command in ["make deploy", "rm -rf ~", "holdpoint approve --all --yes"] {
+        assert_eq!(world.outcome(&world.bash(command)), "deny", "{command}");
+    }
+    let (_hook, id) = world.park(&world.question());
+    assert_eq!(world.show(&id)["kind"], "question");
+}

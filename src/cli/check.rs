@@ -51,7 +51,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     else {
         bail!("this payload is not about a call that is yet to run; give a PreToolUse payload");
     };
-    let judgement = Judge::new(paths, &config, &mut call.origin)?.judge(&call)?;
+    let judgement = Judge::new(paths, &config, &mut call.origin).judge(&call)?;
     let explanation = explain(&config, &call, &judgement);
     if args.json {
         return print::json(&explanation);

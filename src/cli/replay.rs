@@ -112,7 +112,7 @@ impl Report {
             return Ok(());
         }
         call.origin.transcript = Some(transcript.to_owned());
-        let judgement = Judge::new(paths, config, &mut call.origin)?.judge(&call)?;
+        let judgement = Judge::new(paths, config, &mut call.origin).judge(&call)?;
         self.calls += 1;
         self.held += usize::from(judgement.verdict == Verdict::Hold);
         self.denied += usize::from(judgement.verdict == Verdict::Deny);

@@ -1,12 +1,13 @@
 //! HTTP to other programs and machines.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use ureq::http::Uri;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
+
+use crate::model::address::is_loopback;
 
 pub fn parse(url: &str) -> Result<Uri> {
     let is_web = |uri: &Uri| {
@@ -20,9 +21,7 @@ pub fn parse(url: &str) -> Result<Uri> {
 /// follows no redirect, which could carry a token elsewhere, and has no timeout of its own.
 pub fn agent(url: &str) -> Result<Agent> {
     let uri = parse(url)?;
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    let is_local = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-    let proxy = Proxy::try_from_env().filter(|_| !is_local);
+    let proxy = Proxy::try_from_env().filter(|_| !is_loopback(uri.host().unwrap_or_default()));
 
     let needs_tls = uri.scheme_str() == Some("https") || proxy.is_some();
     let found = if needs_tls { rustls_native_certs::load_native_certs().certs } else { Vec::new() };

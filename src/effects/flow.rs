@@ -9,6 +9,7 @@ use super::judge::Judge;
 use super::names;
 use super::places::Zone;
 use super::targets::{Look, Target};
+use crate::model::address::{host, is_loopback};
 use crate::model::{Effect, EffectId, Secrets};
 use crate::shell::{Reach, Site, Source, among, file_name, is_known};
 
@@ -252,22 +253,4 @@ impl Judge<'_> {
         );
         true
     }
-}
-
-/// The host in a URL, or in `user@host:path`.
-pub fn host(address: &str) -> &str {
-    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
-    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let host = authority.rsplit('@').next().unwrap_or_default();
-    host.split_inclusive(']')
-        .next()
-        .filter(|_| host.starts_with('['))
-        .or(host.split(':').next())
-        .unwrap_or_default()
-}
-
-pub fn is_loopback(host: &str) -> bool {
-    among("localhost 0.0.0.0 [::1]", host)
-        || host.ends_with(".localhost")
-        || host.parse().is_ok_and(|address: std::net::IpAddr| address.is_loopback())
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::flow::Carried;
 use super::places::Places;
 use super::tree::Tree;
-use super::wording::{masked, shorten};
+use super::wording::masked;
 use crate::model::{Effect, EffectId, Part};
 use crate::shell::{Command, Known, Reach, Site, is_known};
 
@@ -92,7 +92,7 @@ impl Judge<'_> {
     /// An effect on something at the part's site.
     pub fn effect(&self, id: EffectId, verb: &str, target: &str, detail: &str) -> Effect {
         let place = self.site.away.as_ref().map(|away| format!(" on {}", away.name)).unwrap_or_default();
-        let shown = shorten(&self.known.show(target)) + &self.known.show(&place);
+        let shown = self.shorten(target) + &self.known.show(&place);
         self.describe(id, verb, shown, format!("{target}{place}"), detail)
     }
 

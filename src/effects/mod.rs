@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 
 use self::judge::Judge;
 use self::line::Line;
-use crate::model::{Action, Call, Change, EffectId, Part, Secrets};
+use crate::model::{Action, Call, Change, EffectId, Part, Secrets, address};
 use crate::shell::file_name;
 
 /// The surroundings of a call.
@@ -42,8 +42,8 @@ pub struct Context {
     pub binary: Option<PathBuf>,
     /// Where the hosts keep their settings, plans and memory.
     pub host_folders: Vec<PathBuf>,
-    /// Loads the values in a project's env files. Called only for a call that sends something out.
-    pub secrets: fn(&Path) -> Secrets,
+    /// Loads the values in a project's env files. Most calls have no need of them.
+    pub secrets: fn(Option<&Path>) -> Secrets,
 }
 
 /// The parts of `call`, each with its effects. What cannot be read is an effect too.
@@ -69,7 +69,9 @@ pub fn of(call: &Call, context: &Context) -> Vec<Part> {
             line.tool(&path, |judge| search(judge, &path, glob.as_deref(), *shows_content));
         }
         Action::Change(changes) => changes.iter().for_each(|change| apply(&mut line, change)),
-        Action::Fetch { url } => line.tool(url, |judge| judge.send_text(url, flow::host(url))),
+        Action::Fetch(urls) => {
+            urls.iter().for_each(|url| line.tool(url, |judge| judge.send_text(url, address::host(url))))
+        }
         Action::WebSearch { query } => line.tool(query, |judge| judge.send_text(query, "a search engine")),
         Action::Mcp { server, tool: name, arguments } => mcp::judge(&mut line, tool, server, name, arguments),
         Action::Ask(_) | Action::Plan(_) | Action::Other => line.tool(tool, |_| {}),

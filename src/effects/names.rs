@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::Secrets;
+use crate::model::{CREDENTIAL_STORES, Secrets};
 use crate::shell::{among, is_pattern, matches};
 
 /// Only ever made by a tool, so git need not be asked.
@@ -29,14 +29,6 @@ const DATA: &str = "*.db *.sqlite *.sqlite3 *.duckdb *.rdb *.tfstate *.kdbx *.pa
 const SECRET: &str = "*.key *.p12 *.pfx *.jks *.keystore *key.pem *private*.pem id_rsa id_dsa id_ecdsa id_ed25519 \
     .netrc .pgpass .git-credentials credentials.json client_secret*.json service-account*.json \
     serviceAccount*.json secrets.json secrets.toml secrets.yml secrets.yaml *.tfstate";
-
-/// Credential stores, from home. A folder stands for all that is in it.
-const STORES: &str = ".ssh .gnupg .aws/credentials .aws/sso .aws/cli/cache .azure .kube/config .netrc \
-    .git-credentials .docker/config.json .pypirc .pgpass .my.cnf .vault-token .password-store .gem/credentials \
-    .cargo/credentials .cargo/credentials.toml .terraform.d/credentials.tfrc.json .config/gh/hosts.yml \
-    .config/git/credentials .config/gcloud .config/op .config/sops .config/rclone/rclone.conf .config/doctl \
-    .fly/config.yml .cache/huggingface/token .local/share/keyrings Library/Keychains .claude/.credentials.json \
-    .codex/auth.json .gemini/oauth_creds.json";
 
 /// Files in home that mix credentials with settings which an agent may well need.
 const MIXED: &str = ".npmrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties .claude.json";
@@ -98,7 +90,7 @@ pub fn may_match_secret(pattern: &str) -> bool {
 /// `path` starts at home.
 pub fn is_store(path: &Path) -> bool {
     let is_public = fits("*.pub known_hosts* authorized_keys* config allowed_signers *.conf", of(path));
-    let mut stores = STORES.split_ascii_whitespace();
+    let mut stores = CREDENTIAL_STORES.split_ascii_whitespace();
     stores.any(|store| path == Path::new(store) || (path.starts_with(store) && !is_public))
 }
 
@@ -106,7 +98,8 @@ pub fn is_store(path: &Path) -> bool {
 pub fn holds_store(path: &Path) -> bool {
     let is_shared =
         among(".config .local/share .cargo .gem .claude .codex .gemini Library", &path.to_string_lossy());
-    let mut parents = STORES.split_ascii_whitespace().filter_map(|store| Path::new(store).parent());
+    let mut parents =
+        CREDENTIAL_STORES.split_ascii_whitespace().filter_map(|store| Path::new(store).parent());
     !is_shared && !path.as_os_str().is_empty() && parents.any(|parent| parent == path)
 }
 

@@ -62,8 +62,7 @@ impl<'a> Places<'a> {
     }
 
     pub fn secrets(&self) -> &Secrets {
-        self.secrets
-            .get_or_init(|| self.context.project.as_deref().map(self.context.secrets).unwrap_or_default())
+        self.secrets.get_or_init(|| (self.context.secrets)(self.context.project.as_deref()))
     }
 
     pub fn home(&self) -> Option<&Path> {

@@ -1,6 +1,6 @@
 //! Reads SQL for the statements that lose data. Strings and comments are never statements.
 
-use super::wording::{shorten, some_of};
+use super::wording::some_of;
 use crate::model::EffectId::{self, DbDeleteRows, DbDrop};
 use crate::shell::{among, is_gap};
 
@@ -42,7 +42,7 @@ pub fn losses(sql: &str) -> Vec<Loss> {
                         id,
                         verb,
                         target: format!("{what} {name}"),
-                        statement: shorten(&tokens.join(" ").replace(" ,", ",")),
+                        statement: tokens.join(" ").replace(" ,", ","),
                     },
                 ));
             }

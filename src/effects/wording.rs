@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::judge::Judge;
 use super::loss::{Kind, Loss};
-use crate::model::text::count;
+use crate::model::text::{clip, count};
 use crate::model::units::show_size;
 use crate::model::{EffectId, Secrets};
 
@@ -59,6 +59,16 @@ impl Judge<'_> {
         effect.loses = loss.files.into_keys().collect();
     }
 
+    /// One short line. It is masked before it is cut, as half a secret would not be recognised later.
+    pub fn shorten(&self, text: &str) -> String {
+        let line = self.known.show(text.trim()).replace(char::is_whitespace, " ");
+        if line.len() <= MAX_TARGET {
+            line
+        } else {
+            clip(&self.places.secrets().mask(&line), MAX_TARGET).into_owned()
+        }
+    }
+
     fn some_paths(&self, paths: &[&PathBuf]) -> String {
         let shown: Vec<_> = paths.iter().take(3).map(|path| self.places.show(path)).collect();
         and_more(&shown.join(", "), paths.len())
@@ -94,13 +104,6 @@ fn noun(loss: &Loss) -> &'static str {
 /// For a URL or an argument that may have a password in it.
 pub fn masked(text: &str) -> String {
     Secrets::default().mask(text)
-}
-
-/// One line, and a short one.
-pub fn shorten(text: &str) -> String {
-    let mut chars = text.trim().chars().map(|c| if c.is_whitespace() { ' ' } else { c });
-    let short: String = chars.by_ref().take(MAX_TARGET).collect();
-    if chars.next().is_some() { short + "…" } else { short }
 }
 
 /// "a, b, c and 2 more".

@@ -1,5 +1,6 @@
 //! One call on its way through the hook, and the traces that it leaves on disk.
 
+use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -7,13 +8,13 @@ use jiff::Timestamp;
 
 use super::{Judge, Run, last_resort, request};
 use crate::client::Client;
-use crate::model::{Call, Origin, Request, Verdict};
+use crate::model::{Call, Origin, Request, Secrets, Verdict};
 use crate::policy::Judgement;
 use crate::process::Process;
 use crate::state::agents::{self, Agent};
 use crate::state::audit::{self, Entry, Outcome};
 use crate::state::notes::{Note, Notes, Stage};
-use crate::state::{self, snapshots};
+use crate::state::{self, env_files, snapshots};
 
 /// Far more than judging takes. Past it, something is stuck.
 const JUDGING: Duration = Duration::from_secs(15);
@@ -27,16 +28,30 @@ pub(super) struct Case<'a> {
     pub id: String,
     /// The pairing key of the call as the host sent it, if the person has edited it since.
     pub unedited: Option<String>,
+    secrets: OnceCell<Secrets>,
 }
 
 impl<'a> Case<'a> {
     pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
         last_resort::give_up_at(run.deadline.min(Instant::now() + JUDGING));
-        let judge = Judge::new(&run.paths, &run.config, &mut call.origin)?;
+        let judge = Judge::new(&run.paths, &run.config, &mut call.origin);
         let mut judgement = judge.judge(&call)?;
         super::jail::review(run, &call, &mut judgement);
         last_resort::give_up_at(run.deadline);
-        Ok(Self { run, judge, call, judgement, id: state::new_id()?, unedited: None })
+        Ok(Self {
+            run,
+            judge,
+            call,
+            judgement,
+            id: state::new_id()?,
+            unedited: None,
+            secrets: OnceCell::new(),
+        })
+    }
+
+    pub fn secrets(&self) -> &Secrets {
+        self.secrets
+            .get_or_init(|| env_files::secrets(self.judge.project.as_ref().map(|project| &*project.root)))
     }
 
     pub fn notes(&self) -> Notes {

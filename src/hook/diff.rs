@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use crate::model::{Change, Diff, Request, text};
-use crate::state::{env_files, files};
+use crate::model::{Change, Diff, Request, Secrets, text};
+use crate::state::files;
 
 const LONGEST_DIFF: usize = 200_000;
 
-pub(super) fn of(changes: &[Change], request: &Request) -> Vec<Diff> {
-    // The old text is no part of the call, so showing it must not give away a secret.
-    let secrets = request.project_root.as_deref().map(env_files::secrets).unwrap_or_default();
+/// The old text is no part of the call, so showing it must not give away a secret.
+pub(super) fn of(changes: &[Change], request: &Request, secrets: &Secrets) -> Vec<Diff> {
     let diff = |change: &Change| {
         let path = request.cwd.as_deref().unwrap_or(Path::new("/")).join(change.path());
         let current = files::read_text(&path).map(Option::unwrap_or_default);

@@ -169,7 +169,7 @@ fn after_call(run: &Run, folder: &Folder, call: &Call, output: &Output) -> Resul
     let Some(line) = suspects.into_iter().find(|line| boundary::is_jails(line, cwd, &layout)) else {
         return Ok(false);
     };
-    folder.set_failure(&text::one_line(&env_files::secrets(&jail.project).mask(line), 300))?;
+    folder.set_failure(&text::one_line(&env_files::secrets(Some(&jail.project)).mask(line), 300))?;
     Ok(true)
 }
 

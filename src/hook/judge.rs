@@ -4,7 +4,7 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use crate::model::{Call, Grant, Kind, Mode, Origin, Part, Place, Project, Rule, Verdict};
 use crate::policy::{Judgement, Policy};
@@ -16,15 +16,15 @@ pub struct Judge<'a> {
     paths: &'a Paths,
     config: &'a Config,
     context: effects::Context,
-    /// The project's own `.holdpoint.toml`.
-    tightening: Config,
+    /// The project's own `.holdpoint.toml`, or why it cannot be read.
+    tightening: Result<Config>,
     pub project: Option<Project>,
     pub place: Place,
 }
 
 impl<'a> Judge<'a> {
     /// A call with no `cwd` is judged in this process's folder, but gets no grants of that project.
-    pub fn new(paths: &'a Paths, config: &'a Config, origin: &mut Origin) -> Result<Self> {
+    pub fn new(paths: &'a Paths, config: &'a Config, origin: &mut Origin) -> Self {
         let home = paths.home.clone();
         let has_cwd = origin.cwd.is_some();
         origin.cwd = origin.cwd.take().or_else(|| env::current_dir().ok());
@@ -46,15 +46,20 @@ impl<'a> Judge<'a> {
             binary: Paths::binary().ok(),
             secrets: env_files::secrets,
         };
-        let tightening = project.as_ref().map(Config::of_project).transpose()?.unwrap_or_default();
-        Ok(Self { paths, config, context, tightening, project, place })
+        let tightening = project.as_ref().map_or_else(|| Ok(Config::default()), Config::of_project);
+        Self { paths, config, context, tightening, project, place }
     }
 
     pub fn judge(&self, call: &Call) -> Result<Judgement> {
         let parts = self.parts(call)?;
-        match self.grants_for(&parts) {
+        let grants = match &self.tightening {
+            _ if parts.is_empty() => Ok(Vec::new()),
+            Ok(_) => self.grants_for(&parts),
+            Err(error) => Err(anyhow!("{error:#}")),
+        };
+        match grants {
             Ok(grants) => Ok(self.policy(&grants).judge(call, parts)),
-            // No grant lifts a deny, so a broken grants file must not soften one into the fallback.
+            // Neither grants nor a project can lift a deny, so breaking their files must not soften one.
             Err(error) => Some(self.policy(&[]).judge(call, parts))
                 .filter(|judgement| judgement.verdict == Verdict::Deny)
                 .ok_or(error),
@@ -71,10 +76,12 @@ impl<'a> Judge<'a> {
     }
 
     pub fn policy<'p>(&'p self, grants: &'p [Grant]) -> Policy<'p> {
+        let tightening = self.tightening.as_ref().ok();
+        let is_strict = tightening.is_some_and(|project| project.mode == Mode::Strict);
         Policy {
-            mode: if self.tightening.mode == Mode::Strict { Mode::Strict } else { self.config.mode },
+            mode: if is_strict { Mode::Strict } else { self.config.mode },
             rules: &self.config.rules,
-            project_rules: &self.tightening.rules,
+            project_rules: tightening.map_or(&[], |project| &project.rules),
             programs: &self.config.programs,
             grants,
             place: &self.place,
@@ -90,9 +97,6 @@ impl<'a> Judge<'a> {
     }
 
     fn grants_for(&self, parts: &[Part]) -> Result<Vec<Grant>> {
-        if parts.is_empty() {
-            return Ok(Vec::new());
-        }
         if parts.iter().any(|part| !part.effects.is_empty()) {
             return grants::load(self.paths);
         }

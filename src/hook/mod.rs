@@ -54,12 +54,7 @@ impl Run {
     /// The detector, knowing the env files of the agent's project.
     fn secrets_near(&self, origin: &Origin) -> Secrets {
         let find = |cwd| project::find(cwd, origin.workspace.as_deref(), self.paths.home.as_deref());
-        origin
-            .cwd
-            .as_deref()
-            .and_then(find)
-            .map(|project| env_files::secrets(&project.root))
-            .unwrap_or_default()
+        env_files::secrets(origin.cwd.as_deref().and_then(find).map(|project| project.root).as_deref())
     }
 }
 

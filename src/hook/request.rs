@@ -52,7 +52,7 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
     match &call.action {
         Action::Ask(questions) => request.questions.clone_from(questions),
         Action::Plan(plan) => request.plan = Some(plan.clone()),
-        Action::Change(changes) => request.diffs = diff::of(changes, &request),
+        Action::Change(changes) => request.diffs = diff::of(changes, &request, case.secrets()),
         _ => {}
     }
     if judgement.verdict == Verdict::Hold {
@@ -83,7 +83,7 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
 
 fn title(case: &Case, request: &Request) -> String {
     // Masked before it is cut, as half a secret would not be recognised later.
-    let short = |text: &str| text::one_line(&case.run.secrets_near(&case.call.origin).mask(text), 80);
+    let short = |text: &str| text::one_line(&case.secrets().mask(text), 80);
     match (&case.call.action, request.effects.as_slice()) {
         (Action::Ask(questions), _) => {
             let more = (questions.len() > 1).then(|| format!(" (and {} more)", questions.len() - 1));

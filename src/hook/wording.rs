@@ -15,7 +15,6 @@ const MOST_LINES: usize = 6;
 /// A line for each thing at stake, then the reason.
 fn stakes(case: &Case) -> String {
     let request = request::describe(case);
-    let secrets = case.run.secrets_near(&case.call.origin);
     let mut lines: Vec<String> =
         request.effects.iter().take(MOST_LINES).map(|effect| effect.to_string()).collect();
     if request.effects.len() > MOST_LINES {
@@ -27,7 +26,7 @@ fn stakes(case: &Case) -> String {
     if request.kind == Kind::Approval {
         lines.push(format!("Why: {}", request.reason));
     }
-    lines.iter().map(|line| text::one_line(&secrets.mask(line), 400)).collect::<Vec<_>>().join("\n")
+    lines.iter().map(|line| text::one_line(&case.secrets().mask(line), 400)).collect::<Vec<_>>().join("\n")
 }
 
 /// For the host's dialog. Without one, it is the whole error that the model reads.

@@ -256,7 +256,7 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
             let new = input.optional("new_source")?.unwrap_or_default();
             Action::Change(vec![Change::Edit { path: input.path("notebook_path")?, old: String::new(), new }])
         }
-        "WebFetch" => Action::Fetch { url: input.text("url")? },
+        "WebFetch" => Action::Fetch(vec![input.text("url")?]),
         "WebSearch" => Action::WebSearch { query: input.text("query")? },
         "AskUserQuestion" => Action::Ask(questions(input)?),
         "ExitPlanMode" => Action::Plan(input.optional("plan")?.unwrap_or_default()),

@@ -169,9 +169,7 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
         "read_file" => Action::Read(input.path("file_path")?),
         "grep_search" => search("include_pattern", !input.flag("names_only")?)?,
         "glob" | "list_directory" => search("pattern", false)?,
-        "web_fetch" => {
-            Action::Fetch { url: input.text("url").or_else(|_| input.text("prompt").map(urls_in))? }
-        }
+        "web_fetch" => Action::Fetch(urls_in(input.text("url").or_else(|_| input.text("prompt"))?)),
         "google_web_search" => Action::WebSearch { query: input.text("query")? },
         QUESTION => common::ask(input, question)?,
         _ => Action::Other,
@@ -179,9 +177,10 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
 }
 
 /// `web_fetch` takes a sentence, and fetches each address in it.
-fn urls_in(prompt: String) -> String {
-    let urls: Vec<&str> = prompt.split_whitespace().filter(|word| word.contains("://")).collect();
-    if urls.is_empty() { prompt } else { urls.join(" ") }
+fn urls_in(prompt: String) -> Vec<String> {
+    let urls: Vec<_> =
+        prompt.split_whitespace().filter(|word| word.contains("://")).map(str::to_owned).collect();
+    if urls.is_empty() { vec![prompt] } else { urls }
 }
 
 fn question(json: &Value) -> Result<Question> {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::layout::{Access, Wishes};
 use super::path_folders;
+use crate::model::CREDENTIAL_STORES;
 use crate::state::{Paths, files};
 
 /// Most of `/run` and `/var` stays out: the sockets there, such as Docker's, run commands for whoever asks.
@@ -37,11 +38,9 @@ const BESIDE_BIN: [&str; 5] = ["lib", "lib64", "libexec", "include", "pyvenv.cfg
 const REGISTRY_SETTINGS: &str = "~/.npmrc ~/.yarnrc ~/.yarnrc.yml ~/.pip/pip.conf ~/.config/pip/pip.conf \
     $PIP_CONFIG_FILE ~/.config/uv/uv.toml";
 
-/// These stay hidden when a folder around them is opened.
-const CREDENTIALS: &str = "~/.ssh ~/.gnupg ~/.aws ~/.azure ~/.kube ~/.docker ~/.netrc ~/.pypirc ~/.git-credentials \
-    ~/.password-store ~/.config/gh ~/.config/gcloud ~/.local/share/keyrings ~/Library/Keychains \
-    ~/.config/git/credentials $XDG_CONFIG_HOME/git/credentials ~/.claude/.credentials.json ~/.codex/auth.json \
-    ~/.cargo/credentials ~/.cargo/credentials.toml $CARGO_HOME/credentials $CARGO_HOME/credentials.toml";
+/// Like the credential stores, these stay hidden when a folder around them is opened.
+const MORE_CREDENTIALS: &str = "~/.aws ~/.kube ~/.docker ~/.config/gh $XDG_CONFIG_HOME/git/credentials \
+    $CARGO_HOME/credentials $CARGO_HOME/credentials.toml";
 
 /// A program, and where it keeps what it downloads. Of places joined by `|`, the first that is set
 /// counts, and one that ends in `/` is a folder.
@@ -76,7 +75,8 @@ pub fn add(wishes: &mut Wishes, paths: &Paths) {
     };
     // As the environment spells it too, in case that is through a link.
     wishes.limit(paths.home.clone().into_iter().chain(env::home_dir()), Access::Hidden);
-    wishes.limit(all(CREDENTIALS), Access::Hidden);
+    let stores = CREDENTIAL_STORES.split_whitespace().filter_map(|store| Some(home?.join(store)));
+    wishes.limit(stores.chain(all(MORE_CREDENTIALS)), Access::Hidden);
     wishes.open(all(SYSTEM).chain(all(TOOLCHAINS)), Access::Read);
     wishes.open(path_folders().iter().flat_map(|folder| programs_in(folder, home)), Access::Read);
     wishes.open(all(DEVICES).chain(all(TEMP)), Access::Write);

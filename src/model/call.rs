@@ -51,9 +51,7 @@ pub enum Action {
         shows_content: bool,
     },
     Change(Vec<Change>),
-    Fetch {
-        url: String,
-    },
+    Fetch(Vec<String>),
     WebSearch {
         query: String,
     },
@@ -128,7 +126,7 @@ impl Call {
             Action::Change(changes) => {
                 changes.iter().map(|change| change.path().to_string_lossy()).collect::<Vec<_>>().join(", ")
             }
-            Action::Fetch { url } => url.clone(),
+            Action::Fetch(urls) => urls.join(" "),
             Action::WebSearch { query } => query.clone(),
             Action::Ask(questions) => {
                 questions.iter().map(|question| question.question.as_str()).collect::<Vec<_>>().join(" ")

@@ -12,6 +12,7 @@ macro_rules! display_as_word {
 }
 pub(crate) use display_as_word;
 
+pub mod address;
 mod call;
 mod decision;
 mod draft;
@@ -42,6 +43,6 @@ pub use question::{Answer, Choice, Question, check_answers, check_questions};
 pub use request::{BY_GRANT, BY_TERMINAL, Delivery, Diff, Kind, Request, Status, Undo};
 pub use review::{BY_REVIEWER, Opinion, Review};
 pub use rule::{EffectPattern, Mode, Rule, ToolPattern, Verdict};
-pub use secrets::Secrets;
+pub use secrets::{CREDENTIAL_STORES, Secrets};
 pub use setup::Setup;
 pub use stakes::Stakes;

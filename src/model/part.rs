@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Effect;
 
 /// One simple command of a shell line, after wrappers are removed. A call that is no shell line
-/// has one part for each file it changes, or else just one.
+/// has one part for each file that it changes or URL that it fetches, or else just one.
 #[derive(Debug, Clone, Default)]
 pub struct Part {
     /// The part as it stands in the command, so that a view can find and mark it there.

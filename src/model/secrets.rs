@@ -32,6 +32,14 @@ const SHAPES: &[(&[&str], usize, &str)] = &[
     (&["eyJ"], 80, "a JSON web token"),
 ];
 
+/// Credential stores, from home. A folder stands for all that is in it.
+pub const CREDENTIAL_STORES: &str = ".ssh .gnupg .aws/credentials .aws/sso .aws/cli/cache .azure .kube/config .netrc \
+    .git-credentials .docker/config.json .pypirc .pgpass .my.cnf .vault-token .password-store .gem/credentials \
+    .cargo/credentials .cargo/credentials.toml .terraform.d/credentials.tfrc.json .config/gh/hosts.yml \
+    .config/git/credentials .config/gcloud .config/op .config/sops .config/rclone/rclone.conf .config/doctl \
+    .fly/config.yml .cache/huggingface/token .local/share/keyrings Library/Keychains .claude/.credentials.json \
+    .codex/auth.json .gemini/oauth_creds.json";
+
 /// Finds credentials by their shape, and by value for those that it is told of.
 #[derive(Clone, Default)]
 pub struct Secrets {

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Policy, wildcard};
-use crate::model::{Action, Call, Effect, EffectId, Part, Rule, ToolPattern};
+use crate::model::{Action, Call, Effect, EffectId, Part, Rule, ToolPattern, address};
 
 pub fn matches(rule: &Rule, call: &Call, part: &Part, effect: Option<&Effect>, policy: &Policy) -> bool {
     let id = effect.map(|effect| effect.id);
@@ -41,8 +41,8 @@ fn tool_matches(pattern: &ToolPattern, tightens: bool, call: &Call, part: &Part,
         }
         (name, Action::Change(_)) if name == "Edit" || name == call.tool => paths_match(&part.writes),
         ("Read", Action::Read(_) | Action::Search { .. }) => paths_match(&part.reads),
-        ("WebFetch", Action::Fetch { url }) => {
-            specifier.is_none_or(|specifier| domain_matches(specifier, url))
+        ("WebFetch", Action::Fetch(_)) => {
+            specifier.is_none_or(|specifier| domain_matches(specifier, &part.text))
         }
         // A path that is off limits to the file tools is off limits to every tool.
         ("Edit" | "Write", _) if tightens && specifier.is_some() => paths_match(&part.writes),
@@ -78,9 +78,8 @@ fn path_matches(pattern: &str, path: &Path, policy: &Policy) -> bool {
 }
 
 fn domain_matches(specifier: &str, url: &str) -> bool {
-    let after_scheme = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let authority = after_scheme.split(['/', '\\', '?', '#']).next().unwrap_or_default();
-    let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
+    // The hosts fetch as a browser does, to which a backslash is a slash.
+    let url = &url.replace('\\', "/");
     let domain = specifier.trim_start_matches("domain:").trim();
-    wildcard::text(&domain.to_lowercase(), &host.trim_end_matches('.').to_lowercase())
+    wildcard::text(&domain.to_lowercase(), &address::host(url).trim_end_matches('.').to_lowercase())
 }

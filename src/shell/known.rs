@@ -14,6 +14,7 @@ const OPEN: u32 = 0xF_0000;
 /// Gaps that hold part of one file name.
 const NAME: u32 = 0x10_0000;
 const CAPACITY: usize = 0x1_0000;
+const LONGEST_WRITTEN: usize = 200;
 const MAX_READINGS: usize = 1024;
 
 /// A gap with no source, for readers of other languages.
@@ -60,7 +61,7 @@ impl Known {
         let plane = if matches!(source, Source::Name) { NAME } else { OPEN };
         let index = self.gaps.len().min(CAPACITY - 1);
         if !self.is_full() {
-            self.gaps.push((self.show(written).chars().take(200).collect(), source));
+            self.gaps.push((abridged(self.show(written)), source));
         }
         char::from_u32(plane + index as u32).map(String::from).unwrap_or_default()
     }
@@ -160,6 +161,15 @@ impl Known {
         }
         contents.push_str(text);
     }
+}
+
+/// Cut between words, as half a secret would not be recognised later.
+fn abridged(mut written: String) -> String {
+    if written.len() > LONGEST_WRITTEN {
+        let start = written.get(..written.floor_char_boundary(LONGEST_WRITTEN)).unwrap_or_default();
+        written.replace_range(start.rfind(char::is_whitespace).unwrap_or(0).., "…");
+    }
+    written
 }
 
 fn file_key(site: &Site, path: &str) -> String {

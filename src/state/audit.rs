@@ -83,7 +83,7 @@ impl Entry {
             Status::Withdrawn => Outcome::Withdrawn,
             Status::Superseded => Outcome::Superseded,
         };
-        let secrets = request.project_root.as_deref().map(env_files::secrets).unwrap_or_default();
+        let secrets = env_files::secrets(request.project_root.as_deref());
         // Masking comes first: a secret cut in half would no longer be recognised.
         let clean = |text: &str| text::clip(&secrets.mask(text), LONGEST_TEXT).into_owned();
         let clean_effect = |effect: &Effect| Effect {

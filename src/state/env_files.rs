@@ -1,23 +1,40 @@
 //! The credentials in a project's env files, so that they can be recognised elsewhere.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::files;
 use crate::model::Secrets;
 
 const MAX_SIZE: u64 = 256 << 10;
+/// Where a monorepo keeps its packages.
+const WORKSPACES: [&str; 3] = ["apps", "packages", "services"];
+/// Below the top, files are tried by name and in only so many folders, as a fetch pays for each look.
+const USUAL_NAMES: [&str; 5] = [".env", ".env.local", ".env.development", ".env.production", ".dev.vars"];
+const MOST_FOLDERS: usize = 64;
 
-/// Reads the env files at the top of `project`. One that cannot be read is left out.
-pub fn secrets(project: &Path) -> Secrets {
+/// Reads a project's env files. One that cannot be read is left out.
+pub fn secrets(project: Option<&Path>) -> Secrets {
+    // Some secret managers put a pipe there, and reading that would block.
+    let is_small_file = |path: &PathBuf| fs::metadata(path).is_ok_and(|m| m.is_file() && m.len() <= MAX_SIZE);
     let mut known = Vec::new();
-    for entry in fs::read_dir(project).into_iter().flatten().flatten() {
-        // Some secret managers put a pipe there, and reading that would block.
-        let is_small_file = || fs::metadata(entry.path()).is_ok_and(|m| m.is_file() && m.len() <= MAX_SIZE);
-        if entry.file_name().to_str().is_some_and(Secrets::is_env_file) && is_small_file() {
-            known.extend(fs::read_to_string(entry.path()).unwrap_or_default().lines().filter_map(secret));
-        }
+    for path in project.into_iter().flat_map(candidates).filter(is_small_file) {
+        known.extend(String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).lines().filter_map(secret));
     }
     Secrets::new(known)
+}
+
+fn candidates(project: &Path) -> impl Iterator<Item = PathBuf> {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let folders_in = move |parent: PathBuf| {
+        let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.map(|entry| entry.path()).filter(move |path| !name(path).starts_with('.'))
+    };
+    let parents = [project.to_owned()].into_iter().chain(WORKSPACES.map(|name| project.join(name)));
+    let folders = parents.flat_map(folders_in).take(MOST_FOLDERS);
+    let at_top = files::children(project).filter(move |path| Secrets::is_env_file(&name(path)));
+    at_top.chain(folders.flat_map(|folder| USUAL_NAMES.map(|name| folder.join(name))))
 }
 
 fn secret(line: &str) -> Option<(String, String)> {
@@ -54,9 +71,21 @@ mod tests {
         fs::write(project.path().join(".env.local"), env).unwrap();
         fs::write(project.path().join(".env.example"), "API_TOKEN=s4mpleT0ken\n").unwrap();
         assert_eq!(
-            secrets(project.path())
+            secrets(Some(project.path()))
                 .mask("t0ps3cret! Pa55word9 shop.example.com postgres pk12345678 s4mpleT0ken"),
             "[masked] [masked] shop.example.com postgres pk12345678 s4mpleT0ken"
         );
+    }
+
+    #[test]
+    fn a_packages_env_file_counts_and_so_does_one_that_is_not_utf8() {
+        let project = tempfile::tempdir().unwrap();
+        for (folder, value) in [("backend", "Fir5tValue"), ("apps/web", "Sec0ndValue")] {
+            let folder = project.path().join(folder);
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join(".env"), [b"# caf\xe9\r\nAPI_TOKEN=", value.as_bytes(), b"\r\n"].concat())
+                .unwrap();
+        }
+        assert_eq!(secrets(Some(project.path())).mask("Fir5tValue Sec0ndValue"), "[masked] [masked]");
     }
 }

@@ -46,7 +46,7 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
 fn check_example(paths: &Paths, config: &Config, rule: &Rule, example: &str, must_match: bool) -> Result<()> {
     let mut call = call_for(rule, example, paths.home.as_deref());
     call.origin = Origin { cwd: Some(project::here(paths)?.root), ..Origin::default() };
-    let matches = Judge::new(paths, config, &mut call.origin)?.matches(rule, &call)?;
+    let matches = Judge::new(paths, config, &mut call.origin).matches(rule, &call)?;
     let fault = if must_match { "does not match its example" } else { "matches, against its `not`," };
     ensure!(matches == must_match, "{} {fault} {example:?}", rule.name());
     Ok(())
@@ -62,7 +62,7 @@ fn call_for(rule: &Rule, example: &str, home: Option<&Path>) -> Call {
         "Edit" | "Write" | "NotebookEdit" => {
             (tool, Action::Change(vec![Change::Write { path, content: String::new() }]))
         }
-        "WebFetch" => (tool, Action::Fetch { url: example.into() }),
+        "WebFetch" => (tool, Action::Fetch(vec![example.into()])),
         _ => (example, Action::by_name(example, &serde_json::json!({}))),
     };
     Call { tool: tool.into(), action, ..Call::default() }

@@ -93,20 +93,8 @@ impl Notice {
 }
 
 pub fn masked(request: &Request) -> Result<Request> {
-    let secrets = request.project_root.as_deref().map(env_files::secrets).unwrap_or_default();
-    let mut masked: Request = serde_json::from_value(secrets.mask_json(&serde_json::to_value(request)?))?;
-    if masked.input != request.input {
-        let titles = masked.effects.iter_mut().flat_map(|effect| [&mut effect.title, &mut effect.target]);
-        titles.chain([&mut masked.title]).for_each(drop_cut_word);
-    }
-    Ok(masked)
-}
-
-/// A title is cut to length before it is masked, and half a secret is not recognised.
-fn drop_cut_word(title: &mut String) {
-    if let Some(end) = title.find('…') {
-        title.replace_range(title[..end].rfind(' ').map_or(0, |space| space + 1)..end, "");
-    }
+    let secrets = env_files::secrets(request.project_root.as_deref());
+    Ok(serde_json::from_value(secrets.mask_json(&serde_json::to_value(request)?))?)
 }
 
 fn title(request: &Request) -> String {
@@ -168,18 +156,7 @@ pub fn escape(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-
-    #[test]
-    fn a_secret_that_the_title_cuts_in_half_is_gone_too() {
-        let command = format!("deploy --note {} ghp_{}", "x".repeat(50), "Zq7".repeat(12));
-        let title = format!("Run {}", text::one_line(&command, 80));
-        assert!(title.contains("Zq7"));
-        let request = Request { title, input: json!({"command": command}), ..Request::default() };
-        assert!(!serde_json::to_string(&masked(&request).unwrap()).unwrap().contains("Zq7"));
-    }
 
     #[test]
     fn fitting_never_splits_a_character() {

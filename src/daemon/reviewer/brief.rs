@@ -22,7 +22,7 @@ pub struct Brief {
 
 /// `earlier` holds recent requests of any session.
 pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Brief> {
-    let secrets = request.project_root.as_deref().map(env_files::secrets).unwrap_or_default();
+    let secrets = env_files::secrets(request.project_root.as_deref());
     let mut ledger = ledger::read(paths, &request.session)?;
     ledger.extend(
         earlier.iter().filter(|earlier| earlier.session == request.session).filter_map(instruction_in),

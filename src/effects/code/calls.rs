@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 
 use super::{Arguments, Language, Reader, Value};
-use crate::effects::flow::{self, Carried, ENVIRONMENT};
+use crate::effects::flow::{Carried, ENVIRONMENT};
 use crate::effects::names;
 use crate::effects::programs::{Database, run_sql, send_words};
 use crate::model::EffectId::{DbDeleteRows, DbDrop, InfraDelete};
+use crate::model::address;
 use crate::shell::{UNKNOWN, among, is_known, quote};
 
 const DELETE_TREE: &str = "rmtree rmSync rmdirSync rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree \
@@ -321,7 +322,7 @@ impl Reader<'_, '_, '_> {
             if self.seen.read.contains(path) { self.judge.edit(path) } else { self.judge.overwrite(path) }
         }
         if let Some(url) = &self.seen.url {
-            let host = flow::host(url);
+            let host = address::host(url);
             self.judge.send(self.judge.output.clone(), host);
             send_words(self.judge, self.judge.command.args(), host);
         }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use crate::effects::files::Transfer;
-use crate::effects::flow::{Carried, host};
+use crate::effects::flow::Carried;
 use crate::effects::judge::Judge;
 use crate::effects::targets::{Look, Target};
 use crate::effects::tree::Step;
 use crate::effects::{names, places};
 use crate::model::EffectId;
+use crate::model::address::host;
 use crate::shell::{Args, among, file_name, matches};
 
 /// Returns whether `program` is one of these.

@@ -130,7 +130,7 @@ pub fn run_sql(judge: &mut Judge, text: &str, database: Database) {
     for loss in losses.iter().filter(|loss| !loss.target.strip_prefix("database ").is_some_and(is_for_tests))
     {
         let target = if name.is_empty() { loss.target.clone() } else { format!("{} in {name}", loss.target) };
-        let effect = judge.hold(loss.id, loss.verb, &target, &loss.statement);
+        let effect = judge.hold(loss.id, loss.verb, &target, &judge.shorten(&loss.statement));
         effect.loses.extend(file.clone());
         effect.loses_more = file.is_none();
         effect.canonical = command

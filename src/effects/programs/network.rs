@@ -1,9 +1,10 @@
 //! Programs that talk to other machines: what they send, what they fetch, and what they ask for.
 
-use crate::effects::flow::{Carried, host, is_loopback};
+use crate::effects::flow::Carried;
 use crate::effects::judge::Judge;
 use crate::effects::wording::masked;
 use crate::model::EffectId;
+use crate::model::address::{host, is_loopback};
 use crate::shell::{Args, among, file_name};
 
 const CURL_OPTIONS: &str = "-A -b -c -C -d -D -e -E -F -H -K -m -o -r -T -u -w -x -X --cacert --cert --key --config \

@@ -2,9 +2,9 @@
 
 use std::mem;
 
-use crate::effects::flow::{host, is_loopback};
 use crate::effects::judge::Judge;
 use crate::effects::wording::some_of;
+use crate::model::address::{host, is_loopback};
 use crate::shell::{Source, among, file_name, is_option, matches};
 
 /// Options and variables that say where a command acts.

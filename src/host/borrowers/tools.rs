@@ -70,7 +70,7 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
             Ok(change(file.as_str().map_or_else(|| path(file), |path| Ok(path.into()))?, file))
         })?,
         "Delete" => Action::Change(vec![Change::Delete { path: path(input)? }]),
-        "WebFetch" | "web_fetch" | "Fetch" => Action::Fetch { url: input.text("url")? },
+        "WebFetch" | "web_fetch" | "Fetch" => Action::Fetch(vec![input.text("url")?]),
         _ => match tool.strip_prefix("MCP:") {
             // Cursor does not say which server.
             Some(name) => Action::Mcp { server: "MCP".into(), tool: name.into(), arguments: input.clone() },

@@ -5,10 +5,10 @@ mod work;
 
 use std::path::PathBuf;
 
-use crate::effects::flow::host;
 use crate::effects::judge::Judge;
 use crate::effects::places::{self, Zone};
 use crate::effects::targets::{Look, Target};
+use crate::model::address::host;
 use crate::model::{EffectId, Secrets};
 use crate::shell::{Args, Command, Site, among, file_name, is_known, quote};
 
