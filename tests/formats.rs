@@ -40,7 +40,7 @@ fn the_config_and_the_grants_still_apply() {
 }
 
 #[test]
-fn the_log_the_requests_and_the_snapshot_are_all_there() {
+fn the_log_the_requests_and_the_snapshots_are_all_there() {
     let (world, _listener) = version_1();
     let log = world.list(&["log"]);
     assert_eq!(
@@ -52,6 +52,7 @@ fn the_log_the_requests_and_the_snapshot_are_all_there() {
     fs::remove_dir_all(world.project.join("notes")).unwrap();
     assert_has(&world.ok(&["undo", &id]), "Restored 2 files");
     assert_eq!(world.read("notes/link"), "- ship\n");
+    assert_has(&world.ok(&["undo"]), "1 file and 1 stash and 1 branch");
 }
 
 #[test]

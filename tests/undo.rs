@@ -34,6 +34,10 @@ fn stored(world: &World) -> usize {
     fs::read_dir(world.state.join("snapshots")).map_or(0, Iterator::count)
 }
 
+fn git_says(world: &World, args: &str) -> String {
+    succeed(world.program("git").args(args.split(' ')))
+}
+
 fn mode(path: &Path) -> u32 {
     fs::metadata(path).unwrap().permissions().mode() & 0o777
 }
@@ -158,7 +162,7 @@ fn a_request_says_why_it_cannot_be_undone() {
     let world = World::with_config("[undo]\nper_call = 10");
     for (command, why) in [
         ("rm -rf notes", "14 B is more than a snapshot may hold (10 B)"),
-        ("npm publish", "only bring back local files"),
+        ("npm publish", "only bring back local work"),
     ] {
         let undo = world.show(&approve(&world, &world.bash(command)))["undo"].take();
         assert_eq!(undo["possible"], false);
@@ -185,4 +189,93 @@ fn the_oldest_snapshots_go_when_over_the_size_or_the_age() {
     world.configure("[undo]\nkeep = 1");
     eventually("the snapshot's end", || world.list(&["undo"]).is_empty().then_some(()));
     assert_eq!(stored(&world), 0);
+}
+
+#[test]
+fn a_deleted_folder_comes_back_whole_but_a_spare_replaces_nothing() {
+    let world = World::new();
+    world.write("src/lib.rs", "committed");
+    world.write("src/util.rs", "committed");
+    world.git(&["add", "src/lib.rs", "src/util.rs"]);
+    world.git(&["commit", "-qm", "More"]);
+    world.write("src/api/__init__.py", "");
+    world.write("src/node_modules/left/index.js", "generated");
+    fs::create_dir(world.project.join("src/uploads")).unwrap();
+    let id = approve_and_run(&world, "rm -rf src");
+    world.write("src/util.rs", "newer");
+
+    assert_has(&world.ok(&["undo", &id]), "Restored 3 files");
+    let contents =
+        ["main.rs", "lib.rs", "util.rs", "api/__init__.py"].map(|name| world.read(format!("src/{name}")));
+    assert_eq!(contents, ["an afternoon of work\n", "committed", "newer", ""]);
+    assert!(world.project.join("src/uploads").is_dir() && !world.project.join("src/node_modules").exists());
+}
+
+#[test]
+fn a_deleted_repository_comes_back_with_its_history_if_that_fits() {
+    let world = World::new();
+    let history = git_says(&world, "log");
+    let id = approve_and_run(&world, "rm -rf .git notes");
+    assert_eq!(world.show(&id)["undo"]["possible"], true);
+    world.ok(&["undo", &id]);
+    world.git(&["fsck"]);
+    assert_eq!(git_says(&world, "log"), history);
+
+    world.configure("[undo]\nper_call = 100");
+    let undo = world.show(&approve(&world, &world.bash("rm -rf .git notes")))["undo"].take();
+    assert_eq!(undo["possible"], false);
+    assert_has(&text(&undo["detail"]), "keeps 2 files (14 B), but not the git history");
+}
+
+#[test]
+fn cleared_stashes_come_back_in_their_order() {
+    let world = World::new();
+    world.git(&["stash", "push", "-m", "first"]);
+    world.git(&["stash", "push", "-um", "second"]);
+    let stashes = git_says(&world, "stash list --format=%H%gs");
+    let id = approve(&world, &world.bash("git stash clear"));
+    assert_eq!(world.show(&id)["undo"], json!({"possible": true, "detail": "a snapshot keeps 2 stashes"}));
+    assert_eq!(world.json(&["undo"]), json!([]));
+
+    world.git(&["stash", "clear"]);
+    assert_has(&world.ok(&["undo", &id]), "Restored 2 stashes");
+    assert_eq!(git_says(&world, "stash list --format=%H%gs"), stashes);
+    assert_has(&world.ok(&["undo", &id]), "Nothing to restore");
+}
+
+#[test]
+fn stranded_commits_get_their_branch_back_or_a_new_one_beside_it() {
+    let world = World::new();
+    world.git(&["commit", "-qam", "Work"]);
+    let work = git_says(&world, "rev-parse main");
+    let id = approve_and_run(&world, "git reset -q --hard HEAD~1");
+    let (start, beside) = (git_says(&world, "rev-parse main"), format!("main-{id}"));
+    assert_has(&world.ok(&["undo", &id]), &format!("Restored branch {beside}."));
+    assert_eq!(git_says(&world, "rev-parse main"), start);
+
+    let id = approve_and_run(&world, &format!("git branch -D {beside}"));
+    world.ok(&["undo", &id]);
+    assert_eq!(git_says(&world, &format!("rev-parse {beside}")), work);
+
+    world.git(&["branch", "-D", &beside]);
+    world.git(&["reflog", "expire", "--expire=now", "--all"]);
+    world.git(&["update-ref", "-d", "ORIG_HEAD"]);
+    world.git(&["gc", "-q", "--prune=now"]);
+    assert_has(&world.refused(&["undo", &id]), "no longer has commit");
+}
+
+#[test]
+fn a_yes_to_deleting_a_branch_lapses_when_the_branch_gains_a_commit() {
+    let world = World::new();
+    let commit_aside = |message: &str| {
+        world.git(&["switch", "-q", "topic"]);
+        world.git(&["commit", "-q", "--allow-empty", "-m", message]);
+        world.git(&["switch", "-q", "main"]);
+    };
+    world.git(&["branch", "topic"]);
+    commit_aside("Shown");
+    let (_hook, id) = world.park(&world.bash("git branch -D topic"));
+    commit_aside("Not shown");
+    let (_, next) = world.parked(|| world.ok(&["approve", &id]));
+    assert_has(&text(&world.show(&next)["changed"]), "newer commits of branch topic");
 }

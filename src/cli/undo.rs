@@ -7,10 +7,12 @@ use console::style;
 use serde_json::json;
 
 use super::print;
-use crate::model::{text, units};
+use crate::model::units;
 use crate::state::config::Config;
 use crate::state::snapshots::{self, Conflicts, Snapshot};
 use crate::state::{Paths, agents};
+
+const MOST_LISTED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,11 +42,11 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
                 error
             }
         })?;
-    restored.files.iter().for_each(|path| say!("  {}", print::line(path.display())));
-    match restored.files.len() {
-        0 => say!("Nothing to restore: every file is as it was."),
-        count => say!("{} {}.", style("Restored").green().bold(), text::count(count, "file")),
+    restored.files.iter().take(MOST_LISTED).for_each(|path| say!("  {}", print::line(path.display())));
+    if restored.files.len() > MOST_LISTED {
+        say!("  and {} more", restored.files.len() - MOST_LISTED);
     }
+    say!("{}", style(print::line(&restored)).bold());
     if let Some(id) = restored.displaced {
         say!("`holdpoint undo {id} --force` brings back the newer work.");
     }
@@ -55,8 +57,8 @@ fn list(snapshots: &[Snapshot], json: bool) -> Result<()> {
     if json {
         let describe = |snapshot: &Snapshot| {
             let files: Vec<_> = snapshot.paths().map(|path| path.to_string_lossy()).collect();
-            let Snapshot { id, title, project, created_at, bytes, .. } = snapshot;
-            json!({"id": id, "title": title, "project": project, "created_at": created_at, "bytes": bytes, "files": files})
+            let Snapshot { id, title, project, created_at, bytes, tips, .. } = snapshot;
+            json!({"id": id, "title": title, "project": project, "created_at": created_at, "bytes": bytes, "files": files, "tips": tips})
         };
         return print::json(&snapshots.iter().map(describe).collect::<Vec<_>>());
     }
@@ -69,12 +71,12 @@ fn list(snapshots: &[Snapshot], json: bool) -> Result<()> {
             style(print::line(&snapshot.id)).bold().to_string(),
             print::ago(snapshot.created_at),
             print::line(snapshot.project.as_deref().unwrap_or("-")),
-            snapshot.paths().count().to_string(),
+            snapshot.tally(),
             units::show_size(snapshot.bytes),
             print::line(&snapshot.title),
         ]
     };
-    print::table(["ID", "WHEN", "PROJECT", "FILES", "SIZE", "WHAT"], snapshots.iter().map(row));
+    print::table(["ID", "WHEN", "PROJECT", "KEEPS", "SIZE", "WHAT"], snapshots.iter().map(row));
     say!("{}", style("\nNext: holdpoint undo ID").dim());
     Ok(())
 }

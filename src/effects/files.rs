@@ -81,7 +81,10 @@ impl Judge<'_> {
         self.past.copies.retain(|_, copy| !paths.iter().any(|path| copy.starts_with(path)));
         let mut loss = self.loss(&paths);
         let is_harmless = loss.is_empty();
-        self.spare_own(&mut loss, &by_name);
+        if !is_harmless {
+            self.list_spares(&paths);
+        }
+        self.excuse_own(&mut loss, &by_name);
         self.hold_loss(FsDelete, "Delete", &paths, loss);
         // Another repository's files can be restored, but they are not the agent's to remove.
         let is_foreign =
@@ -202,7 +205,7 @@ impl Judge<'_> {
         };
         if replaces && !self.past.copies.contains_key(path) && is_there() && !is_absent() {
             let mut loss = self.loss(&paths);
-            self.spare_own(&mut loss, &paths);
+            self.excuse_own(&mut loss, &paths);
             self.hold_loss(FsOverwrite, "Overwrite", &paths, loss);
         }
         if fresh && !guarded && self.is_outside(path) {
@@ -292,7 +295,7 @@ impl Judge<'_> {
             self.guard("Change", path, false);
         }
         let mut loss = self.loss(&replaced);
-        self.spare_own(&mut loss, &replaced);
+        self.excuse_own(&mut loss, &replaced);
         self.hold_loss(FsOverwrite, "Overwrite", slice::from_ref(&to.to_owned()), loss);
     }
 

@@ -111,6 +111,7 @@ impl Judge<'_> {
             detail: self.known.show(detail),
             canonical: is_known(&canonical).then_some(canonical),
             loses: Vec::new(),
+            strands: Vec::new(),
             loses_more: !only_changes(id),
         }
     }

@@ -255,8 +255,31 @@ impl Judge<'_> {
             || (is_backup(path) && self.tree.is_touched(path))
     }
 
+    /// Lists all that goes with `paths`, short of what a tool can make again.
+    pub fn list_spares(&mut self, paths: &[PathBuf]) {
+        let mut spares = Vec::new();
+        let mut visit = |path: &Path, file: fs::FileType, _| {
+            let name = Path::new(path.file_name().unwrap_or_default());
+            if spares.len() >= MAX_FILES {
+                return Step::Stop;
+            } else if name == ".git" || (file.is_dir() && names::is_output(name, false)) {
+                return Step::Skip;
+            } else if !file.is_dir() || fs::read_dir(path).is_ok_and(|mut inside| inside.next().is_none()) {
+                spares.push(path.to_owned());
+            }
+            Step::Enter
+        };
+        for path in paths.iter().filter(|path| !self.is_disposable(path)) {
+            let Some(file) = self.tree.kind(path) else { continue };
+            if matches!(visit(path, file, 0), Step::Enter) && file.is_dir() {
+                self.tree.walk(path, &mut visit);
+            }
+        }
+        self.part.spares.append(&mut spares);
+    }
+
     /// Takes out of `loss` what the agent made in this session and now removes by name.
-    pub fn spare_own(&mut self, loss: &mut Loss, named: &[PathBuf]) {
+    pub fn excuse_own(&mut self, loss: &mut Loss, named: &[PathBuf]) {
         let new: BTreeSet<&Path> =
             named.iter().map(PathBuf::as_path).filter(|path| self.tree.is_new(path)).collect();
         let is_own =
@@ -264,7 +287,9 @@ impl Judge<'_> {
         let own = loss.files.extract_if(.., |path, kind| *kind != Kind::Changed && is_own(path));
         self.part.removes_own.extend(own.map(|(path, _)| path));
         let project = self.places.context.project.as_deref();
-        loss.history.retain(|path| !is_own(path) || path.parent() == project || names::of(path) != ".git");
+        let is_own_repository =
+            |path: &mut PathBuf| is_own(path) && path.parent() != project && names::of(path) == ".git";
+        self.part.removes_own.extend(loss.history.extract_if(.., is_own_repository));
     }
 }
 

@@ -55,8 +55,8 @@ impl Judge<'_> {
         let effect = self.hold(id, verb, &target, &detail);
         (effect.title, effect.target) = (format!("{verb} {what}"), target);
         effect.canonical = Some(canonical).filter(|canonical| !canonical.is_empty() && loss.doubt.is_none());
-        effect.loses_more = loss.more || loss.doubt.is_some() || !loss.history.is_empty();
-        effect.loses = loss.files.into_keys().collect();
+        effect.loses_more = loss.more || loss.doubt.is_some();
+        effect.loses = loss.files.into_keys().chain(loss.history).collect();
     }
 
     /// One short line. It is masked before it is cut, as half a secret would not be recognised later.

@@ -14,7 +14,8 @@ use crate::process::Process;
 use crate::state::agents::{self, Agent};
 use crate::state::audit::{self, Entry, Outcome};
 use crate::state::notes::{Note, Notes, Stage};
-use crate::state::{self, env_files, snapshots};
+use crate::state::snapshots::{self, Inventory, Label};
+use crate::state::{self, env_files};
 
 /// Far more than judging takes. Past it, something is stuck.
 const JUDGING: Duration = Duration::from_secs(15);
@@ -83,17 +84,18 @@ impl<'a> Case<'a> {
         audit::append(&self.run.paths, &Entry { verdict, outcome, ..Entry::of(request) })
     }
 
-    /// Keeps a snapshot of what the call would destroy, and says whether there was anything.
-    pub fn snapshot(&self) -> Result<bool> {
-        let doomed = self.judgement.doomed();
+    /// Keeps a snapshot of what the call would destroy, if that is anything.
+    pub fn snapshot(&self) -> Result<Option<Inventory>> {
+        let (doomed, limits) = (self.judgement.doomed(), &self.run.config.undo);
         if doomed.is_empty() {
-            return Ok(false);
+            return Ok(None);
         }
         let Request { id, title, project, .. } = request::describe(self);
-        let label = snapshots::Label { id, title, project };
-        snapshots::take(&self.run.paths, label, &doomed, &self.run.config.undo)
-            .context("no snapshot could be kept")?;
-        Ok(true)
+        let take = |inventory| {
+            snapshots::take(&self.run.paths, Label { id, title, project }, &inventory, limits)
+                .map(|()| inventory)
+        };
+        Inventory::of(&doomed, limits).and_then(take).map(Some).context("no snapshot could be kept")
     }
 
     /// Whether the reviewer might settle the hold.

@@ -51,7 +51,7 @@ pub(super) fn deny(case: &Case) -> Reply {
 
 /// Keeps a snapshot for a call that runs unasked. Nobody was promised one, so a failure stops nothing.
 fn protect(case: &Case) {
-    if case.snapshot().unwrap_or(false) {
+    if let Ok(Some(_)) = case.snapshot() {
         let _ = case.notes().write(&case.note(Stage::Running));
     }
 }

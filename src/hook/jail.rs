@@ -112,6 +112,7 @@ fn hold_unjailed(judgement: &mut Judgement, why: &str) {
         title: "Run outside the jail".into(),
         canonical: None,
         loses: Vec::new(),
+        strands: Vec::new(),
         loses_more: false,
     };
     let (part, basis) = (judgement.parts.len(), Basis::BuiltIn(effect.id));

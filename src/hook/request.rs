@@ -6,9 +6,9 @@ use jiff::Timestamp;
 
 use super::case::Case;
 use super::diff;
-use crate::model::{Action, Draft, Kind, Request, Scope, Subject, Terms, Undo, Verdict, text, units};
+use crate::model::{Action, Draft, Kind, Request, Scope, Subject, Terms, Undo, Verdict, text};
 use crate::policy::{self, Basis, Finding};
-use crate::state::snapshots;
+use crate::state::snapshots::Inventory;
 
 /// As much of a request as the audit log and the replies need.
 pub(super) fn describe(case: &Case) -> Request {
@@ -145,29 +145,23 @@ fn widen(case: &Case, subject: &Subject) -> Subject {
 }
 
 fn undo(case: &Case) -> Option<Undo> {
-    let effects = || case.judgement.parts.iter().flat_map(|part| &part.effects);
-    let beyond = effects().find(|effect| effect.loses_more || effect.loses.is_empty());
+    let mut effects = case.judgement.parts.iter().flat_map(|part| &part.effects);
+    let beyond = effects.find(|effect| !effect.is_reversible());
     let doomed = case.judgement.doomed();
     if doomed.is_empty() {
-        let detail = "a snapshot can only bring back local files that are known beforehand".to_owned();
+        let detail = "a snapshot can only bring back local work that is known beforehand".to_owned();
         return beyond.map(|_| Undo { possible: false, detail });
     }
-    Some(match snapshots::measure(&doomed, &case.run.config.undo) {
-        Err(error) => no_undo(&error),
-        Ok(bytes) => {
-            let kept = format!(
-                "a snapshot keeps {} ({})",
-                text::count(doomed.len(), "file"),
-                units::show_size(bytes)
-            );
-            match beyond {
-                Some(effect) => {
-                    Undo { possible: false, detail: format!("{kept}, but cannot reverse: {}", effect.title) }
-                }
-                None => Undo { possible: true, detail: kept },
-            }
-        }
-    })
+    let kept = match Inventory::of(&doomed, &case.run.config.undo) {
+        Ok(kept) => kept,
+        Err(error) => return Some(no_undo(&error)),
+    };
+    let limit = match (&kept.shortfall, beyond) {
+        (Some(why), _) => format!(", but not the git history, as {why}"),
+        (None, Some(effect)) => format!(", but cannot reverse: {}", effect.title),
+        (None, None) => String::new(),
+    };
+    Some(Undo { possible: limit.is_empty(), detail: format!("a snapshot keeps {kept}{limit}") })
 }
 
 pub(super) fn no_undo(error: &anyhow::Error) -> Undo {

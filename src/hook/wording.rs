@@ -9,6 +9,7 @@ use super::case::Case;
 use super::request;
 use crate::host::reasons::NO_DETOUR;
 use crate::model::{BY_REVIEWER, Kind, Request, Status, text, units};
+use crate::state::snapshots::Inventory;
 
 const MOST_LINES: usize = 6;
 
@@ -30,12 +31,12 @@ fn stakes(case: &Case) -> String {
 }
 
 /// For the host's dialog. Without one, it is the whole error that the model reads.
-pub(super) fn ask(case: &Case, why: Option<&str>, snapshot: &Result<bool>) -> String {
+pub(super) fn ask(case: &Case, why: Option<&str>, snapshot: &Result<Option<Inventory>>) -> String {
     let lead =
         why.map_or("holdpoint holds this for the user:".to_owned(), |why| format!("holdpoint: {why}."));
     let undo = match snapshot {
-        Ok(true) => format!("\n`holdpoint undo {}` would bring back the local files.", case.id),
-        Ok(false) => String::new(),
+        Ok(Some(kept)) => format!("\n`holdpoint undo {}` would bring back {kept}.", case.id),
+        Ok(None) => String::new(),
         Err(error) => format!("\nIt cannot be undone: {}.", text::one_line(&format!("{error:#}"), 400)),
     };
     format!("{lead}\n{}{undo}", stakes(case))

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Tip;
+
 macro_rules! catalogue {
     ($($variant:ident = $id:literal,)*) => {
         /// The kinds of effect. Rules name them, so their spellings are public.
@@ -93,13 +95,23 @@ pub struct Effect {
     /// unresolved target, which can only be approved once.
     #[serde(skip)]
     pub canonical: Option<String>,
-    /// The local files and symlinks whose contents would be lost, by absolute path. They are what
-    /// a snapshot keeps, and an approval lapses when one is added.
+    /// The local files, symlinks and git folders whose contents would be lost, by absolute path.
+    /// They are what a snapshot keeps, and an approval lapses when one is added.
     #[serde(skip)]
     pub loses: Vec<PathBuf>,
-    /// More would be lost than `loses` lists: rows, history, remote files, or files past a limit.
+    /// The same for stashes and branches.
+    #[serde(skip)]
+    pub strands: Vec<Tip>,
+    /// More would be lost than those list: rows, remote files, or files past a limit.
     #[serde(skip)]
     pub loses_more: bool,
+}
+
+impl Effect {
+    /// Whether a snapshot of what it lists would take it all back.
+    pub fn is_reversible(&self) -> bool {
+        !self.loses_more && (!self.loses.is_empty() || !self.strands.is_empty())
+    }
 }
 
 impl fmt::Display for Effect {

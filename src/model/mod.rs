@@ -15,6 +15,7 @@ pub(crate) use display_as_word;
 pub mod address;
 mod call;
 mod decision;
+mod doomed;
 mod draft;
 mod effect;
 mod event;
@@ -33,6 +34,7 @@ pub mod units;
 
 pub use call::{Action, Call, Change, Origin};
 pub use decision::{Decision, DecisionForm, Ending, Verb};
+pub use doomed::{Doomed, Ref, Tip};
 pub use draft::{Draft, Parked, Terms, Wait};
 pub use effect::{Effect, EffectId};
 pub use event::{Event, EventKind};

@@ -33,5 +33,7 @@ pub struct Part {
     pub redirects: bool,
     /// Files that the agent made in this session and now removes. No effect, but worth a snapshot.
     pub removes_own: Vec<PathBuf>,
+    /// What it deletes along with something of worth, so that an undo can leave no gaps.
+    pub spares: Vec<PathBuf>,
     pub effects: Vec<Effect>,
 }

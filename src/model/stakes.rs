@@ -18,7 +18,10 @@ pub struct Stakes {
 impl Stakes {
     pub fn add_effect(&mut self, effect: &Effect) {
         self.files.extend(effect.loses.iter().map(|path| path.to_string_lossy().into_owned()));
-        if effect.loses.is_empty() || effect.loses_more {
+        self.others.extend(
+            effect.strands.iter().map(|tip| (tip.commit.clone(), format!("newer commits of {}", tip.of))),
+        );
+        if !effect.is_reversible() {
             let target = effect.canonical.as_ref().unwrap_or(&effect.target);
             self.others.insert(format!("{} {target}", effect.id), effect.title.clone());
         }

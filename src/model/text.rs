@@ -70,9 +70,10 @@ pub fn session(id: &str) -> String {
     one_line(&id.chars().take(8).collect::<String>(), usize::MAX)
 }
 
-/// "1 file", "2 files".
+/// "1 file", "2 files", "2 branches".
 pub fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+    let plural = if noun.ends_with("ch") || noun.ends_with("sh") { "es" } else { "s" };
+    format!("{n} {noun}{}", if n == 1 { "" } else { plural })
 }
 
 /// The SHA-256 of some bytes, in hexadecimal.

@@ -1,9 +1,8 @@
 //! A verdict together with how it came about.
 
 use std::fmt;
-use std::path::PathBuf;
 
-use crate::model::{Effect, EffectId, Part, Rule, Stakes, Verdict};
+use crate::model::{Doomed, Effect, EffectId, Part, Rule, Stakes, Verdict};
 
 #[derive(Debug)]
 pub struct Judgement {
@@ -123,10 +122,14 @@ impl Judgement {
         stakes
     }
 
-    /// The local files that the call would destroy.
-    pub fn doomed(&self) -> Vec<PathBuf> {
-        let lost = self.parts.iter().flat_map(|part| &part.effects).flat_map(|effect| &effect.loses);
-        distinct(lost.chain(self.parts.iter().flat_map(|part| &part.removes_own)).cloned())
+    pub fn doomed(&self) -> Doomed {
+        let effects = || self.parts.iter().flat_map(|part| &part.effects);
+        let own = self.parts.iter().flat_map(|part| &part.removes_own);
+        Doomed {
+            paths: distinct(effects().flat_map(|effect| &effect.loses).chain(own).cloned()),
+            spares: self.parts.iter().flat_map(|part| &part.spares).cloned().collect(),
+            tips: distinct(effects().flat_map(|effect| &effect.strands).cloned()),
+        }
     }
 }
 

@@ -79,8 +79,9 @@ pub async fn undo(
     };
     match aside(&daemon, restore).await {
         Ok(restored) => {
-            let kept = restored.displaced.map_or("", |_| " The newer work has a snapshot of its own.");
-            let message = format!("Restored {}.{kept}", text::count(restored.files.len(), "file"));
+            let kept =
+                restored.displaced.as_ref().map_or("", |_| " The newer work has a snapshot of its own.");
+            let message = text::one_line(&format!("{restored}{kept}"), usize::MAX);
             Json(json!({"message": message})).into_response()
         }
         Err(error) => {

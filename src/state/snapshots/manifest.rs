@@ -12,7 +12,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::Label;
+use super::{Label, git, inventory};
+use crate::model::Tip;
 use crate::state::files;
 
 const VERSION: u32 = 1;
@@ -30,6 +31,7 @@ pub struct Snapshot {
     pub(super) ran: bool,
     pub(super) entries: Vec<Entry>,
     pub(super) folders: Vec<Folder>,
+    pub tips: Vec<Tip>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,6 +41,8 @@ pub struct Entry {
     pub link: Option<RawPath>,
     pub before: Stamp,
     pub after: Option<Stamp>,
+    /// No loss in itself, so it only fills a gap, and never replaces anything.
+    pub spare: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -68,9 +72,10 @@ impl Stamp {
 }
 
 impl Snapshot {
-    pub(super) fn new(Label { id, title, project }: Label, bytes: u64) -> Self {
+    pub(super) fn new(Label { id, title, project }: Label, bytes: u64, tips: Vec<Tip>) -> Self {
         let (entries, folders) = (Vec::new(), Vec::new());
         Self {
+            tips,
             version: VERSION,
             id,
             title,
@@ -100,19 +105,25 @@ impl Snapshot {
         self.entries.iter().map(|entry| entry.path.0.as_path())
     }
 
-    pub(super) fn has_losses(&self) -> bool {
-        self.entries
-            .iter()
-            .any(|entry| Stamp::of(&entry.path.0).is_none_or(|now| now.size < entry.before.size))
+    /// "2 files and 1 stash".
+    pub fn tally(&self) -> String {
+        inventory::tally(self.entries.len(), self.tips.iter().map(|tip| &tip.of))
     }
 
-    /// How many of the files are no longer as they were.
-    pub fn changed(&self) -> usize {
-        let is_changed = |entry: &&Entry| match &entry.link {
+    pub(super) fn has_losses(&self) -> bool {
+        let has_shrunk =
+            |entry: &Entry| Stamp::of(&entry.path.0).is_none_or(|now| now.size < entry.before.size);
+        self.entries.iter().any(has_shrunk) || self.tips.iter().any(git::is_stranded)
+    }
+
+    /// Whether there is anything that an undo would bring back.
+    pub(super) fn has_changes(&self) -> bool {
+        let is_changed = |entry: &Entry| match &entry.link {
+            _ if entry.spare => Stamp::of(&entry.path.0).is_none(),
             Some(link) => fs::read_link(&entry.path.0).ok().as_ref() != Some(&link.0),
             None => Stamp::of(&entry.path.0) != Some(entry.before),
         };
-        self.entries.iter().filter(is_changed).count()
+        self.entries.iter().any(is_changed) || self.tips.iter().any(git::is_stranded)
     }
 }
 

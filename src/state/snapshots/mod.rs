@@ -1,9 +1,11 @@
 //! Copies of what a call would destroy: a folder for each call, with a manifest and numbered files.
 
+mod git;
+mod inventory;
 mod manifest;
 mod restore;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -11,6 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
+pub use inventory::Inventory;
 pub use manifest::Snapshot;
 use manifest::{Entry, Folder, RawPath, Stamp};
 pub use restore::{Conflicts, restore};
@@ -30,40 +33,25 @@ fn root(paths: &Paths) -> PathBuf {
     paths.state.join("snapshots")
 }
 
-/// The bytes that a snapshot of these files would take, or why there can be none.
-pub fn measure(doomed: &[PathBuf], limits: &UndoLimits) -> Result<u64> {
-    let bytes = doomed.iter().filter_map(|path| Stamp::of(path)).map(|stamp| stamp.size).sum();
-    let limit = limits.per_call.min(limits.total);
-    if limit == 0 || limits.keep.is_zero() {
-        bail!("snapshots are turned off");
-    }
-    if bytes > limit {
-        bail!("{} is more than a snapshot may hold ({})", units::show_size(bytes), units::show_size(limit));
-    }
-    Ok(bytes)
-}
-
 /// Keeps a copy of each file, in place of any earlier snapshot with this id.
-pub fn take(paths: &Paths, label: Label, doomed: &[PathBuf], limits: &UndoLimits) -> Result<()> {
-    let bytes = measure(doomed, limits)?;
+pub fn take(paths: &Paths, label: Label, inventory: &Inventory, limits: &UndoLimits) -> Result<()> {
     files::create_folder(&root(paths))?;
     let folder =
         tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in(root(paths))?;
-    let mut snapshot = Snapshot::new(label, bytes);
-    let mut folders = BTreeMap::new();
-    for path in doomed {
+    let mut snapshot = Snapshot::new(label, inventory.bytes, inventory.tips.clone());
+    for (path, &spare) in &inventory.files {
         let copy = folder.path().join(snapshot.entries.len().to_string());
-        let kept = keep(path, &copy).with_context(|| format!("cannot copy {}", path.display()))?;
-        snapshot.entries.extend(kept);
-        for parent in path.ancestors().skip(1) {
-            folders
-                .entry(parent)
-                .or_insert_with(|| fs::metadata(parent).map(|found| found.permissions().mode()));
+        match keep(path, &copy, spare) {
+            Err(_) if spare => _ = fs::remove_file(copy),
+            kept => snapshot.entries.extend(kept.with_context(|| format!("cannot copy {}", path.display()))?),
         }
     }
-    let folders =
-        folders.into_iter().filter_map(|(path, mode)| Some(Folder { path: path.into(), mode: mode.ok()? }));
-    snapshot.folders = folders.collect();
+    let parents = inventory.files.keys().filter_map(|file| file.parent());
+    let folders: BTreeSet<&Path> =
+        parents.chain(inventory.folders.iter().map(PathBuf::as_path)).flat_map(Path::ancestors).collect();
+    let describe =
+        |path: &Path| Some(Folder { path: path.into(), mode: fs::metadata(path).ok()?.permissions().mode() });
+    snapshot.folders = folders.into_iter().filter_map(describe).collect();
     snapshot.write(folder.path())?;
     discard(paths, &snapshot.id);
     fs::rename(folder.path(), root(paths).join(&snapshot.id))?;
@@ -71,14 +59,14 @@ pub fn take(paths: &Paths, label: Label, doomed: &[PathBuf], limits: &UndoLimits
     Ok(())
 }
 
-fn keep(path: &Path, copy: &Path) -> Result<Option<Entry>> {
+fn keep(path: &Path, copy: &Path, spare: bool) -> Result<Option<Entry>> {
     let Some(before) = Stamp::of(path) else { return Ok(None) };
     let link = fs::read_link(path).ok();
     if link.is_none() {
         reflink_copy::reflink_or_copy(path, copy)?;
         fs::set_permissions(copy, Permissions::from_mode(0o600))?;
     }
-    Ok(Some(Entry { path: path.into(), link: link.map(RawPath), before, after: None }))
+    Ok(Some(Entry { path: path.into(), link: link.map(RawPath), before, after: None, spare }))
 }
 
 /// Notes how the call left the files, so that later work can be told from the call's own.
@@ -96,7 +84,7 @@ pub fn exists(paths: &Paths, id: &str) -> bool {
     root(paths).join(id).exists()
 }
 
-/// Whether any file has gone or shrunk since the snapshot was taken.
+/// Whether anything has gone or shrunk since the snapshot was taken.
 pub fn has_losses(paths: &Paths, id: &str) -> bool {
     Snapshot::read(&root(paths).join(id)).ok().flatten().is_some_and(|snapshot| snapshot.has_losses())
 }
@@ -104,7 +92,7 @@ pub fn has_losses(paths: &Paths, id: &str) -> bool {
 /// Drops the snapshot of a call that seems not to have run. The files have the last word, as an
 /// interrupted call may have got halfway.
 pub fn discard_if_unused(paths: &Paths, id: &str) {
-    if Snapshot::read(&root(paths).join(id)).ok().flatten().is_some_and(|snapshot| snapshot.changed() == 0) {
+    if Snapshot::read(&root(paths).join(id)).ok().flatten().is_some_and(|snapshot| !snapshot.has_changes()) {
         discard(paths, id);
     }
 }
@@ -121,9 +109,9 @@ fn list(paths: &Paths) -> Vec<Snapshot> {
     snapshots
 }
 
-/// The snapshots of which some file has changed since, oldest first.
+/// The snapshots of which something has changed since, oldest first.
 pub fn restorable(paths: &Paths) -> Vec<Snapshot> {
-    list(paths).into_iter().filter(|snapshot| snapshot.changed() > 0).collect()
+    list(paths).into_iter().filter(Snapshot::has_changes).collect()
 }
 
 /// The snapshot with this id or prefix.

@@ -1,24 +1,34 @@
 //! Putting a snapshot back without losing what has happened since.
 
-use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{fmt, io};
 
 use anyhow::{Context, Result, ensure};
 
-use super::manifest::{Entry, Snapshot, Stamp};
-use super::{Label, root, take};
-use crate::model::text;
+use super::manifest::{Entry, Folder, RawPath, Snapshot, Stamp};
+use super::{Inventory, Label, git, inventory, root, take};
+use crate::model::{Doomed, Ref, text};
 use crate::state::config::UndoLimits;
 use crate::state::{Paths, new_id};
 
 pub struct Restored {
     pub files: Vec<PathBuf>,
+    pub refs: Vec<Ref>,
     /// The id of a new snapshot, of the newer work that had to give way.
     pub displaced: Option<String>,
+}
+
+impl fmt::Display for Restored {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.files.len(), self.refs.as_slice()) {
+            (0, []) => f.write_str("Nothing to restore: all is as it was."),
+            (0, [only]) => write!(f, "Restored {only}."),
+            (files, [only]) => write!(f, "Restored {} and {only}.", text::count(files, "file")),
+            (files, refs) => write!(f, "Restored {}.", inventory::tally(files, refs.iter())),
+        }
+    }
 }
 
 /// The error when files hold newer work. Nothing has been restored.
@@ -34,40 +44,57 @@ impl fmt::Display for Conflicts {
 
 impl std::error::Error for Conflicts {}
 
-/// Restores every file that differs from its copy. Newer work is a conflict unless `force` is set,
-/// and then gets a snapshot of its own.
+/// Restores every file that differs from its copy, and every stash and branch that is gone. Newer
+/// work is a conflict unless `force` is set, and then gets a snapshot of its own.
 pub fn restore(paths: &Paths, snapshot: &Snapshot, force: bool, limits: &UndoLimits) -> Result<Restored> {
     let folder = root(paths).join(&snapshot.id);
     let copies =
         snapshot.entries.iter().enumerate().map(|(index, entry)| (entry, folder.join(index.to_string())));
-    let due: Vec<(&Entry, PathBuf)> = copies.filter(|(entry, copy)| !is_intact(entry, copy)).collect();
+    let is_due = |(entry, copy): &(&Entry, PathBuf)| {
+        if entry.spare { is_gap(&entry.path.0) } else { !is_intact(entry, copy) }
+    };
+    let due: Vec<(&Entry, PathBuf)> = copies.filter(is_due).collect();
     for (entry, _) in &due {
         check_way(&entry.path.0)?;
     }
 
     let newer = due.iter().filter(|(entry, _)| is_newer_work(snapshot, entry));
     let newer: Vec<PathBuf> = newer.map(|(entry, _)| entry.path.0.clone()).collect();
-    let mut displaced = None;
-    if !newer.is_empty() {
-        ensure!(force, Conflicts(newer));
-        let id = new_id()?;
-        let title = format!("Newer work that undoing {} replaced", snapshot.id);
-        // Making room must not drop the snapshot that is being restored.
-        let limits = UndoLimits { total: u64::MAX, keep: std::time::Duration::MAX, ..*limits };
-        take(paths, Label { id: id.clone(), title, project: snapshot.project.clone() }, &newer, &limits)
-            .context("cannot keep a copy of the newer work; move it away, then undo")?;
-        displaced = Some(id);
-    }
+    ensure!(newer.is_empty() || force, Conflicts(newer));
+    let displaced = (!newer.is_empty()).then(|| displace(paths, snapshot, newer, limits)).transpose();
+    let displaced = displaced.context("cannot keep a copy of the newer work; move it away, then undo")?;
 
-    let missing: Vec<_> = snapshot.folders.iter().filter(|folder| !folder.path.0.exists()).collect();
+    let missing: Vec<_> = snapshot.folders.iter().filter(|folder| is_gap(&folder.path.0)).collect();
+    for Folder { path: RawPath(path), .. } in &missing {
+        fs::create_dir_all(path).with_context(|| format!("cannot restore {}", path.display()))?;
+    }
     for (entry, copy) in &due {
         put_back(entry, copy).with_context(|| format!("cannot restore {}", entry.path.0.display()))?;
     }
     // Last, and deepest first, as a folder may have been read-only.
-    for folder in missing.iter().rev().filter(|folder| folder.path.0.exists()) {
+    for folder in missing.iter().rev() {
         fs::set_permissions(&folder.path.0, Permissions::from_mode(folder.mode))?;
     }
-    Ok(Restored { files: due.iter().map(|(entry, _)| entry.path.0.clone()).collect(), displaced })
+
+    let revive = |tip| git::revive(tip, &snapshot.id).with_context(|| format!("cannot restore {}", tip.of));
+    let refs = snapshot.tips.iter().filter(|tip| git::is_stranded(tip)).map(revive).collect::<Result<_>>()?;
+    Ok(Restored { files: due.iter().map(|(entry, _)| entry.path.0.clone()).collect(), refs, displaced })
+}
+
+/// Takes a snapshot of the `newer` work, and returns its id.
+fn displace(paths: &Paths, snapshot: &Snapshot, newer: Vec<PathBuf>, limits: &UndoLimits) -> Result<String> {
+    let id = new_id()?;
+    let title = format!("Newer work that undoing {} replaced", snapshot.id);
+    // Making room must not drop the snapshot that is being restored.
+    let limits = UndoLimits { total: u64::MAX, keep: std::time::Duration::MAX, ..*limits };
+    let inventory = Inventory::of(&Doomed { paths: newer, ..Doomed::default() }, &limits)?;
+    take(paths, Label { id: id.clone(), title, project: snapshot.project.clone() }, &inventory, &limits)?;
+    Ok(id)
+}
+
+/// Whether nothing is at `path`, and nothing is in the way to it.
+fn is_gap(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_err() && check_way(path).is_ok()
 }
 
 fn is_intact(entry: &Entry, copy: &Path) -> bool {
@@ -95,20 +122,7 @@ fn check_way(path: &Path) -> Result<()> {
 fn is_newer_work(snapshot: &Snapshot, entry: &Entry) -> bool {
     let Some(now) = Stamp::of(&entry.path.0) else { return false };
     let as_call_left_it = snapshot.ran && entry.after == Some(now);
-    !as_call_left_it && !is_as_committed(&entry.path.0, snapshot)
-}
-
-/// Whether the file is as a commit from before the snapshot has it, which is how a discard leaves it.
-fn is_as_committed(path: &Path, snapshot: &Snapshot) -> bool {
-    let git = |args: &[&str]| {
-        let mut git = Command::new("git");
-        git.current_dir(path.parent()?).args(["--no-optional-locks", "--literal-pathspecs"]).args(args);
-        let output = git.args([OsStr::new("--"), path.file_name()?]).output().ok()?;
-        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
-    };
-    let committed_at = git(&["log", "-1", "--format=%ct"]).and_then(|time| time.parse::<i64>().ok());
-    committed_at.is_some_and(|time| time <= snapshot.created_at.as_second())
-        && git(&["status", "--porcelain", "--ignored"]).is_some_and(|changes| changes.is_empty())
+    !as_call_left_it && !git::is_as_committed(&entry.path.0, snapshot.created_at)
 }
 
 fn put_back(entry: &Entry, copy: &Path) -> io::Result<()> {

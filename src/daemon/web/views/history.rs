@@ -215,7 +215,8 @@ fn snapshot(snapshot: &Snapshot) -> Markup {
                     @if let Some(project) = &snapshot.project { span { (shown(project)) } }
                 }
                 details {
-                    summary { (text::count(files, "file")) ", " (units::show_size(snapshot.bytes)) }
+                    summary { (snapshot.tally()) @if files > 0 { ", " (units::show_size(snapshot.bytes)) } }
+                    @for tip in &snapshot.tips { p { (shown(tip.of.to_string())) } }
                     @for path in snapshot.paths().take(MOST_FILES) {
                         p { code { (shown(path.to_string_lossy())) } }
                     }

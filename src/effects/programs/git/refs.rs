@@ -10,6 +10,7 @@ use crate::model::EffectId::{
     self, GitDeleteRef, GitDiscard, GitDropStash, GitForcePush, GitRewrite, ReleaseDeploy,
 };
 use crate::model::text::count;
+use crate::model::{Effect, Ref, Tip};
 use crate::shell::{Args, among, is_known, matches};
 
 /// Branches that other people build on.
@@ -76,8 +77,16 @@ fn drop_stashes(judge: &mut Judge, which: Option<&str>, more: bool) {
         _ => "every stash".to_owned(),
     };
     let canonical = format!("{} {}", root.display(), commits.join(" "));
-    judge.hold(GitDropStash, "Drop", &target, &detail).canonical =
-        Some(canonical).filter(|_| listing.is_ok() && !more);
+    let effect = judge.hold(GitDropStash, "Drop", &target, &detail);
+    effect.loses_more = listing.is_err() || more;
+    effect.canonical = Some(canonical).filter(|_| !effect.loses_more);
+    let tip = |(commit, subject): (&&str, &&str)| Tip {
+        repository: root.clone(),
+        commit: commit.to_string(),
+        of: Ref::Stash(subject.to_string()),
+    };
+    // Oldest first, as each one that is stored again goes on top.
+    effect.strands = commits.iter().zip(&subjects).rev().map(tip).collect();
 }
 
 pub fn push(judge: &mut Judge, words: &[String]) {
@@ -98,13 +107,9 @@ pub fn push(judge: &mut Judge, words: &[String]) {
     let forced = args.has("-f --force");
     let leased = args.has("--force-with-lease");
     if args.has("--mirror --prune") || ((forced || leased) && args.has("--all --tags --branches")) {
-        return hold_ref(
-            judge,
-            GitForcePush,
-            "Overwrite",
-            &format!("every ref on {remote}"),
-            "refs that differ are replaced or deleted",
-        );
+        let detail = "refs that differ are replaced or deleted";
+        hold_ref(judge, GitForcePush, "Overwrite", &format!("every ref on {remote}"), detail);
+        return;
     }
     let refspecs = if args.operands.len() > 1 { args.after(1) } else { &["HEAD"] };
     for refspec in refspecs {
@@ -130,11 +135,18 @@ pub fn push(judge: &mut Judge, words: &[String]) {
 }
 
 /// The name of a ref or a remote means something only within its repository.
-fn hold_ref(judge: &mut Judge, id: EffectId, verb: &str, target: &str, detail: &str) {
+fn hold_ref<'a>(
+    judge: &'a mut Judge,
+    id: EffectId,
+    verb: &str,
+    target: &str,
+    detail: &str,
+) -> &'a mut Effect {
     let folder = judge.local(".").map(|folder| judge.tree.repository(&folder).unwrap_or(folder));
     let effect = judge.hold(id, verb, target, detail);
     effect.canonical =
         effect.canonical.take().zip(folder).map(|(name, root)| format!("{} {name}", root.display()));
+    effect
 }
 
 fn current_branch(judge: &Judge) -> Option<String> {
@@ -156,47 +168,71 @@ pub fn branch(judge: &mut Judge, words: &[String]) {
     }
 }
 
-/// The subjects of the commits that only `branch` has. `kept` is a commit that stays reachable too.
-fn stranded(judge: &Judge, root: &Path, branch: &str, kept: Option<&str>) -> Result<Vec<String>, Failure> {
-    let (tip, exclude) = (format!("refs/heads/{branch}"), format!("--exclude={branch}"));
-    let others = ["--not", &exclude, "--branches", "--remotes", "--tags", "--end-of-options"];
-    let args =
-        [&["log", "--format=%s", "--max-count=1000", &tip], &others[..], kept.as_slice(), &["--"]].concat();
-    match judge.tree.git(root, &args) {
-        // There is no such branch or commit, so the command itself will fail.
-        Err(Failure::Refused) if judge.tree.git(root, &["rev-parse", "--git-dir"]).is_ok() => Ok(Vec::new()),
-        listing => Ok(listing?.lines().map(str::to_owned).collect()),
+/// The commits that only one branch has.
+struct Stranded {
+    tip: Tip,
+    subjects: Vec<String>,
+}
+
+impl Stranded {
+    /// `kept` is a commit that stays reachable too.
+    fn find(judge: &Judge, root: &Path, branch: &str, kept: Option<&str>) -> Result<Option<Self>, Failure> {
+        let (name, exclude) = (format!("refs/heads/{branch}"), format!("--exclude={branch}"));
+        let others = ["--not", &exclude, "--branches", "--remotes", "--tags", "--end-of-options"];
+        let log = ["log", "--topo-order", "--format=%H %s", "--max-count=1000", &name];
+        let listing = match judge.tree.git(root, &[&log, &others[..], kept.as_slice(), &["--"]].concat()) {
+            // There is no such branch or commit, so the command itself will fail.
+            Err(Failure::Refused) if judge.tree.git(root, &["rev-parse", "--git-dir"]).is_ok() => {
+                return Ok(None);
+            }
+            listing => listing?,
+        };
+        let commits = || listing.lines().filter_map(|line| line.split_once(' '));
+        Ok(commits().next().map(|(commit, _)| Self {
+            tip: Tip {
+                repository: root.to_owned(),
+                commit: commit.to_owned(),
+                of: Ref::Branch(branch.to_owned()),
+            },
+            subjects: commits().map(|(_, subject)| subject.to_owned()).collect(),
+        }))
+    }
+
+    fn hold(self, judge: &mut Judge, id: EffectId, verb: &str, target: &str) {
+        let detail = format!(
+            "{} on no other branch: {}",
+            count(self.subjects.len(), "commit"),
+            some_of(&self.subjects)
+        );
+        let effect = hold_ref(judge, id, verb, target, &detail);
+        (effect.strands, effect.loses_more) = (vec![self.tip], false);
     }
 }
 
 fn delete_branch(judge: &mut Judge, name: &str) {
     let target = format!("branch {name}");
-    let detail = match repository(judge, &judge.site) {
+    let doubt = match repository(judge, &judge.site) {
         Repository::Harmless => return,
         Repository::Unseen => return hold_unseen(judge, GitDeleteRef, "Delete", &target),
         Repository::Local { .. } if !is_known(name) => {
             "which branches is only known once the command runs".to_owned()
         }
-        Repository::Local { root, .. } => match stranded(judge, &root, name, None) {
-            Ok(commits) if commits.is_empty() => return,
-            Ok(commits) => {
-                format!("{} on no other branch: {}", count(commits.len(), "commit"), some_of(&commits))
-            }
+        Repository::Local { root, .. } => match Stranded::find(judge, &root, name, None) {
+            Ok(None) => return,
+            Ok(Some(stranded)) => return stranded.hold(judge, GitDeleteRef, "Delete", &target),
             Err(failure) => failure.to_string(),
         },
     };
-    hold_ref(judge, GitDeleteRef, "Delete", &target, &detail);
+    hold_ref(judge, GitDeleteRef, "Delete", &target, &doubt);
 }
 
 /// Points a branch, or else the current one, at another commit.
 pub fn move_branch(judge: &mut Judge, branch: Option<&str>, commit: &str) {
     let Repository::Local { root, .. } = repository(judge, &judge.site) else { return };
     let Some(branch) = branch.map(str::to_owned).or_else(|| current_branch(judge)) else { return };
-    let commits =
-        stranded(judge, &root, &branch, Some(commit).filter(|commit| is_known(commit))).unwrap_or_default();
-    if !commits.is_empty() {
-        let detail = format!("{} on no other branch: {}", count(commits.len(), "commit"), some_of(&commits));
-        hold_ref(judge, GitDiscard, "Discard", &format!("unpushed commits on {branch}"), &detail);
+    let kept = Some(commit).filter(|commit| is_known(commit));
+    if let Ok(Some(stranded)) = Stranded::find(judge, &root, &branch, kept) {
+        stranded.hold(judge, GitDiscard, "Discard", &format!("unpushed commits on {branch}"));
     }
 }
 

@@ -179,7 +179,7 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
         args.values("-e --exclude")
             .any(|pattern| names().any(|name| matches(pattern.trim_matches('/'), name)))
     };
-    let mut loss = Loss::default();
+    let (mut loss, mut cleaned) = (Loss::default(), Vec::new());
     let status = judge.tree.status(&root, &pathspecs, &["-unormal", "--ignored=matching"]);
     for entry in status
         .iter()
@@ -196,11 +196,9 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
             && args.options.iter().filter(|(name, _)| name == "-f").count() < 2;
         if let Some(kind) = judge.unsaved(&root, entry.state).filter(|_| wanted && !spared) {
             // git lists an untracked folder as one entry, also when it is run from inside it.
-            judge.gather(
-                &mut loss,
-                if folder.starts_with(&entry.path) { &folder } else { &entry.path },
-                kind,
-            );
+            let path = if folder.starts_with(&entry.path) { &folder } else { &entry.path };
+            judge.gather(&mut loss, path, kind);
+            cleaned.push(path.clone());
         }
     }
     let ignored: Vec<_> =
@@ -218,8 +216,11 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
     for file in loss.files.keys() {
         judge.guard("Delete", file, false);
     }
+    if !loss.is_empty() {
+        judge.list_spares(&cleaned);
+    }
     let named: Vec<_> = args.operands.iter().filter_map(|word| judge.local(word)).collect();
-    judge.spare_own(&mut loss, &named);
+    judge.excuse_own(&mut loss, &named);
     judge.hold_loss(
         FsDelete,
         "Delete",
