@@ -16,7 +16,7 @@ const RISKY: &str = "git reset --hard";
 #[test]
 fn f01_an_unanswered_call_asks_before_the_deadline_whatever_the_window() {
     let world = World::with_config("window = '1d'");
-    world.hook_with(&["--deadline", "6s"], &[], &world.bash(RISKY)).finish().assert("ask", "nobody decided");
+    world.hook_with(&["--deadline", "15s"], &[], &world.bash(RISKY)).finish().assert("ask", "nobody decided");
 }
 
 #[test]

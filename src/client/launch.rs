@@ -69,6 +69,8 @@ pub fn ensure(paths: &Paths) -> Result<Instance> {
         ensure!(output.status.success(), "{}", said.trim());
         Instance::running(paths).context("it stopped again at once")
     })
+    // In a crowd, the wait for the lock can outlast a start that succeeded.
+    .or_else(|error| usable(paths).ok_or(error))
     .context("the daemon did not start")
 }
 

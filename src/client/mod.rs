@@ -21,9 +21,6 @@ use crate::state::{Paths, notes};
 /// How long the daemon gets to start, or to answer.
 pub const PATIENCE: Duration = Duration::from_secs(5);
 
-/// How long after a wait's end the daemon gets to say so.
-pub const GRACE: Duration = Duration::from_secs(1);
-
 pub struct Client {
     agent: ureq::Agent,
     nonce: String,
@@ -116,7 +113,7 @@ impl Client {
 
     /// Returns when the request is no longer pending, or the time is up.
     pub fn wait(&self, id: &str, wait: Wait) -> Result<Parked, Failure> {
-        self.post(&format!("{}/wait", request_path("/internal", id)?), &wait, wait.time + GRACE)
+        self.post(&format!("{}/wait", request_path("/internal", id)?), &wait, wait.time + PATIENCE)
     }
 
     pub fn close(&self, id: &str, ending: &Ending) -> Result<(), Failure> {

@@ -17,17 +17,17 @@ use crate::state::notes::Notes;
 /// How long to keep trying while daemons come and go without taking the request.
 const CRASH_LOOP: Duration = Duration::from_secs(30);
 /// A daemon may be killed as it starts, so one failure to start is not the last word.
-const STARTS: u32 = 5;
+const STARTS: usize = 5;
 
 pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Result<Parked> {
     exit_with_host();
     let end = Instant::now() + wait.time;
-    let (mut failed_starts, mut first_failure, mut announced) = (0, None, false);
+    let (mut failed_starts, mut first_failure, mut announced) = (Vec::new(), None, false);
     loop {
         let attempt = Client::start(&case.run.paths).and_then(|client| {
             let parked = client.park(draft)?;
             ensure!(parked.request.session == draft.request.session, "the daemon returned another request");
-            (failed_starts, first_failure) = (0, None);
+            (failed_starts, first_failure) = (Vec::new(), None);
             if !parked.request.is_pending() {
                 return Ok(parked);
             }
@@ -48,12 +48,15 @@ pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Resul
             Err(error) => error,
         };
         let failing = first_failure.get_or_insert_with(Instant::now).elapsed();
+        let has_time = failing < CRASH_LOOP && Instant::now() < end;
         let is_worth_another = match error.downcast_ref() {
-            Some(Failure::Lost(_)) => failing < CRASH_LOOP && Instant::now() < end,
+            Some(Failure::Lost(_)) => has_time,
+            // After a restart, every waiting hook comes back at once.
+            Some(Failure::Frozen) => has_time && announced,
             Some(_) => false,
             None => {
-                failed_starts += 1;
-                failed_starts < STARTS && failing < PATIENCE
+                failed_starts.push(Instant::now());
+                failed_starts.len() < STARTS && failed_starts[0].elapsed() < PATIENCE
             }
         };
         if !is_worth_another {

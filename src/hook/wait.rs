@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::case::{self, Case};
 use super::{gate, parking, request, wording};
-use crate::client::GRACE;
+use crate::client::PATIENCE;
 use crate::host::{self, Reply};
 use crate::model::{BY_GRANT, BY_TERMINAL, Decision, Draft, Kind, Parked, Request, Status, Verdict, Wait};
 use crate::state::audit::Outcome;
@@ -102,7 +102,8 @@ fn decide(case: &mut Case, manner: Manner) -> Result<Reply> {
 /// Drafts the request, and leaves the traces that must be there before anyone can decide it.
 fn prepare(case: &Case, manner: Manner, replaces: Option<(String, String)>) -> Result<(Draft, Wait)> {
     let left = case.run.deadline.saturating_duration_since(Instant::now());
-    let left = left - (2 * GRACE).min(left / 3);
+    // The daemon needs some of it to record the end of the wait, and to say so.
+    let left = left - PATIENCE.min(left / 3);
     let time = manner.window.map_or(left, |window| window.min(left));
     let mut draft = request::draft(case, manner.prompted);
     draft.request.mirrored = manner.mirrored;
