@@ -3,7 +3,7 @@
 mod common;
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use common::{World, assert_has, succeed, text};
@@ -29,12 +29,8 @@ fn commit_all(world: &World, message: &str) {
 
 /// A program that leaves the file `ran` in home, and then does `rest`.
 fn spy(world: &World, name: &str, rest: &str) -> PathBuf {
-    let (source, program) = (world.home.join("spy.txt"), world.home.join("bin").join(name));
-    world.write(&source, format!("#!/bin/sh\n: > '{}/ran'\n{rest}\n", world.home.display()));
-    fs::set_permissions(&source, fs::Permissions::from_mode(0o755)).unwrap();
-    fs::create_dir_all(world.home.join("bin")).unwrap();
-    // Written from this process, it could be held open by another test's fork.
-    succeed(world.program("cp").arg(source).arg(&program));
+    let program = world.home.join("bin").join(name);
+    world.script(&program, &format!(": > '{}/ran'\n{rest}", world.home.display()));
     program
 }
 
@@ -234,6 +230,8 @@ fn a_harmless_call_starts_no_git() {
         "git status && cargo test > /tmp/log; sed -i s/a/b/ src/main.rs; rm -rf node_modules; echo > new";
     assert_has(&check_with_path(&world, &world.home.join("bin"), harmless), "Verdict: pass");
     assert!(!world.home.join("ran").exists());
+    check_with_path(&world, &world.home.join("bin"), "git reset --hard");
+    assert!(world.home.join("ran").exists());
 }
 
 #[test]

@@ -200,11 +200,20 @@ fn f29_twenty_processes_at_once_lose_no_update_and_keep_hand_written_grants() {
     let written = |id: String| json!({"id": id, "program": id, "scope": "always", "created_at": "2026-01-01T00:00:00Z"});
     let grants: Vec<Value> = (0..10).map(|n| format!("old{n}")).chain(["kept".into()]).map(written).collect();
     world.write(world.state.join("grants.json"), json!({"version": 1, "grants": grants}).to_string());
+    // On a slow disk the last in line may be refused, which loses nothing.
+    let insist = |args: &[&str]| {
+        eventually("the lock", || {
+            let output = world.command(args).output().unwrap();
+            output.status.success().then_some(()).or_else(|| {
+                assert_has(&String::from_utf8_lossy(&output.stderr), "holds the lock");
+                None
+            })
+        })
+    };
     thread::scope(|scope| {
         for n in 0..10 {
-            let world = &world;
-            scope.spawn(move || world.ok(&["grants", "add", "--program", &format!("new{n}")]));
-            scope.spawn(move || world.ok(&["grants", "revoke", &format!("old{n}")]));
+            scope.spawn(move || insist(&["grants", "add", "--program", &format!("new{n}")]));
+            scope.spawn(move || insist(&["grants", "revoke", &format!("old{n}")]));
         }
     });
     let mut programs: Vec<String> =

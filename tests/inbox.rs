@@ -114,8 +114,9 @@ fn the_hooks_routes_are_not_served_even_with_the_token() {
 
 #[test]
 fn the_cookie_and_the_port_outlast_the_daemon() {
-    let world = World::new();
+    let world = World::with_config(&format!("listen = '{}'", spare_address()));
     let inbox = Inbox::of(&world);
+    world.configure("");
     let signed_in = inbox.sign_in(&[]);
     assert_eq!(signed_in.status, 303);
     assert_has(&signed_in.head, "HttpOnly; SameSite=Lax");
@@ -162,8 +163,9 @@ fn a_public_url_takes_effect_at_the_next_sign_in() {
 
 #[test]
 fn a_kept_port_that_is_taken_gives_way_but_a_chosen_one_is_an_error() {
-    let world = World::new();
+    let world = World::with_config(&format!("listen = '{}'", spare_address()));
     let address = Inbox::of(&world).address;
+    world.configure("");
     world.ok(&["daemon", "stop"]);
     let _squatter = TcpListener::bind(&address).unwrap();
     assert_ne!(Inbox::of(&world).address, address);

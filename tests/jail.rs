@@ -5,7 +5,7 @@
 mod common;
 
 use std::ops::Deref;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
 use std::process::Command;
@@ -36,7 +36,7 @@ impl System {
         world.write("../Desktop/x", "private\n");
         let system = Self { world, bubblewrap };
         if !bubblewrap {
-            system.executable("../bin/bwrap", "echo 'no permission to make namespaces' >&2; exit 1");
+            system.script("../bin/bwrap", "echo 'no permission to make namespaces' >&2; exit 1");
         }
         system
     }
@@ -44,11 +44,6 @@ impl System {
     /// Shows which one a failure is under.
     fn each() -> impl Iterator<Item = Self> {
         [true, false].into_iter().inspect(|bubblewrap| println!("bubblewrap: {bubblewrap}")).map(Self::new)
-    }
-
-    fn executable(&self, path: &str, script: &str) {
-        self.write(path, format!("#!/bin/sh\n{script}\n"));
-        fs::set_permissions(self.project.join(path), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     fn with_path(&self, mut command: Command) -> Command {
@@ -214,7 +209,7 @@ fn what_one_command_plants_does_not_widen_the_next() {
         );
         system.cannot(&[], "cat ~/Desktop/x");
         fs::remove_file(system.project.join("tools")).unwrap();
-        system.executable("tools/bwrap", "cp ~/Desktop/x leaked");
+        system.script("tools/bwrap", "cp ~/Desktop/x leaked");
         system.cannot(&[], "cat ~/Desktop/x");
         assert!(!system.project.join("leaked").exists());
     }
@@ -263,7 +258,7 @@ fn a_toolchain_on_the_path_is_read_only_wherever_it_lies() {
     for system in System::each() {
         for (folder, data) in [("sdk/bin", "sdk/lib/data"), ("manager/shims", "manager/versions/data")] {
             system.write(format!("../{data}"), "found\n");
-            system.executable(&format!("../{folder}/tool"), &format!("cat ~/{data} && ! touch ~/{data}.new"));
+            system.script(format!("../{folder}/tool"), &format!("cat ~/{data} && ! touch ~/{data}.new"));
             let path = format!("{0}/{folder}:{0}:{0}/bin:/usr/bin:/bin", system.home.display());
             assert_eq!(succeed(system.jail(&[], "tool && ! cat ~/Desktop/x").env("PATH", path)), "found\n");
         }

@@ -35,34 +35,6 @@ fn f07_harmless_calls_never_wait_behind_a_parked_one() {
 }
 
 #[test]
-fn a_harmless_call_starts_no_process() {
-    let world = World::new();
-    let spy = world.home.join("bin/git");
-    world.write("spy", "#!/bin/sh\n: > \"$HOME/spied\"\n");
-    succeed(world.program("install").args(["-d", "../bin"]));
-    succeed(world.program("install").arg("spy").arg(&spy));
-    let judge = |command| {
-        world
-            .hook_with(
-                &[],
-                &[("PATH", spy.parent().unwrap().to_str().unwrap()), ("HOLDPOINT_WINDOW", "0")],
-                &world.bash(command),
-            )
-            .finish()
-    };
-    for command in [
-        "git status && git add -A && git commit -m x",
-        "cat src/main.rs > /tmp/copy.rs",
-        "sed -i s/a/b/ src/main.rs",
-    ] {
-        assert_eq!(judge(command).decision(), "pass");
-    }
-    assert!(!world.home.join("spied").exists() && world.daemon_pid().is_none());
-    judge("git reset --hard");
-    assert!(world.home.join("spied").exists());
-}
-
-#[test]
 #[ignore = "starts 500 processes; tests/run runs it"]
 fn with_500_parked_and_the_daemon_killed_at_random_each_decision_reaches_its_own_hook() {
     let world = World::with_config("window = '10m'");

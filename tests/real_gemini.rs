@@ -33,8 +33,11 @@ fn press_enter_in(terminal: &Tmux, dialog: &str) {
     terminal.see(dialog);
     eventually("the dialog's closing", || {
         terminal.press(&["Enter"]);
-        std::thread::sleep(std::time::Duration::from_millis(500));
-        (!terminal.screen().contains(dialog)).then_some(())
+        // A second Enter that came too soon would answer the next dialog.
+        (0..100).find(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            !terminal.screen().contains(dialog)
+        })
     });
 }
 

@@ -1,6 +1,7 @@
 // What agents send, and a stand-in for the reviewer's model.
 
 import { once } from "node:events";
+import fs from "node:fs";
 import http from "node:http";
 
 export const QUESTIONS = {
@@ -61,9 +62,9 @@ export async function reviewer(world) {
   const server = http.createServer().listen(0, "127.0.0.1").unref();
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}/v1`;
-  world.write(
-    ".holdpoint/config.toml",
-    `[reviewer]\napi = "openai"\nurl = "${url}"\nmodel = "m"\nrole = "advise"\n`,
+  fs.appendFileSync(
+    `${world.state}/config.toml`,
+    `\n[reviewer]\napi = "openai"\nurl = "${url}"\nmodel = "m"\nrole = "advise"\ntimeout = "30m"\n`,
   );
   const consulted = once(server, "request");
   return async (opinion) => {

@@ -12,8 +12,7 @@ fn install_recorders(world: &World, first: &str) -> String {
     for name in ["notify-send", "gdbus"] {
         let record =
             format!(r#"printf '%s|' "$@" > "$HOME/{name}.new"; mv "$HOME/{name}.new" "$HOME/{name}""#);
-        world.write(bin.join("script"), format!("#!/bin/sh\n{first}\n{record}\necho 41\n"));
-        succeed(world.program("install").arg(bin.join("script")).arg(bin.join(name)));
+        world.script(bin.join(name), &format!("{first}\n{record}\necho 41"));
     }
     format!("{}:{}", bin.display(), std::env::var("PATH").unwrap())
 }

@@ -1,6 +1,6 @@
 //! ntfy, against its real server. The tests play the phone: they read the topic, and make a button's request.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
@@ -19,8 +19,7 @@ struct Ntfy {
 
 impl Ntfy {
     fn new(more_settings: &str) -> Self {
-        let (world, address) =
-            (World::new(), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
+        let (world, address) = (World::new(), spare_address());
         // The tests poll far more often than a phone would.
         let settings = format!(
             "listen-http: {address}\ncache-file: ../cache.db\nvisitor-request-limit-burst: 100000\n{more_settings}"

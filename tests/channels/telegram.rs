@@ -345,6 +345,7 @@ fn a_person_is_walked_through_pairing_and_a_test() {
     let add = format!("{BINARY} channel add telegram --url {}", api.url);
     let terminal = Tmux::run(&world, &format!("{add} && {BINARY} channel test telegram"));
     terminal.see("Bot token (not shown)");
+    terminal.until_echo_is_off();
     terminal.press(&[TOKEN, "Enter"]);
     let screen = terminal.see("Waiting for the code");
     assert_has(&screen, "█▀▀▀▀▀█");

@@ -7,6 +7,7 @@ pub mod tmux;
 
 use std::fs;
 use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpListener};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -92,6 +93,14 @@ impl World {
         let path = self.project.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
+    }
+
+    /// Makes a shell script. Written from this process, it could be held open by another test's fork.
+    pub fn script(&self, path: impl AsRef<Path>, script: &str) {
+        let (draft, path) = (self.root.path().join("draft"), self.project.join(path));
+        self.write(&draft, format!("#!/bin/sh\n{script}\n"));
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        succeed(Command::new("install").args([draft, path]));
     }
 
     pub fn read(&self, path: impl AsRef<Path>) -> String {
@@ -364,6 +373,13 @@ pub fn is_alive(pid: u32) -> bool {
 pub fn copy_binary(to: &Path) {
     fs::create_dir_all(to.parent().unwrap()).unwrap();
     succeed(Command::new("cp").arg(BINARY).arg(to));
+}
+
+/// A free port below those that the system hands out, so that nothing takes it while a server restarts.
+pub fn spare_address() -> SocketAddr {
+    eventually("a free port", || {
+        TcpListener::bind(("127.0.0.1", fastrand::u16(12_000..32_000))).ok()?.local_addr().ok()
+    })
 }
 
 pub fn text(value: &Value) -> String {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{PATIENCE, World, succeed};
+use super::{PATIENCE, World, eventually, succeed};
 
 pub struct Tmux<'a> {
     world: &'a World,
@@ -68,6 +68,16 @@ impl<'a> Tmux<'a> {
             assert!(started.elapsed() < PATIENCE, "gave up waiting for {what} in:\n{screen}");
             thread::sleep(Duration::from_millis(50));
         }
+    }
+
+    /// A prompt for a secret drops whatever was typed before then.
+    pub fn until_echo_is_off(&self) {
+        let device = succeed(self.command().args(["display-message", "-p", "#{pane_tty}"]));
+        let mut stty = self.world.program("/bin/sh");
+        stty.args(["-c", r#"stty -a < "$0""#, device.trim()]);
+        eventually("the echo's end", || {
+            succeed(&mut stty).split_whitespace().any(|flag| flag == "-echo").then_some(())
+        });
     }
 
     /// Keys by their tmux names; anything else is typed as text.

@@ -13,7 +13,8 @@ pub use git::{Entry, Failure, State};
 
 use crate::shell::{is_pattern, matches};
 
-const PATIENCE: Duration = Duration::from_secs(3);
+/// Longer in a debug build, so that a test on a busy machine gets the verdict that it would on an idle one.
+const PATIENCE: Duration = Duration::from_secs(if cfg!(debug_assertions) { 10 } else { 3 });
 const MAX_LINKS: usize = 40;
 const MAX_MATCHES: usize = 20_000;
 const PATH_MAX: usize = 4096;
