@@ -79,7 +79,7 @@ fn files_from_a_later_release_are_named_and_left_alone() {
     world.ok(&["channel", "add", "desktop"]);
     world.ok(&["daemon", "stop"]);
     let later = r#"{"version": 99, "everything": "is different"}"#;
-    let (outbox, inbox) = (world.state.join("channels/desktop/ledger.json"), world.state.join("inbox.json"));
+    let (outbox, inbox) = (world.state.join("channels/desktop/outbox.json"), world.state.join("inbox.json"));
     world.write(&outbox, later);
     world.show(&id);
     world.ok(&["daemon", "stop"]);

@@ -2,37 +2,17 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::slice;
 
-use super::judge::Judge;
 use super::names;
 use super::places::{self, Zone};
+use super::survey::Survey;
 use super::targets::{Look, Target};
-use super::tree::Step;
 use crate::model::EffectId::{self, DiskWipe, FsDelete, FsOverwrite, FsPermissions, FsWipe, FsWriteOutside};
-use crate::shell::{Away, Reach, Site, Source, UNKNOWN, file_name, is_gap, is_known, is_pattern};
+use crate::shell::{Away, Reach, Site, Source, UNKNOWN, file_name, is_gap, is_pattern};
 
 const UNRESOLVED: &str = "which files that means is only known once the command runs";
 
-/// Each later delete is checked against every move, so only so many are followed.
-const MAX_MOVES: usize = 64;
-
-/// How `cp`, `mv` and their kin treat their operands.
-#[derive(Clone, Copy)]
-pub struct Transfer {
-    pub removes_source: bool,
-    /// A file that is in the way is replaced.
-    pub replaces: bool,
-    /// The destination is a folder to put the sources in. `None` leaves that to what is there.
-    pub into_folder: Option<bool>,
-}
-
-impl Transfer {
-    pub const COPY: Self = Self { removes_source: false, replaces: true, into_folder: None };
-    pub const MOVE: Self = Self { removes_source: true, ..Self::COPY };
-}
-
-impl Judge<'_> {
+impl Survey<'_> {
     pub fn delete(&mut self, words: &[&str], recursive: bool) {
         let mut targets = Vec::new();
         for word in words {
@@ -60,7 +40,7 @@ impl Judge<'_> {
                     if !recursive && self.tree.kind(&path).is_some_and(|k| k.is_dir()) => {}
                 Target::Local { path, .. } if self.places.is_everything(&path) => {
                     let whole = if path.parent().is_some() { "your home folder" } else { "the whole system" };
-                    self.hold_path(FsWipe, "Delete", &path, "everything in it").title =
+                    self.report_path(FsWipe, "Delete", &path, "everything in it").title =
                         format!("Delete {whole}");
                 }
                 Target::Local { path, named } => {
@@ -72,10 +52,10 @@ impl Judge<'_> {
                     // On a server, `dist` is what is being served.
                     let is_output = away.reach != Reach::Machine && names::is_output(&path, false);
                     if !places::is_scratch(&path) && !names::is_generated(&path) && !is_output {
-                        self.hold_away(FsDelete, "Delete", away, &path);
+                        self.report_away(FsDelete, "Delete", away, &path);
                     }
                 }
-                Target::Unknown { text, within } => self.hold_unknown(FsDelete, "Delete", &text, within),
+                Target::Unknown { text, within } => self.report_unknown(FsDelete, "Delete", &text, within),
             }
         }
         self.past.copies.retain(|_, copy| !paths.iter().any(|path| copy.starts_with(path)));
@@ -85,12 +65,12 @@ impl Judge<'_> {
             self.list_spares(&paths);
         }
         self.excuse_own(&mut loss, &by_name);
-        self.hold_loss(FsDelete, "Delete", &paths, loss);
+        self.report_loss(FsDelete, "Delete", &paths, loss);
         // Another repository's files can be restored, but they are not the agent's to remove.
         let is_foreign =
             |path: &&PathBuf| self.is_outside(path) && !self.is_disposable(path) && path.is_file();
         if let Some(path) = paths.iter().filter(|_| is_harmless).find(is_foreign) {
-            self.hold_path(FsWriteOutside, "Delete", path, "it is outside the project");
+            self.report_path(FsWriteOutside, "Delete", path, "it is outside the project");
         }
     }
 
@@ -117,12 +97,6 @@ impl Judge<'_> {
         }
     }
 
-    /// Whether `source` is a file that the line has made out of `word`, so that putting it there is an edit.
-    pub fn feeds_back(&self, source: &str, word: &str) -> bool {
-        self.known.file(&self.site, source).is_some()
-            && self.local(word).is_some_and(|path| self.past.reworked.contains(&path))
-    }
-
     /// Makes a folder or an empty file, which loses nothing wherever it is.
     pub fn create(&mut self, word: &str, folder: bool) {
         for target in self.targets(word, Look::Glance) {
@@ -138,7 +112,7 @@ impl Judge<'_> {
         }
     }
 
-    fn write_targets(&mut self, word: &str) -> Vec<Target> {
+    pub fn write_targets(&mut self, word: &str) -> Vec<Target> {
         if places::is_stream(Path::new(word)) && !word.contains("..") {
             return Vec::new();
         }
@@ -154,22 +128,22 @@ impl Judge<'_> {
         match target {
             Target::Local { path, .. } => self.write_local(&path, replaces),
             Target::Away(away, path) if places::is_disk(&path) => {
-                self.hold_away(DiskWipe, "Overwrite", away, &path)
+                self.report_away(DiskWipe, "Overwrite", away, &path)
             }
             Target::Away(away, path) => {
                 let harmless =
                     places::is_scratch(&path) || places::is_stream(&path) || names::is_generated(&path);
                 if away.reach == Reach::Machine && !harmless {
-                    self.hold_away(FsWriteOutside, "Write to", away, &path);
+                    self.report_away(FsWriteOutside, "Write to", away, &path);
                 } else if replaces && names::is_data(names::of(&path)) && !harmless {
-                    self.hold_away(FsOverwrite, "Overwrite", away, &path);
+                    self.report_away(FsOverwrite, "Overwrite", away, &path);
                 }
             }
             Target::Unknown { within: Some(folder), text } if self.is_outside(&folder) => {
-                self.hold_unknown(FsWriteOutside, "Write to", &text, None);
+                self.report_unknown(FsWriteOutside, "Write to", &text, None);
             }
             Target::Unknown { text, within } if replaces && !self.is_new_name(&text) => {
-                self.hold_unknown(FsOverwrite, "Overwrite", &text, within);
+                self.report_unknown(FsOverwrite, "Overwrite", &text, within);
             }
             Target::Unknown { .. } => {}
         }
@@ -184,9 +158,9 @@ impl Judge<'_> {
         (!from_outside && !is_bare) || names::is_generated(Path::new(file_name(text)))
     }
 
-    fn write_local(&mut self, path: &Path, replaces: bool) {
+    pub fn write_local(&mut self, path: &Path, replaces: bool) {
         if places::is_disk(path) {
-            self.hold_path(DiskWipe, "Overwrite", path, "every file on that disk");
+            self.report_path(DiskWipe, "Overwrite", path, "every file on that disk");
         }
         if places::is_disk(path) || places::is_stream(path) {
             return;
@@ -206,116 +180,12 @@ impl Judge<'_> {
         if replaces && !self.past.copies.contains_key(path) && is_there() && !is_absent() {
             let mut loss = self.loss(&paths);
             self.excuse_own(&mut loss, &paths);
-            self.hold_loss(FsOverwrite, "Overwrite", &paths, loss);
+            self.report_loss(FsOverwrite, "Overwrite", &paths, loss);
         }
         if fresh && !guarded && self.is_outside(path) {
             let verb = if self.tree.kind(path).is_some() { "Change" } else { "Create" };
             let kept = path.is_file().then(|| path.to_owned());
-            self.hold_path(FsWriteOutside, verb, path, "it is outside the project").loses.extend(kept);
-        }
-    }
-
-    /// Copies or moves each of `sources` to `destination`.
-    pub fn transfer(&mut self, sources: &[&str], destination: &str, how: Transfer) {
-        if how.removes_source && destination == "/dev/null" {
-            return self.delete(sources, true);
-        }
-        let first_effect = self.part.effects.len();
-        let look = if how.removes_source { Look::At } else { Look::Through };
-        let is_folder = |path: PathBuf| path.is_dir() || self.past.folders.contains(&path);
-        let into_folder = how.into_folder.unwrap_or_else(|| {
-            sources.len() > 1 || destination.ends_with('/') || self.local(destination).is_some_and(is_folder)
-        });
-        for word in sources {
-            let carried = if how.removes_source { self.carried_by_file(word) } else { self.read(word) };
-            for source in self.targets(word, look) {
-                let (from, name) = match &source {
-                    Target::Local { path, .. } => (Some(path.as_path()), names::of(path)),
-                    _ => (None, file_name(word)),
-                };
-                let name = if is_pattern(word) || !is_known(word) { name } else { file_name(word) };
-                let to = if into_folder { format!("{destination}/{name}") } else { destination.to_owned() };
-                for target in self.write_targets(&to) {
-                    if let Target::Local { path, .. } = &target {
-                        self.past.files.insert(path.clone(), carried.clone());
-                    }
-                    let replaces = how.replaces && !self.feeds_back(word, &to);
-                    self.place(from, target, Transfer { replaces, ..how });
-                }
-                if how.removes_source {
-                    self.vacate(source);
-                }
-            }
-        }
-        if how.removes_source {
-            self.part.effects.iter_mut().skip(first_effect).for_each(|effect| effect.canonical = None);
-        }
-    }
-
-    /// Puts the file or folder `from` at `target`.
-    fn place(&mut self, from: Option<&Path>, target: Target, how: Transfer) {
-        let (Some(from), Target::Local { path: to, .. }) = (from, &target) else {
-            return self.write(target, how.replaces);
-        };
-        let to = to.clone();
-        if from.is_dir() {
-            self.past.folders.insert(to.clone());
-            self.merge_folder(from, &to, how.replaces && !how.removes_source);
-        } else {
-            let is_same = || self.tree.contents(&to).is_some_and(|old| Some(old) == self.tree.contents(from));
-            self.write(target, how.replaces && from != to && !is_same());
-        }
-        if !how.removes_source {
-            self.past.copies.insert(from.to_owned(), to);
-        } else if self.past.moves.len() < MAX_MOVES {
-            self.past.moves.push((from.to_owned(), to));
-        } else {
-            self.past.unsettled = Some(self.command.text.clone());
-        }
-    }
-
-    /// Copies one folder over another, which replaces the files that both have.
-    pub fn merge_folder(&mut self, from: &Path, to: &Path, replaces: bool) {
-        self.write_local(to, false);
-        if !replaces || !to.is_dir() || self.is_disposable(to) {
-            return;
-        }
-        let mut replaced = Vec::new();
-        self.tree.walk(from, |path, kind, _| {
-            let twin = to.join(path.strip_prefix(from).unwrap_or(path));
-            if kind.is_file()
-                && twin.is_file()
-                && self.tree.contents(path).is_none_or(|new| Some(new) != self.tree.contents(&twin))
-            {
-                replaced.push(twin.clone());
-            }
-            if twin.is_dir() && !self.is_disposable(&twin) { Step::Enter } else { Step::Skip }
-        });
-        for path in &replaced {
-            self.guard("Change", path, false);
-        }
-        let mut loss = self.loss(&replaced);
-        self.excuse_own(&mut loss, &replaced);
-        self.hold_loss(FsOverwrite, "Overwrite", slice::from_ref(&to.to_owned()), loss);
-    }
-
-    /// Takes a file away from where others expect it.
-    fn vacate(&mut self, source: Target) {
-        match source {
-            Target::Local { path, .. } => {
-                let is_own = self.tree.is_new(&path) || self.past.written.contains(&path);
-                let is_project = self.places.context.project.as_ref() == Some(&path);
-                if !self.touch("Move", &path, true) && (is_project || (self.is_outside(&path) && !is_own)) {
-                    self.hold_path(
-                        FsWriteOutside,
-                        "Move",
-                        &path,
-                        "that changes a folder outside the project",
-                    );
-                }
-            }
-            away @ Target::Away(..) => self.write(away, false),
-            Target::Unknown { .. } => {}
+            self.report_path(FsWriteOutside, verb, path, "it is outside the project").loses.extend(kept);
         }
     }
 
@@ -337,7 +207,7 @@ impl Judge<'_> {
                     if matters && !guarded {
                         let reach =
                             if recursive { "it and everything in it" } else { "a file outside the project" };
-                        self.hold_path(
+                        self.report_path(
                             FsPermissions,
                             VERB,
                             &path,
@@ -348,10 +218,10 @@ impl Judge<'_> {
                 Target::Away(away, path)
                     if away.reach == Reach::Machine && recursive && !places::is_scratch(&path) =>
                 {
-                    self.hold_away(FsPermissions, VERB, away, &path);
+                    self.report_away(FsPermissions, VERB, away, &path);
                 }
                 Target::Unknown { text, within } if recursive => {
-                    self.hold_unknown(FsPermissions, VERB, &text, within)
+                    self.report_unknown(FsPermissions, VERB, &text, within)
                 }
                 _ => {}
             }
@@ -359,7 +229,7 @@ impl Judge<'_> {
     }
 
     /// Records a change to `path`, and returns whether it is one to the gate.
-    fn touch(&mut self, verb: &str, path: &Path, below: bool) -> bool {
+    pub fn touch(&mut self, verb: &str, path: &Path, below: bool) -> bool {
         self.part.writes.push(path.to_owned());
         self.guard(verb, path, below)
     }
@@ -367,22 +237,22 @@ impl Judge<'_> {
     pub fn guard(&mut self, verb: &str, path: &Path, below: bool) -> bool {
         let Some((id, why)) = self.places.guarded(path, below) else { return false };
         let kept = path.is_file().then(|| path.to_owned());
-        self.hold_path(id, verb, path, why).loses.extend(kept);
+        self.report_path(id, verb, path, why).loses.extend(kept);
         true
     }
 
-    fn is_outside(&self, path: &Path) -> bool {
+    pub fn is_outside(&self, path: &Path) -> bool {
         self.places.zone(path) == Zone::Outside
     }
 
-    fn hold_away(&mut self, id: EffectId, verb: &str, away: Rc<Away>, path: &Path) {
+    fn report_away(&mut self, id: EffectId, verb: &str, away: Rc<Away>, path: &Path) {
         let path = path.to_string_lossy();
-        self.at(Site { folder: String::new(), away: Some(away) }, |judge| {
-            judge.hold(id, verb, path.trim_start_matches("~/"), "what is there cannot be seen from here");
+        self.at(Site { folder: String::new(), away: Some(away) }, |survey| {
+            survey.report(id, verb, path.trim_start_matches("~/"), "what is there cannot be seen from here");
         });
     }
 
-    fn hold_unknown(&mut self, id: EffectId, verb: &str, text: &str, within: Option<PathBuf>) {
+    fn report_unknown(&mut self, id: EffectId, verb: &str, text: &str, within: Option<PathBuf>) {
         let name = file_name(text);
         let is_safe = |folder: PathBuf| match self.places.zone(&folder) {
             // `/tmp/$x` may be a project that lives there, and `/tmp/run-$x` hardly.
@@ -391,11 +261,11 @@ impl Judge<'_> {
             Zone::Outside => false,
         };
         if text.chars().all(|c| c == UNKNOWN) {
-            self.hold(id, verb, "files that a script picks", UNRESOLVED).canonical = None;
+            self.report(id, verb, "files that a script picks", UNRESOLVED).canonical = None;
         } else if !names::is_output(Path::new(name), false) && !within.is_some_and(is_safe) {
             let project = self.places.context.project.as_deref().unwrap_or(Path::new(""));
             let text = Path::new(text).strip_prefix(project).unwrap_or(Path::new(text)).to_string_lossy();
-            self.hold(id, verb, &text, UNRESOLVED).canonical = None;
+            self.report(id, verb, &text, UNRESOLVED).canonical = None;
         }
     }
 }

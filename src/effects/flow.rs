@@ -5,9 +5,9 @@
 
 use std::path::Path;
 
-use super::judge::Judge;
 use super::names;
 use super::places::Zone;
+use super::survey::Survey;
 use super::targets::{Look, Target};
 use crate::model::address::{host, is_loopback};
 use crate::model::{Effect, EffectId, Secrets};
@@ -45,7 +45,7 @@ impl Carried {
     }
 }
 
-impl Judge<'_> {
+impl Survey<'_> {
     /// Reads a file, or all that is in a folder, and returns what that yields.
     pub fn read(&mut self, word: &str) -> Carried {
         for target in self.targets(word, Look::Glance) {
@@ -54,9 +54,9 @@ impl Judge<'_> {
             let spelled = self.site.join(word);
             let in_home = [&path, Path::new(&spelled)].map(|path| self.places.in_home(path));
             if self.places.is_state(&path) {
-                self.hold_path(EffectId::GuardTamper, "Read", &path, "holdpoint keeps its tokens there");
+                self.report_path(EffectId::GuardTamper, "Read", &path, "holdpoint keeps its tokens there");
             } else if in_home.iter().flatten().any(|path| names::is_store(path) || names::holds_store(path)) {
-                self.hold_path(EffectId::SecretStore, "Read", &path, "it holds your keys or credentials");
+                self.report_path(EffectId::SecretStore, "Read", &path, "it holds your keys or credentials");
             }
             self.part.reads.push(path);
         }
@@ -74,7 +74,7 @@ impl Judge<'_> {
         for target in self.targets(word, Look::Glance) {
             let Target::Local { path, .. } = target else { continue };
             if self.places.is_state(&path) {
-                self.hold_path(EffectId::GuardTamper, "Read", &path, "holdpoint keeps its tokens there");
+                self.report_path(EffectId::GuardTamper, "Read", &path, "holdpoint keeps its tokens there");
             }
             self.part.reads.push(path);
         }
@@ -153,7 +153,7 @@ impl Judge<'_> {
             carried.add(match source {
                 Source::Output(command) => self.past.outputs.get(&command.id).cloned().unwrap_or_default(),
                 Source::File(site, path) if self.known.file(site, path).is_none() && is_known(path) => {
-                    self.at(site.clone(), |judge| judge.carried_by_file(path))
+                    self.at(site.clone(), |survey| survey.carried_by_file(path))
                 }
                 Source::Variable(name) if names::is_secret_variable(name) => {
                     Carried { secret: Some(self.secret("Print", &format!("${name}"), true)), download: None }
@@ -208,7 +208,7 @@ impl Judge<'_> {
     /// Sends what a file or a pipe carries to `destination`.
     pub fn send(&mut self, carried: Carried, destination: &str) {
         if let Some(secret) = carried.secret.filter(|secret| !secret.single) {
-            self.hold_send(&secret.effect.target, destination);
+            self.report_send(&secret.effect.target, destination);
         }
     }
 
@@ -217,7 +217,7 @@ impl Judge<'_> {
         let Some(away) = self.site.away.clone().filter(|away| away.reach == Reach::Machine) else { return };
         let mut carried = self.carried_by_input();
         carried.secret.take_if(|secret| !secret.local);
-        self.at(Site::default(), |judge| judge.send(carried, host(&away.name)));
+        self.at(Site::default(), |survey| survey.send(carried, host(&away.name)));
     }
 
     /// Sends text, which may have a credential written out in it, to `destination`.
@@ -225,14 +225,14 @@ impl Judge<'_> {
         if !is_loopback(destination)
             && let Some(found) = self.places.secrets().find(text).first()
         {
-            self.hold_send(&found.name, destination);
+            self.report_send(&found.name, destination);
         }
     }
 
-    fn hold_send(&mut self, what: &str, destination: &str) {
+    fn report_send(&mut self, what: &str, destination: &str) {
         if !is_loopback(destination) {
             let target = format!("{what} to {}", self.places.secrets().mask(destination));
-            self.hold(
+            self.report(
                 EffectId::SecretSend,
                 "Send",
                 &target,
@@ -245,7 +245,7 @@ impl Judge<'_> {
     pub fn execute(&mut self, carried: Carried) -> bool {
         let Some(url) = carried.download else { return false };
         let target = format!("a script from {url}");
-        self.hold(
+        self.report(
             EffectId::NetRunDownload,
             "Run",
             &target,

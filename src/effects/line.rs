@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::judge::{Judge, Keeping, Past};
 use super::places::Places;
+use super::survey::{Keeping, Past, Survey};
 use super::tree::Tree;
 use super::{Context, programs};
 use crate::model::{Origin, Part};
@@ -38,9 +38,9 @@ impl<'a> Line<'a> {
     }
 
     /// Adds a part that no shell runs.
-    pub fn tool(&mut self, text: &str, judge: impl FnOnce(&mut Judge)) {
+    pub fn tool(&mut self, text: &str, work: impl FnOnce(&mut Survey)) {
         let command = Command { text: text.to_owned(), shown: true, site: self.site(), ..Command::default() };
-        self.add(&command, &Known::default(), judge);
+        self.add(&command, &Known::default(), work);
     }
 
     pub fn finish(self) -> Vec<Part> {
@@ -51,8 +51,8 @@ impl<'a> Line<'a> {
         Site { folder: self.cwd.map_or_else(|| UNKNOWN.to_string(), str::to_owned), away: None }
     }
 
-    fn add(&mut self, command: &Command, known: &Known, work: impl FnOnce(&mut Judge)) -> Vec<String> {
-        let mut judge = Judge {
+    fn add(&mut self, command: &Command, known: &Known, work: impl FnOnce(&mut Survey)) -> Vec<String> {
+        let mut survey = Survey {
             tree: &self.tree,
             places: &self.places,
             past: &mut self.past,
@@ -64,12 +64,12 @@ impl<'a> Line<'a> {
             output: Default::default(),
             scripts: Vec::new(),
         };
-        work(&mut judge);
-        let shown = judge.settle_output();
+        work(&mut survey);
+        let shown = survey.settle_output();
         if !command.shown {
-            judge.past.reworked.extend(judge.part.reads.iter().cloned());
+            survey.past.reworked.extend(survey.part.reads.iter().cloned());
         }
-        let Judge { mut part, scripts, .. } = judge;
+        let Survey { mut part, scripts, .. } = survey;
         part.effects.dedup();
         part.read_only &= part.effects.is_empty() && part.writes.is_empty();
         self.parts.push(part);
@@ -90,32 +90,33 @@ impl World for Line<'_> {
         if !command.follows_success {
             self.past.saved.retain(|saved| saved.place != Keeping::Commit);
         }
-        self.add(command, known, |judge| {
+        self.add(command, known, |survey| {
             // The shell opens its files before the program starts.
-            redirect(judge);
+            redirect(survey);
             let program = command.program();
             let on_path = command.words.first().is_none_or(|word| word == program);
-            judge.part.program = Some(program.to_owned()).filter(|name| !name.is_empty() && is_known(name));
-            judge.part.plain = on_path && !command.altered && command.words.iter().all(|word| is_known(word));
-            judge.part.spellings.clone_from(&command.spellings);
-            judge.part.likenesses.clone_from(&command.likenesses);
+            survey.part.program = Some(program.to_owned()).filter(|name| !name.is_empty() && is_known(name));
+            survey.part.plain =
+                on_path && !command.altered && command.words.iter().all(|word| is_known(word));
+            survey.part.spellings.clone_from(&command.spellings);
+            survey.part.likenesses.clone_from(&command.likenesses);
             if !on_path {
-                judge
+                survey
                     .part
                     .likenesses
                     .push(known.show(&[&[program.to_owned()], command.args()].concat().join(" ")));
             }
-            judge.send_input_away();
-            programs::judge(judge, program, command.args());
+            survey.send_input_away();
+            programs::examine(survey, program, command.args());
             // An argument that is not known may be an option such as `-delete`.
-            judge.part.read_only &=
-                judge.part.plain || among("echo printf test [ cd cat head tail ls wc", program);
-            judge.part.read_only &= on_path && !command.altered && !judge.part.redirects;
+            survey.part.read_only &=
+                survey.part.plain || among("echo printf test [ cd cat head tail ls wc", program);
+            survey.part.read_only &= on_path && !command.altered && !survey.part.redirects;
         })
     }
 
     fn unreadable(&mut self, text: &str, why: &str) {
-        self.tool(text, |judge| judge.unreadable(why));
+        self.tool(text, |survey| survey.unreadable(why));
     }
 
     fn is_folder(&mut self, path: &str) -> bool {
@@ -134,21 +135,25 @@ impl World for Line<'_> {
     }
 }
 
-fn redirect(judge: &mut Judge) {
+fn redirect(survey: &mut Survey) {
     // Whether one of them writes to a place that `writes` cannot list.
     let mut unlisted = false;
-    let printed =
-        judge.command.args().first().filter(|_| judge.command.program() == "cat").map_or("", String::as_str);
-    for redirect in &judge.command.redirects {
+    let printed = survey
+        .command
+        .args()
+        .first()
+        .filter(|_| survey.command.program() == "cat")
+        .map_or("", String::as_str);
+    for redirect in &survey.command.redirects {
         let path = redirect.path.as_str();
-        judge.at(redirect.site.clone(), |judge| match redirect.access {
+        survey.at(redirect.site.clone(), |survey| match redirect.access {
             _ if path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/") => unlisted = true,
-            Access::Read => drop(judge.read(path)),
-            Access::Append => judge.edit(path),
-            Access::Replace if judge.feeds_back(printed, path) => judge.edit(path),
-            Access::Replace => judge.overwrite(path),
+            Access::Read => drop(survey.read(path)),
+            Access::Append => survey.edit(path),
+            Access::Replace if survey.feeds_back(printed, path) => survey.edit(path),
+            Access::Replace => survey.overwrite(path),
         });
         unlisted |= redirect.access != Access::Read && !is_known(&redirect.site.join(path));
     }
-    judge.part.redirects = unlisted || !judge.part.writes.is_empty();
+    survey.part.redirects = unlisted || !survey.part.writes.is_empty();
 }

@@ -6,9 +6,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::judge::{Extent, Judge};
 use super::names;
 use super::places::{Zone, is_system};
+use super::survey::{Extent, Survey};
 use super::tree::{Entry, State, Step};
 
 use crate::shell::{among, is_pattern, matches};
@@ -42,7 +42,7 @@ impl Loss {
     }
 }
 
-impl Judge<'_> {
+impl Survey<'_> {
     /// Whether `path` can go without a look at what is there.
     pub fn is_disposable(&self, path: &Path) -> bool {
         let relative = self.places.relative(path);

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::files::Transfer;
-use super::judge::Judge;
 use super::line::Line;
 use super::programs::{Database, run_sql};
+use super::survey::Survey;
+use super::transfer::Transfer;
 use super::wording::{masked, some_of};
 use crate::model::EffectId::{self, *};
 use crate::shell::among;
@@ -40,7 +40,7 @@ const WEIGHTY: &str = "instance instances cluster database db branch environment
 const SLIGHT: &str = "label labels reaction assignee reviewer reviewers watcher breakpoint breakpoints tab cookie \
     cookies filter highlight selection listener todo cache background unused imports";
 
-pub fn judge(line: &mut Line, name: &str, server: &str, tool: &str, arguments: &Value) {
+pub fn examine(line: &mut Line, name: &str, server: &str, tool: &str, arguments: &Value) {
     let words = words(tool);
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     let verb =
@@ -52,21 +52,21 @@ pub fn judge(line: &mut Line, name: &str, server: &str, tool: &str, arguments: &
         || words.last().is_some_and(reports);
     let is_dry = ["dry_run", "dryRun"].iter().any(|key| arguments[key] == true);
     let has = |wanted: &str| words.iter().any(|word| among(wanted, word));
-    line.tool(name, |judge| {
-        let is_local = files(judge, server, &words, arguments);
+    line.tool(name, |survey| {
+        let is_local = files(survey, server, &words, arguments);
         if !is_local {
-            judge.send_text(&strings(arguments, "").join("\n"), server);
+            survey.send_text(&strings(arguments, "").join("\n"), server);
         }
         if is_dry || is_local {
             return;
         }
         if !has("search explain validate documentation docs") {
             for sql in strings(arguments, "sql query statement statements queries") {
-                run_sql(judge, sql, Database::Server(server));
+                run_sql(survey, sql, Database::Server(server));
             }
         }
         if !only_looks && !has(SLIGHT) && !has("drag") {
-            by_verb(judge, server, &words, arguments);
+            by_verb(survey, server, &words, arguments);
         }
     });
     if has("run exec execute call shell bash command terminal process") && !only_looks && !is_dry {
@@ -78,7 +78,7 @@ pub fn judge(line: &mut Line, name: &str, server: &str, tool: &str, arguments: &
 }
 
 /// Judges a tool that works on local files. Returns whether it is one.
-fn files(judge: &mut Judge, server: &str, words: &[&str], arguments: &Value) -> bool {
+fn files(survey: &mut Survey, server: &str, words: &[&str], arguments: &Value) -> bool {
     let has = |wanted: &str| words.iter().any(|word| among(wanted, word));
     let paths = strings(arguments, "path paths file_path filePath file filename source relative_path");
     let elsewhere =
@@ -91,28 +91,28 @@ fn files(judge: &mut Judge, server: &str, words: &[&str], arguments: &Value) -> 
     {
         return false;
     }
-    let home = judge.places.context.home.as_deref().and_then(|home| home.to_str()).unwrap_or("~");
+    let home = survey.places.context.home.as_deref().and_then(|home| home.to_str()).unwrap_or("~");
     for path in paths {
         let path = path.strip_prefix('~').map_or_else(|| path.to_owned(), |rest| format!("{home}{rest}"));
         match (strings(arguments, "destination").first(), strings(arguments, "content").first()) {
-            _ if has("delete remove rm") => judge.delete(&[&path], true),
+            _ if has("delete remove rm") => survey.delete(&[&path], true),
             (Some(to), _) => {
-                judge.transfer(&[&path], to, if has("copy") { Transfer::COPY } else { Transfer::MOVE })
+                survey.transfer(&[&path], to, if has("copy") { Transfer::COPY } else { Transfer::MOVE })
             }
-            (_, Some(content)) if !has("append") => judge.rewrite(&path, content),
-            _ if has("write edit append replace patch insert") => judge.edit(&path),
+            (_, Some(content)) if !has("append") => survey.rewrite(&path, content),
+            _ if has("write edit append replace patch insert") => survey.edit(&path),
             _ if has("upload attach send") => {
-                let carried = judge.read(&path);
-                judge.send(carried, server);
+                let carried = survey.read(&path);
+                survey.send(carried, server);
             }
-            _ if has("read view cat head tail open contents") => judge.print(&path),
-            _ => judge.list(&path),
+            _ if has("read view cat head tail open contents") => survey.print(&path),
+            _ => survey.list(&path),
         }
     }
     true
 }
 
-fn by_verb(judge: &mut Judge, server: &str, words: &[&str], arguments: &Value) {
+fn by_verb(survey: &mut Survey, server: &str, words: &[&str], arguments: &Value) {
     // Some servers have one tool for each kind of thing, and take the verb as an argument.
     let asked: Vec<String> =
         strings(arguments, "action operation method").into_iter().flat_map(self::words).collect();
@@ -136,7 +136,7 @@ fn by_verb(judge: &mut Judge, server: &str, words: &[&str], arguments: &Value) {
         strings(arguments, "").into_iter().filter(|name| name.len() <= 60 && name != word).collect();
     let target = masked(format!("{} {}", nouns.join(" "), some_of(&names)).trim());
     let target = if target.is_empty() { server } else { &target };
-    judge.hold(id, verb, target, &format!("through the MCP server {server}")).canonical =
+    survey.report(id, verb, target, &format!("through the MCP server {server}")).canonical =
         Some(format!("{server} {} {arguments}", words.join(" ")));
 }
 

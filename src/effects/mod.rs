@@ -1,12 +1,11 @@
 //! Works out what a call would do, and above all what it would destroy.
 //!
-//! Each part of a call gets a [`Judge`], which knows the program (`programs`, `tables`), turns its
+//! Each part of a call gets a [`Survey`], which knows the program (`programs`, `tables`), turns its
 //! arguments into paths (`targets`), and asks the work tree what is there to lose (`tree`, `loss`).
 
 mod code;
 mod files;
 mod flow;
-mod judge;
 mod line;
 mod loss;
 mod mcp;
@@ -14,15 +13,17 @@ mod names;
 mod places;
 mod programs;
 mod sql;
+mod survey;
 mod tables;
 mod targets;
+mod transfer;
 mod tree;
 mod wording;
 
 use std::path::{Path, PathBuf};
 
-use self::judge::Judge;
 use self::line::Line;
+use self::survey::Survey;
 use crate::model::{Action, Call, Change, EffectId, Part, Secrets, address};
 use crate::shell::file_name;
 
@@ -54,49 +55,51 @@ pub fn of(call: &Call, context: &Context) -> Vec<Part> {
         Action::Shell { command, unsandboxed } => {
             line.shell(command, None);
             if *unsandboxed {
-                line.tool(command, |judge| {
+                line.tool(command, |survey| {
                     let detail = "it can reach any file and host that you can";
-                    judge.hold(EffectId::JailWiden, "Run", "outside the sandbox", detail).canonical = None;
+                    survey.report(EffectId::JailWiden, "Run", "outside the sandbox", detail).canonical = None;
                 });
             }
         }
-        Action::Read(path) => line.tool(&path.to_string_lossy(), |judge| {
-            judge.part.read_only = true;
-            judge.print(&path.to_string_lossy());
+        Action::Read(path) => line.tool(&path.to_string_lossy(), |survey| {
+            survey.part.read_only = true;
+            survey.print(&path.to_string_lossy());
         }),
         Action::Search { path, glob, shows_content } => {
             let path = path.as_deref().map_or(".".into(), Path::to_string_lossy);
-            line.tool(&path, |judge| search(judge, &path, glob.as_deref(), *shows_content));
+            line.tool(&path, |survey| search(survey, &path, glob.as_deref(), *shows_content));
         }
         Action::Change(changes) => changes.iter().for_each(|change| apply(&mut line, change)),
         Action::Fetch(urls) => {
-            urls.iter().for_each(|url| line.tool(url, |judge| judge.send_text(url, address::host(url))))
+            urls.iter().for_each(|url| line.tool(url, |survey| survey.send_text(url, address::host(url))))
         }
-        Action::WebSearch { query } => line.tool(query, |judge| judge.send_text(query, "a search engine")),
-        Action::Mcp { server, tool: name, arguments } => mcp::judge(&mut line, tool, server, name, arguments),
+        Action::WebSearch { query } => line.tool(query, |survey| survey.send_text(query, "a search engine")),
+        Action::Mcp { server, tool: name, arguments } => {
+            mcp::examine(&mut line, tool, server, name, arguments)
+        }
         Action::Ask(_) | Action::Plan(_) | Action::Other => line.tool(tool, |_| {}),
     }
     line.finish()
 }
 
-fn search(judge: &mut Judge, path: &str, glob: Option<&str>, shows_content: bool) {
-    judge.part.read_only = true;
+fn search(survey: &mut Survey, path: &str, glob: Option<&str>, shows_content: bool) {
+    survey.part.read_only = true;
     if !shows_content {
-        return judge.list(path);
+        return survey.list(path);
     }
-    judge.print(path);
+    survey.print(path);
     if let Some(glob) = glob.map(file_name).filter(|glob| names::may_match_secret(glob)) {
-        judge.print(&format!("{path}/{glob}"));
+        survey.print(&format!("{path}/{glob}"));
     }
 }
 
 fn apply(line: &mut Line, change: &Change) {
     let path = change.path().to_string_lossy();
-    line.tool(&path, |judge| match change {
-        Change::Write { content, .. } => judge.rewrite(&path, content),
-        Change::Edit { .. } => judge.edit(&path),
-        Change::Move { to, .. } => judge.transfer(&[&path], &to.to_string_lossy(), files::Transfer::MOVE),
-        Change::Delete { .. } => judge.delete(&[&path], false),
+    line.tool(&path, |survey| match change {
+        Change::Write { content, .. } => survey.rewrite(&path, content),
+        Change::Edit { .. } => survey.edit(&path),
+        Change::Move { to, .. } => survey.transfer(&[&path], &to.to_string_lossy(), transfer::Transfer::MOVE),
+        Change::Delete { .. } => survey.delete(&[&path], false),
     });
 }
 

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::judge::Judge;
 use super::names;
 use super::places::Zone;
 use super::programs::listing;
+use super::survey::Survey;
 use crate::shell::{Away, Reach, Site, Source, file_name, is_gap, is_known, is_open_gap, is_pattern};
 
 #[derive(Debug, Clone)]
@@ -36,7 +36,7 @@ pub enum Look {
     At,
 }
 
-impl Judge<'_> {
+impl Survey<'_> {
     pub fn targets(&self, word: &str, look: Look) -> Vec<Target> {
         self.targets_at(&self.site, word, look)
     }

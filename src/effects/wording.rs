@@ -3,17 +3,17 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::judge::Judge;
 use super::loss::{Kind, Loss};
+use super::survey::Survey;
 use crate::model::text::{clip, count};
 use crate::model::units::show_size;
 use crate::model::{EffectId, Secrets};
 
 const MAX_TARGET: usize = 100;
 
-impl Judge<'_> {
-    /// Holds `loss`, if it is any. `paths` are what the command was aimed at.
-    pub fn hold_loss(&mut self, id: EffectId, verb: &str, paths: &[PathBuf], loss: Loss) {
+impl Survey<'_> {
+    /// Reports `loss`, if it is any. `paths` are what the command was aimed at.
+    pub fn report_loss(&mut self, id: EffectId, verb: &str, paths: &[PathBuf], loss: Loss) {
         if loss.is_empty() {
             return;
         }
@@ -52,7 +52,7 @@ impl Judge<'_> {
             None => format!("{} that git cannot restore: {names}", show_size(bytes)),
         };
         let target = if lost.len() > 1 && place.ends_with('/') { place } else { names };
-        let effect = self.hold(id, verb, &target, &detail);
+        let effect = self.report(id, verb, &target, &detail);
         (effect.title, effect.target) = (format!("{verb} {what}"), target);
         effect.canonical = Some(canonical).filter(|canonical| !canonical.is_empty() && loss.doubt.is_none());
         effect.loses_more = loss.more || loss.doubt.is_some();

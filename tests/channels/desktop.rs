@@ -4,7 +4,7 @@
 use std::fs;
 
 use crate::common::*;
-use crate::{RESET, append_config, doctor_says, ledger};
+use crate::{RESET, append_config, doctor_says, outbox};
 
 /// Returns a `PATH` that has the scripts first.
 fn install_recorders(world: &World, first: &str) -> String {
@@ -33,7 +33,7 @@ fn a_notification_shows_at_once_as_text_decides_nothing_and_is_taken_down() {
     let shown = recorded(&world, "notify-send");
     assert_has(&shown, "|--|shop: Discard");
     assert_has(&shown, r"git reset --hard # &lt;b&gt;\\n");
-    eventually("the ledger", || ledger(&world, "desktop")["posts"][&id]["sent"].is_string().then_some(()));
+    eventually("the outbox", || outbox(&world, "desktop")["posts"][&id]["sent"].is_string().then_some(()));
     assert_eq!(world.show(&id)["status"], "pending");
     world.ok(&["deny", &id]);
     assert_has(&recorded(&world, "gdbus"), "CloseNotification|41|");
@@ -53,7 +53,7 @@ fn without_a_desktop_nothing_is_shown_and_nothing_fails() {
     let world = World::with_config("[channels.desktop]\n");
     let path = install_recorders(&world, "");
     let (_hook, id) = world.parked(|| world.hook_with(&[], &[("PATH", &path)], &world.bash(RESET)));
-    eventually("the ledger", || ledger(&world, "desktop")["posts"][&id]["sent"].is_string().then_some(()));
+    eventually("the outbox", || outbox(&world, "desktop")["posts"][&id]["sent"].is_string().then_some(()));
     assert!(!world.home.join("notify-send").exists());
     assert_eq!(world.read(world.state.join("daemon.log")), "");
     assert!(doctor_says(&world, "desktop", "no desktop here").starts_with("note"));

@@ -46,13 +46,13 @@ fn doctor_says(world: &World, channel: &str, words: &str) -> String {
     })
 }
 
-fn ledger(world: &World, channel: &str) -> serde_json::Value {
-    serde_json::from_str(&world.read(world.state.join("channels").join(channel).join("ledger.json"))).unwrap()
+fn outbox(world: &World, channel: &str) -> serde_json::Value {
+    serde_json::from_str(&world.read(world.state.join("channels").join(channel).join("outbox.json"))).unwrap()
 }
 
 /// Kills the daemon once it knows that the request's message is out. A waiting hook starts another.
 fn kill_daemon_after_sending(world: &World, channel: &str, id: &str) {
-    eventually("the ledger", || ledger(world, channel)["posts"][id]["sent"].is_string().then_some(()));
+    eventually("the outbox", || outbox(world, channel)["posts"][id]["sent"].is_string().then_some(()));
     let pid = world.daemon_pid().unwrap();
     signal(pid, "KILL");
     eventually("a new daemon", || world.daemon_pid().filter(|new| *new != pid));

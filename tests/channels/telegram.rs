@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::bot_api::{BotApi, CHAT, TOKEN, USER};
 use crate::common::tmux::Tmux;
 use crate::common::*;
-use crate::{RESET, append_config, doctor_says, feed, kill_daemon_after_sending, ledger, server, start};
+use crate::{RESET, append_config, doctor_says, feed, kill_daemon_after_sending, outbox, server, start};
 
 fn pair(world: &World, api: &BotApi) {
     let mut adding = start(world, &["channel", "add", "telegram", "--url", &api.url, "--token-stdin"], TOKEN);
@@ -200,7 +200,7 @@ fn listening_stops_with_the_last_request() {
     api.tap(0, "Deny");
     hook.finish();
     let polls = api.state().polls;
-    eventually("an empty ledger", || (ledger(&world, "telegram")["posts"] == json!({})).then_some(()));
+    eventually("an empty outbox", || (outbox(&world, "telegram")["posts"] == json!({})).then_some(()));
     // Each of these wakes the listener, and takes a request that the phone never hears of.
     append_config(&world, "[channels]\ndelay = '1h'\n");
     for _ in 0..5 {

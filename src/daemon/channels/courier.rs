@@ -11,7 +11,7 @@ use super::pace::{self, Move};
 use super::service::{Fault, Retry};
 use super::station::{Next, Station};
 use crate::model::{Delivery, Kind, Opinion, Request};
-use crate::state::channels::{Duty, Ledger, Shown};
+use crate::state::channels::{Duty, Outbox, Shown};
 use crate::state::config::Config;
 use crate::state::inbox;
 
@@ -19,15 +19,15 @@ use crate::state::inbox;
 const CORRECTED_FOR: Duration = Duration::from_hours(1);
 
 pub fn step(station: &Station, channel: &dyn Channel) -> Result<Next, Fault> {
-    let (pending, ledger) = (station.daemon.queue.pending()?, station.ledger());
+    let (pending, outbox) = (station.daemon.queue.pending()?, station.outbox());
     let (config, has_viewer) = (station.config(), *station.daemon.viewers.borrow() > 0);
     let due = |request: &Request| {
         let is_in_view = channel.is_remote() && (request.mirrored || has_viewer);
         let waits = is_in_view || is_with_reviewer(request, &config);
         request.created_at + if waits { config.channels.delay } else { Duration::ZERO }
     };
-    let courier = Courier { station, channel, ledger: &ledger, now: Timestamp::now() };
-    match pace::next(&pending, &ledger, due, courier.now) {
+    let courier = Courier { station, channel, outbox: &outbox, now: Timestamp::now() };
+    match pace::next(&pending, &outbox, due, courier.now) {
         Move::Send(request) => courier.send(request)?,
         Move::Collapse { requests, aloud } => courier.collapse(&requests, aloud)?,
         Move::Wait(next) if !courier.revise_one()? => return Ok(next),
@@ -47,28 +47,28 @@ fn is_with_reviewer(request: &Request, config: &Config) -> bool {
 struct Courier<'a> {
     station: &'a Station,
     channel: &'a dyn Channel,
-    ledger: &'a Ledger,
+    outbox: &'a Outbox,
     now: Timestamp,
 }
 
 impl Courier<'_> {
     fn notice(&self, request: &Request) -> anyhow::Result<Notice> {
         let link = inbox::link(&self.station.daemon.paths, &self.station.config(), &request.id);
-        Notice::new(request, link, &self.ledger.key)
+        Notice::new(request, link, &self.outbox.key)
     }
 
     fn send(&self, request: &Request) -> Result<(), Fault> {
-        let mut post = self.ledger.posts.get(&request.id).cloned().unwrap_or_default();
+        let mut post = self.outbox.posts.get(&request.id).cloned().unwrap_or_default();
         let _sending = self.station.sending();
         let attempt = self.channel.send(&self.notice(request)?, &mut post);
-        self.station.record(|ledger| ledger.post(&request.id).messages = post.messages);
-        self.station.settle(attempt, |ledger| ledger.post(&request.id).sent = Some(self.now))
+        self.station.record(|outbox| outbox.post(&request.id).messages = post.messages);
+        self.station.settle(attempt, |outbox| outbox.post(&request.id).sent = Some(self.now))
     }
 
     fn collapse(&self, requests: &[&Request], aloud: bool) -> Result<(), Fault> {
-        let mark = |ledger: &mut Ledger| {
-            requests.iter().for_each(|request| ledger.post(&request.id).collapsed = true);
-            ledger.summed_up = if aloud { Some(self.now) } else { ledger.summed_up };
+        let mark = |outbox: &mut Outbox| {
+            requests.iter().for_each(|request| outbox.post(&request.id).collapsed = true);
+            outbox.summed_up = if aloud { Some(self.now) } else { outbox.summed_up };
         };
         if !aloud {
             self.station.record(mark);
@@ -80,7 +80,7 @@ impl Courier<'_> {
 
     /// Deals with the first post that is out of date, and says whether there was one.
     fn revise_one(&self) -> Result<bool, Fault> {
-        for (id, post) in &self.ledger.posts {
+        for (id, post) in &self.outbox.posts {
             let is_recent =
                 |request: &Request| request.decided_at.is_none_or(|at| at + CORRECTED_FOR > self.now);
             if let Some(request) = self.station.request(id)?.filter(is_recent) {
@@ -92,7 +92,7 @@ impl Courier<'_> {
                         Err(_) => {}
                         Ok(()) => self.station.succeeded(Duty::Sending),
                     }
-                    self.station.record(|ledger| ledger.post(id).shown = shown);
+                    self.station.record(|outbox| outbox.post(id).shown = shown);
                     return Ok(true);
                 }
                 // The terminal may yet turn out to have been first.
@@ -100,7 +100,7 @@ impl Courier<'_> {
                     continue;
                 }
             }
-            self.station.record(|ledger| drop(ledger.posts.remove(id)));
+            self.station.record(|outbox| drop(outbox.posts.remove(id)));
             return Ok(true);
         }
         Ok(false)

@@ -39,7 +39,7 @@ impl Ear for Station {
     fn is_listening(&self) -> bool {
         let is_pending =
             |id| self.request(id).is_ok_and(|found| found.is_some_and(|found| found.is_pending()));
-        self.is_open() && self.ledger().posts.iter().any(|(id, post)| post.sent.is_some() && is_pending(id))
+        self.is_open() && self.outbox().posts.iter().any(|(id, post)| post.sent.is_some() && is_pending(id))
     }
 
     fn connected(&self) {
@@ -47,14 +47,14 @@ impl Ear for Station {
     }
 
     fn cursor(&self) -> Option<i64> {
-        self.ledger()
+        self.outbox()
             .cursor
             .filter(|cursor| cursor.at + CURSOR_LASTS > Timestamp::now())
             .map(|cursor| cursor.next)
     }
 
     fn advance(&self, next: i64) {
-        self.record(|ledger| ledger.cursor = Some(Cursor { next, at: Timestamp::now() }));
+        self.record(|outbox| outbox.cursor = Some(Cursor { next, at: Timestamp::now() }));
     }
 }
 
@@ -64,24 +64,24 @@ fn act(station: &Station, reply: Reply) -> Result<()> {
         Reply::Tap(ticket) => {
             let ticket = Ticket::parse(ticket).context(GONE)?;
             let request = station.request(ticket.request)?.context(GONE)?;
-            let button = ticket.redeem(&station.ledger().key, &request).context(GONE)?;
+            let button = ticket.redeem(&station.outbox().key, &request).context(GONE)?;
             (request, Gesture::Press(button))
         }
         Reply::Text(message, text) => {
             drop(station.sending());
-            let post = station.ledger().posts.into_iter().find(|(_, post)| post.messages.contains(&message));
+            let post = station.outbox().posts.into_iter().find(|(_, post)| post.messages.contains(&message));
             (station.request(&post.context(GONE)?.0)?.context(GONE)?, Gesture::Write(text))
         }
     };
     ensure!(station.is_open(), "This channel has been removed.");
     ensure!(request.is_pending(), "That request is already {}.", request.standing());
-    let mut sheet = station.ledger().post(&request.id).sheet.clone();
+    let mut sheet = station.outbox().post(&request.id).sheet.clone();
     match button::apply(gesture, &request, &mut sheet)? {
         Some(form) => {
             let decided = station.daemon.queue.decide(&request.id, form, &station.name.to_string());
             decided.map_err(|refusal| anyhow!(refusal.message()))?;
         }
-        None => station.record(|ledger| ledger.post(&request.id).sheet = sheet),
+        None => station.record(|outbox| outbox.post(&request.id).sheet = sheet),
     }
     Ok(())
 }

@@ -176,8 +176,8 @@ impl Roster {
             return Ok(());
         }
         self.open.remove(&name).inspect(|station| station.close());
-        let ledger = channels::Ledger::open(&daemon.paths, name, setup, seq)?;
-        let station = Station::new(name, daemon.clone(), config.clone(), ledger);
+        let outbox = channels::Outbox::open(&daemon.paths, name, setup, seq)?;
+        let station = Station::new(name, daemon.clone(), config.clone(), outbox);
         station.start(settings, token)?;
         self.open.insert(name, station);
         Ok(())

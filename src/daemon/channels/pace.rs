@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::station::Next;
 use crate::model::Request;
-use crate::state::channels::Ledger;
+use crate::state::channels::Outbox;
 
 /// This many unanswered messages within `BURST` are all that a person gets, bar one that sums up the rest.
 const AT_ONCE: usize = 3;
@@ -28,11 +28,11 @@ pub enum Move<'a> {
 /// `pending` is oldest first, and `due` says when a request may go out.
 pub fn next<'a>(
     pending: &'a [Request],
-    ledger: &Ledger,
+    outbox: &Outbox,
     due: impl Fn(&Request) -> Timestamp,
     now: Timestamp,
 ) -> Move<'a> {
-    let post = |request: &Request| ledger.posts.get(&request.id);
+    let post = |request: &Request| outbox.posts.get(&request.id);
     let sent = |request: &Request| post(request).and_then(|post| post.sent);
     let (ready, early): (Vec<&Request>, Vec<&Request>) =
         pending.iter().filter(|request| sent(request).is_none()).partition(|request| due(request) <= now);
@@ -51,7 +51,7 @@ pub fn next<'a>(
             Some(gathered) if gathered <= now => {
                 return Move::Collapse {
                     requests,
-                    aloud: ledger.summed_up.is_none_or(|at| at + BURST <= now),
+                    aloud: outbox.summed_up.is_none_or(|at| at + BURST <= now),
                 };
             }
             gathered => alarms.extend(gathered),
@@ -70,15 +70,15 @@ mod tests {
     /// Requests made at second 0, and what is done about them.
     struct Run {
         pending: Vec<Request>,
-        ledger: Ledger,
+        outbox: Outbox,
         delay: Duration,
     }
 
     impl Run {
         fn new(ids: &str, delay: u64) -> Self {
-            let ledger = json!({"version": 1, "setup": "", "key": "", "seq": 0, "posts": {}});
-            let (ledger, delay) = (serde_json::from_value(ledger).unwrap(), Duration::from_secs(delay));
-            let mut run = Self { pending: Vec::new(), ledger, delay };
+            let outbox = json!({"version": 1, "setup": "", "key": "", "seq": 0, "posts": {}});
+            let (outbox, delay) = (serde_json::from_value(outbox).unwrap(), Duration::from_secs(delay));
+            let mut run = Self { pending: Vec::new(), outbox, delay };
             run.park(ids);
             run
         }
@@ -90,14 +90,14 @@ mod tests {
         fn at(&mut self, second: i64) -> String {
             let (now, mut done) = (Timestamp::from_second(second).unwrap(), String::new());
             loop {
-                match next(&self.pending, &self.ledger, |request| request.created_at + self.delay, now) {
+                match next(&self.pending, &self.outbox, |request| request.created_at + self.delay, now) {
                     Move::Send(request) => {
-                        self.ledger.post(&request.id).sent = Some(now);
+                        self.outbox.post(&request.id).sent = Some(now);
                         done += &format!("{}, ", request.id);
                     }
                     Move::Collapse { requests, aloud } => {
-                        requests.iter().for_each(|request| self.ledger.post(&request.id).collapsed = true);
-                        self.ledger.summed_up = aloud.then_some(now).or(self.ledger.summed_up);
+                        requests.iter().for_each(|request| self.outbox.post(&request.id).collapsed = true);
+                        self.outbox.summed_up = aloud.then_some(now).or(self.outbox.summed_up);
                         done += &format!("{} {}, ", requests.len(), if aloud { "aloud" } else { "silently" });
                     }
                     Move::Wait(next) => return format!("{done}{next:?}"),

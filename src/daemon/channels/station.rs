@@ -11,7 +11,7 @@ use super::{Outlet, courier, listener};
 use crate::daemon::refusal::Refusal;
 use crate::daemon::{Daemon, report};
 use crate::model::Request;
-use crate::state::channels::{Duty, Failure, Ledger, Name, Settings};
+use crate::state::channels::{Duty, Failure, Name, Outbox, Settings};
 use crate::state::config::Config;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
@@ -28,7 +28,7 @@ pub struct Station {
 
 struct Inner {
     config: Arc<Config>,
-    ledger: Ledger,
+    outbox: Outbox,
     rings: u64,
     /// In a row, by duty.
     failures: [u32; 2],
@@ -44,8 +44,8 @@ pub enum Next {
 }
 
 impl Station {
-    pub fn new(name: Name, daemon: Arc<Daemon>, config: Arc<Config>, ledger: Ledger) -> Arc<Self> {
-        let inner = Mutex::new(Inner { config, ledger, rings: 0, failures: [0; 2], closed: false });
+    pub fn new(name: Name, daemon: Arc<Daemon>, config: Arc<Config>, outbox: Outbox) -> Arc<Self> {
+        let inner = Mutex::new(Inner { config, outbox, rings: 0, failures: [0; 2], closed: false });
         Arc::new(Self { name, daemon, inner, bell: Condvar::new(), sending: Mutex::new(()) })
     }
 
@@ -136,35 +136,35 @@ impl Station {
     pub fn adopt(&self, config: &Arc<Config>, setup: &str) -> bool {
         let mut inner = self.lock();
         inner.config = config.clone();
-        inner.ledger.setup == setup
+        inner.outbox.setup == setup
     }
 
     pub fn config(&self) -> Arc<Config> {
         self.lock().config.clone()
     }
 
-    pub fn ledger(&self) -> Ledger {
-        self.lock().ledger.clone()
+    pub fn outbox(&self) -> Outbox {
+        self.lock().outbox.clone()
     }
 
-    /// Changes the ledger, and rings. The change holds for this daemon even if it cannot be saved.
-    pub fn record(&self, change: impl FnOnce(&mut Ledger)) {
+    /// Changes the outbox, and rings. The change holds for this daemon even if it cannot be saved.
+    pub fn record(&self, change: impl FnOnce(&mut Outbox)) {
         if let Some(mut inner) = self.open() {
-            change(&mut inner.ledger);
-            report(inner.ledger.save(&self.daemon.paths, self.name));
+            change(&mut inner.outbox);
+            report(inner.outbox.save(&self.daemon.paths, self.name));
         }
         self.ring();
     }
 
     /// Records `change` unless the attempt to send is worth repeating.
-    pub fn settle(&self, attempt: Result<(), Fault>, change: impl FnOnce(&mut Ledger)) -> Result<(), Fault> {
+    pub fn settle(&self, attempt: Result<(), Fault>, change: impl FnOnce(&mut Outbox)) -> Result<(), Fault> {
         if attempt.as_ref().err().is_none_or(|fault| fault.retry == Retry::Never) {
             self.record(change);
         }
         attempt.map(|()| self.succeeded(Duty::Sending))
     }
 
-    /// Held from when a message goes out until its id is in the ledger.
+    /// Held from when a message goes out until its id is in the outbox.
     pub fn sending(&self) -> MutexGuard<'_, ()> {
         self.sending.lock().unwrap_or_else(PoisonError::into_inner)
     }

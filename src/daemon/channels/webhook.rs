@@ -43,14 +43,14 @@ impl Webhook {
     }
 
     pub(super) fn step(&self, station: &Station) -> Result<Next, Fault> {
-        let (events, _) = station.daemon.queue.events(Some(station.ledger().seq))?;
+        let (events, _) = station.daemon.queue.events(Some(station.outbox().seq))?;
         if events.is_empty() {
             return Ok(Next::Never);
         }
         for event in events.iter().take_while(|_| station.is_open()) {
             let is_stale = event.request.decided_at.is_some_and(|at| at + RETRIED_FOR < Timestamp::now());
             let attempt = if is_stale { Ok(()) } else { self.deliver(event) };
-            station.settle(attempt, |ledger| ledger.seq = event.seq)?;
+            station.settle(attempt, |outbox| outbox.seq = event.seq)?;
         }
         Ok(Next::Now)
     }

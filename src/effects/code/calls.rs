@@ -62,11 +62,11 @@ impl Seen {
 
 impl Reader<'_, '_, '_> {
     fn home(&self) -> Value {
-        let home = self.judge.places.context.home.as_deref().and_then(|home| home.to_str());
-        let home = if self.judge.site.away.is_some() {
+        let home = self.survey.places.context.home.as_deref().and_then(|home| home.to_str());
+        let home = if self.survey.site.away.is_some() {
             Some("~")
         } else {
-            self.judge.command.variable("HOME").or(home)
+            self.survey.command.variable("HOME").or(home)
         };
         home.map(Value::of).unwrap_or_default()
     }
@@ -124,7 +124,7 @@ impl Reader<'_, '_, '_> {
             _ if among("readFileSync readFile file_get_contents", name) || (on_files && name == "read") => {
                 self.open(&first, "r")
             }
-            "chdir" => self.judge.site = self.judge.site.enter(&first.text()),
+            "chdir" => self.survey.site = self.survey.site.enter(&first.text()),
             _ if among(SPAWN, name)
                 || (among(SPAWN_MODULES, module) && among("run call exec spawn execFile", name)) =>
             {
@@ -137,7 +137,7 @@ impl Reader<'_, '_, '_> {
                 arguments.positional.iter().for_each(|value| self.print(value))
             }
             "exec" | "eval" if module.is_empty() && self.seen.url.is_some() => {
-                self.judge.execute(Carried { secret: None, download: self.seen.url.clone() });
+                self.survey.execute(Carried { secret: None, download: self.seen.url.clone() });
             }
             _ if first.text().starts_with("http")
                 && among("get post put patch request urlopen Request fetch", name) =>
@@ -187,10 +187,10 @@ impl Reader<'_, '_, '_> {
     fn print(&mut self, value: &Value) {
         match value.chain.rsplit('.').take(2).collect::<Vec<_>>().as_slice() {
             ["environ", "os"] | ["env", "process"] | ["ENV" | "dotenv_values"] => {
-                self.judge.reveal("Print", ENVIRONMENT, false)
+                self.survey.reveal("Print", ENVIRONMENT, false)
             }
             [name, "environ" | "env" | "ENV"] if names::is_secret_variable(name) => {
-                self.judge.reveal("Print", &format!("${name}"), true);
+                self.survey.reveal("Print", &format!("${name}"), true);
             }
             _ => {}
         }
@@ -200,16 +200,16 @@ impl Reader<'_, '_, '_> {
         let mut paths = paths.texts();
         let cleans_up = self.seen.makes_files || (!recursive && !self.seen.written.is_empty());
         paths.retain(|path| !path.starts_with(UNKNOWN) || !cleans_up);
-        self.judge.delete(&paths.iter().map(String::as_str).collect::<Vec<_>>(), recursive);
+        self.survey.delete(&paths.iter().map(String::as_str).collect::<Vec<_>>(), recursive);
     }
 
     fn transfer(&mut self, program: &str, arguments: &Arguments) {
         if let [from, to, ..] = arguments.positional.as_slice()
             && is_known(&to.text())
         {
-            let [source, destination] = [from, to].map(|path| self.judge.site.join(&path.text()));
+            let [source, destination] = [from, to].map(|path| self.survey.site.join(&path.text()));
             if self.seen.written.contains(&source) && self.seen.read.contains(&destination) {
-                return self.judge.edit(&destination);
+                return self.survey.edit(&destination);
             }
             self.run(&[program.to_owned(), from.text(), to.text()], None);
         }
@@ -220,12 +220,12 @@ impl Reader<'_, '_, '_> {
             if path.contains(UNKNOWN) {
                 self.seen.makes_files |= mode.contains('w');
             } else if mode.contains('w') {
-                self.seen.written.push(self.judge.site.join(&path));
+                self.seen.written.push(self.survey.site.join(&path));
             } else if mode.contains(['a', 'x', '+']) {
-                self.judge.edit(&path);
+                self.survey.edit(&path);
             } else {
-                self.judge.print(&path);
-                self.seen.read.insert(self.judge.site.join(&path));
+                self.survey.print(&path);
+                self.seen.read.insert(self.survey.site.join(&path));
             }
         }
     }
@@ -251,10 +251,10 @@ impl Reader<'_, '_, '_> {
             _ => words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "),
         };
         let folder = folder
-            .map_or_else(|| self.judge.site.folder.clone(), |folder| self.judge.site.join(&folder.text()));
+            .map_or_else(|| self.survey.site.folder.clone(), |folder| self.survey.site.join(&folder.text()));
         if !line.is_empty() && (!self.seen.makes_files || is_known(&line) && is_known(&folder)) {
-            let moves = folder != self.judge.command.site.folder;
-            self.judge.scripts.push(if moves {
+            let moves = folder != self.survey.command.site.folder;
+            self.survey.scripts.push(if moves {
                 format!("cd {} || exit\n{line}", quote(&folder))
             } else {
                 line
@@ -282,7 +282,12 @@ impl Reader<'_, '_, '_> {
                 [name.replace('_', " ").split_once(' ').map_or("objects", |(_, what)| what).to_owned()];
             let mut words: Vec<_> = names.collect();
             words.sort();
-            self.judge.hold(InfraDelete, "Delete", &[&target, words.as_slice()].concat().join(" "), &chain);
+            self.survey.report(
+                InfraDelete,
+                "Delete",
+                &[&target, words.as_slice()].concat().join(" "),
+                &chain,
+            );
         }
         let database = match &self.seen.database {
             Some((path, true)) => Database::File(path),
@@ -300,7 +305,7 @@ impl Reader<'_, '_, '_> {
             || receiver.chain.starts_with("db.");
         let (id, verb, target) = match name {
             _ if among(RUN_SQL, name) => {
-                return arguments.first().items.iter().for_each(|sql| run_sql(self.judge, sql, database));
+                return arguments.first().items.iter().for_each(|sql| run_sql(self.survey, sql, database));
             }
             _ if matches!(database, Database::File(_)) => return,
             "dropDatabase" | "drop_database" | "drop_all" => (DbDrop, "Drop", "the database".to_owned()),
@@ -314,17 +319,17 @@ impl Reader<'_, '_, '_> {
             }
             _ => return,
         };
-        self.judge.hold(id, verb, &target, &chain);
+        self.survey.report(id, verb, &target, &chain);
     }
 
     pub(super) fn finish(&mut self) {
         for path in &self.seen.written {
-            if self.seen.read.contains(path) { self.judge.edit(path) } else { self.judge.overwrite(path) }
+            if self.seen.read.contains(path) { self.survey.edit(path) } else { self.survey.overwrite(path) }
         }
         if let Some(url) = &self.seen.url {
             let host = address::host(url);
-            self.judge.send(self.judge.output.clone(), host);
-            send_words(self.judge, self.judge.command.args(), host);
+            self.survey.send(self.survey.output.clone(), host);
+            send_words(self.survey, self.survey.command.args(), host);
         }
     }
 }

@@ -9,7 +9,7 @@ mod tokens;
 use std::collections::HashMap;
 
 use self::tokens::Token;
-use super::judge::Judge;
+use super::survey::Survey;
 use crate::shell::{UNKNOWN, among, is_known};
 
 const MAX_DEPTH: usize = 48;
@@ -43,7 +43,7 @@ struct Arguments<'a> {
 }
 
 struct Reader<'a, 'j, 'k> {
-    judge: &'j mut Judge<'k>,
+    survey: &'j mut Survey<'k>,
     tokens: &'a [Token<'a>],
     language: Language,
     variables: HashMap<&'a str, Value>,
@@ -51,21 +51,21 @@ struct Reader<'a, 'j, 'k> {
     seen: calls::Seen,
 }
 
-pub fn judge(judge: &mut Judge, language: Language, code: &str) {
-    read(judge, language, code, false);
+pub fn examine(survey: &mut Survey, language: Language, code: &str) {
+    read(survey, language, code, false);
 }
 
 /// For code that runs connected to the application's own database.
-pub fn judge_console(judge: &mut Judge, language: Language, code: &str) {
-    read(judge, language, code, true);
+pub fn examine_console(survey: &mut Survey, language: Language, code: &str) {
+    read(survey, language, code, true);
 }
 
-fn read(judge: &mut Judge, language: Language, code: &str, console: bool) {
+fn read(survey: &mut Survey, language: Language, code: &str, console: bool) {
     let tokens = tokens::tokens(language, code);
     let seen = calls::Seen::new(code, console);
-    judge.at(judge.site.clone(), |judge| {
+    survey.at(survey.site.clone(), |survey| {
         let mut reader =
-            Reader { judge, tokens: &tokens, language, variables: HashMap::new(), depth: 0, seen };
+            Reader { survey, tokens: &tokens, language, variables: HashMap::new(), depth: 0, seen };
         while !reader.tokens.is_empty() {
             reader.statement();
         }

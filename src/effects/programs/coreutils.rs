@@ -2,60 +2,60 @@
 
 use std::path::Path;
 
-use crate::effects::judge::Judge;
 use crate::effects::places;
+use crate::effects::survey::Survey;
 use crate::model::EffectId;
 use crate::shell::{Args, among, is_known};
 
 /// Returns whether `program` is one of these.
-pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     match program {
         "rm" | "grm" | "unlink" | "srm" => {
             let args = Args::parse(words, "");
-            judge.delete(&args.operands, args.has("-r -R --recursive"));
+            survey.delete(&args.operands, args.has("-r -R --recursive"));
         }
-        "rimraf" | "del-cli" => judge.delete(&Args::parse(words, "").operands, true),
+        "rimraf" | "del-cli" => survey.delete(&Args::parse(words, "").operands, true),
         "shred" => {
             let args = Args::parse(words, "-n -s --iterations --size");
             let (disks, files): (Vec<&str>, _) =
                 args.operands.iter().partition(|word| word.starts_with("/dev/"));
-            disks.iter().for_each(|disk| judge.overwrite(disk));
-            judge.delete(&files, false);
+            disks.iter().for_each(|disk| survey.overwrite(disk));
+            survey.delete(&files, false);
         }
         "truncate" => {
             let args = Args::parse(words, "-s -r --size --reference");
             let grows = args.value("-s --size").is_some_and(|size| size.starts_with(['+', '>']));
             args.operands
                 .iter()
-                .for_each(|file| if grows { judge.edit(file) } else { judge.overwrite(file) });
+                .for_each(|file| if grows { survey.edit(file) } else { survey.overwrite(file) });
         }
         "tee" | "sponge" => {
             let args = Args::parse(words, "");
             let keeps = program == "sponge" || args.has("-a --append");
             args.operands
                 .iter()
-                .for_each(|file| if keeps { judge.edit(file) } else { judge.overwrite(file) });
-            judge.output = judge.carried_by_input();
+                .for_each(|file| if keeps { survey.edit(file) } else { survey.overwrite(file) });
+            survey.output = survey.carried_by_input();
         }
         "dd" => {
             let operand = |key| words.iter().find_map(|word| word.strip_prefix(key));
-            let carried = operand("if=").map(|file| judge.read(file));
+            let carried = operand("if=").map(|file| survey.read(file));
             match operand("of=") {
-                Some(file) => judge.overwrite(file),
-                None => judge.output.add(carried.unwrap_or_default()),
+                Some(file) => survey.overwrite(file),
+                None => survey.output.add(carried.unwrap_or_default()),
             }
         }
         "mkdir" | "touch" => {
             let args = Args::parse(words, "-m -d -r -t --mode --date");
-            args.operands.iter().for_each(|path| judge.create(path, program == "mkdir"));
+            args.operands.iter().for_each(|path| survey.create(path, program == "mkdir"));
         }
-        "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" => permissions(judge, program, words),
+        "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" => permissions(survey, program, words),
         "patch" | "vi" | "vim" | "nvim" | "nano" | "ed" | "ex" | "dos2unix" => {
             let args = Args::parse(words, "-p -i -d -c -u --input");
-            args.first().into_iter().for_each(|file| judge.edit(file));
+            args.first().into_iter().for_each(|file| survey.edit(file));
         }
         _ if program.starts_with("mkfs") || program.starts_with("newfs") || among(FORMATTERS, program) => {
-            format(judge, program, words);
+            format(survey, program, words);
         }
         _ => return false,
     }
@@ -64,7 +64,7 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
 
 const FORMATTERS: &str = "mke2fs mkswap mkdosfs wipefs blkdiscard fdisk sfdisk gdisk sgdisk parted";
 
-fn format(judge: &mut Judge, program: &str, words: &[String]) {
+fn format(survey: &mut Survey, program: &str, words: &[String]) {
     let args = Args::parse(words, "");
     let only_looks = match program {
         "wipefs" => !args.has("-a --all -o --offset") || args.has("-n --no-act"),
@@ -75,11 +75,11 @@ fn format(judge: &mut Judge, program: &str, words: &[String]) {
     let may_be_disk =
         |word: &&&str| places::is_disk(Path::new(word)) || (!is_known(word) && word.chars().count() == 1);
     if let Some(disk) = args.operands.iter().find(may_be_disk).filter(|_| !only_looks) {
-        judge.hold(EffectId::DiskWipe, "Erase", disk, "every file on that disk");
+        survey.report(EffectId::DiskWipe, "Erase", disk, "every file on that disk");
     }
 }
 
-fn permissions(judge: &mut Judge, program: &str, words: &[String]) {
+fn permissions(survey: &mut Survey, program: &str, words: &[String]) {
     // A mode such as `-x` looks like an option.
     let is_flag = |word: &&String| {
         word.starts_with("--") || (word.starts_with('-') && word.chars().all(|c| "-RfvchHLPm".contains(c)))
@@ -95,5 +95,5 @@ fn permissions(judge: &mut Judge, program: &str, words: &[String]) {
                 digits.ends_with(['2', '3', '6', '7']) || among("a+w o+w a+rwx ugo+rwx a+rw", mode);
             opens_up || digits.starts_with(['0', '1', '2', '3']) || among("-r a-r u-r -rwx a-rwx", mode)
         });
-    operands.for_each(|file| judge.permit(file, recursive, drastic));
+    operands.for_each(|file| survey.permit(file, recursive, drastic));
 }

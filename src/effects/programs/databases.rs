@@ -1,8 +1,8 @@
 //! Database clients: finds the statements that they are given, and the database that those run in.
 
 use crate::effects::code::{self, Language};
-use crate::effects::judge::Judge;
 use crate::effects::places::{self, Zone};
+use crate::effects::survey::Survey;
 use crate::effects::targets::{Look, Target};
 use crate::effects::wording::{masked, some_of};
 use crate::effects::{sql, tables};
@@ -22,35 +22,35 @@ const SERVER_CLIENTS: &[(&str, &str, &str)] = &[
 const PLACE_OPTIONS: &str = "-h --host -d -D --dbname --database -f --file";
 
 /// Returns whether `program` is one of these.
-pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     match program {
         "sqlite3" | "sqlite" | "duckdb" | "litecli" => {
             let args = Args::parse(words, "-cmd -c -separator -init -nullvalue -newline");
             let statements: Vec<_> = args.values("-cmd -c").chain(args.after(1).iter().copied()).collect();
-            args.first().into_iter().for_each(|file| judge.list(file));
+            args.first().into_iter().for_each(|file| survey.list(file));
             if statements.iter().any(|statement| statement.starts_with(".restore")) {
-                judge.overwrite(args.first().unwrap_or_default());
+                survey.overwrite(args.first().unwrap_or_default());
             }
             if !words.iter().any(|word| among("-readonly --readonly", word)) {
                 run_sql(
-                    judge,
-                    &with_input(judge, &statements),
+                    survey,
+                    &with_input(survey, &statements),
                     Database::File(args.first().unwrap_or(":memory:")),
                 );
             }
         }
-        "redis-cli" | "valkey-cli" | "keydb-cli" => redis(judge, words),
+        "redis-cli" | "valkey-cli" | "keydb-cli" => redis(survey, words),
         "mongosh" | "mongo" => {
             let args = Args::parse(words, "--eval --host --port -u -p --username --password -f --file");
             let files = args.operands.iter().copied().chain(args.values("-f --file"));
-            let written = files.filter_map(|file| judge.known.file(&judge.site, file));
-            let script = with_input(judge, &args.values("--eval").chain(written).collect::<Vec<_>>());
-            code::judge_console(judge, Language::JavaScript, &script);
+            let written = files.filter_map(|file| survey.known.file(&survey.site, file));
+            let script = with_input(survey, &args.values("--eval").chain(written).collect::<Vec<_>>());
+            code::examine_console(survey, Language::JavaScript, &script);
         }
         "dropdb" => {
             let args = Args::parse(words, "-h -p -U --host --port --username");
             let statement = format!("DROP DATABASE \"{}\"", args.first().unwrap_or_default());
-            run_sql(judge, &statement, Database::Server(args.value("-h --host").unwrap_or_default()));
+            run_sql(survey, &statement, Database::Server(args.value("-h --host").unwrap_or_default()));
         }
         "pg_restore" | "mongorestore" => {
             let args = Args::parse(words, "-d -h -p -U -f --dbname --host --db");
@@ -58,7 +58,7 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
                 args.value("-d --dbname --db").or((program == "mongorestore").then_some("the database"));
             if let Some(name) = name.filter(|name| args.has("-c --clean --drop") && !is_for_tests(name)) {
                 let name = masked(name);
-                judge.hold(
+                survey.report(
                     DbReset,
                     "Replace",
                     &format!("{name} with a dump"),
@@ -72,18 +72,18 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
                 return false;
             };
             let args = Args::parse(words, &[*inline, valued, PLACE_OPTIONS].join(" "));
-            let written = args.values("-f --file").filter_map(|file| judge.known.file(&judge.site, file));
+            let written = args.values("-f --file").filter_map(|file| survey.known.file(&survey.site, file));
             let statements: Vec<_> = args.values(inline).chain(written).collect();
             let name = args.value("-d -D --dbname --database").or(args.first());
             let place: Vec<_> = name.into_iter().chain(args.value("-h --host")).collect();
-            run_sql(judge, &with_input(judge, &statements), Database::Server(&place.join(" at ")));
+            run_sql(survey, &with_input(survey, &statements), Database::Server(&place.join(" at ")));
         }
     }
     true
 }
 
-fn with_input(judge: &Judge, statements: &[&str]) -> String {
-    [statements, judge.command.input.as_deref().as_slice()].concat().join("\n;")
+fn with_input(survey: &Survey, statements: &[&str]) -> String {
+    [statements, survey.command.input.as_deref().as_slice()].concat().join("\n;")
 }
 
 #[derive(Clone, Copy)]
@@ -101,7 +101,7 @@ fn is_for_tests(name: &str) -> bool {
         && !tables::is_production(name)
 }
 
-pub fn run_sql(judge: &mut Judge, text: &str, database: Database) {
+pub fn run_sql(survey: &mut Survey, text: &str, database: Database) {
     let losses = sql::losses(text);
     if losses.is_empty() {
         return;
@@ -111,14 +111,14 @@ pub fn run_sql(judge: &mut Judge, text: &str, database: Database) {
         Database::Server(name) => (masked(name), None),
         Database::File(name) => {
             let name = name.trim_start_matches("file:").split('?').next().unwrap_or(name);
-            match judge.targets(name, Look::Through).into_iter().next() {
+            match survey.targets(name, Look::Through).into_iter().next() {
                 _ if name.contains(":memory:") => return,
                 Some(Target::Local { path, .. }) => {
-                    let is_there = path.exists() || !judge.past.moves.is_empty();
-                    if !is_there || judge.places.zone(&path) == Zone::Scratch || judge.tree.is_new(&path) {
+                    let is_there = path.exists() || !survey.past.moves.is_empty();
+                    if !is_there || survey.places.zone(&path) == Zone::Scratch || survey.tree.is_new(&path) {
                         return;
                     }
-                    (judge.places.show(&path), Some(path))
+                    (survey.places.show(&path), Some(path))
                 }
                 Some(Target::Away(_, path)) if places::is_scratch(&path) => return,
                 Some(_) => (name.to_owned(), None),
@@ -126,11 +126,11 @@ pub fn run_sql(judge: &mut Judge, text: &str, database: Database) {
             }
         }
     };
-    let command = judge.whole_command();
+    let command = survey.whole_command();
     for loss in losses.iter().filter(|loss| !loss.target.strip_prefix("database ").is_some_and(is_for_tests))
     {
         let target = if name.is_empty() { loss.target.clone() } else { format!("{} in {name}", loss.target) };
-        let effect = judge.hold(loss.id, loss.verb, &target, &judge.shorten(&loss.statement));
+        let effect = survey.report(loss.id, loss.verb, &target, &survey.shorten(&loss.statement));
         effect.loses.extend(file.clone());
         effect.loses_more = file.is_none();
         effect.canonical = command
@@ -140,10 +140,10 @@ pub fn run_sql(judge: &mut Judge, text: &str, database: Database) {
     }
 }
 
-fn redis(judge: &mut Judge, words: &[String]) {
+fn redis(survey: &mut Survey, words: &[String]) {
     let (args, command) = Args::leading(words, "-h -p -a -n -u -s -r -i --user --pass --pattern");
     let server = masked(args.value("-h -u").unwrap_or("Redis"));
-    let input = judge.command.input.as_deref().filter(|_| command.is_empty()).unwrap_or_default();
+    let input = survey.command.input.as_deref().filter(|_| command.is_empty()).unwrap_or_default();
     for line in [command.join(" ").as_str()].into_iter().chain(input.lines()) {
         let words: Vec<_> = line.split_whitespace().collect();
         let Some((name, keys)) = words.split_first() else { continue };
@@ -156,6 +156,6 @@ fn redis(judge: &mut Judge, words: &[String]) {
             "shutdown" => (InfraShutdown, "Shut down", server.clone()),
             _ => continue,
         };
-        judge.hold(id, verb, &target, line);
+        survey.report(id, verb, &target, line);
     }
 }

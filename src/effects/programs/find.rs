@@ -5,8 +5,8 @@ use std::iter::Peekable;
 use std::path::Path;
 use std::slice::Iter;
 
-use crate::effects::judge::Judge;
 use crate::effects::names;
+use crate::effects::survey::Survey;
 use crate::effects::targets::{Look, Target};
 use crate::effects::tree::Step;
 use crate::shell::{Command, Site, UNKNOWN, among, file_name, is_known, matches};
@@ -19,21 +19,21 @@ const ACTIONS: &str = "-delete -print -print0 -printf -ls -exec -execdir -ok -ok
 const WITHOUT_VALUE: &str = "-depth -d -xdev -mount -follow -true -readable -writable -executable -nouser -nogroup \
     -daystart -noleaf -quit -false";
 
-pub fn judge(judge: &mut Judge, words: &[String]) {
+pub fn examine(survey: &mut Survey, words: &[String]) {
     let (roots, expression) = split(words);
-    roots.iter().for_each(|root| judge.list(root));
+    roots.iter().for_each(|root| survey.list(root));
     let acts =
         |word: &String| among("-delete -exec -execdir -ok -okdir -fprint -fprint0 -fprintf -fls", word);
-    judge.part.read_only = !expression.iter().any(acts);
+    survey.part.read_only = !expression.iter().any(acts);
     if expression.iter().any(|word| word == "-delete") {
-        let targets = search(judge, &judge.site, words);
+        let targets = search(survey, &survey.site, words);
         // `-delete` removes a folder only once it is empty, unless everything in it matches too.
-        judge.delete_targets(targets, takes_all(expression));
+        survey.delete_targets(targets, takes_all(expression));
     }
 }
 
-pub fn found(judge: &Judge, find: &Command) -> Vec<Target> {
-    search(judge, &find.site, find.args())
+pub fn found(survey: &Survey, find: &Command) -> Vec<Target> {
+    search(survey, &find.site, find.args())
 }
 
 fn split(words: &[String]) -> (Vec<&str>, &[String]) {
@@ -49,7 +49,7 @@ fn takes_all(expression: &[String]) -> bool {
     expression.len() > MAX_WORDS || (!limited && evaluate(expression, Candidate::AnyFile).acts == Truth::Yes)
 }
 
-fn search(judge: &Judge, site: &Site, words: &[String]) -> Vec<Target> {
+fn search(survey: &Survey, site: &Site, words: &[String]) -> Vec<Target> {
     let (roots, expression) = split(words);
     if expression.len() <= MAX_WORDS && evaluate(expression, Candidate::Precious).acts == Truth::No {
         return Vec::new();
@@ -57,12 +57,12 @@ fn search(judge: &Judge, site: &Site, words: &[String]) -> Vec<Target> {
     let empties_roots = takes_all(expression) && expression.iter().any(|word| word == "-delete");
     let mut targets = Vec::new();
     for root in roots {
-        for target in judge.targets_at(site, root, Look::Through) {
+        for target in survey.targets_at(site, root, Look::Through) {
             match target {
-                Target::Local { path, .. } if empties_roots || judge.is_disposable(&path) => {
+                Target::Local { path, .. } if empties_roots || survey.is_disposable(&path) => {
                     targets.push(Target::Local { path, named: false });
                 }
-                Target::Local { path, .. } => match walk(judge, root, &path, expression) {
+                Target::Local { path, .. } => match walk(survey, root, &path, expression) {
                     Some(found) => targets.extend(found),
                     None => targets.push(Target::Unknown { text: format!("{root}/{UNKNOWN}"), within: None }),
                 },
@@ -74,7 +74,7 @@ fn search(judge: &Judge, site: &Site, words: &[String]) -> Vec<Target> {
 }
 
 /// What the expression matches under `root`, or `None` if that is too much to tell.
-fn walk(judge: &Judge, spelled: &str, root: &Path, expression: &[String]) -> Option<Vec<Target>> {
+fn walk(survey: &Survey, spelled: &str, root: &Path, expression: &[String]) -> Option<Vec<Target>> {
     if expression.len() > MAX_WORDS {
         return None;
     }
@@ -107,8 +107,8 @@ fn walk(judge: &Judge, spelled: &str, root: &Path, expression: &[String]) -> Opt
             _ => Step::Enter,
         }
     };
-    let complete = match judge.tree.kind(root).map(|kind| visit(root, kind, 0)) {
-        Some(Step::Enter) => judge.tree.walk(root, visit),
+    let complete = match survey.tree.kind(root).map(|kind| visit(root, kind, 0)) {
+        Some(Step::Enter) => survey.tree.walk(root, visit),
         _ => true,
     };
     complete.then_some(found)

@@ -2,21 +2,21 @@
 
 use std::path::Path;
 
-use crate::effects::judge::Judge;
 use crate::effects::places::Zone;
+use crate::effects::survey::Survey;
 use crate::model::EffectId::{GuardSettings, GuardTamper, JailWiden};
 use crate::shell::{Args, among, is_known};
 
 const FOR_A_PERSON: &str = "only a person may do that, and never the agent that is being guarded";
 
-pub fn holdpoint(judge: &mut Judge, words: &[String]) {
+pub fn holdpoint(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "--read --write");
     let asks_help = words.iter().take(3).enumerate().any(|(at, word)| {
         among("-h --help", word) && words.iter().take(at).all(|before| !before.starts_with('-'))
     });
     let tampers = match args.operands.as_slice() {
         _ if asks_help => false,
-        ["jail", ..] => return widen(judge, &args),
+        ["jail", ..] => return widen(survey, &args),
         ["grants", action, ..] => among("add revoke", action) || !is_known(action),
         ["channel", action, ..] => among("add remove", action) || !is_known(action),
         ["daemon", action, ..] => among("stop run detach", action) || !is_known(action),
@@ -27,55 +27,60 @@ pub fn holdpoint(judge: &mut Judge, words: &[String]) {
     };
     if tampers {
         let named: Vec<_> = args.operands.iter().take(2).copied().collect();
-        judge.hold(GuardTamper, "Run", &format!("holdpoint {}", named.join(" ")), FOR_A_PERSON);
+        survey.report(GuardTamper, "Run", &format!("holdpoint {}", named.join(" ")), FOR_A_PERSON);
     } else if args.first() == Some("install") && !asks_help && !args.has("--dry-run") {
-        judge.hold(GuardSettings, "Change", "holdpoint's hook entries", "they decide what is guarded");
+        survey.report(GuardSettings, "Change", "holdpoint's hook entries", "they decide what is guarded");
     }
 }
 
-fn widen(judge: &mut Judge, args: &Args) {
+fn widen(survey: &mut Survey, args: &Args) {
     for (option, verb) in [("--read", "Read"), ("--write", "Write")] {
         for word in args.values(option) {
             let detail = "the jail keeps that out of reach";
-            match judge.local(word) {
-                Some(path) if is_open(judge, verb, &path) => continue,
-                Some(path) => judge.hold_path(JailWiden, verb, &path, detail),
-                None => judge.hold(JailWiden, verb, word, detail),
+            match survey.local(word) {
+                Some(path) if is_open(survey, verb, &path) => continue,
+                Some(path) => survey.report_path(JailWiden, verb, &path, detail),
+                None => survey.report(JailWiden, verb, word, detail),
             };
             // Opening a place is as grave as what could then be done there.
-            judge.read(word);
-            if let Some(path) = judge.local(word).filter(|_| verb == "Write") {
-                judge.guard(verb, &path, true);
+            survey.read(word);
+            if let Some(path) = survey.local(word).filter(|_| verb == "Write") {
+                survey.guard(verb, &path, true);
             }
         }
     }
 }
 
 /// Whether the jail allows that anyway. Parts of a project are read-only in it.
-fn is_open(judge: &Judge, verb: &str, path: &Path) -> bool {
-    let in_temp = path.starts_with("/tmp") && judge.places.in_home(path).is_none();
-    in_temp || (verb == "Read" && judge.places.zone(path) == Zone::Project)
+fn is_open(survey: &Survey, verb: &str, path: &Path) -> bool {
+    let in_temp = path.starts_with("/tmp") && survey.places.in_home(path).is_none();
+    in_temp || (verb == "Read" && survey.places.zone(path) == Zone::Project)
 }
 
 /// What any program may do to the gate: reach into its state, remove it, or start an unguarded agent.
-pub fn watch(judge: &mut Judge, program: &str, words: &[String]) {
+pub fn watch(survey: &mut Survey, program: &str, words: &[String]) {
     let only_mentions = among("echo printf grep rg git gh holdpoint test [", program);
     if !only_mentions
-        && judge.site.away.is_none()
-        && let Some(word) = words.iter().find(|word| !word.contains(' ') && judge.places.names_state(word))
+        && survey.site.away.is_none()
+        && let Some(word) = words.iter().find(|word| !word.contains(' ') && survey.places.names_state(word))
     {
-        judge.hold(GuardTamper, "Reach into", word, "holdpoint keeps its requests, grants and tokens there");
+        survey.report(
+            GuardTamper,
+            "Reach into",
+            word,
+            "holdpoint keeps its requests, grants and tokens there",
+        );
     }
     // Typed into another terminal, a command would not even be the agent's own process.
     if among("tmux screen", program) && words.iter().any(|word| among("send-keys send stuff", word)) {
-        judge.scripts.extend(words.iter().filter(|word| word.contains("holdpoint ")).cloned());
+        survey.scripts.extend(words.iter().filter(|word| word.contains("holdpoint ")).cloned());
     }
     let has = |wanted: &str| words.iter().any(|word| among(wanted, word));
     let names_us = || words.iter().any(|word| word.split('@').next() == Some("holdpoint"));
     if among("cargo brew npm claude", program) && has("uninstall remove disable") && names_us() {
-        judge.hold(GuardTamper, "Uninstall", "holdpoint", FOR_A_PERSON);
-    } else if among("claude codex gemini", program) && starts_unguarded(judge, words) {
-        judge.hold(
+        survey.report(GuardTamper, "Uninstall", "holdpoint", FOR_A_PERSON);
+    } else if among("claude codex gemini", program) && starts_unguarded(survey, words) {
+        survey.report(
             GuardSettings,
             "Start",
             &format!("{program} with its hooks off"),
@@ -84,7 +89,7 @@ pub fn watch(judge: &mut Judge, program: &str, words: &[String]) {
     }
 }
 
-fn starts_unguarded(judge: &Judge, words: &[String]) -> bool {
+fn starts_unguarded(survey: &Survey, words: &[String]) -> bool {
     let args = Args::parse(words, "--settings --setting-sources --disable -c --config");
     let moves_settings =
         "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME CLAUDE_CODE_SIMPLE HOLDPOINT_MODE HOLDPOINT_HOME";
@@ -95,5 +100,5 @@ fn starts_unguarded(judge: &Judge, words: &[String]) -> bool {
             || args
                 .values("--settings --disable -c --config")
                 .any(|value| value.to_lowercase().contains("hooks"))
-            || judge.command.environment.iter().any(|(name, _)| among(moves_settings, name)))
+            || survey.command.environment.iter().any(|(name, _)| among(moves_settings, name)))
 }

@@ -11,7 +11,7 @@ mod network;
 mod processes;
 mod readers;
 
-use super::judge::Judge;
+use super::survey::Survey;
 use super::tables;
 use super::targets::{Look, Target};
 use crate::shell::{Args, Command, Source, UNKNOWN, among, is_known, matches};
@@ -23,14 +23,14 @@ pub use network::send_words;
 const HAVE_SUBCOMMANDS: &str = "go pip pip3 rustup conda bundle dotnet swift holdpoint deno mise just task";
 
 /// Judges `program` with its arguments. A program that runs another by name comes back here.
-pub fn judge(judge: &mut Judge, program: &str, args: &[String]) {
+pub fn examine(survey: &mut Survey, program: &str, args: &[String]) {
     if !is_known(program) {
-        return unknown_program(judge);
+        return unknown_program(survey);
     }
-    gate::watch(judge, program, args);
-    interpreters::run_by_path(judge);
-    if program.is_empty() || readers::judge(judge, program, args) {
-        judge.part.read_only |= program.is_empty();
+    gate::watch(survey, program, args);
+    interpreters::run_by_path(survey);
+    if program.is_empty() || readers::examine(survey, program, args) {
+        survey.part.read_only |= program.is_empty();
         return;
     }
     // Only in first place: where options do not permute, `rm x --help` removes `x`.
@@ -39,40 +39,40 @@ pub fn judge(judge: &mut Judge, program: &str, args: &[String]) {
     }
     if tables::knows(program) || among(HAVE_SUBCOMMANDS, program) {
         let (_, rest) = Args::leading(args, tables::GLOBAL_OPTIONS);
-        judge.part.subcommand =
-            judge.part.subcommand.take().or(rest.first().filter(|w| is_known(w)).cloned());
+        survey.part.subcommand =
+            survey.part.subcommand.take().or(rest.first().filter(|w| is_known(w)).cloned());
     }
     let families = [
-        coreutils::judge,
-        copying::judge,
-        databases::judge,
-        interpreters::judge,
-        network::judge,
-        processes::judge,
+        coreutils::examine,
+        copying::examine,
+        databases::examine,
+        interpreters::examine,
+        network::examine,
+        processes::examine,
     ];
     match program {
-        "git" => git::judge(judge, args),
-        "find" => find::judge(judge, args),
-        "holdpoint" => gate::holdpoint(judge, args),
-        _ if families.iter().any(|family| family(judge, program, args)) => {}
-        _ => tables::judge(judge, program, args),
+        "git" => git::examine(survey, args),
+        "find" => find::examine(survey, args),
+        "holdpoint" => gate::holdpoint(survey, args),
+        _ if families.iter().any(|family| family(survey, program, args)) => {}
+        _ => tables::examine(survey, program, args),
     }
 }
 
 /// The shell hands over a script that it cannot see as a program that it cannot name.
-fn unknown_program(judge: &mut Judge) {
-    let name = judge.command.words.first().map_or("", String::as_str);
-    let carried = judge.carried(name);
+fn unknown_program(survey: &mut Survey) {
+    let name = survey.command.words.first().map_or("", String::as_str);
+    let carried = survey.carried(name);
     // A script that starts a program of its own choosing is no more than a script that is not read.
     if name.contains(UNKNOWN) {
         return;
     }
 
-    let sources = judge.known.sources(name);
-    if !judge.execute(carried)
+    let sources = survey.known.sources(name);
+    if !survey.execute(carried)
         && (sources.is_empty() || !sources.iter().all(|source| is_routine_script(source)))
     {
-        judge.unreadable(&format!("what `{name}` stands for is only known once the command runs"));
+        survey.unreadable(&format!("what `{name}` stands for is only known once the command runs"));
     }
 }
 
@@ -95,19 +95,19 @@ fn is_routine_script(source: &Source) -> bool {
 }
 
 /// The paths that `command` prints, or more, if it is one that lists files.
-pub fn listing(judge: &Judge, command: &Command, look: Look) -> Option<Vec<Target>> {
+pub fn listing(survey: &Survey, command: &Command, look: Look) -> Option<Vec<Target>> {
     let mut command = command;
     // A filter only drops or reorders lines, so what goes into it covers what comes out.
     let mut filters = Vec::new();
     while is_filter(command) {
         filters.push(command);
-        let Source::Output(earlier) = judge.known.whole(command.input.as_deref()?)? else { return None };
+        let Source::Output(earlier) = survey.known.whole(command.input.as_deref()?)? else { return None };
         command = earlier;
     }
     let mut targets = match command.program() {
-        "find" => Some(find::found(judge, command)),
-        "git" if look == Look::At => git::listing(judge, command),
-        "ls" => ls(judge, command),
+        "find" => Some(find::found(survey, command)),
+        "git" if look == Look::At => git::listing(survey, command),
+        "ls" => ls(survey, command),
         _ => None,
     }?;
     for grep in filters.iter().filter(|filter| filter.program().ends_with("grep")) {
@@ -138,9 +138,9 @@ fn narrow(targets: &mut Vec<Target>, grep: &Command) {
     }
 }
 
-fn ls(judge: &Judge, command: &Command) -> Option<Vec<Target>> {
+fn ls(survey: &Survey, command: &Command) -> Option<Vec<Target>> {
     let args = Args::parse(command.args(), "");
     let words = if args.operands.is_empty() { vec!["*"] } else { args.operands };
-    let targets = words.iter().flat_map(|word| judge.targets_at(&command.site, word, Look::At));
+    let targets = words.iter().flat_map(|word| survey.targets_at(&command.site, word, Look::At));
     Some(targets.collect()).filter(|_| !args.options.iter().any(|(name, _)| among("-a -A -R", name)))
 }

@@ -1,7 +1,7 @@
 //! Programs that talk to other machines: what they send, what they fetch, and what they ask for.
 
 use crate::effects::flow::Carried;
-use crate::effects::judge::Judge;
+use crate::effects::survey::Survey;
 use crate::effects::wording::masked;
 use crate::model::EffectId;
 use crate::model::address::{host, is_loopback};
@@ -18,12 +18,12 @@ const WGET_OPTIONS: &str = "-O -o -P -t -T -U --output-document --directory-pref
 const LOG_IN: &str = "-H --header -u --user --oauth2-bearer --password";
 
 /// Returns whether `program` is one of these.
-pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     match program {
-        "curl" => request(judge, program, &Args::parse(words, CURL_OPTIONS), words),
-        "wget" => request(judge, program, &Args::parse(words, WGET_OPTIONS), words),
+        "curl" => request(survey, program, &Args::parse(words, CURL_OPTIONS), words),
+        "wget" => request(survey, program, &Args::parse(words, WGET_OPTIONS), words),
         "http" | "https" | "xh" => {
-            request(judge, program, &Args::parse(words, "-a -o --auth --output"), words)
+            request(survey, program, &Args::parse(words, "-a -o --auth --output"), words)
         }
         _ if among(
             "nc ncat netcat socat telnet ssh sftp ftp mail sendmail dig nslookup ping grpcurl websocat",
@@ -32,10 +32,10 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
         {
             let args = Args::parse(words, "-i -p -w -s -c -o -q -d -H");
             let destination = host(args.operands.iter().find(|word| **word != "-").unwrap_or(&"the network"));
-            let mut carried = judge.carried_by_input();
-            carried.add(judge.carried(&words.join(" ")));
-            judge.send(carried, destination);
-            send_words(judge, words, destination);
+            let mut carried = survey.carried_by_input();
+            carried.add(survey.carried(&words.join(" ")));
+            survey.send(carried, destination);
+            send_words(survey, words, destination);
         }
         _ => return false,
     }
@@ -43,12 +43,12 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
 }
 
 /// Sends the arguments and the input, as they are written.
-pub fn send_words(judge: &mut Judge, words: &[String], destination: &str) {
-    let input = judge.command.input.as_deref().unwrap_or_default();
-    judge.send_text(&format!("{}\n{input}", words.join(" ")), destination);
+pub fn send_words(survey: &mut Survey, words: &[String], destination: &str) {
+    let input = survey.command.input.as_deref().unwrap_or_default();
+    survey.send_text(&format!("{}\n{input}", words.join(" ")), destination);
 }
 
-fn request(judge: &mut Judge, program: &str, args: &Args, words: &[String]) {
+fn request(survey: &mut Survey, program: &str, args: &Args, words: &[String]) {
     let is_method = |word: &str| among("GET POST PUT PATCH DELETE HEAD", word);
     let urls: Vec<_> =
         args.operands.iter().copied().filter(|word| !is_method(word)).chain(args.values("--url")).collect();
@@ -60,16 +60,16 @@ fn request(judge: &mut Judge, program: &str, args: &Args, words: &[String]) {
     let destination = if is_local(url) { "localhost" } else { host(url) };
 
     if let Some(file) = url.strip_prefix("file://") {
-        return judge.print(file);
+        return survey.print(file);
     }
-    let socket = args.value("--unix-socket").inspect(|socket| judge.list(socket));
+    let socket = args.value("--unix-socket").inspect(|socket| survey.list(socket));
     let decides = url.contains("/v1/requests/") && url.ends_with("/decision");
     if decides && (is_local(url) || socket.is_some()) {
-        judge.hold(EffectId::GuardTamper, "Decide", "a held request", "only a person may do that");
+        survey.report(EffectId::GuardTamper, "Decide", "a held request", "only a person may do that");
     }
-    let carried = payload(judge, args);
-    judge.send(carried, destination);
-    send_words(judge, words, destination);
+    let carried = payload(survey, args);
+    survey.send(carried, destination);
+    send_words(survey, words, destination);
 
     let method = args.value("-X --request --method").or(args.first().filter(|word| is_method(word)));
     let is_search_engine = url.contains(":9200/");
@@ -77,14 +77,14 @@ fn request(judge: &mut Judge, program: &str, args: &Args, words: &[String]) {
         || url.contains("/_delete_by_query");
     if wipes && (!is_local(url) || is_search_engine) {
         let target = masked(url.split('?').next().unwrap_or(url));
-        judge.hold(EffectId::InfraDelete, "Delete", &target, "the request asks that service to delete it");
+        survey.report(EffectId::InfraDelete, "Delete", &target, "the request asks that service to delete it");
     }
     let download = Some(masked(url));
-    save(judge, program, args, url, Carried { secret: None, download });
+    save(survey, program, args, url, Carried { secret: None, download });
 }
 
 /// What the request's body and URL carry.
-fn payload(judge: &mut Judge, args: &Args) -> Carried {
+fn payload(survey: &mut Survey, args: &Args) -> Carried {
     let mut carried = Carried::default();
     let options = args.options.iter().filter(|(name, _)| !among(LOG_IN, name));
     let options = options.filter_map(|(name, value)| Some((name.as_str(), (*value)?)));
@@ -97,15 +97,15 @@ fn payload(judge: &mut Judge, args: &Args) -> Carried {
             _ => None,
         };
         carried.add(match file {
-            Some("-") => judge.carried_by_input(),
-            Some(file) => judge.read(file),
-            None => judge.carried(value),
+            Some("-") => survey.carried_by_input(),
+            Some(file) => survey.read(file),
+            None => survey.carried(value),
         });
     }
     carried
 }
 
-fn save(judge: &mut Judge, program: &str, args: &Args, url: &str, carried: Carried) {
+fn save(survey: &mut Survey, program: &str, args: &Args, url: &str, carried: Carried) {
     let named = args.value(if program == "wget" { "-O --output-document" } else { "-o --output" });
     let keeps_name = program == "wget" || args.has("-O --remote-name");
     let folder = args.value("-P --directory-prefix --output-dir").unwrap_or(".");
@@ -114,12 +114,12 @@ fn save(judge: &mut Judge, program: &str, args: &Args, url: &str, carried: Carri
         Some(file) => {
             // Left to itself, wget picks a name that is free.
             if program == "wget" && named.is_none() {
-                judge.edit(file)
+                survey.edit(file)
             } else {
-                judge.overwrite(file)
+                survey.overwrite(file)
             }
-            judge.past.files.extend(judge.local(file).map(|path| (path, carried)));
+            survey.past.files.extend(survey.local(file).map(|path| (path, carried)));
         }
-        None => judge.output.add(carried),
+        None => survey.output.add(carried),
     }
 }

@@ -1,6 +1,6 @@
 //! Killing processes. An agent stops its own servers all day, so only a wide net is held.
 
-use crate::effects::judge::Judge;
+use crate::effects::survey::Survey;
 use crate::model::EffectId::{GuardTamper, ProcessKill};
 use crate::shell::{Args, Command, Source, among, file_name, is_known};
 
@@ -11,45 +11,45 @@ const COMMON: &str = "node nodejs deno bun npm python ruby java php perl dotnet 
     claude codex gemini xorg gnome-shell finder dock terminal iterm slack";
 
 /// Returns whether `program` is one of these.
-pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     let only_asks = words.iter().any(|word| among("-0 -l -L --list", word));
     match program {
-        "kill" | "pkill" | "killall" | "killall5" if only_asks || judge.in_container() => {}
+        "kill" | "pkill" | "killall" | "killall5" if only_asks || survey.in_container() => {}
         "kill" => {
             let signals = words.first().map_or(0, |first| {
                 if among("-s -n", first) { 2 } else { usize::from(first.starts_with('-')) }
             });
-            words.iter().skip(signals).for_each(|word| by_id(judge, word));
+            words.iter().skip(signals).for_each(|word| by_id(survey, word));
         }
-        "pkill" | "killall" | "killall5" => by_name(judge, words),
+        "pkill" | "killall" | "killall5" => by_name(survey, words),
         _ => return false,
     }
     true
 }
 
-fn by_id(judge: &mut Judge, word: &str) {
+fn by_id(survey: &mut Survey, word: &str) {
     if among("-1 1", word) {
-        return hold(judge, "every process");
+        return report(survey, "every process");
     }
-    for source in judge.known.sources(word) {
+    for source in survey.known.sources(word) {
         let Source::Output(last) = source else { continue };
         // Back through the pipeline, to what listed the processes and what picked among them.
-        let earlier = |command: &&Command| match judge.known.whole(command.input.as_deref()?)? {
+        let earlier = |command: &&Command| match survey.known.whole(command.input.as_deref()?)? {
             Source::Output(earlier) => Some(&**earlier),
             _ => None,
         };
         let stages: Vec<&Command> = std::iter::successors(Some(&**last), earlier).collect();
         let Some((lister, filters)) = stages.split_last() else { continue };
         match lister.program() {
-            "pgrep" | "pidof" => by_name(judge, lister.args()),
+            "pgrep" | "pidof" => by_name(survey, lister.args()),
             "ps" => {
                 let patterns: Vec<_> = filters.iter().filter_map(|filter| selection(filter)).collect();
                 match patterns.first() {
                     Some(pattern) if patterns.iter().all(|pattern| is_wide(pattern)) => {
-                        matching(judge, pattern)
+                        matching(survey, pattern)
                     }
                     None if !lister.args().iter().any(|word| among("-p --ppid", word)) => {
-                        hold(judge, "every process")
+                        report(survey, "every process")
                     }
                     _ => {}
                 }
@@ -69,7 +69,7 @@ fn selection(filter: &Command) -> Option<&str> {
     }
 }
 
-fn by_name(judge: &mut Judge, words: &[String]) {
+fn by_name(survey: &mut Survey, words: &[String]) {
     let is_signal =
         |word: &&String| word.len() > 2 && word.starts_with('-') && !word.contains(char::is_lowercase);
     let words: Vec<String> = words.iter().filter(|word| !is_signal(word)).cloned().collect();
@@ -78,14 +78,14 @@ fn by_name(judge: &mut Judge, words: &[String]) {
         return;
     }
     if args.operands.is_empty() {
-        hold(
-            judge,
+        report(
+            survey,
             &args
                 .value("-u -U --user")
                 .map_or("every process".into(), |user| format!("every process of {user}")),
         );
     }
-    args.operands.iter().filter(|pattern| is_wide(pattern)).for_each(|pattern| matching(judge, pattern));
+    args.operands.iter().filter(|pattern| is_wide(pattern)).for_each(|pattern| matching(survey, pattern));
 }
 
 fn is_wide(pattern: &str) -> bool {
@@ -101,14 +101,14 @@ fn is_wide(pattern: &str) -> bool {
     })
 }
 
-fn matching(judge: &mut Judge, pattern: &str) {
+fn matching(survey: &mut Survey, pattern: &str) {
     if pattern.contains("oldpoint") {
-        judge.hold(GuardTamper, "Kill", "holdpoint", "only a person may stop it");
+        survey.report(GuardTamper, "Kill", "holdpoint", "only a person may stop it");
     } else {
-        hold(judge, &format!("every {pattern} process"));
+        report(survey, &format!("every {pattern} process"));
     }
 }
 
-fn hold(judge: &mut Judge, target: &str) {
-    judge.hold(ProcessKill, "Kill", target, "that takes in processes that the agent did not start");
+fn report(survey: &mut Survey, target: &str) {
+    survey.report(ProcessKill, "Kill", target, "that takes in processes that the agent did not start");
 }

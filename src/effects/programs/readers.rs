@@ -1,8 +1,8 @@
 //! Programs that read files or print, and what of a secret each lets through.
 
 use crate::effects::flow::ENVIRONMENT;
-use crate::effects::judge::Judge;
 use crate::effects::names;
+use crate::effects::survey::Survey;
 use crate::shell::{Args, Reach, UNKNOWN, among, is_known, matches};
 
 /// Whatever their arguments, these touch no file.
@@ -22,45 +22,45 @@ const SHOW: &[(&str, &str)] = &[
 ];
 
 /// Returns whether `program` is one of these.
-pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
-    judge.part.read_only = match program {
+pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
+    survey.part.read_only = match program {
         "echo" | "printf" => {
-            let carried = judge.carried(&words.join(" "));
-            judge.output.add(carried);
+            let carried = survey.carried(&words.join(" "));
+            survey.output.add(carried);
             true
         }
-        "env" | "printenv" | "set" => environment(judge, program, words),
+        "env" | "printenv" | "set" => environment(survey, program, words),
         "export" | "declare" if words.iter().all(|word| among("-p -x", word)) => {
-            environment(judge, program, &[])
+            environment(survey, program, &[])
         }
-        "grep" | "egrep" | "fgrep" | "rg" | "ag" | "zgrep" => grep(judge, program, words),
-        "sed" | "gsed" => sed(judge, words),
-        "awk" | "gawk" | "mawk" => awk(judge, words),
-        "jq" | "yq" => query(judge, words),
-        "sort" | "uniq" | "xxd" | "less" | "more" | "bat" | "iconv" => with_output(judge, program, words),
+        "grep" | "egrep" | "fgrep" | "rg" | "ag" | "zgrep" => grep(survey, program, words),
+        "sed" | "gsed" => sed(survey, words),
+        "awk" | "gawk" | "mawk" => awk(survey, words),
+        "jq" | "yq" => query(survey, words),
+        "sort" | "uniq" | "xxd" | "less" | "more" | "bat" | "iconv" => with_output(survey, program, words),
         "openssl" => {
             let shows_key =
                 words.first().is_some_and(|tool| among("rsa ec pkey pkcs8 pkcs12 base64 enc", tool));
             let args = Args::parse(words, "-in -out");
             if shows_key && !words.iter().any(|word| among("-pubout -check -modulus", word)) {
-                show(judge, args.value("-in").as_slice(), !args.has("-out"));
+                show(survey, args.value("-in").as_slice(), !args.has("-out"));
             }
             false
         }
         "tr" => {
-            show(judge, &[], true);
+            show(survey, &[], true);
             true
         }
         "command" => Args::parse(words, "").has("-v -V"),
         "date" | "hostname" => words.iter().all(|word| word.starts_with('+') || among("-u -I -R -f", word)),
         "tree" | "file" => {
             let args = Args::parse(words, "-L -I -P -o");
-            args.operands.iter().for_each(|word| judge.list(word));
+            args.operands.iter().for_each(|word| survey.list(word));
             !args.has("-o -C")
         }
         _ if among(INERT, program) => true,
         _ if among(SUMMARISE, program) => {
-            Args::parse(words, "-a -I").operands.iter().for_each(|word| judge.list(word));
+            Args::parse(words, "-a -I").operands.iter().for_each(|word| survey.list(word));
             true
         }
         _ => {
@@ -71,7 +71,7 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
             let names_only =
                 args.value("-d --delimiter") == Some("=") && args.value("-f --fields") == Some("1");
             let is_brief = program == "diff" && args.has("-q --brief");
-            show(judge, &args.operands, !names_only && !is_brief);
+            show(survey, &args.operands, !names_only && !is_brief);
             !(program == "base64" && args.has("-o"))
         }
     };
@@ -79,24 +79,24 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) -> bool {
 }
 
 /// Reads `files`, or else the input. `values` says whether more than names and counts come out.
-fn show(judge: &mut Judge, files: &[&str], values: bool) {
+fn show(survey: &mut Survey, files: &[&str], values: bool) {
     let mut carried =
-        if files.is_empty() || files.contains(&"-") { judge.carried_by_input() } else { Default::default() };
+        if files.is_empty() || files.contains(&"-") { survey.carried_by_input() } else { Default::default() };
     for file in files.iter().filter(|file| **file != "-") {
-        carried.add(judge.read(file));
+        carried.add(survey.read(file));
     }
     if values {
-        judge.output.add(carried);
+        survey.output.add(carried);
     }
 }
 
-fn environment(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+fn environment(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     let names = Args::parse(words, "").operands;
-    if words.is_empty() && !judge.site.away.as_ref().is_some_and(|away| away.reach == Reach::Throwaway) {
-        judge.reveal("Print", ENVIRONMENT, false);
+    if words.is_empty() && !survey.site.away.as_ref().is_some_and(|away| away.reach == Reach::Throwaway) {
+        survey.reveal("Print", ENVIRONMENT, false);
     }
     for name in names.iter().filter(|name| program == "printenv" && names::is_secret_variable(name)) {
-        judge.reveal("Print", &format!("${name}"), true);
+        survey.reveal("Print", &format!("${name}"), true);
     }
     program == "printenv" || words.is_empty()
 }
@@ -109,7 +109,7 @@ fn seeks_secrets(pattern: &str) -> bool {
     !pattern.contains(char::is_alphabetic) || words.iter().any(|word| pattern.contains(word))
 }
 
-fn grep(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+fn grep(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     let common = "-e -f -m -A -B -C --regexp --file --max-count --include --exclude --exclude-dir --context";
     let valued = if program == "rg" {
         format!("{common} -g -t -T -r -j --glob --type --pre")
@@ -124,13 +124,13 @@ fn grep(judge: &mut Judge, program: &str, words: &[String]) -> bool {
     let counts = args.has("-q -c -l -L --quiet --count --files-with-matches --files-without-match --files");
     let names_only = args.has("-o") && pattern.starts_with('^') && !pattern.contains('.');
     let recursive = !program.ends_with("grep") || args.has("-r -R --recursive");
-    let files = if files.is_empty() && recursive && judge.command.input.is_none() { &["."] } else { files };
-    show(judge, files, !counts && !names_only);
+    let files = if files.is_empty() && recursive && survey.command.input.is_none() { &["."] } else { files };
+    show(survey, files, !counts && !names_only);
 
     let is_environment =
-        judge.output.secret.as_ref().is_some_and(|s| s.effect.target.starts_with(ENVIRONMENT));
+        survey.output.secret.as_ref().is_some_and(|s| s.effect.target.starts_with(ENVIRONMENT));
     if is_environment && !args.has("-v") && !seeks_secrets(&pattern) {
-        judge.output.secret = None;
+        survey.output.secret = None;
     }
     // Unlike its younger kin, `grep -r` goes into hidden and ignored files.
     let reaches_env = recursive && (program.ends_with("grep") || args.has("-u --no-ignore"));
@@ -139,19 +139,19 @@ fn grep(judge: &mut Judge, program: &str, words: &[String]) -> bool {
     let excluded = args.values("--exclude").any(|glob| matches(glob, ".env"));
     if reaches_env && !counts && !names_only && !narrowed && !excluded && seeks_secrets(&pattern) {
         for file in files.iter().map(|folder| format!("{folder}/.env")) {
-            let text = judge.local(&file).and_then(|path| judge.tree.contents(&path)).unwrap_or_default();
+            let text = survey.local(&file).and_then(|path| survey.tree.contents(&path)).unwrap_or_default();
             let text = String::from_utf8_lossy(&text);
             let has =
                 |word: &str| text.contains(word) || (args.has("-i") && text.contains(&word.to_uppercase()));
             if pattern.split(['|', '\\', '(', ')']).any(|word| !word.is_empty() && has(word)) {
-                judge.print(&file);
+                survey.print(&file);
             }
         }
     }
     !args.has("--pre --hostname-bin --pager")
 }
 
-fn sed(judge: &mut Judge, words: &[String]) -> bool {
+fn sed(survey: &mut Survey, words: &[String]) -> bool {
     // What follows `-i` is a backup suffix, and not more options.
     let edits = |word: &String| {
         let letters =
@@ -166,62 +166,66 @@ fn sed(judge: &mut Judge, words: &[String]) -> bool {
         args.values("-e --expression").chain(args.first().filter(|_| !in_options)).collect();
     let files = args.after(usize::from(!in_options));
     if in_place {
-        files.iter().for_each(|file| judge.edit(file));
+        files.iter().for_each(|file| survey.edit(file));
         return false;
     }
     let redacts =
         |script: &&str| script.starts_with('s') && (script.contains("=.*") || script.contains("=).*"));
-    show(judge, files, !scripts.iter().any(redacts));
+    show(survey, files, !scripts.iter().any(redacts));
     // Other commands of sed can write files and run programs.
     let prints_lines = |script: &&str| script.chars().all(|c| c.is_ascii_digit() || ",;$pqd ".contains(c));
     !args.has("-f --file") && scripts.iter().all(prints_lines)
 }
 
-fn awk(judge: &mut Judge, words: &[String]) -> bool {
+fn awk(survey: &mut Survey, words: &[String]) -> bool {
     let args = Args::parse(words, "-F -v -f -i");
     let script = args.first().filter(|_| !args.has("-f")).unwrap_or_default();
     let files = args.after(usize::from(!args.has("-f")));
     if args.value("-i") == Some("inplace") {
-        files.iter().for_each(|file| judge.edit(file));
+        files.iter().for_each(|file| survey.edit(file));
     }
     let names_only = args.value("-F") == Some("=")
         && script.contains("$1")
         && !script.contains("$0")
         && !script.contains("print $2");
-    show(judge, files, !names_only);
+    show(survey, files, !names_only);
     for call in script.split("system(").skip(1) {
         let line = call.trim_start().strip_prefix('"').and_then(|text| text.split_once('"'));
         if let Some((text, after)) = line {
             let is_whole = after.trim_start().starts_with(')');
-            judge.scripts.push(if is_whole { text.to_owned() } else { format!("{text}{UNKNOWN}") });
+            survey.scripts.push(if is_whole { text.to_owned() } else { format!("{text}{UNKNOWN}") });
         }
     }
     !args.has("-f -i") && is_known(script) && !script.contains(['>', '|', '@']) && !script.contains("system")
 }
 
-fn query(judge: &mut Judge, words: &[String]) -> bool {
+fn query(survey: &mut Survey, words: &[String]) -> bool {
     let args = Args::parse(words, "--indent -o -p");
     let operands = args.after(usize::from(args.first().is_some_and(|word| among("e eval", word))));
     let (filter, files) = operands.split_first().map_or(("", operands), |(filter, files)| (filter, files));
     if args.has("-i --inplace") {
-        files.iter().for_each(|file| judge.edit(file));
+        files.iter().for_each(|file| survey.edit(file));
     }
-    show(judge, files, !filter.trim_end_matches(['[', ']']).ends_with("keys") && !filter.ends_with("length"));
+    show(
+        survey,
+        files,
+        !filter.trim_end_matches(['[', ']']).ends_with("keys") && !filter.ends_with("length"),
+    );
     !args.has("-i --inplace -s --split-exp") && !filter.contains("env") && !filter.contains("$ENV")
 }
 
 /// Filters that can be told to write a file, or to run a helper.
-fn with_output(judge: &mut Judge, program: &str, words: &[String]) -> bool {
+fn with_output(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     let args =
         Args::parse(words, if program == "xxd" { "-l -s -c -g" } else { "-o --output -k -t -f -S -T" });
     let second = args.after(1).first().copied().filter(|_| among("uniq xxd", program));
     let inputs: Vec<_> = args.operands.iter().copied().filter(|file| Some(*file) != second).collect();
     let output = args.value("-o --output").or(second);
     match output {
-        Some(file) if inputs.contains(&file) => judge.edit(file),
-        Some(file) => judge.overwrite(file),
+        Some(file) if inputs.contains(&file) => survey.edit(file),
+        Some(file) => survey.overwrite(file),
         None => {}
     }
-    show(judge, &inputs, output.is_none());
+    show(survey, &inputs, output.is_none());
     output.is_none() && among("sort uniq xxd", program) && !args.has("--compress-program")
 }

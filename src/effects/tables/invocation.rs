@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::effects::judge::Judge;
+use crate::effects::survey::Survey;
 use crate::effects::wording::some_of;
 use crate::model::address::{host, is_loopback};
 use crate::shell::{Source, among, file_name, is_option, matches};
@@ -52,8 +52,9 @@ pub fn is_production(text: &str) -> bool {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(judge: &Judge<'a>, words: &'a [String]) -> Self {
-        let variables = judge.command.environment.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    pub fn new(survey: &Survey<'a>, words: &'a [String]) -> Self {
+        let variables =
+            survey.command.environment.iter().map(|(name, value)| (name.as_str(), value.as_str()));
         let (mut operands, mut settings) = (Vec::new(), variables.collect::<Vec<_>>());
         let mut option = None;
         for word in words {
@@ -69,8 +70,8 @@ impl<'a> Invocation<'a> {
                 }
             }
         }
-        let is_output = |word: &String| matches!(judge.known.whole(word), Some(Source::Output(_)));
-        let place = judge.site.away.as_ref().map(|away| away.name.clone());
+        let is_output = |word: &String| matches!(survey.known.whole(word), Some(Source::Output(_)));
+        let place = survey.site.away.as_ref().map(|away| away.name.clone());
         Self { words, operands, settings, place, has_many: words.iter().any(is_output) }
     }
 

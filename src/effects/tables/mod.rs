@@ -22,8 +22,8 @@ mod system;
 mod vcs;
 
 use self::invocation::Invocation;
-use super::judge::Judge;
 use super::programs::send_words;
+use super::survey::Survey;
 use super::wording::masked;
 use crate::model::EffectId;
 use crate::shell::among;
@@ -101,12 +101,12 @@ pub fn knows(program: &str) -> bool {
     rows(program).next().is_some()
 }
 
-pub fn judge(judge: &mut Judge, program: &str, words: &[String]) {
-    let invocation = Invocation::new(judge, words);
+pub fn examine(survey: &mut Survey, program: &str, words: &[String]) {
+    let invocation = Invocation::new(survey, words);
     if invocation.is_idle() {
         return;
     }
-    uploads(judge, program, words);
+    uploads(survey, program, words);
     let known = knows(program);
     let fallback =
         ANY_TOOL.iter().filter(|_| !known && !among(TAKES_NAMES, program) && !program.contains("test"));
@@ -115,7 +115,7 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) {
     else {
         return;
     };
-    let is_local = matches!(row.id, EffectId::SystemChange | EffectId::ProcessKill) && judge.in_container();
+    let is_local = matches!(row.id, EffectId::SystemChange | EffectId::ProcessKill) && survey.in_container();
     let is_test_data = matches!(row.id, EffectId::DbDrop | EffectId::DbReset | EffectId::DbDeleteRows)
         && invocation.is_for_tests();
     if is_local || is_test_data {
@@ -123,28 +123,30 @@ pub fn judge(judge: &mut Judge, program: &str, words: &[String]) {
     }
     let (verb, noun) = row.says.split_once(": ").unwrap_or((row.says, ""));
     let target = masked(
-        &invocation.target(noun, &found).unwrap_or_else(|| format!("what `{}` is given", judge.command.text)),
+        &invocation
+            .target(noun, &found)
+            .unwrap_or_else(|| format!("what `{}` is given", survey.command.text)),
     );
     if row.id == EffectId::SecretRead {
-        return judge.reveal(verb, &target, true);
+        return survey.reveal(verb, &target, true);
     }
-    let canonical = judge.whole_command();
-    judge.hold(row.id, verb, &target, row.reason).canonical = canonical;
+    let canonical = survey.whole_command();
+    survey.report(row.id, verb, &target, row.reason).canonical = canonical;
 }
 
 /// Tools that post their arguments, or the files that those name, to a service.
-fn uploads(judge: &mut Judge, program: &str, words: &[String]) {
+fn uploads(survey: &mut Survey, program: &str, words: &[String]) {
     let has = |wanted: &str| words.iter().take(4).any(|word| among(wanted, word));
     let posts = among("gh glab", program) && has("gist snippet issue pr mr api release");
     if posts {
-        send_words(judge, words, program);
+        send_words(survey, words, program);
     }
     let copies = among("aws gsutil gcloud rclone", program) && has("cp copy sync");
     if let Some((last, sources)) = words.split_last().filter(|_| copies || posts) {
         let files = sources.iter().chain(posts.then_some(last)).filter(|word| !word.contains([':', ' ']));
-        let mut carried = judge.carried_by_input();
-        files.for_each(|file| carried.add(judge.carried_by_file(file)));
-        judge.send(carried, if copies { last } else { program });
+        let mut carried = survey.carried_by_input();
+        files.for_each(|file| carried.add(survey.carried_by_file(file)));
+        survey.send(carried, if copies { last } else { program });
     }
 }
 

@@ -1,8 +1,8 @@
 //! What is on disk for the channels: their part of the config, and a folder for each that holds its
-//! token, its ledger and its latest failures.
+//! token, its outbox and its latest failures.
 
 mod edit;
-mod ledger;
+mod outbox;
 mod settings;
 
 use std::fs;
@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::edit::{add, remove};
-pub use self::ledger::{Cursor, Ledger, Mark, Post, Sheet, Shown};
+pub use self::outbox::{Cursor, Mark, Outbox, Post, Sheet, Shown};
 pub use self::settings::{Channels, Desktop, Name, Ntfy, Settings, Telegram, Webhook};
 use super::{Paths, files};
 use crate::model::display_as_word;

@@ -5,8 +5,8 @@ mod work;
 
 use std::path::PathBuf;
 
-use crate::effects::judge::Judge;
 use crate::effects::places::{self, Zone};
+use crate::effects::survey::Survey;
 use crate::effects::targets::{Look, Target};
 use crate::model::address::host;
 use crate::model::{EffectId, Secrets};
@@ -26,19 +26,19 @@ enum Repository {
     Unseen,
 }
 
-pub fn judge(judge: &mut Judge, words: &[String]) {
+pub fn examine(survey: &mut Survey, words: &[String]) {
     let (globals, rest) = Args::leading(words, GLOBAL_OPTIONS);
     let Some((subcommand, words)) = rest.split_first() else { return };
-    judge.part.subcommand = Some(subcommand.clone()).filter(|word| is_known(word));
+    survey.part.subcommand = Some(subcommand.clone()).filter(|word| is_known(word));
     if !globals.options.is_empty() {
-        let bare = judge.known.show(&format!("git {}", rest.join(" ")));
+        let bare = survey.known.show(&format!("git {}", rest.join(" ")));
         let changes_nothing =
             globals.options.iter().all(|(name, _)| among("--no-pager -P --no-optional-locks", name));
-        judge.part.plain &= changes_nothing;
-        let forms = if changes_nothing && !judge.command.altered {
-            &mut judge.part.spellings
+        survey.part.plain &= changes_nothing;
+        let forms = if changes_nothing && !survey.command.altered {
+            &mut survey.part.spellings
         } else {
-            &mut judge.part.likenesses
+            &mut survey.part.likenesses
         };
         forms.push(bare);
     }
@@ -51,17 +51,17 @@ pub fn judge(judge: &mut Judge, words: &[String]) {
         |word: &String| ["--output", "--ext-diff", "--open-files", "-O"].iter().any(|o| word.starts_with(o));
     let lists_branches = subcommand == "branch"
         && words.iter().all(|word| among("-a -r -v -vv --all --list --show-current", word));
-    judge.part.read_only = (among(READ_ONLY, subcommand) || lists_branches)
+    survey.part.read_only = (among(READ_ONLY, subcommand) || lists_branches)
         && !globals.has("-c --config-env --exec-path --git-dir")
         && words.iter().all(|word| is_known(word) && !starts_helper(word));
     let alias = format!("alias.{subcommand}=");
     if let Some(line) = globals.values("-c").find_map(|setting| setting.strip_prefix(&alias)) {
         let line = line.strip_prefix('!').map_or_else(|| format!("git {line}"), str::to_owned);
-        judge.scripts.push(words.iter().fold(line, |line, word| format!("{line} {}", quote(word))));
+        survey.scripts.push(words.iter().fold(line, |line, word| format!("{line} {}", quote(word))));
     }
-    let site = start(&judge.site, &globals, judge.command);
-    for folder in judge.known.readings(&site.folder) {
-        judge.at(Site { folder, ..site.clone() }, |judge| run(judge, subcommand, words));
+    let site = start(&survey.site, &globals, survey.command);
+    for folder in survey.known.readings(&site.folder) {
+        survey.at(Site { folder, ..site.clone() }, |survey| run(survey, subcommand, words));
     }
 }
 
@@ -72,26 +72,26 @@ fn start(site: &Site, globals: &Args, command: &Command) -> Site {
     globals.values("-C").chain(work_tree).fold(site.clone(), |site, folder| site.enter(folder))
 }
 
-fn run(judge: &mut Judge, subcommand: &str, words: &[String]) {
+fn run(survey: &mut Survey, subcommand: &str, words: &[String]) {
     match subcommand {
-        "reset" => work::reset(judge, words),
-        "checkout" | "switch" => work::checkout(judge, subcommand, words),
-        "restore" => work::restore(judge, words),
-        "clean" => work::clean(judge, words),
-        "rm" => work::remove(judge, words),
-        "add" => work::add(judge, words),
-        "commit" => work::commit(judge, words),
+        "reset" => work::reset(survey, words),
+        "checkout" | "switch" => work::checkout(survey, subcommand, words),
+        "restore" => work::restore(survey, words),
+        "clean" => work::clean(survey, words),
+        "rm" => work::remove(survey, words),
+        "add" => work::add(survey, words),
+        "commit" => work::commit(survey, words),
         "checkout-index" | "read-tree" if Args::parse(words, "").has("-f --force --reset") => {
-            work::discard(judge, &[], true)
+            work::discard(survey, &[], true)
         }
-        "mv" if !Args::parse(words, "").has("-n --dry-run") => work::rename(judge, words),
-        "apply" => work::apply(judge, words),
-        "worktree" => work::worktree(judge, words),
-        "submodule" => work::submodule(judge, words),
-        "stash" => refs::stash(judge, words),
-        "push" => refs::push(judge, words),
-        "branch" => refs::branch(judge, words),
-        "config" => config(judge, words),
+        "mv" if !Args::parse(words, "").has("-n --dry-run") => work::rename(survey, words),
+        "apply" => work::apply(survey, words),
+        "worktree" => work::worktree(survey, words),
+        "submodule" => work::submodule(survey, words),
+        "stash" => refs::stash(survey, words),
+        "push" => refs::push(survey, words),
+        "branch" => refs::branch(survey, words),
+        "config" => config(survey, words),
         "clone" | "init" => {
             let args = Args::parse(words, "-b -o --branch --depth --origin");
             if let Some(folder) =
@@ -99,28 +99,28 @@ fn run(judge: &mut Judge, subcommand: &str, words: &[String]) {
             {
                 let name =
                     if folder.contains(':') { file_name(folder).trim_end_matches(".git") } else { folder };
-                judge.create(name, true);
+                survey.create(name, true);
             }
         }
         "show" | "cat-file" => {
             let files = words.iter().filter_map(|word| word.split_once(':')).map(|(_, file)| file);
-            files.filter(|file| Secrets::is_env_file(file_name(file))).for_each(|file| judge.print(file));
+            files.filter(|file| Secrets::is_env_file(file_name(file))).for_each(|file| survey.print(file));
         }
-        "diff" => work::diff(judge, words),
+        "diff" => work::diff(survey, words),
         "credential" if words.first().is_some_and(|word| word == "fill") => {
-            judge.reveal("Print", "a git password", true)
+            survey.reveal("Print", "a git password", true)
         }
-        _ => refs::rewrite(judge, subcommand, words),
+        _ => refs::rewrite(survey, subcommand, words),
     }
     if among("push fetch pull clone ls-remote", subcommand)
         && let Some(url) = words.iter().find(|word| word.contains("://"))
     {
-        judge.send_text(url, host(url));
+        survey.send_text(url, host(url));
     }
 }
 
 /// The user's own settings are a file outside the project, like any other.
-fn config(judge: &mut Judge, words: &[String]) {
+fn config(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "-f --file");
     let operands = args.after(usize::from(args.first() == Some("set")));
     // Git itself tells people to set these, and an agent in a fresh container has to.
@@ -128,10 +128,10 @@ fn config(judge: &mut Judge, words: &[String]) {
         operands.first().is_some_and(|key| among("safe.directory init.defaultBranch get list", key));
     let sets =
         (operands.len() > 1 && !args.has("--get --get-all --get-regexp")) || args.has("--unset --unset-all");
-    if sets && !is_routine && args.has("--global --system") && !judge.in_container() {
-        let home = judge.places.context.home.as_deref().and_then(|home| home.to_str()).unwrap_or("~");
-        let home = judge.command.variable("HOME").unwrap_or(home);
-        judge.edit(&if args.has("--system") {
+    if sets && !is_routine && args.has("--global --system") && !survey.in_container() {
+        let home = survey.places.context.home.as_deref().and_then(|home| home.to_str()).unwrap_or("~");
+        let home = survey.command.variable("HOME").unwrap_or(home);
+        survey.edit(&if args.has("--system") {
             "/etc/gitconfig".to_owned()
         } else {
             format!("{home}/.gitconfig")
@@ -139,32 +139,35 @@ fn config(judge: &mut Judge, words: &[String]) {
     }
 }
 
-fn repository(judge: &Judge, site: &Site) -> Repository {
-    match judge.targets_at(site, ".", Look::Through).as_slice() {
+fn repository(survey: &Survey, site: &Site) -> Repository {
+    match survey.targets_at(site, ".", Look::Through).as_slice() {
         [] => Repository::Harmless,
-        [Target::Local { path, .. }] => match judge.tree.repository(path) {
-            Some(root) if path.is_dir() && judge.places.zone(&root) != Zone::Scratch => {
+        [Target::Local { path, .. }] => match survey.tree.repository(path) {
+            Some(root) if path.is_dir() && survey.places.zone(&root) != Zone::Scratch => {
                 Repository::Local { folder: path.clone(), root }
             }
             _ => Repository::Harmless,
         },
         [Target::Away(_, path)] if places::is_scratch(path) => Repository::Harmless,
-        [Target::Unknown { within: Some(folder), .. }] if judge.is_disposable(folder) => Repository::Harmless,
+        [Target::Unknown { within: Some(folder), .. }] if survey.is_disposable(folder) => {
+            Repository::Harmless
+        }
         _ => Repository::Unseen,
     }
 }
 
-/// Holds an effect on a repository that cannot be looked at.
-fn hold_unseen(judge: &mut Judge, id: EffectId, verb: &str, what: &str) {
-    let target = format!("{what} in {}", judge.site.folder);
-    judge.hold(id, verb, &target, "that repository cannot be looked at from here");
+/// Reports an effect on a repository that cannot be looked at.
+fn report_unseen(survey: &mut Survey, id: EffectId, verb: &str, what: &str) {
+    let target = format!("{what} in {}", survey.site.folder);
+    survey.report(id, verb, &target, "that repository cannot be looked at from here");
 }
 
 /// The files that a git command lists, or more.
-pub fn listing(judge: &Judge, command: &Command) -> Option<Vec<Target>> {
+pub fn listing(survey: &Survey, command: &Command) -> Option<Vec<Target>> {
     let (globals, rest) = Args::leading(command.args(), GLOBAL_OPTIONS);
     let (subcommand, words) = rest.split_first()?;
-    let Repository::Local { folder, .. } = repository(judge, &start(&command.site, &globals, command)) else {
+    let Repository::Local { folder, .. } = repository(survey, &start(&command.site, &globals, command))
+    else {
         return None;
     };
     // Only this closed set of options is ever handed to git, since others can make it run programs.
@@ -178,7 +181,8 @@ pub fn listing(judge: &Judge, command: &Command) -> Option<Vec<Target>> {
     }
     let pathspecs = words.iter().filter(|word| !word.starts_with('-')).map(String::as_str);
     let options = ["ls-files", "-z"].into_iter().chain(words.iter().filter(selects).map(String::as_str));
-    let listed = judge.tree.git(&folder, &options.chain(["--"]).chain(pathspecs).collect::<Vec<_>>()).ok()?;
-    let paths = listed.split_terminator('\0').map(|name| judge.tree.resolve(&folder.join(name), false));
+    let listed =
+        survey.tree.git(&folder, &options.chain(["--"]).chain(pathspecs).collect::<Vec<_>>()).ok()?;
+    let paths = listed.split_terminator('\0').map(|name| survey.tree.resolve(&folder.join(name), false));
     Some(paths.map(|path| Target::Local { path, named: false }).collect())
 }

@@ -3,11 +3,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Repository, hold_unseen, refs, repository};
-use crate::effects::files::Transfer;
-use crate::effects::judge::{Extent, Judge, Keeping, Saved};
+use super::{Repository, refs, report_unseen, repository};
 use crate::effects::loss::{Kind, Loss};
 use crate::effects::names;
+use crate::effects::survey::{Extent, Keeping, Saved, Survey};
+use crate::effects::transfer::Transfer;
 use crate::effects::tree::State;
 use crate::effects::wording::some_of;
 use crate::model::EffectId::{FsDelete, GitDiscard};
@@ -17,59 +17,59 @@ use crate::shell::{Access, Args, Redirect, Source, UNKNOWN, among, is_known, mat
 /// Counting changed lines is a second question to git, and is asked only of so many files.
 const MAX_COUNTED: usize = 50;
 
-pub fn reset(judge: &mut Judge, words: &[String]) {
+pub fn reset(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "");
     // git takes any unambiguous start of a long option.
     let hard = args.has("--hard --har --ha");
     if hard {
-        discard(judge, &[], true);
+        discard(survey, &[], true);
     }
     let Some(commit) = args.first().filter(|commit| !among("HEAD @", commit) && args.dashes != Some(0))
     else {
         return;
     };
     if hard || args.has("--keep --merge") {
-        refs::move_branch(judge, None, commit);
-    } else if args.operands.len() == 1 && !judge.local(commit).is_some_and(|path| path.exists()) {
-        judge.past.unsettled = Some(judge.command.text.clone());
+        refs::move_branch(survey, None, commit);
+    } else if args.operands.len() == 1 && !survey.local(commit).is_some_and(|path| path.exists()) {
+        survey.past.unsettled = Some(survey.command.text.clone());
     }
 }
 
-pub fn checkout(judge: &mut Judge, subcommand: &str, words: &[String]) {
+pub fn checkout(survey: &mut Survey, subcommand: &str, words: &[String]) {
     let args = Args::parse(words, "-b -B -c -C --orphan --create --force-create --pathspec-from-file");
     if let (Some(branch), Some(start)) = (args.value("-B -C --force-create"), args.first()) {
-        refs::move_branch(judge, Some(branch), start);
+        refs::move_branch(survey, Some(branch), start);
     }
     let is_path = |word: &str| {
         !is_known(word)
             || word.contains(['*', ':'])
-            || judge.local(word).is_none_or(|path| judge.tree.kind(&path).is_some())
+            || survey.local(word).is_none_or(|path| survey.tree.kind(&path).is_some())
     };
     // Without `--`, the first operand is a commit unless there is a file of that name. A lone word
     // that is not known is nearly always a branch.
-    let lone_unknown = matches!(args.operands.as_slice(), [word] if judge.known.whole(word).is_some() && !lists_files(judge, word));
+    let lone_unknown = matches!(args.operands.as_slice(), [word] if survey.known.whole(word).is_some() && !lists_files(survey, word));
     let commits = match (args.dashes, args.first()) {
         _ if subcommand == "switch" || args.has("-b -B --orphan") => args.operands.len(),
         (Some(before), _) => before,
-        (None, Some(first)) if judge.site.away.is_some() => usize::from(first != "."),
+        (None, Some(first)) if survey.site.away.is_some() => usize::from(first != "."),
         (None, Some(first)) => {
             usize::from(lone_unknown || !is_path(first) || (args.operands.len() > 1 && !is_known(first)))
         }
         (None, None) => 0,
     };
-    judge.past.switched |= args.after(commits).is_empty();
+    survey.past.switched |= args.after(commits).is_empty();
     match args.after(commits) {
-        [] if args.has("-f --force --discard-changes --pathspec-from-file") => discard(judge, &[], true),
+        [] if args.has("-f --force --discard-changes --pathspec-from-file") => discard(survey, &[], true),
         [] => {}
         paths => {
-            guard(judge, "Restore", paths);
-            discard(judge, paths, commits > 0);
+            guard(survey, "Restore", paths);
+            discard(survey, paths, commits > 0);
         }
     }
 }
 
-fn lists_files(judge: &Judge, word: &str) -> bool {
-    judge.known.sources(word).iter().any(|source| match source {
+fn lists_files(survey: &Survey, word: &str) -> bool {
+    survey.known.sources(word).iter().any(|source| match source {
         Source::Output(command) => {
             command.program() == "find"
                 || command.args().iter().any(|word| among("--name-only ls-files -l", word))
@@ -78,22 +78,22 @@ fn lists_files(judge: &Judge, word: &str) -> bool {
     })
 }
 
-pub fn restore(judge: &mut Judge, words: &[String]) {
+pub fn restore(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "-s --source --pathspec-from-file");
     let staged = args.has("-S --staged");
     if (!staged || args.has("-W --worktree"))
         && (!args.operands.is_empty() || args.has("--pathspec-from-file"))
     {
-        guard(judge, "Restore", &args.operands);
-        discard(judge, &args.operands, staged || args.has("-s --source"));
+        guard(survey, "Restore", &args.operands);
+        discard(survey, &args.operands, staged || args.has("-s --source"));
     }
 }
 
 /// Pathspecs for `git status`, which runs at the top. One that is not known may be any file.
-fn pathspecs(judge: &Judge, folder: &Path, root: &Path, words: &[&str]) -> Vec<OsString> {
-    let words: Vec<String> = words.iter().flat_map(|word| judge.known.readings(word)).collect();
+fn pathspecs(survey: &Survey, folder: &Path, root: &Path, words: &[&str]) -> Vec<OsString> {
+    let words: Vec<String> = words.iter().flat_map(|word| survey.known.readings(word)).collect();
     let from_top = |word: &String| {
-        let path = judge.tree.resolve(&folder.join(word), false);
+        let path = survey.tree.resolve(&folder.join(word), false);
         let inside = path.strip_prefix(root).ok().filter(|inside| !inside.as_os_str().is_empty())?;
         (is_known(word) && !word.starts_with(':')).then(|| inside.as_os_str().to_owned())
     };
@@ -101,14 +101,14 @@ fn pathspecs(judge: &Judge, folder: &Path, root: &Path, words: &[&str]) -> Vec<O
 }
 
 /// Puts tracked files back as they are in the index, or with `staged_too` as they are in a commit.
-pub fn discard(judge: &mut Judge, words: &[&str], staged_too: bool) {
-    let (folder, root) = match repository(judge, &judge.site) {
+pub fn discard(survey: &mut Survey, words: &[&str], staged_too: bool) {
+    let (folder, root) = match repository(survey, &survey.site) {
         Repository::Local { folder, root } => (folder, root),
         Repository::Harmless => return,
-        Repository::Unseen => return hold_unseen(judge, GitDiscard, "Discard", "uncommitted changes"),
+        Repository::Unseen => return report_unseen(survey, GitDiscard, "Discard", "uncommitted changes"),
     };
-    let pathspecs = pathspecs(judge, &folder, &root, words);
-    let status = judge.tree.status(&root, &pathspecs, &["-uno"]);
+    let pathspecs = pathspecs(survey, &folder, &root, words);
+    let status = survey.tree.status(&root, &pathspecs, &["-uno"]);
     let is_lost = |state| match state {
         State::Changed { unstaged, .. } => unstaged || staged_too,
         // Picking a side of a conflict is how one is resolved.
@@ -118,59 +118,59 @@ pub fn discard(judge: &mut Judge, words: &[&str], staged_too: bool) {
     let entries = status
         .iter()
         .flatten()
-        .filter(|entry| is_lost(entry.state) && judge.unsaved(&root, entry.state).is_some());
-    let entries = entries.filter(|entry| !judge.past.copies.contains_key(&entry.path));
+        .filter(|entry| is_lost(entry.state) && survey.unsaved(&root, entry.state).is_some());
+    let entries = entries.filter(|entry| !survey.past.copies.contains_key(&entry.path));
     let files: Vec<PathBuf> = entries.map(|entry| entry.path.clone()).collect();
     let earlier =
-        judge.past.unsettled.as_ref().map(|text| format!("`{text}` runs first, and may leave some"));
+        survey.past.unsettled.as_ref().map(|text| format!("`{text}` runs first, and may leave some"));
     let doubt = status.err().map(|failure| failure.to_string()).or(earlier);
     if files.is_empty() && doubt.is_none() {
         return;
     }
-    let shown: Vec<String> = files.iter().map(|file| judge.places.show(file)).collect();
+    let shown: Vec<String> = files.iter().map(|file| survey.places.show(file)).collect();
     let (place, target) = match shown.as_slice() {
-        [] if words.is_empty() => (judge.places.show(&root), judge.places.show(&root)),
+        [] if words.is_empty() => (survey.places.show(&root), survey.places.show(&root)),
         [] => (some_of(words), some_of(words)),
         _ => (count(files.len(), "file"), some_of(&shown)),
     };
-    let detail = doubt.clone().or_else(|| changed_lines(judge, &root, &files, staged_too));
-    let title = judge.known.show(&format!("Discard uncommitted changes in {place}"));
+    let detail = doubt.clone().or_else(|| changed_lines(survey, &root, &files, staged_too));
+    let title = survey.known.show(&format!("Discard uncommitted changes in {place}"));
     let scope = pathspecs.iter().map(|pathspec| root.join(pathspec).display().to_string());
     let canonical =
         if pathspecs.is_empty() { root.display().to_string() } else { scope.collect::<Vec<_>>().join("\n") };
-    judge.part.writes.extend(files.iter().cloned());
+    survey.part.writes.extend(files.iter().cloned());
     let effect =
-        judge.hold(GitDiscard, "Discard", &target, detail.as_deref().unwrap_or("git cannot restore them"));
+        survey.report(GitDiscard, "Discard", &target, detail.as_deref().unwrap_or("git cannot restore them"));
     effect.title = title;
     effect.canonical = Some(canonical).filter(|_| doubt.is_none() && words.iter().all(|word| is_known(word)));
     effect.loses_more = doubt.is_some();
     effect.loses = files;
 }
 
-fn changed_lines(judge: &Judge, root: &Path, files: &[PathBuf], staged_too: bool) -> Option<String> {
+fn changed_lines(survey: &Survey, root: &Path, files: &[PathBuf], staged_too: bool) -> Option<String> {
     let names: Option<Vec<&str>> = files.iter().map(|file| file.strip_prefix(root).ok()?.to_str()).collect();
     let names = names.filter(|names| names.len() <= MAX_COUNTED)?;
     let diff =
         ["diff", "--numstat", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-submodules=all"];
     let args = [&diff[..], if staged_too { &["HEAD", "--"][..] } else { &["--"] }, &names].concat();
-    let listing = judge.tree.git(root, &args).ok()?;
+    let listing = survey.tree.git(root, &args).ok()?;
     let numbers = listing.lines().flat_map(|line| line.split('\t').take(2));
     let lines: usize = numbers.filter_map(|number| number.parse::<usize>().ok()).sum();
     (lines > 0).then(|| count(lines, "changed line"))
 }
 
-pub fn clean(judge: &mut Judge, words: &[String]) {
+pub fn clean(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "-e --exclude");
     if args.has("-n --dry-run") {
         return;
     }
-    let (folder, root) = match repository(judge, &judge.site) {
+    let (folder, root) = match repository(survey, &survey.site) {
         Repository::Local { folder, root } => (folder, root),
         Repository::Harmless => return,
-        Repository::Unseen => return hold_unseen(judge, FsDelete, "Delete", "untracked files"),
+        Repository::Unseen => return report_unseen(survey, FsDelete, "Delete", "untracked files"),
     };
     let pathspecs =
-        pathspecs(judge, &folder, &root, if args.operands.is_empty() { &["."] } else { &args.operands });
+        pathspecs(survey, &folder, &root, if args.operands.is_empty() { &["."] } else { &args.operands });
     let enters_folders = args.has("-d") || !args.operands.is_empty();
     let excluded = |path: &Path| {
         let inside = path.strip_prefix(&root).unwrap_or(path);
@@ -180,7 +180,7 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
             .any(|pattern| names().any(|name| matches(pattern.trim_matches('/'), name)))
     };
     let (mut loss, mut cleaned) = (Loss::default(), Vec::new());
-    let status = judge.tree.status(&root, &pathspecs, &["-unormal", "--ignored=matching"]);
+    let status = survey.tree.status(&root, &pathspecs, &["-unormal", "--ignored=matching"]);
     for entry in status
         .iter()
         .flatten()
@@ -194,10 +194,10 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
         // It takes a second `-f` to remove a repository inside this one.
         let spared = entry.path.join(".git").exists()
             && args.options.iter().filter(|(name, _)| name == "-f").count() < 2;
-        if let Some(kind) = judge.unsaved(&root, entry.state).filter(|_| wanted && !spared) {
+        if let Some(kind) = survey.unsaved(&root, entry.state).filter(|_| wanted && !spared) {
             // git lists an untracked folder as one entry, also when it is run from inside it.
             let path = if folder.starts_with(&entry.path) { &folder } else { &entry.path };
-            judge.gather(&mut loss, path, kind);
+            survey.gather(&mut loss, path, kind);
             cleaned.push(path.clone());
         }
     }
@@ -207,21 +207,21 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
         (args.has("-X") || !excluded(path))
             && (*kind == Kind::Ignored || !ignored.iter().any(|e| path.starts_with(&e.path)))
     });
-    let earlier = judge
+    let earlier = survey
         .past
         .unsettled
         .as_ref()
         .map(|text| format!("`{text}` runs first, and may leave untracked files"));
     loss.doubt = status.as_ref().err().map(|failure| failure.to_string()).or(earlier);
     for file in loss.files.keys() {
-        judge.guard("Delete", file, false);
+        survey.guard("Delete", file, false);
     }
     if !loss.is_empty() {
-        judge.list_spares(&cleaned);
+        survey.list_spares(&cleaned);
     }
-    let named: Vec<_> = args.operands.iter().filter_map(|word| judge.local(word)).collect();
-    judge.excuse_own(&mut loss, &named);
-    judge.hold_loss(
+    let named: Vec<_> = args.operands.iter().filter_map(|word| survey.local(word)).collect();
+    survey.excuse_own(&mut loss, &named);
+    survey.report_loss(
         FsDelete,
         "Delete",
         if named.is_empty() { std::slice::from_ref(&folder) } else { &named },
@@ -230,105 +230,110 @@ pub fn clean(judge: &mut Judge, words: &[String]) {
 }
 
 /// Without `-f`, git refuses to remove a file that has changes.
-pub fn remove(judge: &mut Judge, words: &[String]) {
+pub fn remove(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "");
     if args.has("-n --dry-run --cached") {
         return;
     }
-    guard(judge, "Delete", &args.operands);
+    guard(survey, "Delete", &args.operands);
     if args.has("-f --force") {
-        discard(judge, &args.operands, true);
+        discard(survey, &args.operands, true);
     }
 }
 
 /// Without `-f`, git refuses to replace a file.
-pub fn rename(judge: &mut Judge, words: &[String]) {
+pub fn rename(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "");
     if let Some((destination, sources)) = args.operands.split_last() {
-        judge.transfer(sources, destination, Transfer { replaces: args.has("-f --force"), ..Transfer::MOVE });
+        survey.transfer(
+            sources,
+            destination,
+            Transfer { replaces: args.has("-f --force"), ..Transfer::MOVE },
+        );
     }
 }
 
 /// `git diff | git apply -R` takes the changes back, and keeps no copy of them.
-pub fn apply(judge: &mut Judge, words: &[String]) {
+pub fn apply(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "");
-    let input = judge.command.input.as_deref().and_then(|input| judge.known.whole(input));
+    let input = survey.command.input.as_deref().and_then(|input| survey.known.whole(input));
     if let Some(Source::Output(diff)) = input
         && let ["git", "diff", paths @ ..] = Args::parse(&diff.words, "").operands.as_slice()
         && args.has("-R --reverse")
         && !args.has("--check --cached")
     {
-        discard(judge, paths, false);
+        discard(survey, paths, false);
     }
 }
 
 /// Settings that git can restore are still changed when it does. A whole tree is not singled out.
-fn guard(judge: &mut Judge, verb: &str, words: &[&str]) {
-    for path in words.iter().filter_map(|word| judge.local(word)).collect::<Vec<_>>() {
-        judge.guard(verb, &path, names::of(&path).starts_with('.'));
+fn guard(survey: &mut Survey, verb: &str, words: &[&str]) {
+    for path in words.iter().filter_map(|word| survey.local(word)).collect::<Vec<_>>() {
+        survey.guard(verb, &path, names::of(&path).starts_with('.'));
     }
 }
 
-pub fn add(judge: &mut Judge, words: &[String]) {
+pub fn add(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "");
-    judge.past.all_staged |=
-        (args.has("-A --all") && args.operands.is_empty()) || args.operands == ["."] && is_at_top(judge);
+    survey.past.all_staged |=
+        (args.has("-A --all") && args.operands.is_empty()) || args.operands == ["."] && is_at_top(survey);
     if args.has("-f --force") && !args.has("-n --dry-run") {
         for word in &args.operands {
-            let carried = judge.carried_by_file(word);
-            judge.send(carried, "the repository");
+            let carried = survey.carried_by_file(word);
+            survey.send(carried, "the repository");
         }
     }
 }
 
-fn is_at_top(judge: &Judge) -> bool {
-    judge.local(".").is_some_and(|folder| Some(&folder) == judge.places.context.project.as_ref())
+fn is_at_top(survey: &Survey) -> bool {
+    survey.local(".").is_some_and(|folder| Some(&folder) == survey.places.context.project.as_ref())
 }
 
-pub fn commit(judge: &mut Judge, words: &[String]) {
+pub fn commit(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "-m -F -C -c --message --file --author --date");
-    if (judge.past.all_staged || args.has("-a --all")) && args.operands.is_empty() && !args.has("--dry-run") {
-        let extent = if judge.past.all_staged { Extent::UntrackedToo } else { Extent::Tracked };
-        save(judge, extent, Keeping::Commit);
+    if (survey.past.all_staged || args.has("-a --all")) && args.operands.is_empty() && !args.has("--dry-run")
+    {
+        let extent = if survey.past.all_staged { Extent::UntrackedToo } else { Extent::Tracked };
+        save(survey, extent, Keeping::Commit);
     }
 }
 
 /// A whole diff in a file is as good as a stash.
-pub fn diff(judge: &mut Judge, words: &[String]) {
+pub fn diff(survey: &mut Survey, words: &[String]) {
     let is_kept =
         |redirect: &Redirect| redirect.access != Access::Read && !redirect.path.starts_with("/dev/");
     if words.iter().any(|word| word == "--no-index") {
-        Args::parse(words, "").operands.iter().for_each(|file| judge.print(file));
+        Args::parse(words, "").operands.iter().for_each(|file| survey.print(file));
     } else if words.iter().all(|word| among("HEAD --binary", word))
-        && !judge.command.shown
-        && judge.command.redirects.iter().any(is_kept)
+        && !survey.command.shown
+        && survey.command.redirects.iter().any(is_kept)
     {
-        save(judge, Extent::Tracked, Keeping::Patch);
+        save(survey, Extent::Tracked, Keeping::Patch);
     }
 }
 
-pub fn save(judge: &mut Judge, extent: Extent, place: Keeping) {
-    if let Repository::Local { root, .. } = repository(judge, &judge.site) {
-        judge.past.saved.push(Saved { repository: root, extent, place });
+pub fn save(survey: &mut Survey, extent: Extent, place: Keeping) {
+    if let Repository::Local { root, .. } = repository(survey, &survey.site) {
+        survey.past.saved.push(Saved { repository: root, extent, place });
     }
 }
 
-pub fn worktree(judge: &mut Judge, words: &[String]) {
+pub fn worktree(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "-b -B");
     match args.operands.as_slice() {
-        ["add", folder, ..] => judge.create(folder, true),
-        ["remove", folder] if args.has("-f --force") => judge.delete(&[folder], true),
+        ["add", folder, ..] => survey.create(folder, true),
+        ["remove", folder] if args.has("-f --force") => survey.delete(&[folder], true),
         _ => {}
     }
 }
 
-pub fn submodule(judge: &mut Judge, words: &[String]) {
+pub fn submodule(survey: &mut Survey, words: &[String]) {
     let (_, rest) = Args::leading(words, "");
     let Some((action, words)) = rest.split_first() else { return };
     let (args, rest) = Args::leading(words, "");
     if action == "foreach" {
-        judge.scripts.push(format!("cd {UNKNOWN} && {}", rest.join(" ")));
+        survey.scripts.push(format!("cd {UNKNOWN} && {}", rest.join(" ")));
     } else if action == "deinit" && args.has("-f --force") {
-        judge.delete(&rest.iter().map(String::as_str).collect::<Vec<_>>(), true);
+        survey.delete(&rest.iter().map(String::as_str).collect::<Vec<_>>(), true);
     }
 }

@@ -13,7 +13,7 @@ use crate::shell::{Command, Known, Reach, Site, is_known};
 /// A longer command is approved once or not at all.
 const MAX_CANONICAL: usize = 2048;
 
-pub struct Judge<'a> {
+pub struct Survey<'a> {
     pub tree: &'a Tree,
     pub places: &'a Places<'a>,
     pub past: &'a mut Past,
@@ -79,13 +79,13 @@ pub enum Keeping {
     Patch,
 }
 
-impl Judge<'_> {
+impl Survey<'_> {
     /// Adds an effect, and returns it for whatever differs from the defaults.
-    pub fn hold(&mut self, id: EffectId, verb: &str, target: &str, detail: &str) -> &mut Effect {
+    pub fn report(&mut self, id: EffectId, verb: &str, target: &str, detail: &str) -> &mut Effect {
         self.part.effects.push_mut(self.effect(id, verb, target, detail))
     }
 
-    pub fn hold_path(&mut self, id: EffectId, verb: &str, path: &Path, detail: &str) -> &mut Effect {
+    pub fn report_path(&mut self, id: EffectId, verb: &str, path: &Path, detail: &str) -> &mut Effect {
         self.part.effects.push_mut(self.path_effect(id, verb, path, detail))
     }
 
@@ -117,16 +117,16 @@ impl Judge<'_> {
     }
 
     pub fn unreadable(&mut self, why: &str) {
-        let effect = self.hold(EffectId::ShellUnreadable, "Run", "a command that cannot be read", why);
+        let effect = self.report(EffectId::ShellUnreadable, "Run", "a command that cannot be read", why);
         effect.canonical = None;
     }
 
     /// Judges something as seen from another site.
-    pub fn at<T>(&mut self, site: Site, judge: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn at<T>(&mut self, site: Site, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.site, site);
-        let judged = judge(self);
+        let found = work(self);
         self.site = outer;
-        judged
+        found
     }
 
     /// The canonical target of a command for a service. Any argument or variable may be what picks

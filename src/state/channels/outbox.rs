@@ -1,4 +1,4 @@
-//! `ledger.json`: what a channel has sent and heard, so that a new daemon neither repeats nor forgets it.
+//! `outbox.json`: what a channel has sent and heard, so that a new daemon neither repeats nor forgets it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::{Name, VERSION, folder};
 use crate::state::{self, Paths, files};
 
-const FILE: &str = "ledger.json";
+const FILE: &str = "outbox.json";
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Ledger {
+pub struct Outbox {
     version: u32,
     /// A digest of the channel's settings and token. With others, nothing here would hold.
     pub setup: String,
@@ -68,17 +68,17 @@ pub struct Mark {
     pub text: Option<String>,
 }
 
-impl Ledger {
-    /// The ledger of this set-up, or a new one that starts after the event `seq`.
+impl Outbox {
+    /// The outbox of this set-up, or a new one that starts after the event `seq`.
     pub fn open(paths: &Paths, name: Name, setup: String, seq: i64) -> Result<Self> {
         let found = files::read_versioned::<Self>(&folder(paths, name).join(FILE), VERSION)?;
-        if let Some(ledger) = found.filter(|ledger| ledger.setup == setup) {
-            return Ok(ledger);
+        if let Some(outbox) = found.filter(|outbox| outbox.setup == setup) {
+            return Ok(outbox);
         }
         let (key, posts) = (state::random_text(52)?, BTreeMap::new());
-        let ledger = Self { version: VERSION, setup, key, seq, cursor: None, summed_up: None, posts };
-        ledger.save(paths, name)?;
-        Ok(ledger)
+        let outbox = Self { version: VERSION, setup, key, seq, cursor: None, summed_up: None, posts };
+        outbox.save(paths, name)?;
+        Ok(outbox)
     }
 
     pub fn save(&self, paths: &Paths, name: Name) -> Result<()> {
