@@ -65,13 +65,15 @@ pub fn run(
             text::count(unreadable, "line")
         );
     }
+    let is_new = entries.is_empty();
     let filter = Filter { project, session, outcome, since, until };
     entries.retain(|entry| filter.keeps(entry));
     let hidden = entries.len().saturating_sub(limit.unwrap_or(if json { usize::MAX } else { SHOWN }));
     match (summary, json) {
         (true, true) => print::json(&Summary::of(&entries))?,
         (false, true) => print::json(&&entries[hidden..])?,
-        _ if entries.is_empty() => say!("Nothing is in the log. Calls that pass are not recorded."),
+        _ if is_new => say!("Nothing is in the log. Calls that pass are not recorded."),
+        _ if entries.is_empty() => say!("Nothing in the log fits those filters."),
         (true, false) => print_summary(&Summary::of(&entries)),
         (false, false) => {
             entries[hidden..].iter().for_each(print_entry);

@@ -46,7 +46,10 @@ pub fn approval(page: &mut Page, request: &Request) {
     }
     for effect in &request.effects {
         let line = effect.to_string();
-        let news = line.strip_prefix(&format!("{}: ", request.title)).unwrap_or(&line);
+        let news = line
+            .strip_prefix(&format!("{} (", request.title))
+            .and_then(|more| more.strip_suffix(')'))
+            .unwrap_or(&line);
         if !news.eq_ignore_ascii_case(&request.title) {
             page.item("• ".red(), [one_line(news).into()]);
         }
