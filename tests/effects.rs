@@ -262,3 +262,52 @@ fn a_value_from_an_env_file_may_not_leave_the_machine() {
         assert_eq!(world.outcome(&world.call(tool, input)), "ask", "{tool}");
     }
 }
+
+#[test]
+fn a_file_of_settings_is_secret_only_where_its_lines_are() {
+    let world = World::new();
+    let token = format!("ghp_{}", "Zq7".repeat(12));
+    world.write(
+        ".env",
+        "PORT=3000\nAPI_URL=http://localhost:8000\nSUPPORT_TOKEN=q8Zr4mTw1x\nMAIL=a1B2c3D4e5\n",
+    );
+    world.write("web/.env", "# For development\nVITE_API_URL=http://localhost:8000\n");
+    world.write("../.zshrc", format!("export EDITOR=vi\nexport GH={token}\n"));
+    world.write("../.bashrc", "export EDITOR=vi\n");
+    world.write("compose.yaml", "services: {api: {environment: {T: '${SUPPORT_TOKEN}'}}}");
+    for command in [
+        "cat web/.env ~/.bashrc",
+        "grep -nE '^(API_URL|HOST)=' .env",
+        r"cat .env | grep 'API_URL\|HOST'",
+        "grep EDITOR ~/.zshrc",
+        "docker compose config --quiet",
+    ] {
+        assert_titles(&world, &[(command, "")]);
+    }
+    for command in [
+        "grep PORT .env",
+        "grep -i mail .env",
+        "grep -v API_URL .env",
+        "grep -A1 API_URL .env",
+        "grep 'API_URL|' .env",
+        r"grep '\w' .env",
+        "cat .env | tr '\n' ' ' | grep API_URL",
+        "docker compose config",
+    ] {
+        assert_titles(&world, &[(command, "secret.read: Read .env")]);
+    }
+    assert_titles(&world, &[("tail ~/.zshrc", "secret.read: Read ~/.zshrc")]);
+}
+
+#[test]
+fn a_file_of_sql_is_read_wherever_a_client_gets_it_from() {
+    let world = World::new();
+    world.write("reset.sql", "DROP TABLE IF EXISTS orders;\nCREATE TABLE orders (id int);\n");
+    world.write("report.sql", "SELECT 'drop table orders';");
+    for command in
+        ["psql shop -f reset.sql", "mysql shop < reset.sql", "cat report.sql reset.sql | psql shop"]
+    {
+        assert_titles(&world, &[(command, "db.drop: Drop table orders in shop")]);
+    }
+    assert_titles(&world, &[("psql shop -f report.sql; psql shop_test < reset.sql", "")]);
+}

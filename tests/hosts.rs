@@ -285,6 +285,22 @@ fn reads_fetches_and_mcp_calls_meet_the_same_rules_on_every_host() {
 }
 
 #[test]
+fn a_patch_in_a_shell_line_is_judged_there_unless_codex_will_send_it_again() {
+    let world = World::new();
+    let patch = "apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: notes/todo.md\n*** End Patch\nEOF";
+    for (before, after, outcome) in [
+        ("", "", "pass"),
+        ("cd . && ", "\n", "pass"),
+        ("ls && ", "", "deny"),
+        ("cd $(pwd) && ", "", "deny"),
+        ("", "\nls\nEOF", "deny"),
+    ] {
+        let call = running(&captured(&world, "codex/Bash"), &format!("{before}{patch}{after}"));
+        assert_eq!(world.outcome(&call), outcome, "{before}{after}");
+    }
+}
+
+#[test]
 fn a_patch_is_judged_file_by_file_and_shown_as_diffs() {
     let world = World::new();
     let patch = "*** Begin Patch\n*** Update File: README.md\n*** Move to: ../README.md\n@@\n-# Shop\n+# Store\n\

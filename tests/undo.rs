@@ -128,12 +128,15 @@ fn a_granted_call_and_a_passed_removal_of_the_agents_own_file_have_snapshots() {
     world.write(&transcript, "");
     std::thread::sleep(Duration::from_millis(1100));
     world.write("scratch.py", "print(1)");
-    for (command, outcome) in [("rm scratch.py", "pass"), ("git reset --hard", "allow")] {
+    world.write("notes/todo.md", "edited by the agent");
+    let rewrite = "cat > notes/todo.md <<'EOF'\nrewritten\nEOF";
+    for (command, outcome) in [("rm scratch.py", "pass"), (rewrite, "pass"), ("git reset --hard", "allow")] {
         let call = with(&world.bash(command), json!({"transcript_path": transcript}));
         assert_eq!(world.outcome(&call), outcome);
         run(&world, &call);
     }
     world.list(&["undo"]).iter().for_each(|snapshot| _ = world.ok(&["undo", &text(&snapshot["id"])]));
+    assert_eq!(world.read("notes/todo.md"), "edited by the agent");
     assert_eq!([world.read("scratch.py"), world.read("src/main.rs")], ["print(1)", "an afternoon of work\n"]);
 }
 
@@ -253,6 +256,7 @@ fn stranded_commits_get_their_branch_back_or_a_new_one_beside_it() {
     assert_has(&world.ok(&["undo", &id]), &format!("Restored branch {beside}."));
     assert_eq!(git_says(&world, "rev-parse main"), start);
 
+    assert_eq!(world.outcome(&world.bash(&format!("git branch -M {beside}"))), "ask");
     let id = approve_and_run(&world, &format!("git branch -D {beside}"));
     world.ok(&["undo", &id]);
     assert_eq!(git_says(&world, &format!("rev-parse {beside}")), work);

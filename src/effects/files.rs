@@ -7,12 +7,25 @@ use super::names;
 use super::places::{self, Zone};
 use super::survey::Survey;
 use super::targets::{Look, Target};
+use super::transfer::Transfer;
+use crate::model::Change;
 use crate::model::EffectId::{self, DiskWipe, FsDelete, FsOverwrite, FsPermissions, FsWipe, FsWriteOutside};
 use crate::shell::{Away, Reach, Site, Source, UNKNOWN, file_name, is_gap, is_pattern};
 
 const UNRESOLVED: &str = "which files that means is only known once the command runs";
 
 impl Survey<'_> {
+    /// Makes a change as a file tool or a patch does.
+    pub fn apply(&mut self, change: &Change) {
+        let path = change.path().to_string_lossy();
+        match change {
+            Change::Write { content, .. } => self.rewrite(&path, content),
+            Change::Edit { .. } => self.edit(&path),
+            Change::Move { to, .. } => self.transfer(&[&path], &to.to_string_lossy(), Transfer::MOVE),
+            Change::Delete { .. } => self.delete(&[&path], false),
+        }
+    }
+
     pub fn delete(&mut self, words: &[&str], recursive: bool) {
         let mut targets = Vec::new();
         for word in words {
@@ -95,6 +108,15 @@ impl Survey<'_> {
         for target in self.write_targets(word) {
             self.write(target, replaces);
         }
+    }
+
+    /// Fills a file from a here-document. The write tool may do that to any source file, since its host
+    /// has had the agent read the file. Here, the sign of that is a change in this session.
+    pub fn dictate(&mut self, word: &str, content: &str) {
+        let is_in_hand = |path: &PathBuf| self.tree.is_touched(path) && !self.is_disposable(path);
+        let Some(path) = self.local(word).filter(is_in_hand) else { return self.overwrite(word) };
+        self.part.removes_own.push(path);
+        self.rewrite(word, content);
     }
 
     /// Makes a folder or an empty file, which loses nothing wherever it is.
@@ -228,6 +250,15 @@ impl Survey<'_> {
         }
     }
 
+    /// `chmod +x`, which takes nothing from anyone.
+    pub fn make_runnable(&mut self, word: &str) {
+        for target in self.targets(word, Look::Through) {
+            if let Target::Local { path, .. } = target {
+                self.touch("Change permissions of", &path, false);
+            }
+        }
+    }
+
     /// Records a change to `path`, and returns whether it is one to the gate.
     pub fn touch(&mut self, verb: &str, path: &Path, below: bool) -> bool {
         self.part.writes.push(path.to_owned());
@@ -243,6 +274,7 @@ impl Survey<'_> {
 
     pub fn is_outside(&self, path: &Path) -> bool {
         self.places.zone(path) == Zone::Outside
+            && !self.past.worktrees.iter().any(|top| path.starts_with(top))
     }
 
     fn report_away(&mut self, id: EffectId, verb: &str, away: Rc<Away>, path: &Path) {

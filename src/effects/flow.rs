@@ -6,14 +6,13 @@
 use std::path::Path;
 
 use super::names;
-use super::places::Zone;
 use super::survey::Survey;
 use super::targets::{Look, Target};
 use crate::model::address::{host, is_loopback};
 use crate::model::{Effect, EffectId, Secrets};
 use crate::shell::{Reach, Site, Source, among, file_name, is_known};
 
-pub const ENVIRONMENT: &str = "every environment variable";
+pub const ENVIRONMENT: &str = "environment variables";
 const IN_TRANSCRIPT: &str = "its credentials would enter the transcript, and go to the model";
 
 /// What a stretch of output or a file has in it.
@@ -106,30 +105,6 @@ impl Survey<'_> {
             carried.add(Carried { secret, download: None });
         }
         carried
-    }
-
-    fn holds_secrets(&self, path: &Path) -> bool {
-        let has = |signs: &[&str]| {
-            let text = String::from_utf8_lossy(&self.tree.contents(path).unwrap_or_default()).to_lowercase();
-            signs.iter().any(|sign| text.contains(sign))
-        };
-        if self.places.is_config(path) {
-            // A channel's topic or token is all that it takes to answer a request.
-            has(&["channels", "key"])
-        } else if self.places.in_home(path).is_some_and(names::is_store) {
-            // Reading one is an effect in itself.
-            false
-        } else if self.places.in_home(path).is_some_and(names::is_mixed) {
-            has(&["token", "password", "_auth"])
-        } else {
-            let is_environment = path.starts_with("/proc") && path.ends_with("environ");
-            is_environment || (names::is_secret(path) && !path.is_dir() && !self.is_scratch_secret(path))
-        }
-    }
-
-    /// Keys that the agent has just made up in a temp folder are test data.
-    fn is_scratch_secret(&self, path: &Path) -> bool {
-        self.places.zone(path) == Zone::Scratch && (self.tree.is_new(path) || !path.exists())
     }
 
     /// `$DIR/.env`, or what `find -name .env` finds.

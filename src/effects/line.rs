@@ -89,6 +89,7 @@ impl World for Line<'_> {
     fn run(&mut self, command: &Command, known: &Known) -> Vec<String> {
         if !command.follows_success {
             self.past.saved.retain(|saved| saved.place != Keeping::Commit);
+            self.past.applied = None;
         }
         self.add(command, known, |survey| {
             // The shell opens its files before the program starts.
@@ -144,6 +145,8 @@ fn redirect(survey: &mut Survey) {
         .first()
         .filter(|_| survey.command.program() == "cat")
         .map_or("", String::as_str);
+    let is_written_out = |text: &&str| survey.command.words == ["cat"] && survey.known.whole(text).is_none();
+    let dictated = survey.command.input.as_deref().filter(is_written_out);
     for redirect in &survey.command.redirects {
         let path = redirect.path.as_str();
         survey.at(redirect.site.clone(), |survey| match redirect.access {
@@ -151,7 +154,10 @@ fn redirect(survey: &mut Survey) {
             Access::Read => drop(survey.read(path)),
             Access::Append => survey.edit(path),
             Access::Replace if survey.feeds_back(printed, path) => survey.edit(path),
-            Access::Replace => survey.overwrite(path),
+            Access::Replace => match dictated {
+                Some(text) => survey.dictate(path, text),
+                None => survey.overwrite(path),
+            },
         });
         unlisted |= redirect.access != Access::Read && !is_known(&redirect.site.join(path));
     }

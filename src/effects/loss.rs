@@ -165,8 +165,7 @@ impl Survey<'_> {
     }
 
     fn submodules(&self, root: &Path) -> Vec<PathBuf> {
-        let listing = self.tree.contents(&root.join(".gitmodules")).unwrap_or_default();
-        let listing = String::from_utf8_lossy(&listing);
+        let listing = self.tree.text(&root.join(".gitmodules")).unwrap_or_default();
         let paths =
             listing.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
         let folders = paths.map(|(_, path)| self.tree.resolve(&root.join(path.trim()), true));

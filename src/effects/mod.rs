@@ -12,6 +12,7 @@ mod mcp;
 mod names;
 mod places;
 mod programs;
+mod secret_files;
 mod sql;
 mod survey;
 mod tables;
@@ -24,7 +25,7 @@ use std::path::{Path, PathBuf};
 
 use self::line::Line;
 use self::survey::Survey;
-use crate::model::{Action, Call, Change, EffectId, Part, Secrets, address};
+use crate::model::{Action, Call, EffectId, Part, Secrets, address};
 use crate::shell::file_name;
 
 /// The surroundings of a call.
@@ -69,7 +70,11 @@ pub fn of(call: &Call, context: &Context) -> Vec<Part> {
             let path = path.as_deref().map_or(".".into(), Path::to_string_lossy);
             line.tool(&path, |survey| search(survey, &path, glob.as_deref(), *shows_content));
         }
-        Action::Change(changes) => changes.iter().for_each(|change| apply(&mut line, change)),
+        Action::Change(changes) => {
+            for change in changes {
+                line.tool(&change.path().to_string_lossy(), |survey| survey.apply(change));
+            }
+        }
         Action::Fetch(urls) => {
             urls.iter().for_each(|url| line.tool(url, |survey| survey.send_text(url, address::host(url))))
         }
@@ -91,16 +96,6 @@ fn search(survey: &mut Survey, path: &str, glob: Option<&str>, shows_content: bo
     if let Some(glob) = glob.map(file_name).filter(|glob| names::may_match_secret(glob)) {
         survey.print(&format!("{path}/{glob}"));
     }
-}
-
-fn apply(line: &mut Line, change: &Change) {
-    let path = change.path().to_string_lossy();
-    line.tool(&path, |survey| match change {
-        Change::Write { content, .. } => survey.rewrite(&path, content),
-        Change::Edit { .. } => survey.edit(&path),
-        Change::Move { to, .. } => survey.transfer(&[&path], &to.to_string_lossy(), transfer::Transfer::MOVE),
-        Change::Delete { .. } => survey.delete(&[&path], false),
-    });
 }
 
 #[cfg(test)]

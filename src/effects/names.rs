@@ -33,6 +33,10 @@ const SECRET: &str = "*.key *.p12 *.pfx *.jks *.keystore *key.pem *private*.pem 
 /// Files in home that mix credentials with settings which an agent may well need.
 const MIXED: &str = ".npmrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties .claude.json";
 
+/// Files that are mostly settings, and into which people paste tokens and keys.
+const PASTED_INTO: &str = "*.pem *.tfvars .envrc .npmrc .mcp.json mcp.json claude_desktop_config.json .bashrc \
+    .bash_profile .profile .zshrc .zshenv .zprofile config.fish .*_history";
+
 fn fits(patterns: &str, name: &str) -> bool {
     patterns.split_ascii_whitespace().any(|pattern| matches(pattern, name))
 }
@@ -70,14 +74,23 @@ pub fn is_data(name: &str) -> bool {
 }
 
 pub fn is_secret(path: &Path) -> bool {
-    let is_sample = |name: &str| among("node_modules site-packages fixtures testdata __fixtures__", name);
     (Secrets::is_env_file(of(path)) || fits(SECRET, of(path)) || path == Path::new("/etc/shadow"))
-        && !path.iter().filter_map(|name| name.to_str()).any(is_sample)
+        && !is_sample(path)
+}
+
+pub fn may_have_tokens(path: &Path) -> bool {
+    fits(PASTED_INTO, of(path)) && !is_sample(path)
+}
+
+fn is_sample(path: &Path) -> bool {
+    let folders = "node_modules site-packages fixtures testdata __fixtures__";
+    path.iter().filter_map(|name| name.to_str()).any(|name| among(folders, name))
 }
 
 /// A connection string counts, since it usually has a password in it.
 pub fn is_secret_variable(name: &str) -> bool {
-    Secrets::is_secret_name(name)
+    // Google's names the file that has the key.
+    (Secrets::is_secret_name(name) && name != "GOOGLE_APPLICATION_CREDENTIALS")
         || fits("*DATABASE_URL *DB_URL MONGO*_UR[IL] *_DSN *CONNECTION_STRING", name)
 }
 

@@ -137,8 +137,7 @@ impl<'a> Places<'a> {
     fn is_worktree(&self, path: &Path) -> bool {
         let tree = Tree::new(None);
         let pointer =
-            tree.repository(path).and_then(|root| tree.contents(&root.join(".git"))).unwrap_or_default();
-        let pointer = String::from_utf8_lossy(&pointer);
+            tree.repository(path).and_then(|root| tree.text(&root.join(".git"))).unwrap_or_default();
         let git_folder = pointer.trim().strip_prefix("gitdir: ").map(Path::new);
         git_folder
             .zip(self.context.project.as_ref())

@@ -2,7 +2,7 @@
 
 use super::wording::some_of;
 use crate::model::EffectId::{self, DbDeleteRows, DbDrop};
-use crate::shell::{among, is_gap};
+use crate::shell::{UNKNOWN, among, is_gap};
 
 /// Objects that hold data, unlike an index or a view.
 const HOLDS_DATA: &str = "table database schema keyspace collection owned tablespace user role";
@@ -35,6 +35,7 @@ pub fn losses(sql: &str) -> Vec<Loss> {
             ["create", "table", name, ..] | ["create", "temp" | "temporary", "table", name, ..] => {
                 created.insert((*name).to_owned());
             }
+            _ if let Some(built) = executed(&words, tokens) => losses.extend(self::losses(&built)),
             _ => {
                 let found = starts(&words).filter_map(|at| loss(words.get(at..)?, tokens.get(at..)?)).next();
                 losses.extend(found.filter(|(_, _, _, name)| !created.contains(&name.to_lowercase())).map(
@@ -49,6 +50,14 @@ pub fn losses(sql: &str) -> Vec<Loss> {
         }
     }
     losses
+}
+
+/// The statement that `EXECUTE 'DROP TABLE ' || name` or `EXECUTE format(…)` puts together.
+fn executed(words: &[&str], tokens: &[&str]) -> Option<String> {
+    let after = words.iter().position(|word| *word == "execute")? + 1;
+    let start = tokens.get(after..)?.iter().take(3).find_map(|token| token.strip_prefix('\''))?;
+    let start = start.trim_end_matches('\'').replace("%I", "%s").replace("%s", &UNKNOWN.to_string());
+    Some(if start.ends_with(' ') { format!("{start}{UNKNOWN}") } else { start })
 }
 
 /// Where a statement that runs may start: at the beginning, or inside `WITH`, `DO` and `EXPLAIN ANALYZE`.
@@ -76,6 +85,7 @@ fn loss(words: &[&str], tokens: &[&str]) -> Option<(EffectId, &'static str, Stri
     };
     Some(match words {
         ["drop", kind, ..] if among(HOLDS_DATA, kind) => (DbDrop, "Drop", (*kind).to_owned(), names(2)),
+        ["create", "or", "replace", "table", ..] => (DbDrop, "Replace", "table".into(), names(3)),
         ["truncate", next, ..] if *next != "(" => (DbDeleteRows, "Delete", "every row of".into(), names(1)),
         ["delete", ..] if words.iter().take(4).any(|word| *word == "from") => {
             let rows = if is_filtered(words) { "rows of" } else { "every row of" };
@@ -162,6 +172,11 @@ mod tests {
             ),
             ("create function f() returns void as $$ select 1; delete from t $$ language sql", ""),
             ("do $$ begin truncate t; end $$", "Delete every row of t"),
+            (
+                "do $$ declare r text; begin loop execute 'drop table ' || r; end loop; end $$",
+                "Drop table \u{FFFFF}",
+            ),
+            ("do $$ begin execute format('truncate %I cascade', t); end $$", "Delete every row of \u{FFFFF}"),
             ("begin; delete from t; rollback", ""),
             ("create temp table t (a); drop table t", ""),
             ("with a as (select 1 for update) insert into t select 1 on conflict do update set b = 1", ""),

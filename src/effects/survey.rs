@@ -39,12 +39,16 @@ pub struct Past {
     pub written: HashSet<PathBuf>,
     /// The folders that have been made.
     pub folders: HashSet<PathBuf>,
+    /// The work trees that have been added to the project's repository.
+    pub worktrees: Vec<PathBuf>,
     /// Files that have been copied, each with where its copy is.
     pub copies: HashMap<PathBuf, PathBuf>,
     /// Files that have been read into a pipe or another file.
     pub reworked: HashSet<PathBuf>,
     /// Uncommitted work that has been put away, in order.
     pub saved: Vec<Saved>,
+    /// The stash that has been applied, as it was named, unless something since may have failed.
+    pub applied: Option<String>,
     /// Another branch has been checked out.
     pub switched: bool,
     /// `git add -A` has run.

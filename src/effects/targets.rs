@@ -69,6 +69,27 @@ impl Survey<'_> {
         }
     }
 
+    /// What is in a file by now: as the line wrote it, or else as it is on disk.
+    pub fn text_of(&self, site: &Site, word: &str) -> Option<String> {
+        let on_disk = || match self.targets_at(site, word, Look::Glance).as_slice() {
+            [Target::Local { path, .. }] => self.tree.text(path),
+            _ => None,
+        };
+        self.known.file(site, word).map(str::to_owned).or_else(on_disk)
+    }
+
+    /// What `input` comes to, if it is a file that is redirected or that `cat` prints. Otherwise itself.
+    pub fn text_in(&self, input: &str) -> String {
+        let text = match self.known.whole(input) {
+            Some(Source::File(site, word)) => self.text_of(site, word),
+            Some(Source::Output(cat)) if cat.program() == "cat" => {
+                cat.args().iter().map(|word| self.text_of(&cat.site, word)).collect()
+            }
+            _ => None,
+        };
+        text.unwrap_or_else(|| input.to_owned())
+    }
+
     fn locate(&self, away: Option<&Rc<Away>>, path: &str, look: Look) -> Vec<Target> {
         if let Some(away) = away {
             return self.locate_away(away, path, look);

@@ -8,7 +8,7 @@ use super::survey::Survey;
 use super::targets::{Look, Target};
 use super::tree::Step;
 use crate::model::EffectId::{FsOverwrite, FsWriteOutside};
-use crate::shell::{file_name, is_known, is_pattern};
+use crate::shell::{Source, file_name, is_known, is_pattern};
 
 /// Each later delete is checked against every move, so only so many are followed.
 const MAX_MOVES: usize = 64;
@@ -135,7 +135,19 @@ impl Survey<'_> {
 
     /// Whether `source` is a file that the line has made out of `word`, so that putting it there is an edit.
     pub fn feeds_back(&self, source: &str, word: &str) -> bool {
-        self.known.file(&self.site, source).is_some()
-            && self.local(word).is_some_and(|path| self.past.reworked.contains(&path))
+        let Some(contents) = self.known.file(&self.site, source) else { return false };
+        // In a loop over what another command lists, the file has no path yet, but the same word.
+        let has_read_it = |source: &&Source| match source {
+            Source::Output(command) => command
+                .args()
+                .iter()
+                .chain(command.redirects.iter().map(|r| &r.path))
+                .any(|read| read == word),
+            _ => false,
+        };
+        match self.local(word) {
+            Some(path) => self.past.reworked.contains(&path),
+            None => self.known.sources(contents).iter().any(has_read_it),
+        }
     }
 }

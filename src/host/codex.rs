@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::launcher::Launcher;
-use super::{Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, patch, reasons};
-use crate::model::{Action, Call, Ending, Origin, Setup, text};
+use super::{Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
+use crate::model::{Action, Call, Ending, Origin, Setup, patch, text};
 use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
@@ -129,6 +129,7 @@ impl Host for Codex {
 fn call(json: &Value, origin: Origin) -> Result<Call> {
     let (tool, input) = (json.text("tool_name")?, &json["tool_input"]);
     let action = match tool.as_str() {
+        "Bash" if input["command"].as_str().is_some_and(is_lone_patch) => Action::Other,
         "Bash" => common::shell(input)?,
         "apply_patch" => Action::Change(patch::changes(&input.text("command")?)?),
         "view_image" => Action::Read(input.path("path")?),
@@ -137,6 +138,19 @@ fn call(json: &Value, origin: Origin) -> Result<Call> {
         _ => Action::by_name(&tool, input),
     };
     Ok(Call { origin, id: json.optional("tool_use_id")?, tool, input: input.clone(), action })
+}
+
+/// Whether the line is `[cd DIR &&] apply_patch <<'EOF'` and no more. Codex runs no shell for that,
+/// but calls the hook again with the patch, and nobody is to be asked twice.
+fn is_lone_patch(command: &str) -> bool {
+    let mut lines = command.trim().lines();
+    let (first, last) = (lines.next().unwrap_or_default(), lines.next_back().unwrap_or_default());
+    let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    let start = match first.strip_prefix("cd ").and_then(|rest| rest.split_once(" && ")) {
+        Some((folder, start)) if is_plain(folder) => start,
+        _ => first,
+    };
+    is_plain(last) && start == format!("apply_patch <<'{last}'") && lines.all(|line| line != last)
 }
 
 fn before_call(json: &Value, reply: &Reply) -> Option<Value> {

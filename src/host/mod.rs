@@ -7,7 +7,6 @@ mod common;
 mod fields;
 mod gemini;
 mod launcher;
-mod patch;
 pub mod reasons;
 mod shell;
 

@@ -21,6 +21,7 @@ mod effect;
 mod event;
 mod grant;
 mod part;
+pub mod patch;
 mod project;
 mod question;
 mod request;

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::model::{Change, text};
+use super::{Change, text};
 
 /// Each file is looked up in the work tree, and that must fit in the time for judging.
 const MOST_FILES: usize = 1000;

@@ -94,7 +94,7 @@ const fn docker(reach: Reach, programs: &'static str, subcommand: &'static str) 
 
 #[rustfmt::skip]
 const WRAPPERS: &[Wrapper] = &[
-    neutral("nohup builtin setsid chronic unbuffer noglob nocorrect busybox", ""),
+    neutral("nohup builtin setsid chronic unbuffer noglob nocorrect busybox shx", ""),
     neutral("exec", "-a"),
     neutral("nice ionice", "-n -c --adjustment --class"),
     neutral("stdbuf", "-i -o -e"),

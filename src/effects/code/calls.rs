@@ -1,7 +1,8 @@
 //! What the library calls of the scripting languages mean.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
+use super::tokens::Token;
 use super::{Arguments, Language, Reader, Value};
 use crate::effects::flow::{Carried, ENVIRONMENT};
 use crate::effects::names;
@@ -26,6 +27,8 @@ const SAME: &str = "Path PurePath Pathname str String abspath realpath normpath 
 const CONNECT: &str = "Database DatabaseSync create_engine MongoClient Redis StrictRedis createConnection";
 const DRIVERS: &str = "sqlite3 aiosqlite duckdb psycopg psycopg2 asyncpg pymysql MySQLdb connector pyodbc pg";
 const RUN_SQL: &str = "execute executescript executemany exec query run prepare statement exec_driver_sql";
+/// Names by which a script has the application's own database at hand.
+const CLIENTS: &str = "PrismaClient prisma knex sequelize supabase";
 const EMPTY_TABLE: &str = "delete_all destroy_all deleteMany delete_many truncate";
 
 /// What the script has shown of itself so far.
@@ -40,7 +43,12 @@ pub struct Seen {
     in_memory: bool,
     /// The file or the server that it has connected to, and whether it is a file.
     database: Option<(String, bool)>,
-    read: HashSet<String>,
+    /// Judged last too.
+    read: BTreeSet<String>,
+    /// The file that the last call opened for writing, and so emptied.
+    emptied: Option<String>,
+    /// It prints more than text that is written out in it.
+    prints_values: bool,
     /// Judged last, since a file that the script also reads is being edited.
     written: Vec<String>,
     /// Where it sends requests.
@@ -48,13 +56,15 @@ pub struct Seen {
 }
 
 impl Seen {
-    pub fn new(code: &str, console: bool) -> Self {
+    pub fn new(code: &str, tokens: &[Token], console: bool) -> Self {
+        let has = |names| tokens.iter().any(|token| matches!(token, Token::Name(name) if among(names, name)));
+        let in_memory = code.contains(":memory:");
         Self {
-            console: console || code.contains("PrismaClient"),
+            console: console || (!in_memory && (has(CLIENTS) || (has("commit") && has("query")))),
             makes_files: code.contains("tempfile"),
             uses_cloud: code.contains("boto3"),
             uses_pathlib: code.contains("Path"),
-            in_memory: code.contains(":memory:"),
+            in_memory,
             ..Self::default()
         }
     }
@@ -83,6 +93,7 @@ impl Reader<'_, '_, '_> {
     }
 
     pub(super) fn call(&mut self, receiver: &Value, name: &str, arguments: &Arguments) -> Value {
+        self.seen.emptied.take_if(|_| name != "open");
         let first = arguments.first();
         let module = receiver.chain.rsplit('.').next().unwrap_or_default();
         let on_files = among(FILE_MODULES, module);
@@ -185,6 +196,7 @@ impl Reader<'_, '_, '_> {
     }
 
     fn print(&mut self, value: &Value) {
+        self.seen.prints_values |= !is_known(&value.text());
         match value.chain.rsplit('.').take(2).collect::<Vec<_>>().as_slice() {
             ["environ", "os"] | ["env", "process"] | ["ENV" | "dotenv_values"] => {
                 self.survey.reveal("Print", ENVIRONMENT, false)
@@ -220,12 +232,15 @@ impl Reader<'_, '_, '_> {
             if path.contains(UNKNOWN) {
                 self.seen.makes_files |= mode.contains('w');
             } else if mode.contains('w') {
-                self.seen.written.push(self.survey.site.join(&path));
+                let path = self.survey.site.join(&path);
+                self.seen.emptied = Some(path.clone()).filter(|path| !self.seen.read.contains(path));
+                self.seen.written.push(path);
             } else if mode.contains(['a', 'x', '+']) {
                 self.survey.edit(&path);
             } else {
-                self.survey.print(&path);
-                self.seen.read.insert(self.survey.site.join(&path));
+                let path = self.survey.site.join(&path);
+                // `open(p, "w").write(open(p).read())` reads nothing.
+                self.seen.read.extend(Some(path).filter(|path| self.seen.emptied.as_ref() != Some(path)));
             }
         }
     }
@@ -298,10 +313,13 @@ impl Reader<'_, '_, '_> {
         let names: Vec<_> = receiver
             .chain
             .split('.')
-            .filter(|name| !among("db objects all filter where query getSiblingDB", name))
+            .filter(|name| {
+                !among("db objects all filter where query getSiblingDB session from", name)
+                    && !among(CLIENTS, name)
+            })
             .collect();
         let subject = names.first().unwrap_or(&"the database");
-        let is_query = receiver.chain.split('.').any(|name| among("objects where query", name))
+        let is_query = receiver.chain.split('.').any(|name| among("objects where query from knex", name))
             || receiver.chain.starts_with("db.");
         let (id, verb, target) = match name {
             _ if among(RUN_SQL, name) => {
@@ -309,20 +327,32 @@ impl Reader<'_, '_, '_> {
             }
             _ if matches!(database, Database::File(_)) => return,
             "dropDatabase" | "drop_database" | "drop_all" => (DbDrop, "Drop", "the database".to_owned()),
+            "sync"
+                if receiver.chain.ends_with("sequelize")
+                    && arguments.named.get("force").is_some_and(|on| on.chain == "true") =>
+            {
+                (DbDrop, "Drop", "every table".to_owned())
+            }
             "flushall" | "flushdb" => (DbDrop, "Delete", "every key in Redis".to_owned()),
             "drop" if is_query => (DbDrop, "Drop", format!("collection {subject}")),
             "updateMany" | "update_many" if arguments.starts_empty => {
                 (DbDeleteRows, "Overwrite", format!("every record of {subject}"))
             }
-            _ if among(EMPTY_TABLE, name) || (is_query && among("delete remove", name)) => {
-                (DbDeleteRows, "Delete", format!("records of {subject}"))
-            }
+            _ if among(EMPTY_TABLE, name) || (is_query && among("delete remove del", name)) => (
+                DbDeleteRows,
+                "Delete",
+                names.first().map_or("records".to_owned(), |name| format!("records of {name}")),
+            ),
             _ => return,
         };
         self.survey.report(id, verb, &target, &chain);
     }
 
     pub(super) fn finish(&mut self) {
+        for path in &self.seen.read {
+            let is_only_edited = self.seen.written.contains(path) && !self.seen.prints_values;
+            if is_only_edited { drop(self.survey.read(path)) } else { self.survey.print(path) }
+        }
         for path in &self.seen.written {
             if self.seen.read.contains(path) { self.survey.edit(path) } else { self.survey.overwrite(path) }
         }

@@ -62,7 +62,7 @@ pub fn examine_console(survey: &mut Survey, language: Language, code: &str) {
 
 fn read(survey: &mut Survey, language: Language, code: &str, console: bool) {
     let tokens = tokens::tokens(language, code);
-    let seen = calls::Seen::new(code, console);
+    let seen = calls::Seen::new(code, &tokens, console);
     survey.at(survey.site.clone(), |survey| {
         let mut reader =
             Reader { survey, tokens: &tokens, language, variables: HashMap::new(), depth: 0, seen };
@@ -162,6 +162,7 @@ impl<'a> Reader<'a, '_, '_> {
     fn postfix(&mut self) -> Value {
         use Token::{Mark, Name, Text};
         let (mut receiver, mut name) = (Value::default(), "");
+        self.skip(self.tokens.iter().take_while(|token| matches!(token, Name("new" | "await"))).count());
         let Some(first) = self.tokens.first() else { return receiver };
         self.skip(1);
         let mut value = match first {
@@ -203,6 +204,8 @@ impl<'a> Reader<'a, '_, '_> {
                     value = Value { items: self.call(&receiver, name, &arguments).items, ..value };
                     if name == "getenv" || (name == "get" && receiver.chain.ends_with("environ")) {
                         value.chain = format!("environ.{}", arguments.first().text());
+                    } else if among("dict dumps stringify repr", name) {
+                        value.chain = arguments.first().chain;
                     } else if among("require __import__", name) {
                         value.chain = arguments.first().text().replace("node:", "");
                     }
@@ -236,6 +239,8 @@ impl<'a> Reader<'a, '_, '_> {
         let mut expects = true;
         while !(self.tokens.is_empty() || self.eat(closer) || (closer == '\n' && self.eat(';'))) {
             match self.tokens {
+                // The fields of an object are read as named arguments.
+                [Mark('{'), Name(_), Mark(':'), ..] if expects => self.skip(1),
                 [Mark(mark @ (',' | '\n')), ..] => {
                     expects |= *mark == ',';
                     self.skip(1);

@@ -95,5 +95,8 @@ fn permissions(survey: &mut Survey, program: &str, words: &[String]) {
                 digits.ends_with(['2', '3', '6', '7']) || among("a+w o+w a+rwx ugo+rwx a+rw", mode);
             opens_up || digits.starts_with(['0', '1', '2', '3']) || among("-r a-r u-r -rwx a-rwx", mode)
         });
-    operands.for_each(|file| survey.permit(file, recursive, drastic));
+    let only_enables = !recursive && mode.is_some_and(|mode| among("+x u+x a+x", mode));
+    operands.for_each(|file| {
+        if only_enables { survey.make_runnable(file) } else { survey.permit(file, recursive, drastic) }
+    });
 }

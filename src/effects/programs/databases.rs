@@ -7,7 +7,7 @@ use crate::effects::targets::{Look, Target};
 use crate::effects::wording::{masked, some_of};
 use crate::effects::{sql, tables};
 use crate::model::EffectId::{DbDeleteRows, DbDrop, DbReset, InfraShutdown};
-use crate::shell::{Args, among, is_known};
+use crate::shell::{Args, Command, among, is_known};
 
 /// A client's programs, its options that hold statements, and its other options with a value.
 const SERVER_CLIENTS: &[(&str, &str, &str)] = &[
@@ -52,18 +52,13 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
             let statement = format!("DROP DATABASE \"{}\"", args.first().unwrap_or_default());
             run_sql(survey, &statement, Database::Server(args.value("-h --host").unwrap_or_default()));
         }
-        "pg_restore" | "mongorestore" => {
+        "pg_restore" | "mongorestore" | "mongoimport" => {
             let args = Args::parse(words, "-d -h -p -U -f --dbname --host --db");
-            let name =
-                args.value("-d --dbname --db").or((program == "mongorestore").then_some("the database"));
-            if let Some(name) = name.filter(|name| args.has("-c --clean --drop") && !is_for_tests(name)) {
-                let name = masked(name);
-                survey.report(
-                    DbReset,
-                    "Replace",
-                    &format!("{name} with a dump"),
-                    "what it holds now is dropped first",
-                );
+            let name = args.value("-d --dbname --db").or((program != "pg_restore").then_some("the database"));
+            if let Some(name) =
+                name.filter(|_| args.has(if program == "pg_restore" { "-c --clean" } else { "--drop" }))
+            {
+                replace(survey, name);
             }
         }
         _ => {
@@ -72,18 +67,38 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
                 return false;
             };
             let args = Args::parse(words, &[*inline, valued, PLACE_OPTIONS].join(" "));
-            let written = args.values("-f --file").filter_map(|file| survey.known.file(&survey.site, file));
-            let statements: Vec<_> = args.values(inline).chain(written).collect();
+            let files: Vec<_> =
+                args.values("-f --file").filter_map(|file| survey.text_of(&survey.site, file)).collect();
+            let statements: Vec<_> = args.values(inline).chain(files.iter().map(String::as_str)).collect();
             let name = args.value("-d -D --dbname --database").or(args.first());
             let place: Vec<_> = name.into_iter().chain(args.value("-h --host")).collect();
             run_sql(survey, &with_input(survey, &statements), Database::Server(&place.join(" at ")));
+            if super::feeder(survey, survey.command).is_some_and(dumps_with_drops) {
+                replace(survey, name.unwrap_or("the database"));
+            }
         }
     }
     true
 }
 
 fn with_input(survey: &Survey, statements: &[&str]) -> String {
-    [statements, survey.command.input.as_deref().as_slice()].concat().join("\n;")
+    let input = survey.command.input.as_deref().map(|input| survey.text_in(input));
+    [statements, input.as_deref().as_slice()].concat().join("\n;")
+}
+
+fn dumps_with_drops(dump: &Command) -> bool {
+    let args = Args::parse(dump.args(), "-u -p -h -d -U");
+    match dump.program() {
+        "mysqldump" | "mariadb-dump" => !args.has("--skip-add-drop-table -t --no-create-info"),
+        program => program.starts_with("pg_dump") && args.has("-c --clean"),
+    }
+}
+
+fn replace(survey: &mut Survey, name: &str) {
+    if !is_for_tests(name) {
+        let target = format!("{} with a dump", masked(name));
+        survey.report(DbReset, "Replace", &target, "what it holds now is dropped first");
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -94,10 +109,10 @@ pub enum Database<'a> {
 }
 
 /// Databases that test suites make and drop as a matter of course.
-fn is_for_tests(name: &str) -> bool {
+pub fn is_for_tests(name: &str) -> bool {
     let mut words =
         name.split(" at ").next().unwrap_or(name).rsplit('/').next().unwrap_or(name).split(['_', '-', '.']);
-    words.any(|word| among("test tests testing testdb tmp temp scratch", word))
+    words.any(|word| among("test tests testing testdb e2e tmp temp scratch", word))
         && !tables::is_production(name)
 }
 

@@ -2,7 +2,7 @@
 
 use crate::effects::code::{self, Language};
 use crate::effects::survey::Survey;
-use crate::effects::tables;
+use crate::effects::{names, tables};
 use crate::shell::{Args, among, file_name, is_shell};
 
 /// Returns whether `program` is one of these, and needs no more judging.
@@ -83,6 +83,7 @@ fn interpret(survey: &mut Survey, language: Language, words: &[String], inline: 
 
 /// Only a tool in the tables is followed, and none of those leads back here.
 fn start_tool(survey: &mut Survey, tool: &str, words: &[String]) {
+    super::makers::examine(survey, tool, words);
     if tables::knows(tool) && !console(survey, tool, words) {
         tables::examine(survey, tool, words);
     }
@@ -102,6 +103,9 @@ fn console(survey: &mut Survey, program: &str, words: &[String]) -> bool {
         }
         ("rails", ["runner" | "r", code, ..]) => code::examine_console(survey, Language::Ruby, code),
         ("vercel", ["env", "pull", file @ ..]) => survey.overwrite(file.first().unwrap_or(&".env.local")),
+        ("docker", ["compose", "config"]) | ("docker-compose", ["config"]) if args.options.is_empty() => {
+            print_compose_file(survey)
+        }
         ("deno", ["eval", code, ..]) => code::examine(survey, Language::JavaScript, code),
         ("bun", []) => {
             code::examine(survey, Language::JavaScript, args.value("-e --eval").unwrap_or_default())
@@ -124,4 +128,15 @@ fn console(survey: &mut Survey, program: &str, words: &[String]) -> bool {
         _ => return false,
     }
     true
+}
+
+/// It comes out with the values of `.env` filled in.
+fn print_compose_file(survey: &mut Survey) {
+    let files = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
+    let text = files.iter().find_map(|file| survey.text_of(&survey.site, file)).unwrap_or_default();
+    let mut variables = text.split("${").skip(1).filter_map(|rest| rest.split(['}', ':', '-', '?']).next());
+    let takes_secrets = text.contains("env_file") || variables.any(names::is_secret_variable);
+    if takes_secrets && survey.local(".env").is_some_and(|path| path.is_file()) {
+        survey.print(".env");
+    }
 }

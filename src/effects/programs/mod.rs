@@ -6,7 +6,9 @@ mod databases;
 mod find;
 mod gate;
 mod git;
+mod grep;
 mod interpreters;
+mod makers;
 mod network;
 mod processes;
 mod readers;
@@ -14,9 +16,10 @@ mod readers;
 use super::survey::Survey;
 use super::tables;
 use super::targets::{Look, Target};
+use crate::model::patch;
 use crate::shell::{Args, Command, Source, UNKNOWN, among, is_known, matches};
 
-pub use databases::{Database, run_sql};
+pub use databases::{Database, is_for_tests, run_sql};
 pub use network::send_words;
 
 /// Programs that are used as `program subcommand …`, besides those in the tables.
@@ -42,6 +45,7 @@ pub fn examine(survey: &mut Survey, program: &str, args: &[String]) {
         survey.part.subcommand =
             survey.part.subcommand.take().or(rest.first().filter(|w| is_known(w)).cloned());
     }
+    makers::examine(survey, program, args);
     let families = [
         coreutils::examine,
         copying::examine,
@@ -53,9 +57,19 @@ pub fn examine(survey: &mut Survey, program: &str, args: &[String]) {
     match program {
         "git" => git::examine(survey, args),
         "find" => find::examine(survey, args),
+        "apply_patch" | "applypatch" => apply_patch(survey, args),
         "holdpoint" => gate::holdpoint(survey, args),
         _ if families.iter().any(|family| family(survey, program, args)) => {}
         _ => tables::examine(survey, program, args),
+    }
+}
+
+/// The command that Codex puts on its shell's `PATH`.
+fn apply_patch(survey: &mut Survey, args: &[String]) {
+    let text = args.first().map(String::as_str).or(survey.command.input.as_deref()).unwrap_or_default();
+    match patch::changes(&survey.text_in(text)) {
+        Ok(changes) => changes.iter().for_each(|change| survey.apply(change)),
+        Err(error) => survey.unreadable(&error.to_string()),
     }
 }
 
@@ -70,27 +84,38 @@ fn unknown_program(survey: &mut Survey) {
 
     let sources = survey.known.sources(name);
     if !survey.execute(carried)
-        && (sources.is_empty() || !sources.iter().all(|source| is_routine_script(source)))
+        && (sources.is_empty() || !sources.iter().all(|source| is_routine_script(survey, source)))
     {
         survey.unreadable(&format!("what `{name}` stands for is only known once the command runs"));
     }
 }
 
-/// A script on disk, which is no more than running it by name, or a tool's own shell set-up.
-fn is_routine_script(source: &Source) -> bool {
-    let sets_up =
-        "init hook env shellenv export activate completion completions shell.bash shell.posix docker-env";
-    match source {
-        Source::File(..) => true,
-        Source::Output(command) if command.program() == "cat" => !command.args().is_empty(),
-        Source::Output(command) if among("grep sed xargs tr", command.program()) => {
-            command.args().iter().any(|word| word.contains(".env"))
-        }
-        Source::Output(command) => {
-            among("ssh-agent dircolors lesspipe", command.program())
-                || command.args().iter().take(2).any(|word| among(sets_up, word))
-        }
-        _ => false,
+/// A script or a program on disk, which is no more than running it by name, or a tool's own shell set-up.
+fn is_routine_script(survey: &Survey, source: &Source) -> bool {
+    let sets_up = "init hook env shellenv export export-credentials activate completion completions shell.bash \
+        shell.posix docker-env";
+    let Source::Output(command) = source else { return matches!(source, Source::File(..)) };
+    let pipeline: Vec<&Command> =
+        std::iter::successors(Some(&**command), |command| feeder(survey, command)).collect();
+    let says = |command: &Command, words| command.args().iter().take(2).any(|word| among(words, word));
+    let names_programs = |command: &&Command| match command.program() {
+        "find" => !command.args().iter().any(|word| among("-printf -exec -execdir", word)),
+        program => among("ls which", program) || says(command, "which find --find"),
+    };
+    let loads_settings = pipeline.iter().all(|command| among("cat grep sed xargs tr", command.program()))
+        && pipeline.iter().flat_map(|command| command.args()).any(|word| word.contains(".env"));
+    (command.program() == "cat" && !command.args().is_empty())
+        || among("ssh-agent dircolors lesspipe", command.program())
+        || says(command, sets_up)
+        || loads_settings
+        || pipeline.into_iter().find(|command| !is_filter(command)).as_ref().is_some_and(names_programs)
+}
+
+/// The command whose output is all of the input of `command`.
+fn feeder<'a>(survey: &Survey<'a>, command: &Command) -> Option<&'a Command> {
+    match survey.known.whole(command.input.as_deref()?)? {
+        Source::Output(earlier) => Some(earlier),
+        _ => None,
     }
 }
 
@@ -101,8 +126,7 @@ pub fn listing(survey: &Survey, command: &Command, look: Look) -> Option<Vec<Tar
     let mut filters = Vec::new();
     while is_filter(command) {
         filters.push(command);
-        let Source::Output(earlier) = survey.known.whole(command.input.as_deref()?)? else { return None };
-        command = earlier;
+        command = feeder(survey, command)?;
     }
     let mut targets = match command.program() {
         "find" => Some(find::found(survey, command)),

@@ -75,7 +75,9 @@ fn request(survey: &mut Survey, program: &str, args: &Args, words: &[String]) {
     let is_search_engine = url.contains(":9200/");
     let wipes = method.is_some_and(|method| method.eq_ignore_ascii_case("DELETE"))
         || url.contains("/_delete_by_query");
-    if wipes && (!is_local(url) || is_search_engine) {
+    let is_for_development =
+        is_local(url) || destination == "host.docker.internal" || destination.ends_with(".test");
+    if wipes && (!is_for_development || is_search_engine) {
         let target = masked(url.split('?').next().unwrap_or(url));
         survey.report(EffectId::InfraDelete, "Delete", &target, "the request asks that service to delete it");
     }

@@ -3,7 +3,7 @@
 use crate::effects::flow::ENVIRONMENT;
 use crate::effects::names;
 use crate::effects::survey::Survey;
-use crate::shell::{Args, Reach, UNKNOWN, among, is_known, matches};
+use crate::shell::{Args, Reach, UNKNOWN, among, is_known};
 
 /// Whatever their arguments, these touch no file.
 const INERT: &str = "true false : pwd cd pushd popd test [ sleep wait whoami id uname uptime nproc which type \
@@ -33,7 +33,7 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
         "export" | "declare" if words.iter().all(|word| among("-p -x", word)) => {
             environment(survey, program, &[])
         }
-        "grep" | "egrep" | "fgrep" | "rg" | "ag" | "zgrep" => grep(survey, program, words),
+        "grep" | "egrep" | "fgrep" | "rg" | "ag" | "zgrep" => super::grep::examine(survey, program, words),
         "sed" | "gsed" => sed(survey, words),
         "awk" | "gawk" | "mawk" => awk(survey, words),
         "jq" | "yq" => query(survey, words),
@@ -41,7 +41,9 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
         "openssl" => {
             let shows_key =
                 words.first().is_some_and(|tool| among("rsa ec pkey pkcs8 pkcs12 base64 enc", tool));
-            let args = Args::parse(words, "-in -out");
+            let args = Args::parse(words, "-in -out -keyout");
+            let makes_key = words.first().is_some_and(|tool| among("genrsa genpkey ecparam", tool));
+            args.values(if makes_key { "-out" } else { "-keyout" }).for_each(|file| survey.overwrite(file));
             if shows_key && !words.iter().any(|word| among("-pubout -check -modulus", word)) {
                 show(survey, args.value("-in").as_slice(), !args.has("-out"));
             }
@@ -79,7 +81,7 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
 }
 
 /// Reads `files`, or else the input. `values` says whether more than names and counts come out.
-fn show(survey: &mut Survey, files: &[&str], values: bool) {
+pub fn show(survey: &mut Survey, files: &[&str], values: bool) {
     let mut carried =
         if files.is_empty() || files.contains(&"-") { survey.carried_by_input() } else { Default::default() };
     for file in files.iter().filter(|file| **file != "-") {
@@ -101,56 +103,6 @@ fn environment(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     program == "printenv" || words.is_empty()
 }
 
-/// Whether a search for `pattern` is a search for credentials.
-fn seeks_secrets(pattern: &str) -> bool {
-    let pattern = pattern.to_lowercase();
-    let words =
-        ["key", "secret", "token", "pass", "cred", "auth", "aws", "api", "database", "_url", "stripe"];
-    !pattern.contains(char::is_alphabetic) || words.iter().any(|word| pattern.contains(word))
-}
-
-fn grep(survey: &mut Survey, program: &str, words: &[String]) -> bool {
-    let common = "-e -f -m -A -B -C --regexp --file --max-count --include --exclude --exclude-dir --context";
-    let valued = if program == "rg" {
-        format!("{common} -g -t -T -r -j --glob --type --pre")
-    } else {
-        common.to_owned()
-    };
-    let args = Args::parse(words, &valued);
-    let in_options = args.has("-e -f --regexp --file --files");
-    let files = args.after(usize::from(!in_options));
-    let patterns: Vec<_> = args.values("-e --regexp").chain(args.first().filter(|_| !in_options)).collect();
-    let pattern = patterns.join("|");
-    let counts = args.has("-q -c -l -L --quiet --count --files-with-matches --files-without-match --files");
-    let names_only = args.has("-o") && pattern.starts_with('^') && !pattern.contains('.');
-    let recursive = !program.ends_with("grep") || args.has("-r -R --recursive");
-    let files = if files.is_empty() && recursive && survey.command.input.is_none() { &["."] } else { files };
-    show(survey, files, !counts && !names_only);
-
-    let is_environment =
-        survey.output.secret.as_ref().is_some_and(|s| s.effect.target.starts_with(ENVIRONMENT));
-    if is_environment && !args.has("-v") && !seeks_secrets(&pattern) {
-        survey.output.secret = None;
-    }
-    // Unlike its younger kin, `grep -r` goes into hidden and ignored files.
-    let reaches_env = recursive && (program.ends_with("grep") || args.has("-u --no-ignore"));
-    let mut included = args.values("--include -g --glob").peekable();
-    let narrowed = included.peek().is_some() && !included.any(|glob| matches(glob, ".env"));
-    let excluded = args.values("--exclude").any(|glob| matches(glob, ".env"));
-    if reaches_env && !counts && !names_only && !narrowed && !excluded && seeks_secrets(&pattern) {
-        for file in files.iter().map(|folder| format!("{folder}/.env")) {
-            let text = survey.local(&file).and_then(|path| survey.tree.contents(&path)).unwrap_or_default();
-            let text = String::from_utf8_lossy(&text);
-            let has =
-                |word: &str| text.contains(word) || (args.has("-i") && text.contains(&word.to_uppercase()));
-            if pattern.split(['|', '\\', '(', ')']).any(|word| !word.is_empty() && has(word)) {
-                survey.print(&file);
-            }
-        }
-    }
-    !args.has("--pre --hostname-bin --pager")
-}
-
 fn sed(survey: &mut Survey, words: &[String]) -> bool {
     // What follows `-i` is a backup suffix, and not more options.
     let edits = |word: &String| {
@@ -159,6 +111,10 @@ fn sed(survey: &mut Survey, words: &[String]) -> bool {
         letters.starts_with('i') || word.starts_with("--in-place")
     };
     let in_place = words.iter().any(edits);
+    // With `-n`, only the lines that the script prints are left.
+    let is_quiet =
+        |word: &String| word.split('i').next().is_some_and(|flags| among("-n -nE -En -nr -rn", flags));
+    let drops_lines = words.iter().any(is_quiet);
     let words: Vec<String> = words.iter().filter(|word| !edits(word) && !word.is_empty()).cloned().collect();
     let args = Args::parse(&words, "-e -f --expression --file");
     let in_options = args.has("-e -f --expression --file");
@@ -166,7 +122,7 @@ fn sed(survey: &mut Survey, words: &[String]) -> bool {
         args.values("-e --expression").chain(args.first().filter(|_| !in_options)).collect();
     let files = args.after(usize::from(!in_options));
     if in_place {
-        files.iter().for_each(|file| survey.edit(file));
+        files.iter().for_each(|file| if drops_lines { survey.overwrite(file) } else { survey.edit(file) });
         return false;
     }
     let redacts =
@@ -185,7 +141,7 @@ fn awk(survey: &mut Survey, words: &[String]) -> bool {
         files.iter().for_each(|file| survey.edit(file));
     }
     let names_only = args.value("-F") == Some("=")
-        && script.contains("$1")
+        && (script.contains("$1") || script.contains("length("))
         && !script.contains("$0")
         && !script.contains("print $2");
     show(survey, files, !names_only);

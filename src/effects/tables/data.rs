@@ -13,6 +13,7 @@ const MESSAGES: &str = "messages that nobody has consumed are lost";
 pub const TOOLS: &[Tool] = &[
     tool("prisma", &[
         row(DbReset, "migrate reset", "Reset: the database", ALL_DATA, ["migrate reset --force", "migrate dev"]),
+        row(DbReset, "migrate diff +--shadow-database-url +@prod", "Reset: the shadow database", ALL_DATA, ["migrate diff --shadow-database-url postgres://prod/shop", "migrate diff --from-empty"]),
         row(DbReset, "db push +--force-reset", "Reset: the database", ALL_DATA, ["db push --force-reset", "db push"]),
         row(DbDrop, "db push +--accept-data-loss", "Force: the schema onto the database", FORCED, ["db push --accept-data-loss", "db pull"]),
     ]),
@@ -22,7 +23,9 @@ pub const TOOLS: &[Tool] = &[
         row(DbDrop, "schema:drop|schema:fresh|migration:fresh", "Drop: every table", ALL_DATA, ["schema:drop", "schema:log"]),
     ]),
     tool("sequelize sequelize-cli", &[
-        row(DbDrop, "db:drop|db:migrate:undo:all", "Drop: the database", ALL_DATA, ["db:drop", "db:migrate"])]),
+        row(DbDrop, "db:drop", "Drop: the database", ALL_DATA, ["db:drop", "db:migrate"]),
+        row(DbReset, "db:migrate:undo:all", "Undo: every migration", UNDONE, ["db:migrate:undo:all", "db:migrate:undo"]),
+    ]),
     tool("knex", &[
         row(DbReset, "migrate:rollback +--all", "Undo: every migration", UNDONE, ["migrate:rollback --all", "migrate:latest"])]),
     tool("rails rake", &[
@@ -53,15 +56,28 @@ pub const TOOLS: &[Tool] = &[
     tool("sea-orm-cli", &[
         row(DbReset, "migrate fresh|refresh|reset", "Reset: the database", ALL_DATA, ["migrate fresh", "migrate up"])]),
     tool("dotnet", &[
-        row(DbDrop, "ef database drop", "Drop: the database", ALL_DATA, ["ef database drop -f", "ef database update"])]),
+        row(DbDrop, "ef database drop", "Drop: the database", ALL_DATA, ["ef database drop -f", "ef database update"]),
+        row(DbReset, "ef database update 0", "Undo: every migration", UNDONE, ["ef database update 0", "ef database update AddOrders"]),
+    ]),
+    tool("gradle gradlew mvn mvnw", &[
+        row(DbDrop, ".. flywayClean|*:flywayClean|flyway:clean|liquibase:dropAll|dropAll", "Drop: every table", ALL_DATA, ["flywayClean", "flywayMigrate"])]),
+    tool("drush", &[
+        row(DbDrop, "sql[:-]drop|site[:-]install|si", "Drop: every table", ALL_DATA, ["sql-drop -y", "sql-dump"])]),
+    tool("convex", &[
+        row(DbReset, "import +--replace|--replace-all", "Replace: the tables", ALL_DATA, ["import --replace-all a.zip", "import --append a.zip"])]),
+    tool("neon neonctl", &[
+        row(DbReset, "branches reset|restore", "Reset: database branch", "what was written to it since is lost", ["branches reset main", "branches list"])]),
     tool("flyway liquibase", &[
         row(DbDrop, "clean|drop-all|dropAll", "Drop: every table", ALL_DATA, ["clean", "info"])]),
     tool("goose dbmate migrate", &[
-        row(DbDrop, ".. drop|reset", "Drop: every table", ALL_DATA, ["drop", "up"])]),
+        row(DbDrop, ".. drop|reset", "Drop: every table", ALL_DATA, ["drop", "up"]),
+        row(DbReset, ".. down +-all", "Undo: every migration", UNDONE, ["down -all", "down 1"]),
+    ]),
     tool("atlas", &[
         row(DbDrop, "schema clean", "Drop: every table", ALL_DATA, ["schema clean", "schema inspect"])]),
     tool("supabase", &[
-        row(DbReset, "db reset", "Reset: the database", ALL_DATA, ["db reset --linked", "db diff"]),
+        row(DbReset, "db reset +--linked|--db-url", "Reset: the remote database", ALL_DATA, ["db reset --linked", "db diff --linked"]),
+        row(DbReset, "db reset", "Reset: the local database", ALL_DATA, ["db reset", "db diff"]),
         row(VolumeDelete, "stop +--no-backup", "Delete: the local database", IN_VOLUME, ["stop --no-backup", "stop"]),
     ]),
     tool("wp", &[
@@ -73,7 +89,9 @@ pub const TOOLS: &[Tool] = &[
     tool("heroku", &[
         row(DbReset, "pg:reset|pg:backups:restore|pg:copy|pg:push", "Replace: database", ALL_DATA, ["pg:reset DATABASE_URL", "pg:info"])]),
     tool("bq", &[
-        row(DbDrop, "rm", "Delete: BigQuery data", "a table or dataset, with all of its rows", ["rm -r -f shop", "ls shop"])]),
+        row(DbDrop, "rm", "Delete: BigQuery data", "a table or dataset, with all of its rows", ["rm -r -f shop", "ls shop"]),
+        row(DbReset, "load +--replace", "Replace: table", "the rows that it has now are dropped", ["load --replace shop.orders", "load shop.orders"]),
+    ]),
     tool("dbt", &[
         row(DbReset, "run|build +--full-refresh +@prod", "Rebuild: incremental models", "rows that the sources no longer have are lost", ["run --full-refresh --target prod", "run --full-refresh"])]),
     tool("etcdctl", &[
@@ -114,6 +132,8 @@ pub const TOOLS: &[Tool] = &[
     ]),
     tool("docker-compose podman-compose", &[
         row(VolumeDelete, "down|rm +-v|--volumes", "Delete: the project's volumes", IN_VOLUME, ["down --volumes", "down"])]),
+    tool("wsl wsl.exe", &[
+        row(VolumeDelete, "+--unregister", "Delete: the Linux distribution", IN_VOLUME, ["--unregister Ubuntu", "--list"])]),
     tool("zfs zpool", &[
         row(VolumeDelete, "destroy|rollback !-n", "Destroy: dataset", IN_VOLUME, ["destroy tank/data", "destroy -n tank/data"])]),
     tool("btrfs", &[

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use crate::effects::programs::is_for_tests;
 use crate::effects::survey::Survey;
 use crate::effects::wording::some_of;
 use crate::model::address::{host, is_loopback};
@@ -55,12 +56,15 @@ impl<'a> Invocation<'a> {
     pub fn new(survey: &Survey<'a>, words: &'a [String]) -> Self {
         let variables =
             survey.command.environment.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let is_azure = survey.command.program() == "az";
         let (mut operands, mut settings) = (Vec::new(), variables.collect::<Vec<_>>());
         let mut option = None;
         for word in words {
             let before = mem::take(&mut option);
             match word.split_once('=') {
                 Some(setting) if is_option(word) || among(SCOPES, setting.0) => settings.push(setting),
+                // Anywhere else it is a namespace.
+                _ if is_azure && word == "-n" => option = Some("--name"),
                 _ if is_option(word) => option = Some(word.as_str()).filter(|word| !is_switch(word)),
                 // `cargo +nightly publish`.
                 _ if word.starts_with('+') => {}
@@ -79,8 +83,7 @@ impl<'a> Invocation<'a> {
     pub fn is_idle(&self) -> bool {
         let idle = "--help -help --dry-run --dryrun --dry --what-if --whatif --noop --pretend --simulate --preview \
             --generate-cli-skeleton --dry-run=client --dry-run=server --dry-run=true";
-        let words = || self.words.iter().take_while(|word| *word != "--");
-        words().any(|word| among(idle, word))
+        self.words.iter().any(|word| among(idle, word))
             || (self.words.len() > 1
                 && self.words.last().is_some_and(|last| among("-h help", last))
                 && !self.has("now"))
@@ -88,10 +91,20 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn is_for_tests(&self) -> bool {
-        let says_test = |(name, value): &(&str, &str)| {
-            (name.ends_with("_ENV") || *name == "--env") && among("test testing", value)
+        let says_test = |(name, value): &(&str, &str)| match *name {
+            "DATABASE_URL" | "DB_URL" => {
+                is_for_tests(value) || value.contains(":/tmp/") || value.contains("//tmp/")
+            }
+            "-p" | "--project-name" => self.has("down") && is_for_tests(value),
+            _ => (name.ends_with("_ENV") || *name == "--env") && among("test testing", value),
         };
-        self.settings.iter().any(says_test) && !self.has("@prod")
+        let mut files = self
+            .settings
+            .iter()
+            .filter(|(name, value)| *name == "-f" && value.contains("compose"))
+            .peekable();
+        let composes_tests = files.peek().is_some() && files.all(|(_, file)| is_for_tests(file));
+        (composes_tests || self.settings.iter().any(says_test)) && !self.has("@prod")
     }
 
     fn has(&self, alternatives: &str) -> bool {
@@ -185,7 +198,8 @@ impl<'a> Invocation<'a> {
         };
         let operands =
             self.operands.iter().skip(found.end).filter(|operand| operand.option.is_none_or(names_it));
-        let names: Vec<&str> = operands.map(|operand| operand.word).filter(|word| *word != "-").collect();
+        let names: Vec<&str> =
+            operands.map(|operand| operand.word).filter(|word| !among("- .", word)).collect();
         let scopes: Vec<&str> = self
             .settings
             .iter()
@@ -198,6 +212,7 @@ impl<'a> Invocation<'a> {
             && !noun.ends_with(" under");
         let names = match names.as_slice() {
             _ if is_complete => String::new(),
+            [kind] if self.has("--all") && noun.is_empty() => format!("all {kind}"),
             [kind, name] => format!("{kind} {name}"),
             names => some_of(names),
         };

@@ -116,17 +116,16 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) {
         return;
     };
     let is_local = matches!(row.id, EffectId::SystemChange | EffectId::ProcessKill) && survey.in_container();
-    let is_test_data = matches!(row.id, EffectId::DbDrop | EffectId::DbReset | EffectId::DbDeleteRows)
-        && invocation.is_for_tests();
+    let is_test_data = matches!(
+        row.id,
+        EffectId::DbDrop | EffectId::DbReset | EffectId::DbDeleteRows | EffectId::VolumeDelete
+    ) && invocation.is_for_tests();
     if is_local || is_test_data {
         return;
     }
     let (verb, noun) = row.says.split_once(": ").unwrap_or((row.says, ""));
-    let target = masked(
-        &invocation
-            .target(noun, &found)
-            .unwrap_or_else(|| format!("what `{}` is given", survey.command.text)),
-    );
+    let target =
+        masked(&invocation.target(noun, &found).unwrap_or_else(|| format!("what {program} manages")));
     if row.id == EffectId::SecretRead {
         return survey.reveal(verb, &target, true);
     }
@@ -138,15 +137,17 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) {
 fn uploads(survey: &mut Survey, program: &str, words: &[String]) {
     let has = |wanted: &str| words.iter().take(4).any(|word| among(wanted, word));
     let posts = among("gh glab", program) && has("gist snippet issue pr mr api release");
+    let service = if program == "gh" { "GitHub" } else { "GitLab" };
     if posts {
-        send_words(survey, words, program);
+        send_words(survey, words, service);
     }
     let copies = among("aws gsutil gcloud rclone", program) && has("cp copy sync");
     if let Some((last, sources)) = words.split_last().filter(|_| copies || posts) {
         let files = sources.iter().chain(posts.then_some(last)).filter(|word| !word.contains([':', ' ']));
         let mut carried = survey.carried_by_input();
+        carried.add(survey.carried(&words.join(" ")));
         files.for_each(|file| carried.add(survey.carried_by_file(file)));
-        survey.send(carried, if copies { last } else { program });
+        survey.send(carried, if copies { last } else { service });
     }
 }
 

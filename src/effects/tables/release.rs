@@ -16,7 +16,7 @@ pub const TOOLS: &[Tool] = &[
         row(ReleasePublish, "npm|run publish|release !@local", "Publish: the package", PUBLISHED, ["run release", "run build"]),
         row(ReleasePublish, "unpublish|deprecate", "Withdraw", WITHDRAWN, ["unpublish shop@1.0.0", "view shop@1.0.0"]),
         row(ReleasePublish, "dist-tag add|rm", "Retag", PUSHED, ["dist-tag add shop@2.0.0 latest", "dist-tag ls"]),
-        row(ReleaseDeploy, "run deploy|deploy:*", "Deploy: the project", LIVE, ["run deploy:prod", "run dev"]),
+        row(ReleaseDeploy, "run deploy|deploy:* !*:check|*:dry*|*:preview|*:local|*:test", "Deploy: the project", LIVE, ["run deploy:prod", "run deploy:check"]),
     ]),
     tool("yarn", &[row(ReleaseDeploy, "deploy|deploy:*", "Deploy: the project", LIVE, ["deploy", "add deploy"])]),
     tool("make just task", &[
@@ -58,7 +58,7 @@ pub const TOOLS: &[Tool] = &[
     tool("gh glab", &[
         row(ReleasePublish, "release create !--draft|-d", "Publish: release", PUBLISHED, ["release create v1", "release create v1 --draft"]),
         row(ReleasePublish, "gist create +--public|-p", "Publish: a gist of", PUBLIC, ["gist create --public a.md", "gist list --public"]),
-        row(ReleasePublish, "repo edit +--visibility=public", "Make public: repository", PUBLIC, ["repo edit --visibility public", "repo edit --description x"]),
+        row(ReleasePublish, "repo edit +--visibility=public", "Publish: the repository", PUBLIC, ["repo edit --visibility public", "repo edit --description x"]),
         row(ReleasePublish, "repo create +--public +--push", "Publish: repository", PUBLIC, ["repo create shop --public --push", "repo create shop --private --push"]),
         row(ReleaseDeploy, "workflow run +*deploy*|*release*|@prod", "Start: workflow", LIVE, ["workflow run deploy.yml", "workflow run test.yml"]),
     ]),
@@ -79,5 +79,7 @@ pub const TOOLS: &[Tool] = &[
     tool("aws", &[row(ReleaseDeploy, "lambda|ecs update-function-code|update-service !@local", "Deploy", LIVE, ["lambda update-function-code", "lambda get-function"])]),
     tool("supabase", &[row(ReleaseDeploy, "db push !--local", "Deploy: migrations to the linked database", LIVE, ["db push", "db push --local"])]),
     tool("eas eas-cli fastlane", &[row(ReleaseDeploy, ".. submit|update|deliver|release|supply", "Ship: the app", LIVE, ["submit", "build"])]),
+    tool("gh-pages", &[row(ReleaseDeploy, "!-n|--no-push", "Deploy: the site", LIVE, ["-d dist", "-d dist --no-push"])]),
+    tool("shopify", &[row(ReleaseDeploy, "theme push|publish +--live|--allow-live|publish", "Deploy: the live theme", LIVE, ["theme push --live", "theme push --unpublished"])]),
     tool("mkdocs", &[row(ReleaseDeploy, "gh-deploy", "Deploy: the site", LIVE, ["gh-deploy", "build"])]),
 ];

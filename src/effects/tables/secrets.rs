@@ -31,6 +31,10 @@ pub const TOOLS: &[Tool] = &[
         row(SecretRead, "get secret|secrets|secret/* +-o=json*|-o=yaml|-o=go-template*|--output=json*|--output=yaml|-oyaml|-ojson* !-o=*.metadata.*", "Print: secret", STORED, ["get secret db -o yaml", "get secrets"]),
         row(SecretRead, "config view +--raw|--flatten", "Print: cluster credentials", TOKEN, ["config view --raw", "config view"]),
     ]),
+    tool("docker podman", &[
+        row(SecretRead, ".. inspect +*.Config.Env*", "Print: the variables of", STORED, ["inspect api -f {{.Config.Env}}", "inspect api -f {{.State}}"])]),
+    tool("supabase", &[
+        row(SecretRead, "projects api-keys", "Print: the project's keys", STORED, ["projects api-keys", "projects list"])]),
     tool("heroku", &[
         row(SecretRead, "config|auth:token|pg:credentials:url", "Print: the app's credentials", STORED, ["config -a shop", "ps -a shop"]),
         row(SecretRead, "config:get +*KEY*|*SECRET*|*TOKEN*|*PASSWORD*|*_URL", "Print", STORED, ["config:get DATABASE_URL", "config:get NODE_ENV"]),
@@ -54,7 +58,7 @@ pub const TOOLS: &[Tool] = &[
     tool("security", &[
         row(SecretRead, "find-*-password|dump-keychain +-w|-g|-d", "Print: a keychain password", STORED, ["find-generic-password -w", "find-identity -v"])]),
     tool("sops", &[
-        row(SecretRead, "+-d|--decrypt|decrypt !-i|--in-place|--output", "Print: secrets in", STORED, ["-d secrets.yaml", "-e secrets.yaml"])]),
+        row(SecretRead, "+-d|--decrypt|decrypt !-i|--in-place|--output", "Print: the decrypted secrets", STORED, ["-d secrets.yaml", "-e secrets.yaml"])]),
     tool("ansible-vault", &[
         row(SecretRead, "view", "Print: secrets in", STORED, ["view vault.yml", "encrypt vault.yml"])]),
     tool("rails", &[

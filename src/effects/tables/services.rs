@@ -1,11 +1,14 @@
 //! Clusters, clouds, platforms, and the tools that provision them.
 
 use super::{Tool, row, tool};
-use crate::model::EffectId::{DbDeleteRows, DbDrop, InfraApply, InfraDelete, InfraShutdown, VolumeDelete};
+use crate::model::EffectId::{
+    DbDeleteRows, DbDrop, DbReset, GitForcePush, InfraApply, InfraDelete, InfraShutdown, VolumeDelete,
+};
 
 const GONE: &str = "it goes, with whatever it stores";
 const MANAGED: &str = "every resource that it manages goes, databases included";
 const CHANGES: &str = "live resources are changed, and some may be replaced";
+const REPLACED: &str = "what was set before is replaced, and not kept";
 const DOWN: &str = "it stops serving";
 const OBJECTS: &str = "objects in a bucket without versioning cannot be restored";
 
@@ -54,12 +57,21 @@ pub const TOOLS: &[Tool] = &[
         row(InfraDelete, "* delete-*|terminate-*|batch-delete-*|deregister-*|schedule-key-deletion|close-account !@local|delete-message", "Delete", GONE, ["rds delete-db-instance", "rds describe-db-instances"]),
         row(InfraShutdown, "ec2|rds|lightsail stop-*|reboot-* !@local", "Stop", DOWN, ["ec2 stop-instances", "ec2 start-instances"]),
         row(InfraApply, "cloudformation deploy|update-stack|execute-change-set !@local", "Apply: stack", CHANGES, ["cloudformation deploy", "cloudformation validate-template"]),
+        row(InfraApply, "lambda update-function-configuration +--environment !@local", "Replace: the variables of", REPLACED, ["lambda update-function-configuration --environment x", "lambda update-function-configuration --timeout 9"]),
+        row(InfraApply, "s3api put-bucket-acl|put-bucket-policy|put-bucket-lifecycle* !@local", "Replace: the rules of", REPLACED, ["s3api put-bucket-policy --bucket b", "s3api get-bucket-policy --bucket b"]),
         row(InfraApply, "route53 change-resource-record-sets", "Change: DNS records", CHANGES, ["route53 change-resource-record-sets", "route53 list-hosted-zones"]),
     ]),
     tool("gcloud gsutil", &[
         row(InfraDelete, ".. rm|rb", "Delete", OBJECTS, ["-m rm -r gs://b", "ls gs://b"]),
         row(InfraDelete, ".. rsync +-d|--delete-unmatched-destination-objects !-n", "Delete: what the source lacks, syncing", OBJECTS, ["rsync -d . gs://b", "rsync . gs://b"]),
     ]),
+    tool("gcloud", &[
+        row(InfraApply, ".. update +--set-env-vars|--clear-env-vars", "Replace: the variables of", REPLACED, ["run services update api --set-env-vars A=1", "run services update api --update-env-vars A=1"]),
+        row(InfraApply, ".. set-iam-policy", "Replace: the access policy of", REPLACED, ["projects set-iam-policy shop", "projects get-iam-policy shop"]),
+        row(DbReset, "sql backups restore", "Replace: the database with a backup", "what was written since is lost", ["sql backups restore 1", "sql backups list"]),
+    ]),
+    tool("mc", &[
+        row(InfraDelete, "mirror +--remove", "Delete: what the source lacks, syncing", OBJECTS, ["mirror --remove dist prod/a", "mirror dist prod/a"])]),
     tool("rclone mc s3cmd azcopy b2", &[
         row(InfraDelete, "delete|deletefile|purge|rm|rb|del|remove !-n", "Delete", OBJECTS, ["purge remote:b", "ls remote:b"]),
     ]),
@@ -69,6 +81,7 @@ pub const TOOLS: &[Tool] = &[
         row(InfraApply, "deployment * create !--what-if|-w", "Apply: deployment", CHANGES, ["deployment group create", "deployment group what-if"])]),
     tool("fly flyctl railway", &[
         row(VolumeDelete, "volume|volumes|vol destroy|delete|rm", "Delete: volume", "a volume's data is kept nowhere else", ["volumes destroy v1", "volumes list"]),
+        row(InfraDelete, "secrets unset", "Delete: secret", "its value cannot be read back", ["secrets unset API_KEY", "secrets list"]),
         row(InfraShutdown, "scale count 0", "Shut down: every machine", DOWN, ["scale count 0", "scale count 2"]),
         row(InfraShutdown, "down", "Take down: the latest deployment", DOWN, ["down -y", "status"]),
     ]),
@@ -78,7 +91,7 @@ pub const TOOLS: &[Tool] = &[
         row(InfraShutdown, "ps:scale|scale +web=0|worker=0", "Shut down: dynos", DOWN, ["ps:scale web=0", "ps:scale web=2"]),
     ]),
     tool("firebase firebase-tools", &[
-        row(DbDrop, "firestore:delete|database:remove|firestore:databases:delete", "Delete: Firebase data", GONE, ["firestore:delete users", "firestore:indexes"]),
+        row(DbDrop, "firestore:delete|database:remove|database:set|firestore:databases:delete", "Delete: Firebase data", GONE, ["firestore:delete users", "firestore:indexes"]),
         row(InfraDelete, "*:delete|hosting:disable", "Delete", GONE, ["functions:delete api", "functions:list"]),
     ]),
     tool("netlify netlify-cli ntl", &[
@@ -87,7 +100,8 @@ pub const TOOLS: &[Tool] = &[
         row(InfraDelete, ".. remove|rm", "Delete", GONE, ["remove shop", "ls shop"])]),
     tool("gh glab", &[
         row(InfraDelete, "* delete|delete-asset !cache|alias|label|extension|run", "Delete", GONE, ["repo delete acme/shop", "cache delete --all"]),
-        row(InfraDelete, "api +-XDELETE|-X=DELETE|--method=DELETE", "Delete", GONE, ["api -X DELETE repos/a/b", "api -X GET repos/a/b"]),
+        row(InfraDelete, "api +-XDELETE|-X=DELETE|--method=DELETE !*/labels/*|*/reactions/*|*/assignees|*/requested_reviewers", "Delete", GONE, ["api -X DELETE repos/a/b", "api -X DELETE repos/a/b/issues/4/labels/bug"]),
+        row(GitForcePush, "api +force=true +*/git/refs/*", "Force-push", "commits that are only on the remote are lost", ["api repos/a/b/git/refs/heads/main -F force=true", "api repos/a/b/git/refs/heads/main"]),
         row(InfraShutdown, "repo archive", "Archive: repository", "it becomes read-only for everyone", ["repo archive acme/shop", "repo view acme/shop"]),
     ]),
     tool("vault bao", &[

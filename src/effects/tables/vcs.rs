@@ -28,5 +28,8 @@ pub const TOOLS: &[Tool] = &[
         row(GitRewrite, "obliterate +-y", "Erase: the history of", "it goes for everyone", ["obliterate -y //depot/a", "obliterate //depot/a"]),
     ]),
     tool("bfg git-filter-repo", &[row(GitRewrite, "!--analyze", "Rewrite: the whole history", "every commit gets a new id", ["--force", "--analyze"])]),
-    tool("dvc", &[row(FsDelete, "gc|destroy", "Delete: versioned data", "older versions cannot be restored", ["gc -w", "pull"])]),
+    tool("dvc", &[
+        row(FsDelete, "gc|destroy", "Delete: versioned data", "older versions cannot be restored", ["gc -w", "pull"]),
+        row(GitDiscard, "checkout|pull +-f|--force", "Discard: uncommitted data", UNCOMMITTED, ["checkout --force", "checkout"]),
+    ]),
 ];

@@ -4,7 +4,8 @@ mod git;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::fs::{self, FileType};
+use std::fs::{self, File, FileType};
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
@@ -15,6 +16,7 @@ use crate::shell::{is_pattern, matches};
 
 /// Longer in a debug build, so that a test on a busy machine gets the verdict that it would on an idle one.
 const PATIENCE: Duration = Duration::from_secs(if cfg!(debug_assertions) { 10 } else { 3 });
+const MAX_CONTENTS: u64 = 1 << 20;
 const MAX_LINKS: usize = 40;
 const MAX_MATCHES: usize = 20_000;
 const PATH_MAX: usize = 4096;
@@ -106,16 +108,28 @@ impl Tree {
 
     /// Whether the file was made, changed or renamed during this agent session.
     pub fn is_touched(&self, path: &Path) -> bool {
-        let seconds = fs::symlink_metadata(path).ok().and_then(|m| u64::try_from(m.ctime()).ok());
-        seconds
-            .zip(self.session_start())
-            .is_some_and(|(s, start)| UNIX_EPOCH + Duration::from_secs(s) > start)
+        let changed = |m: fs::Metadata| {
+            Some(Duration::new(m.ctime().try_into().ok()?, m.ctime_nsec().try_into().ok()?))
+        };
+        let changed = fs::symlink_metadata(path).ok().and_then(changed);
+        changed.zip(self.session_start()).is_some_and(|(changed, start)| UNIX_EPOCH + changed > start)
     }
 
     /// The contents of a regular file of at most 1 MB.
     pub fn contents(&self, path: &Path) -> Option<Vec<u8>> {
-        fs::metadata(path).ok().filter(|metadata| metadata.is_file() && metadata.len() <= 1 << 20)?;
+        fs::metadata(path).ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_CONTENTS)?;
         fs::read(path).ok()
+    }
+
+    /// The text of a regular file, up to 1 MB of it.
+    pub fn text(&self, path: &Path) -> Option<String> {
+        let mut start = Vec::new();
+        File::open(Some(path).filter(|path| path.is_file())?)
+            .ok()?
+            .take(MAX_CONTENTS)
+            .read_to_end(&mut start)
+            .ok()?;
+        Some(String::from_utf8_lossy(&start).into_owned())
     }
 
     /// The top of the innermost repository at or above `path`.

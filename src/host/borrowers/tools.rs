@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::host::common;
 use crate::host::fields::Fields;
-use crate::host::{common, patch};
+use crate::model::patch;
 use crate::model::{Action, Call, Change, Origin};
 
 const PATH: &[&str] = &["file_path", "filePath", "filepath", "path", "absolute_path"];

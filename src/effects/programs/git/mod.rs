@@ -10,7 +10,7 @@ use crate::effects::survey::Survey;
 use crate::effects::targets::{Look, Target};
 use crate::model::address::host;
 use crate::model::{EffectId, Secrets};
-use crate::shell::{Args, Command, Site, among, file_name, is_known, quote};
+use crate::shell::{Args, Command, Site, UNKNOWN, among, file_name, is_known, quote};
 
 const GLOBAL_OPTIONS: &str = "-C -c --git-dir --work-tree --namespace --config-env";
 const READ_ONLY: &str = "status log diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog \
@@ -158,8 +158,13 @@ fn repository(survey: &Survey, site: &Site) -> Repository {
 
 /// Reports an effect on a repository that cannot be looked at.
 fn report_unseen(survey: &mut Survey, id: EffectId, verb: &str, what: &str) {
-    let target = format!("{what} in {}", survey.site.folder);
-    survey.report(id, verb, &target, "that repository cannot be looked at from here");
+    let folder = &survey.site.folder;
+    let target = if folder.contains(UNKNOWN) { what.to_owned() } else { format!("{what} in {folder}") };
+    let is_located = is_known(folder);
+    survey
+        .report(id, verb, &target, "that repository cannot be looked at from here")
+        .canonical
+        .take_if(|_| !is_located);
 }
 
 /// The files that a git command lists, or more.

@@ -1,5 +1,6 @@
 //! The git commands that lose commits: here, in the stash, or on a remote.
 
+use std::mem;
 use std::path::Path;
 
 use super::{Repository, report_unseen, repository, work};
@@ -21,6 +22,9 @@ pub fn stash(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "-m --message");
     let own = survey.past.saved.iter().rposition(|saved| saved.place == Keeping::Stash);
     let is_own = own.is_some();
+    let which = *args.after(1).first().unwrap_or(&"0");
+    let applied =
+        mem::replace(&mut survey.past.applied, (args.first() == Some("apply")).then(|| which.to_owned()));
     let mut take_own = || own.map(|at| survey.past.saved.remove(at).extent);
     match args.first().filter(|_| args.dashes != Some(0)).unwrap_or("push") {
         action @ ("push" | "save") => {
@@ -38,6 +42,8 @@ pub fn stash(survey: &mut Survey, words: &[String]) {
             take_own();
         }
         "pop" | "apply" | "branch" => survey.past.unsettled = Some(survey.command.text.clone()),
+        // Together they are a `pop`.
+        "drop" if applied.as_deref() == Some(which) => {}
         "drop" if is_own && args.operands.len() == 1 => {
             // Stashing and dropping is a long way to discard.
             let untracked_too = take_own() == Some(Extent::UntrackedToo);
@@ -46,7 +52,7 @@ pub fn stash(survey: &mut Survey, words: &[String]) {
                 work::clean(survey, &["-d".to_owned()]);
             }
         }
-        "drop" => drop_stashes(survey, Some(args.after(1).first().unwrap_or(&"0")), is_own),
+        "drop" => drop_stashes(survey, Some(which), is_own),
         "clear" => drop_stashes(survey, None, is_own),
         _ => {}
     }
@@ -108,7 +114,8 @@ pub fn push(survey: &mut Survey, words: &[String]) {
     let leased = args.has("--force-with-lease");
     if args.has("--mirror --prune") || ((forced || leased) && args.has("--all --tags --branches")) {
         let detail = "refs that differ are replaced or deleted";
-        report_ref(survey, GitForcePush, "Overwrite", &format!("every ref on {remote}"), detail);
+        let kind = if args.has("--mirror --prune --all --branches") { "ref" } else { "tag" };
+        report_ref(survey, GitForcePush, "Overwrite", &format!("every {kind} on {remote}"), detail);
         return;
     }
     let refspecs = if args.operands.len() > 1 { args.after(1) } else { &["HEAD"] };
@@ -172,6 +179,14 @@ pub fn branch(survey: &mut Survey, words: &[String]) {
     if (args.has("-D") || (forced && args.has("-d --delete"))) && !args.has("-r --remotes") {
         let names = args.operands.iter().flat_map(|word| survey.known.readings(word));
         names.collect::<Vec<_>>().iter().for_each(|name| delete_branch(survey, name));
+    } else if args.has("-M -C") || (forced && args.has("-m -c --move --copy")) {
+        // The branch that has the new name gives way.
+        let (from, to) = match args.operands.as_slice() {
+            [from, to] => (*from, to),
+            [to] => ("HEAD", to),
+            _ => return,
+        };
+        move_branch(survey, Some(to), from);
     } else if let ([name, rest @ ..], true) = (args.operands.as_slice(), forced) {
         move_branch(survey, Some(name), rest.first().unwrap_or(&"HEAD"));
     }

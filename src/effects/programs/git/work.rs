@@ -321,7 +321,11 @@ pub fn save(survey: &mut Survey, extent: Extent, place: Keeping) {
 pub fn worktree(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "-b -B");
     match args.operands.as_slice() {
-        ["add", folder, ..] => survey.create(folder, true),
+        ["add", folder, ..] => {
+            survey.create(folder, true);
+            let is_ours = survey.local(".").is_some_and(|here| !survey.is_outside(&here));
+            survey.past.worktrees.extend(survey.local(folder).filter(|top| is_ours && !top.exists()));
+        }
         ["remove", folder] if args.has("-f --force") => survey.delete(&[folder], true),
         _ => {}
     }
