@@ -7,7 +7,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 
 use common::*;
-use serde_json::json;
 
 const RISKY: &str = "git reset --hard";
 
@@ -128,5 +127,8 @@ fn without_holdpoint_home_it_uses_the_platforms_folders() {
         world.bash(RISKY).to_string().as_bytes(),
     );
     hook.finish().assert("ask", "within 1s");
-    assert_eq!(world.json(&["daemon", "status"])["socket"], json!(world.state.join("daemon.sock")));
+    assert_eq!(
+        world.json(&["daemon", "status"])["socket"],
+        serde_json::json!(world.state.join("daemon.sock"))
+    );
 }

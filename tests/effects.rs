@@ -311,3 +311,54 @@ fn a_file_of_sql_is_read_wherever_a_client_gets_it_from() {
     }
     assert_titles(&world, &[("psql shop -f report.sql; psql shop_test < reset.sql", "")]);
 }
+
+#[test]
+fn commits_are_followed_through_the_checkouts_and_deletions_of_a_line() {
+    let world = World::new();
+    commit_all(&world, "Work");
+    world.git(&["switch", "-qc", "topic"]);
+    world.git(&["commit", "-q", "--allow-empty", "-m", "Only here"]);
+    world.git(&["switch", "-q", "main"]);
+    let discards = "git.discard: Discard unpushed commits on topic";
+    assert_titles(
+        &world,
+        &[
+            ("git checkout topic && git reset --hard main", discards),
+            ("git switch - && git reset --hard HEAD~1", discards),
+            ("git checkout -B topic", discards),
+            ("git checkout topic && git branch backup && git reset --hard main", ""),
+            ("git checkout topic && git push --force-with-lease", ""),
+            ("git branch -D @{-1}", "git.delete-ref: Delete branch topic"),
+        ],
+    );
+    world.git(&["branch", "twin", "topic"]);
+    assert_titles(
+        &world,
+        &[("git branch -D topic", ""), ("git branch -D topic twin", "git.delete-ref: Delete branch twin")],
+    );
+
+    world.git(&["switch", "-q", "--detach"]);
+    world.git(&["commit", "-q", "--allow-empty", "-m", "Adrift"]);
+    assert_titles(&world, &[("git reset --hard HEAD~1", "git.discard: Discard unpushed commits on HEAD")]);
+}
+
+#[test]
+fn work_that_git_status_does_not_call_changed_is_still_at_stake() {
+    let world = World::new();
+    let one_file = "git.discard: Discard uncommitted changes in 1 file";
+    assert_has(&titles(&world, "git commit -am wip && git reset --hard HEAD~1").concat(), one_file);
+    world.git(&["switch", "-qc", "topic"]);
+    commit_all(&world, "With notes");
+    world.git(&["switch", "-q", "main"]);
+    world.write("notes/todo.md", "untracked here");
+    world.git(&["update-index", "--skip-worktree", "README.md"]);
+    assert_titles(
+        &world,
+        &[
+            ("git reset --hard topic", one_file),
+            ("git checkout topic -- notes", one_file),
+            ("git restore --source topic src", ""),
+            ("rm README.md", "fs.delete: Delete README.md with its uncommitted changes"),
+        ],
+    );
+}

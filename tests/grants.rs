@@ -272,3 +272,12 @@ fn a_lock_that_is_never_released_is_a_refusal_and_stops_no_reader() {
     assert_has(&world.refused(&["grants", "add", "--program", "just"]), "holds the lock");
     assert_eq!(world.outcome(&world.bash("make")), "allow");
 }
+
+#[test]
+fn an_approval_that_is_superseded_leaves_no_grant() {
+    let world = World::new();
+    let (_hook, id) = world.park(&world.bash("rm -rf notes"));
+    world.write("notes/new.md", "not shown");
+    world.parked(|| world.ok(&["approve", &id, "--scope", "session"]));
+    assert_eq!(world.json(&["grants"]), json!([]));
+}

@@ -283,3 +283,52 @@ fn a_yes_to_deleting_a_branch_lapses_when_the_branch_gains_a_commit() {
     let (_, next) = world.parked(|| world.ok(&["approve", &id]));
     assert_has(&text(&world.show(&next)["changed"]), "newer commits of branch topic");
 }
+
+#[test]
+fn what_an_undo_replaces_is_kept_even_if_the_call_put_it_there() {
+    let world = World::new();
+    let id = approve_and_run(&world, "mv notes/ideas.md notes/todo.md");
+    world.ok(&["undo", &id]);
+    assert_eq!(world.read("notes/todo.md"), "- ship\n");
+    world.ok(&["undo", &text(&world.list(&["undo"]).pop().unwrap()["id"])]);
+    assert_eq!(world.read("notes/todo.md"), "- rest\n");
+}
+
+#[test]
+fn each_drop_of_a_line_is_of_the_stash_that_is_there_by_then() {
+    let world = World::new();
+    for message in ["first", "second", "third"] {
+        world.write("README.md", message);
+        world.git(&["stash", "push", "-m", message]);
+    }
+    let effects = world.json(&["check", "while git stash drop; do :; done"])["effects"].take();
+    assert_eq!(effects[0]["title"], "Drop every stash");
+    let id = approve_and_run(&world, "git stash drop; git stash drop stash@{1}");
+    assert_eq!(world.show(&id)["effects"][1]["detail"], "On main: first");
+    world.ok(&["undo", &id]);
+    assert_eq!(
+        git_says(&world, "stash list --format=%gs"),
+        "On main: third\nOn main: first\nOn main: second\n"
+    );
+}
+
+#[test]
+fn a_call_that_may_never_run_crowds_out_no_snapshot() {
+    let world = World::with_config("[undo]\ntotal = 10");
+    let id = approve_and_run(&world, "rm notes/todo.md");
+    assert_eq!(world.outcome(&world.bash("rm notes/ideas.md")), "ask");
+    assert_has(&world.ok(&["undo"]), &id);
+}
+
+#[test]
+fn a_worktree_comes_back_as_one_and_what_is_only_staged_is_not_promised() {
+    let world = World::new();
+    world.git(&["worktree", "add", "-q", "fix"]);
+    world.write("fix/README.md", "work");
+    world.ok(&["undo", &approve_and_run(&world, "rm -rf fix")]);
+    assert_eq!(git_says(&world, "-C fix branch --show-current"), "fix\n");
+
+    world.git(&["add", "notes"]);
+    fs::remove_dir_all(world.project.join("notes")).unwrap();
+    assert_eq!(world.show(&approve(&world, &world.bash("git reset --hard")))["undo"]["possible"], false);
+}

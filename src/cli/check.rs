@@ -2,7 +2,7 @@
 
 use std::env;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use console::style;
 use serde::Serialize;
 
@@ -43,7 +43,9 @@ struct PartExplanation {
 pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     let config = Config::load(paths)?;
     let json = match &args.command {
-        Some(command) => host::usual().sample(command, &env::current_dir()?),
+        Some(command) => {
+            host::usual().sample(command, &env::current_dir().context("the current folder no longer exists")?)
+        }
         None => input::read()?,
     };
     let (Occasion::Call(mut call, _) | Occasion::Prompt { mut call, .. }) =

@@ -1,9 +1,9 @@
 //! `holdpoint install` and `uninstall`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use console::style;
 
 use crate::client::launch;
@@ -15,7 +15,7 @@ use crate::state::{Paths, agents, project};
 #[derive(clap::Args)]
 pub struct Args {
     /// Only this host [default: Claude Code, and each other that is found]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = host_name)]
     host: Option<String>,
     /// The settings of the project in this folder, not the user's
     #[arg(long)]
@@ -26,6 +26,18 @@ pub struct Args {
     /// For the dry run of install.sh: where the binary would be
     #[arg(long, hide = true, requires = "dry_run")]
     binary: Option<PathBuf>,
+}
+
+fn host_name(name: &str) -> Result<String> {
+    let names: Vec<_> = host::setups(Path::new("")).iter().map(|setup| setup.host).collect();
+    if !names.contains(&name) {
+        ensure!(
+            host::named(name).is_err(),
+            "{name} runs the hooks in Claude Code's settings; use --host claude"
+        );
+        bail!("choose from {}", names.join(", "));
+    }
+    Ok(name.to_owned())
 }
 
 pub fn install(paths: &Paths, args: &Args) -> Result<()> {
@@ -57,11 +69,7 @@ fn setups(paths: &Paths, args: &Args) -> Result<Vec<Setup>> {
         let is_wanted = |setup: &Setup| setup.host == host::usual().name() || install::is_present(setup);
         return Ok(host::setups(home).into_iter().filter(is_wanted).collect());
     };
-    let setup = host::named(name)?.setup(home);
-    Ok(vec![
-        setup
-            .with_context(|| format!("{name} runs the hooks in Claude Code's settings; use --host claude"))?,
-    ])
+    Ok(host::named(name)?.setup(home).into_iter().collect())
 }
 
 /// One host's broken settings do not hold up the others.

@@ -1,5 +1,6 @@
 //! `holdpoint log`.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -9,15 +10,15 @@ use jiff::{Timestamp, civil};
 
 use super::print;
 use crate::model::{Kind, text, units};
-use crate::state::Paths;
 use crate::state::audit::{self, Entry, Outcome};
 use crate::state::history::{Filter, Summary};
+use crate::state::{self, Paths};
 
 const SHOWN: usize = 30;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only this project, by the name of its folder
+    /// Only this project, by its name or its path
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
     /// Only this session, by its id or the start of it
@@ -65,6 +66,10 @@ pub fn run(
             text::count(unreadable, "line")
         );
     }
+    let at =
+        |path: &str| state::project::find(&Path::new(path).canonicalize().ok()?, None, paths.home.as_deref());
+    let is_path = |name: &&str| name.contains('/') || name.starts_with('.');
+    let project = project.as_deref().filter(is_path).and_then(at).map(|found| found.label()).or(project);
     let is_new = entries.is_empty();
     let filter = Filter { project, session, outcome, since, until };
     entries.retain(|entry| filter.keeps(entry));

@@ -29,7 +29,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     // A mistake in the config must not stand between a person and their files.
     let limits = Config::load(paths).map(|config| config.undo);
     let Some(id) = &args.id else {
-        limits.iter().for_each(|limits| snapshots::sweep(paths, limits));
+        limits.iter().for_each(|limits| snapshots::sweep(paths, limits, None));
         return list(&snapshots::restorable(paths), args.json);
     };
     agents::ensure_person(paths, process::id())?;
@@ -48,7 +48,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     }
     say!("{}", style(print::line(&restored)).bold());
     if let Some(id) = restored.displaced {
-        say!("`holdpoint undo {id} --force` brings back the newer work.");
+        say!("`holdpoint undo {id}` brings back what that replaced.");
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
+use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
 use axum::routing::{delete, get, post};
 use axum::{Extension, Json, Router};
@@ -66,7 +67,11 @@ struct Listing {
     limit: Option<u32>,
 }
 
-async fn list(State(daemon): State<Arc<Daemon>>, Query(listing): Query<Listing>) -> Answer<Vec<Request>> {
+async fn list(
+    State(daemon): State<Arc<Daemon>>,
+    listing: Result<Query<Listing>, QueryRejection>,
+) -> Answer<Vec<Request>> {
+    let Query(listing) = listing?;
     let status = match listing.status.as_deref() {
         None | Some("pending") => return Ok(Json(daemon.queue.pending()?)),
         Some("all") => None,

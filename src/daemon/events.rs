@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::Result;
+use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use axum::http::HeaderMap;
 use axum::response::IntoResponse;
@@ -13,6 +14,7 @@ use serde::Deserialize;
 use tokio::sync::watch;
 
 use super::Daemon;
+use super::refusal::Refusal;
 use crate::model::Event;
 
 #[derive(Deserialize)]
@@ -22,15 +24,16 @@ pub struct Resume {
 
 pub async fn stream(
     State(daemon): State<Arc<Daemon>>,
-    Query(resume): Query<Resume>,
+    resume: Result<Query<Resume>, QueryRejection>,
     headers: HeaderMap,
-) -> impl IntoResponse {
+) -> Result<impl IntoResponse, Refusal> {
+    let Query(resume) = resume?;
     let last_seen = headers.get("last-event-id").and_then(|id| id.to_str().ok()?.parse().ok());
     let events = follow(daemon, last_seen.or(resume.after))
         .map(|event| sse::Event::default().id(event.seq.to_string()).json_data(&event));
     // The comment makes clients see the response at once, though nothing may be pending.
-    Sse::new(stream::iter([Ok(sse::Event::default().comment("open"))]).chain(events))
-        .keep_alive(KeepAlive::default())
+    let opening = stream::iter([Ok(sse::Event::default().comment("open"))]);
+    Ok(Sse::new(opening.chain(events)).keep_alive(KeepAlive::default()))
 }
 
 /// A `feed` whose holder counts as a viewer.

@@ -163,6 +163,12 @@ impl Queue {
         if let Some(old) =
             draft.request.supersedes.as_deref().map(|id| inner.store.get(id)).transpose()?.flatten()
         {
+            // The yes was to less than is now at stake, and so was the grant that came with it.
+            if let Some(Decision::Approve { scope, .. }) = old.request.decision
+                && scope != Scope::Once
+            {
+                grants::take_back(&self.paths, &old.terms.grants, scope, old.request.created_at)?;
+            }
             self.change(&mut inner, old.request, |request| {
                 request.lapse(Status::Superseded, Timestamp::now())
             })?;

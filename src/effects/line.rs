@@ -89,7 +89,7 @@ impl World for Line<'_> {
     fn run(&mut self, command: &Command, known: &Known) -> Vec<String> {
         if !command.follows_success {
             self.past.saved.retain(|saved| saved.place != Keeping::Commit);
-            self.past.applied = None;
+            self.past.refs.applied = None;
         }
         self.add(command, known, |survey| {
             // The shell opens its files before the program starts.

@@ -153,6 +153,11 @@ impl Survey<'_> {
                 inside.for_each(|target| self.gather(loss, target, kind));
             }
         }
+        for path in self.unwatched(root, &pathspecs) {
+            if path.ancestors().any(|above| sorted.contains(above)) {
+                self.gather(loss, &path, Kind::Changed);
+            }
+        }
         let is_tracked = |path: &PathBuf| !entries.iter().any(|entry| path.starts_with(&entry.path));
         if let Some(earlier) = self.past.unsettled.as_ref().filter(|_| paths.iter().any(is_tracked)) {
             loss.doubt = Some(format!("`{earlier}` runs first, and may leave uncommitted changes there"));
@@ -164,7 +169,18 @@ impl Survey<'_> {
         }
     }
 
-    fn submodules(&self, root: &Path) -> Vec<PathBuf> {
+    /// The files whose changes git has been told not to report, as people do for local settings.
+    fn unwatched(&self, root: &Path, pathspecs: &[OsString]) -> Vec<PathBuf> {
+        let args = ["ls-files", "-v", "-z", "--"]
+            .into_iter()
+            .chain(pathspecs.iter().filter_map(|path| path.to_str()));
+        let listing = self.tree.git(root, &args.collect::<Vec<_>>()).unwrap_or_default();
+        let names =
+            listing.split('\0').filter_map(|line| line.strip_prefix(['h', 's', 'S'])?.strip_prefix(' '));
+        names.map(|name| root.join(name)).filter(|path| path.is_file()).collect()
+    }
+
+    pub fn submodules(&self, root: &Path) -> Vec<PathBuf> {
         let listing = self.tree.text(&root.join(".gitmodules")).unwrap_or_default();
         let paths =
             listing.lines().filter_map(|line| line.split_once('=')).filter(|(key, _)| key.trim() == "path");
@@ -261,7 +277,7 @@ impl Survey<'_> {
             let name = Path::new(path.file_name().unwrap_or_default());
             if spares.len() >= MAX_FILES {
                 return Step::Stop;
-            } else if name == ".git" || (file.is_dir() && names::is_output(name, false)) {
+            } else if file.is_dir() && (name == ".git" || names::is_output(name, false)) {
                 return Step::Skip;
             } else if !file.is_dir() || fs::read_dir(path).is_ok_and(|mut inside| inside.next().is_none()) {
                 spares.push(path.to_owned());

@@ -47,10 +47,7 @@ pub struct Past {
     pub reworked: HashSet<PathBuf>,
     /// Uncommitted work that has been put away, in order.
     pub saved: Vec<Saved>,
-    /// The stash that has been applied, as it was named, unless something since may have failed.
-    pub applied: Option<String>,
-    /// Another branch has been checked out.
-    pub switched: bool,
+    pub refs: Refs,
     /// `git add -A` has run.
     pub all_staged: bool,
     /// The command that has put changes in the work tree which cannot be seen there yet.
@@ -59,6 +56,20 @@ pub struct Past {
     pub outputs: HashMap<usize, Carried>,
     /// What copied and downloaded files carry.
     pub files: HashMap<PathBuf, Carried>,
+}
+
+/// What has become of git's branches and stashes.
+#[derive(Default)]
+pub struct Refs {
+    /// What has been checked out, as it was named.
+    pub checked_out: Option<String>,
+    /// The current commit has been pushed, or given another branch.
+    pub is_pinned: bool,
+    pub deleted: Vec<String>,
+    /// The place in the list of each stash that has gone, at the time that it went.
+    pub unstashed: Vec<usize>,
+    /// The stash that has been applied, as it was named, unless something since may have failed.
+    pub applied: Option<String>,
 }
 
 pub struct Saved {
@@ -97,7 +108,14 @@ impl Survey<'_> {
     pub fn effect(&self, id: EffectId, verb: &str, target: &str, detail: &str) -> Effect {
         let place = self.site.away.as_ref().map(|away| format!(" on {}", away.name)).unwrap_or_default();
         let shown = self.shorten(target) + &self.known.show(&place);
-        self.describe(id, verb, shown, format!("{target}{place}"), detail)
+        let mut effect = self.describe(id, verb, shown, format!("{target}{place}"), detail);
+        if is_on_a_service(id) {
+            effect.canonical = self
+                .whole_command()
+                .zip(effect.canonical)
+                .map(|(command, target)| format!("{command}: {target}"));
+        }
+        effect
     }
 
     /// An effect on a local path.
@@ -148,6 +166,10 @@ impl Survey<'_> {
     pub fn in_container(&self) -> bool {
         self.site.away.as_ref().is_some_and(|away| away.reach != Reach::Machine)
     }
+}
+
+fn is_on_a_service(id: EffectId) -> bool {
+    ["db.", "infra.", "volume."].iter().any(|family| id.as_str().starts_with(family))
 }
 
 /// Whether an effect of this kind destroys nothing by itself.

@@ -90,6 +90,15 @@ fn what_a_grant_is_keyed_on_tells_targets_apart() {
         canonical("psql -c 'delete from t where id > 1'")
     );
     assert_ne!(canonical("psql -c 'drop table t'"), canonical("PGHOST=db1 psql -c 'drop table t'"));
+    for pair in [
+        ["mongosh localhost/a --eval 'db.dropDatabase()'", "mongosh db1/a --eval 'db.dropDatabase()'"],
+        ["redis-cli flushall", "redis-cli -p 6380 flushall"],
+        ["curl -X DELETE example.com/a?id=1", "curl -X DELETE example.com/a?all=1"],
+        ["python -c 'Redis().flushall()'", "python -c 'Redis(port=1).flushall()'"],
+    ] {
+        let [one, other] = pair.map(canonical);
+        assert!(one.is_some() && one != other, "{pair:?}");
+    }
     assert_eq!(canonical("rm -r $X"), None);
     assert_eq!(canonical("mv a ../b"), None);
     assert_eq!(canonical("holdpoint jail --read ../x -- ls").as_deref(), Some("/nowhere/me/x"));

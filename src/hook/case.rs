@@ -20,6 +20,12 @@ use crate::state::{self, env_files};
 /// Far more than judging takes. Past it, something is stuck.
 const JUDGING: Duration = Duration::from_secs(15);
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Prospect {
+    WillRun,
+    MayRun,
+}
+
 pub(super) struct Case<'a> {
     pub run: &'a Run,
     pub judge: Judge<'a>,
@@ -85,17 +91,17 @@ impl<'a> Case<'a> {
     }
 
     /// Keeps a snapshot of what the call would destroy, if that is anything.
-    pub fn snapshot(&self) -> Result<Option<Inventory>> {
-        let (doomed, limits) = (self.judgement.doomed(), &self.run.config.undo);
+    pub fn snapshot(&self, prospect: Prospect) -> Result<Option<Inventory>> {
+        let (doomed, paths, limits) = (self.judgement.doomed(), &self.run.paths, &self.run.config.undo);
         if doomed.is_empty() {
             return Ok(None);
         }
         let Request { id, title, project, .. } = request::describe(self);
-        let take = |inventory| {
-            snapshots::take(&self.run.paths, Label { id, title, project }, &inventory, limits)
-                .map(|()| inventory)
-        };
-        Inventory::of(&doomed, limits).and_then(take).map(Some).context("no snapshot could be kept")
+        let take =
+            |inventory| snapshots::take(paths, Label { id, title, project }, &inventory).map(|()| inventory);
+        let inventory = Inventory::of(&doomed, limits).and_then(take).context("no snapshot could be kept")?;
+        snapshots::sweep(paths, limits, Some(&*self.id).filter(|_| prospect == Prospect::WillRun));
+        Ok(Some(inventory))
     }
 
     /// Whether the reviewer might settle the hold.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::case::Case;
+use super::case::{Case, Prospect};
 use super::wait::{self, Manner};
 use super::{Run, wording};
 use crate::host::{Reply, Seat};
@@ -51,7 +51,7 @@ pub(super) fn deny(case: &Case) -> Reply {
 
 /// Keeps a snapshot for a call that runs unasked. Nobody was promised one, so a failure stops nothing.
 fn protect(case: &Case) {
-    if let Ok(Some(_)) = case.snapshot() {
+    if let Ok(Some(_)) = case.snapshot(Prospect::WillRun) {
         let _ = case.notes().write(&case.note(Stage::Running));
     }
 }
@@ -99,6 +99,6 @@ fn leave_to_host(case: &Case, stage: Stage) -> Result<Reply> {
     case.audit(Outcome::Held)?;
     case.notes().write(&case.note(stage))?;
     // A Yes in the terminal runs the call at once, so the snapshot cannot wait for it.
-    let kept = case.snapshot();
+    let kept = case.snapshot(Prospect::MayRun);
     Ok(if shown_anyway { Reply::Silent } else { Reply::Ask(wording::ask(case, None, &kept)) })
 }

@@ -23,7 +23,7 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<V
             case::register(run, origin)?;
             notes::sweep(paths);
             ledger::sweep(paths);
-            snapshots::sweep(paths, &run.config.undo);
+            snapshots::sweep(paths, &run.config.undo, None);
             grants::sweep(paths)?;
         }
         Lifecycle::TurnStart(prompt) => {
@@ -71,6 +71,7 @@ fn is_about(note: &Note, call: &Call) -> bool {
 fn close(run: &Run, notes: &Notes, note: &Note, ending: &Ending) {
     if let Ending::Ran { .. } = ending {
         let _ = snapshots::mark_ran(&run.paths, &note.id);
+        snapshots::sweep(&run.paths, &run.config.undo, None);
     } else {
         snapshots::discard_if_unused(&run.paths, &note.id);
     }

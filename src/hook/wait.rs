@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
-use super::case::{self, Case};
+use super::case::{self, Case, Prospect};
 use super::{gate, parking, request, wording};
 use crate::client::PATIENCE;
 use crate::host::{self, Reply};
@@ -33,7 +33,7 @@ pub(super) fn for_decision(mut case: Case, manner: Manner) -> Result<Reply> {
     if reply.is_err() {
         // The fallback puts the call before a person, who may say yes.
         let _ = case.notes().write(&Note { parked: true, ..case.note(Stage::Waited) });
-        let _ = case.snapshot();
+        let _ = case.snapshot(Prospect::MayRun);
     }
     reply
 }
@@ -113,7 +113,7 @@ fn prepare(case: &Case, manner: Manner, replaces: Option<(String, String)>) -> R
     if manner.mirrored {
         case.notes().write(&Note { parked: true, ..case.note(Stage::Running) })?;
         if !snapshots::exists(&case.run.paths, &case.id)
-            && let Err(error) = case.snapshot()
+            && let Err(error) = case.snapshot(Prospect::MayRun)
         {
             draft.request.undo = Some(request::no_undo(&error));
         }
@@ -127,7 +127,7 @@ fn keep_promised_snapshot(case: &Case, manner: Manner, request: &Request) -> Res
     if manner.mirrored && snapshots::has_losses(&case.run.paths, &case.id) {
         return Ok(());
     }
-    match case.snapshot() {
+    match case.snapshot(Prospect::WillRun) {
         Err(error) if request.undo.as_ref().is_some_and(|undo| undo.possible) => Err(error),
         _ => Ok(()),
     }
@@ -159,7 +159,7 @@ fn unapproved(case: &Case, manner: Manner, request: &Request, waited: Duration) 
         _ => {
             leave(Stage::Waited)?;
             let why = wording::undecided(request, waited);
-            return Ok(Reply::Ask(wording::ask(case, Some(&why), &case.snapshot())));
+            return Ok(Reply::Ask(wording::ask(case, Some(&why), &case.snapshot(Prospect::MayRun))));
         }
     };
     // The mirror's note stays until the host says which answer came first.

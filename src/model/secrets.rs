@@ -32,6 +32,15 @@ const SHAPES: &[(&[&str], usize, &str)] = &[
     (&["eyJ"], 80, "a JSON web token"),
 ];
 
+/// Programs that take a password after an option whose name does not say so.
+const PASSWORD_OPTIONS: &[(&str, &str)] = &[
+    ("mysql mysqldump mysqladmin mariadb mariadb-dump", " -p"),
+    ("sshpass mongo mongosh mongodump mongorestore login", " -p "),
+    ("redis-cli valkey-cli", " -a "),
+    ("sqlcmd", " -P "),
+    ("curl", " -u "),
+];
+
 /// Credential stores, from home. A folder stands for all that is in it.
 pub const CREDENTIAL_STORES: &str = ".ssh .gnupg .aws/credentials .aws/sso .aws/cli/cache .azure .kube/config .netrc \
     .git-credentials .docker/config.json .pypirc .pgpass .my.cnf .vault-token .password-store .gem/credentials \
@@ -107,7 +116,10 @@ impl Secrets {
     /// Hides what `find` finds, and also whatever is merely labelled as a credential.
     pub fn mask(&self, text: &str) -> String {
         let certain = self.find(text).into_iter().map(|found| found.range);
-        blank(text, certain.chain(url_passwords(text)).chain(labelled(text)).collect())
+        blank(
+            text,
+            certain.chain(url_passwords(text)).chain(labelled(text)).chain(in_options(text)).collect(),
+        )
     }
 
     /// Hides only what `find` finds.
@@ -251,6 +263,26 @@ fn labelled(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// The first value of each of `PASSWORD_OPTIONS` after its program.
+fn in_options(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let ends = |c: char| c.is_whitespace() || "\"'`;&|<>()".contains(c);
+    let mut done = 0;
+    words(text, |c| c.is_ascii_alphanumeric() || c == '-').filter_map(move |(at, word)| {
+        let is_program = |(programs, _): &&(&str, &str)| programs.split(' ').any(|name| name == word);
+        let (_, option) = PASSWORD_OPTIONS.iter().find(is_program).filter(|_| at >= done)?;
+        // Bounded, so that masking stays linear.
+        let command = text.get(at..text.floor_char_boundary(at + 1000))?.split([';', '&', '|']).next()?;
+        let found = command.find(option);
+        done = at + found.unwrap_or(command.len());
+        let mut value = from(text, at + found? + option.len()).trim_start_matches(['"', '\'']);
+        if option.contains("-u") {
+            value = from(value, run(value, |c| c != ':' && !ends(c))).strip_prefix(':')?;
+        }
+        let (start, length) = (text.len() - value.len(), run(value, |c| !ends(c)));
+        (is_literal(value) && length > 0).then_some(start..start + length)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -260,6 +292,23 @@ mod tests {
     fn token(prefix: &str, length: usize) -> String {
         let body = if prefix == "eyJ" { "a1B2.eyJ" } else { "A1B2C3D4" };
         prefix.chars().chain(body.chars().cycle().take(length)).collect()
+    }
+
+    #[test]
+    fn a_password_after_a_short_option_is_masked_and_a_port_or_a_database_is_not() {
+        for (command, masked) in [
+            ("mysql -uroot -p'hunter2' shop", "mysql -uroot -p'[masked]' shop"),
+            ("sshpass -p hunter2 ssh -p 22 web", "sshpass -p [masked] ssh -p 22 web"),
+            ("redis-cli -p 6380 -a hunter2;ls", "redis-cli -p 6380 -a [masked];ls"),
+            ("curl -s -u me:hunter2 example.com", "curl -s -u me:[masked] example.com"),
+        ] {
+            assert_eq!(Secrets::default().mask(command), masked);
+        }
+        for command in
+            ["mysql -p shop", "mysql -p$PASS", "mysql shop; mkdir -pv a", "curl -u me https://example.com"]
+        {
+            assert_eq!(Secrets::default().mask(command), command);
+        }
     }
 
     #[test]

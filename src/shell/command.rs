@@ -21,6 +21,8 @@ pub struct Command {
     pub shown: bool,
     /// It runs only if the command before it succeeded.
     pub follows_success: bool,
+    /// It is in a loop whose rounds are not read one by one.
+    pub repeats: bool,
     /// It runs only if there is no file at this path, as after `[ -f .env ] ||`.
     pub only_without: Option<String>,
     pub site: Site,

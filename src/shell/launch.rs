@@ -75,6 +75,7 @@ impl Shell<'_> {
             input: self.frame.input.clone(),
             shown: !self.frame.captured,
             follows_success: self.frame.follows_success,
+            repeats: self.frame.repeats,
             only_without: self.frame.only_without.clone(),
             site: self.site(),
             altered: self.tainted || parent.is_some_and(|parent| parent.altered),

@@ -26,7 +26,12 @@ impl Shell<'_> {
     }
 
     fn output_gap(&mut self, command: &Rc<Command>) -> String {
-        self.known.gap(&format!("$({})", command.text), Source::Output(Rc::clone(command)))
+        let is_piped = command
+            .input
+            .as_deref()
+            .is_some_and(|input| matches!(self.known.whole(input), Some(Source::Output(_))));
+        let written = format!("$({}{})", if is_piped { "… | " } else { "" }, command.text);
+        self.known.gap(&written, Source::Output(Rc::clone(command)))
     }
 
     fn name_gap(&mut self, command: &Command) -> String {

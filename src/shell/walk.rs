@@ -53,6 +53,7 @@ pub struct Frame {
     pub input: Option<Rc<str>>,
     pub captured: bool,
     pub follows_success: bool,
+    pub repeats: bool,
     pub only_without: Option<String>,
     pub away: Option<Rc<Away>>,
     /// The command that started this script: `sh -c`, `ssh`, `eval`.
@@ -234,11 +235,12 @@ impl<'w> Shell<'w> {
                 });
                 self.file_test = None;
             }
-            Node::Loop(script) => self.maybe(|shell| shell.script(script)),
+            Node::Loop(script) => self.repeating(true, |shell| shell.maybe(|shell| shell.script(script))),
             Node::For { name, words, body } => {
                 for item in self.rounds(name, words.as_deref()) {
+                    let stands_for_many = !is_known(&item);
                     self.variables.set(name, item);
-                    self.script(body);
+                    self.repeating(stands_for_many, |shell| shell.script(body));
                 }
                 self.left = false;
             }
@@ -291,6 +293,13 @@ impl<'w> Shell<'w> {
         self.frame.only_without = absent.or(outer.clone());
         walk(self);
         self.frame.only_without = outer;
+    }
+
+    fn repeating(&mut self, repeats: bool, walk: impl FnOnce(&mut Self)) {
+        let outer = self.frame.repeats;
+        self.frame.repeats |= repeats;
+        walk(self);
+        self.frame.repeats = outer;
     }
 
     /// Walks what may or may not run.

@@ -137,7 +137,10 @@ impl Config {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
             let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
-            anyhow!("{}, line {line}, column {column}: {}", path.display(), error.message().trim())
+            let is_lone_rule = text.lines().nth(line - 1).is_some_and(|header| header.trim() == "[rule]");
+            let why =
+                if is_lone_rule { "write [[rule]], as there may be several" } else { error.message().trim() };
+            anyhow!("{}, line {line}, column {column}: {why}", path.display())
         })?;
         if let Some(index) = config.rules.iter().position(|rule| rule.tool.is_none() && rule.effect.is_none())
         {

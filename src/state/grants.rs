@@ -94,6 +94,16 @@ pub fn revoke(paths: &Paths, id: &str) -> Result<Result<Grant, String>> {
     })
 }
 
+/// Removes what `add` has stored for these subjects and this scope, from `since` on.
+pub fn take_back(paths: &Paths, subjects: &[Subject], scope: Scope, since: Timestamp) -> Result<()> {
+    update(paths, |grants| {
+        grants.retain(|grant| {
+            grant.created_at < since || grant.scope != scope || !subjects.contains(&grant.subject)
+        });
+        Ok(())
+    })
+}
+
 /// Clears away the grants of a session for which `ended` holds.
 pub fn clear(paths: &Paths, session: &str, ended: impl Fn(&Grant) -> bool) -> Result<()> {
     let ended = |grant: &Grant| grant.session.as_deref() == Some(session) && ended(grant);

@@ -53,7 +53,7 @@ pub async fn history(
     State(daemon): State<Arc<Daemon>>,
     search: Result<Query<Search>, QueryRejection>,
 ) -> Result<Markup, Trouble> {
-    let Query(search) = search.map_err(|rejection| Refusal::Invalid(rejection.body_text()))?;
+    let Query(search) = search.map_err(Refusal::from)?;
     let filter = search.filter().map_err(|error| Refusal::Invalid(format!("{error:#}")))?;
     let page = move |paths: &Paths| {
         Ok(views::history::page(&search, &filter, audit::read(paths)?, &snapshots::restorable(paths)))
@@ -80,7 +80,7 @@ pub async fn undo(
     match aside(&daemon, restore).await {
         Ok(restored) => {
             let kept =
-                restored.displaced.as_ref().map_or("", |_| " The newer work has a snapshot of its own.");
+                restored.displaced.as_ref().map_or("", |_| " What that replaced has a snapshot of its own.");
             let message = text::one_line(&format!("{restored}{kept}"), usize::MAX);
             Json(json!({"message": message})).into_response()
         }

@@ -6,7 +6,8 @@ use super::tokens::Token;
 use super::{Arguments, Language, Reader, Value};
 use crate::effects::flow::{Carried, ENVIRONMENT};
 use crate::effects::names;
-use crate::effects::programs::{Database, run_sql, send_words};
+use crate::effects::programs::{Database, is_for_tests, run_sql, send_words};
+use crate::effects::wording::masked;
 use crate::model::EffectId::{DbDeleteRows, DbDrop, InfraDelete};
 use crate::model::address;
 use crate::shell::{UNKNOWN, among, is_known, quote};
@@ -34,7 +35,7 @@ const EMPTY_TABLE: &str = "delete_all destroy_all deleteMany delete_many truncat
 /// What the script has shown of itself so far.
 #[derive(Default)]
 pub struct Seen {
-    /// It runs connected to the application's database.
+    /// It has a client of the application's database.
     console: bool,
     /// It makes files whose names are not known, so one that it deletes is likely one of those.
     makes_files: bool,
@@ -56,11 +57,12 @@ pub struct Seen {
 }
 
 impl Seen {
-    pub fn new(code: &str, tokens: &[Token], console: bool) -> Self {
+    pub fn new(code: &str, tokens: &[Token], console: Option<&str>) -> Self {
         let has = |names| tokens.iter().any(|token| matches!(token, Token::Name(name) if among(names, name)));
         let in_memory = code.contains(":memory:");
         Self {
-            console: console || (!in_memory && (has(CLIENTS) || (has("commit") && has("query")))),
+            database: console.map(|server| (server.to_owned(), false)),
+            console: (!in_memory && (has(CLIENTS) || (has("commit") && has("query")))),
             makes_files: code.contains("tempfile"),
             uses_cloud: code.contains("boto3"),
             uses_pathlib: code.contains("Path"),
@@ -345,7 +347,13 @@ impl Reader<'_, '_, '_> {
             ),
             _ => return,
         };
-        self.survey.report(id, verb, &target, &chain);
+        match database {
+            Database::Server(name) if is_for_tests(name) => {}
+            Database::Server(name) if !name.is_empty() => {
+                self.survey.report(id, verb, &format!("{target} in {}", masked(name)), &chain);
+            }
+            _ => drop(self.survey.report(id, verb, &target, &chain)),
+        }
     }
 
     pub(super) fn finish(&mut self) {

@@ -52,15 +52,15 @@ struct Reader<'a, 'j, 'k> {
 }
 
 pub fn examine(survey: &mut Survey, language: Language, code: &str) {
-    read(survey, language, code, false);
+    read(survey, language, code, None);
 }
 
-/// For code that runs connected to the application's own database.
-pub fn examine_console(survey: &mut Survey, language: Language, code: &str) {
-    read(survey, language, code, true);
+/// For code that runs connected to a database: `server`, or if that is empty, the application's own.
+pub fn examine_console(survey: &mut Survey, language: Language, code: &str, server: &str) {
+    read(survey, language, code, Some(server));
 }
 
-fn read(survey: &mut Survey, language: Language, code: &str, console: bool) {
+fn read(survey: &mut Survey, language: Language, code: &str, console: Option<&str>) {
     let tokens = tokens::tokens(language, code);
     let seen = calls::Seen::new(code, &tokens, console);
     survey.at(survey.site.clone(), |survey| {

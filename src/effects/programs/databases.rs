@@ -45,7 +45,9 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
             let files = args.operands.iter().copied().chain(args.values("-f --file"));
             let written = files.filter_map(|file| survey.known.file(&survey.site, file));
             let script = with_input(survey, &args.values("--eval").chain(written).collect::<Vec<_>>());
-            code::examine_console(survey, Language::JavaScript, &script);
+            let name = args.first().filter(|name| !name.ends_with(".js"));
+            let server: Vec<_> = name.into_iter().chain(args.value("--host")).collect();
+            code::examine_console(survey, Language::JavaScript, &script, &server.join(" at "));
         }
         "dropdb" => {
             let args = Args::parse(words, "-h -p -U --host --port --username");

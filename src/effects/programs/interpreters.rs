@@ -96,12 +96,12 @@ fn console(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     let given = args.value("-c --command --execute --sql").or(input).unwrap_or_default();
     match (program, args.operands.as_slice()) {
         ("manage.py" | "django-admin", ["shell" | "shell_plus", ..]) => {
-            code::examine_console(survey, Language::Python, given)
+            code::examine_console(survey, Language::Python, given, "")
         }
         ("artisan", ["tinker", ..]) | ("rails", ["console" | "c", ..]) => {
-            code::examine_console(survey, Language::Ruby, given)
+            code::examine_console(survey, Language::Ruby, given, "")
         }
-        ("rails", ["runner" | "r", code, ..]) => code::examine_console(survey, Language::Ruby, code),
+        ("rails", ["runner" | "r", code, ..]) => code::examine_console(survey, Language::Ruby, code, ""),
         ("vercel", ["env", "pull", file @ ..]) => survey.overwrite(file.first().unwrap_or(&".env.local")),
         ("docker", ["compose", "config"]) | ("docker-compose", ["config"]) if args.options.is_empty() => {
             print_compose_file(survey)

@@ -45,8 +45,8 @@ pub fn is_stranded(Tip { repository, commit, of }: &Tip) -> bool {
 /// Leads to the commit again, and says by what. A branch that is still there is never moved:
 /// the commit then gets one whose name ends in `suffix`.
 pub fn revive(Tip { repository, commit, of }: &Tip, suffix: &str) -> Result<Ref> {
-    git(repository, &["cat-file", "-e", "--end-of-options", commit])
-        .with_context(|| format!("{} no longer has commit {commit}", repository.display()))?;
+    let is_there = git(repository, &["cat-file", "-e", "--end-of-options", commit]).is_ok();
+    ensure!(is_there, "{} no longer has commit {commit}", repository.display());
     match of {
         Ref::Stash(message) => {
             git(repository, &["stash", "store", "-m", message, commit]).map(|_| of.clone())

@@ -118,12 +118,16 @@ impl Snapshot {
 
     /// Whether there is anything that an undo would bring back.
     pub(super) fn has_changes(&self) -> bool {
+        self.has_changed_files() || self.tips.iter().any(git::is_stranded)
+    }
+
+    pub(super) fn has_changed_files(&self) -> bool {
         let is_changed = |entry: &Entry| match &entry.link {
             _ if entry.spare => Stamp::of(&entry.path.0).is_none(),
             Some(link) => fs::read_link(&entry.path.0).ok().as_ref() != Some(&link.0),
             None => Stamp::of(&entry.path.0) != Some(entry.before),
         };
-        self.entries.iter().any(is_changed) || self.tips.iter().any(git::is_stranded)
+        self.entries.iter().any(is_changed)
     }
 }
 

@@ -34,7 +34,7 @@ fn root(paths: &Paths) -> PathBuf {
 }
 
 /// Keeps a copy of each file, in place of any earlier snapshot with this id.
-pub fn take(paths: &Paths, label: Label, inventory: &Inventory, limits: &UndoLimits) -> Result<()> {
+pub fn take(paths: &Paths, label: Label, inventory: &Inventory) -> Result<()> {
     files::create_folder(&root(paths))?;
     let folder =
         tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in(root(paths))?;
@@ -55,7 +55,6 @@ pub fn take(paths: &Paths, label: Label, inventory: &Inventory, limits: &UndoLim
     snapshot.write(folder.path())?;
     discard(paths, &snapshot.id);
     fs::rename(folder.path(), root(paths).join(&snapshot.id))?;
-    sweep(paths, limits);
     Ok(())
 }
 
@@ -123,12 +122,15 @@ pub fn find(paths: &Paths, id: &str) -> Result<Snapshot> {
     Snapshot::read(&root(paths).join(&name))?.with_context(|| format!("snapshot {name} is incomplete"))
 }
 
-/// Drops the oldest snapshots until the rest are within the limits.
-pub fn sweep(paths: &Paths, limits: &UndoLimits) {
+/// Drops the oldest snapshots until the rest are within the limits. A call that may never run must
+/// not crowd out one that did, so those have room of their own. `starting` is one that will run.
+pub fn sweep(paths: &Paths, limits: &UndoLimits, starting: Option<&str>) {
     let now = Timestamp::now();
-    let mut room = Some(limits.total);
+    let (mut for_run, mut for_waiting) = (Some(limits.total), Some(limits.total));
     for snapshot in list(paths).iter().rev() {
-        room = room.and_then(|room| room.checked_sub(snapshot.bytes));
+        let has_run = snapshot.ran || starting == Some(&snapshot.id) || snapshot.has_changed_files();
+        let room = if has_run { &mut for_run } else { &mut for_waiting };
+        *room = room.and_then(|room| room.checked_sub(snapshot.bytes));
         if room.is_none() || units::between(snapshot.created_at, now) >= limits.keep {
             discard(paths, &snapshot.id);
         }

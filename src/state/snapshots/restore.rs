@@ -8,7 +8,7 @@ use std::{fmt, io};
 use anyhow::{Context, Result, ensure};
 
 use super::manifest::{Entry, Folder, RawPath, Snapshot, Stamp};
-use super::{Inventory, Label, git, inventory, root, take};
+use super::{Inventory, Label, git, inventory, mark_ran, root, take};
 use crate::model::{Doomed, Ref, text};
 use crate::state::config::UndoLimits;
 use crate::state::{Paths, new_id};
@@ -16,7 +16,7 @@ use crate::state::{Paths, new_id};
 pub struct Restored {
     pub files: Vec<PathBuf>,
     pub refs: Vec<Ref>,
-    /// The id of a new snapshot, of the newer work that had to give way.
+    /// The id of a new snapshot, of what had to give way.
     pub displaced: Option<String>,
 }
 
@@ -44,8 +44,8 @@ impl fmt::Display for Conflicts {
 
 impl std::error::Error for Conflicts {}
 
-/// Restores every file that differs from its copy, and every stash and branch that is gone. Newer
-/// work is a conflict unless `force` is set, and then gets a snapshot of its own.
+/// Restores every file that differs from its copy, and every stash and branch that is gone. What
+/// that replaces gets a snapshot of its own. Work that is newer than the call is replaced only with `force`.
 pub fn restore(paths: &Paths, snapshot: &Snapshot, force: bool, limits: &UndoLimits) -> Result<Restored> {
     let folder = root(paths).join(&snapshot.id);
     let copies =
@@ -58,11 +58,16 @@ pub fn restore(paths: &Paths, snapshot: &Snapshot, force: bool, limits: &UndoLim
         check_way(&entry.path.0)?;
     }
 
-    let newer = due.iter().filter(|(entry, _)| is_newer_work(snapshot, entry));
-    let newer: Vec<PathBuf> = newer.map(|(entry, _)| entry.path.0.clone()).collect();
+    // Even what the call itself left may be the only copy, as after `mv draft final`.
+    let is_replaced = |entry: &&Entry| {
+        Stamp::of(&entry.path.0).is_some() && !git::is_as_committed(&entry.path.0, snapshot.created_at)
+    };
+    let replaced: Vec<&Entry> = due.iter().map(|(entry, _)| *entry).filter(is_replaced).collect();
+    let newer = replaced.iter().filter(|entry| !snapshot.ran || entry.after != Stamp::of(&entry.path.0));
+    let newer: Vec<PathBuf> = newer.map(|entry| entry.path.0.clone()).collect();
     ensure!(newer.is_empty() || force, Conflicts(newer));
-    let displaced = (!newer.is_empty()).then(|| displace(paths, snapshot, newer, limits)).transpose();
-    let displaced = displaced.context("cannot keep a copy of the newer work; move it away, then undo")?;
+    let displaced = (!replaced.is_empty()).then(|| displace(paths, snapshot, &replaced, limits)).transpose();
+    let displaced = displaced.context("cannot keep a copy of what is there now; move it away, then undo")?;
 
     let missing: Vec<_> = snapshot.folders.iter().filter(|folder| is_gap(&folder.path.0)).collect();
     for Folder { path: RawPath(path), .. } in &missing {
@@ -77,18 +82,21 @@ pub fn restore(paths: &Paths, snapshot: &Snapshot, force: bool, limits: &UndoLim
     }
 
     let revive = |tip| git::revive(tip, &snapshot.id).with_context(|| format!("cannot restore {}", tip.of));
-    let refs = snapshot.tips.iter().filter(|tip| git::is_stranded(tip)).map(revive).collect::<Result<_>>()?;
+    displaced.iter().try_for_each(|id| mark_ran(paths, id))?;
+
+    // Oldest first, as each stash that is stored goes on top.
+    let refs =
+        snapshot.tips.iter().rev().filter(|tip| git::is_stranded(tip)).map(revive).collect::<Result<_>>()?;
     Ok(Restored { files: due.iter().map(|(entry, _)| entry.path.0.clone()).collect(), refs, displaced })
 }
 
-/// Takes a snapshot of the `newer` work, and returns its id.
-fn displace(paths: &Paths, snapshot: &Snapshot, newer: Vec<PathBuf>, limits: &UndoLimits) -> Result<String> {
+/// Takes a snapshot of the files as they are now, and returns its id.
+fn displace(paths: &Paths, snapshot: &Snapshot, entries: &[&Entry], limits: &UndoLimits) -> Result<String> {
     let id = new_id()?;
-    let title = format!("Newer work that undoing {} replaced", snapshot.id);
-    // Making room must not drop the snapshot that is being restored.
-    let limits = UndoLimits { total: u64::MAX, keep: std::time::Duration::MAX, ..*limits };
-    let inventory = Inventory::of(&Doomed { paths: newer, ..Doomed::default() }, &limits)?;
-    take(paths, Label { id: id.clone(), title, project: snapshot.project.clone() }, &inventory, &limits)?;
+    let title = format!("What undoing {} replaced", snapshot.id);
+    let files = entries.iter().map(|entry| entry.path.0.clone()).collect();
+    let inventory = Inventory::of(&Doomed { paths: files, ..Doomed::default() }, limits)?;
+    take(paths, Label { id: id.clone(), title, project: snapshot.project.clone() }, &inventory)?;
     Ok(id)
 }
 
@@ -117,12 +125,6 @@ fn check_way(path: &Path) -> Result<()> {
         ensure!(same, "{} is no longer a plain folder; move it away, then undo", parent.display());
     }
     Ok(())
-}
-
-fn is_newer_work(snapshot: &Snapshot, entry: &Entry) -> bool {
-    let Some(now) = Stamp::of(&entry.path.0) else { return false };
-    let as_call_left_it = snapshot.ran && entry.after == Some(now);
-    !as_call_left_it && !git::is_as_committed(&entry.path.0, snapshot.created_at)
 }
 
 fn put_back(entry: &Entry, copy: &Path) -> io::Result<()> {

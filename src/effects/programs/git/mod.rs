@@ -1,6 +1,8 @@
-//! git: `work` for what it does to uncommitted files, `refs` for what it does to history.
+//! git: `work` for what it does to uncommitted files, and the others for what it does to commits.
 
+mod branch;
 mod refs;
+mod stash;
 mod work;
 
 use std::path::PathBuf;
@@ -12,6 +14,7 @@ use crate::model::address::host;
 use crate::model::{EffectId, Secrets};
 use crate::shell::{Args, Command, Site, UNKNOWN, among, file_name, is_known, quote};
 
+const HEAD: &str = "HEAD";
 const GLOBAL_OPTIONS: &str = "-C -c --git-dir --work-tree --namespace --config-env";
 const READ_ONLY: &str = "status log diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog \
     merge-base cat-file for-each-ref show-ref check-ignore name-rev count-objects";
@@ -82,15 +85,15 @@ fn run(survey: &mut Survey, subcommand: &str, words: &[String]) {
         "add" => work::add(survey, words),
         "commit" => work::commit(survey, words),
         "checkout-index" | "read-tree" if Args::parse(words, "").has("-f --force --reset") => {
-            work::discard(survey, &[], true)
+            work::discard(survey, &[], Some(HEAD))
         }
         "mv" if !Args::parse(words, "").has("-n --dry-run") => work::rename(survey, words),
         "apply" => work::apply(survey, words),
         "worktree" => work::worktree(survey, words),
         "submodule" => work::submodule(survey, words),
-        "stash" => refs::stash(survey, words),
+        "stash" => stash::examine(survey, words),
         "push" => refs::push(survey, words),
-        "branch" => refs::branch(survey, words),
+        "branch" => branch::examine(survey, words),
         "config" => config(survey, words),
         "clone" | "init" => {
             let args = Args::parse(words, "-b -o --branch --depth --origin");

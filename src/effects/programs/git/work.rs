@@ -1,12 +1,13 @@
 //! The git commands that throw away uncommitted work, and those that put it in safety.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::{Repository, refs, report_unseen, repository};
+use super::{HEAD, Repository, branch, report_unseen, repository};
 use crate::effects::loss::{Kind, Loss};
 use crate::effects::names;
-use crate::effects::survey::{Extent, Keeping, Saved, Survey};
+use crate::effects::survey::{Extent, Keeping, Refs, Saved, Survey};
 use crate::effects::transfer::Transfer;
 use crate::effects::tree::State;
 use crate::effects::wording::some_of;
@@ -21,15 +22,19 @@ pub fn reset(survey: &mut Survey, words: &[String]) {
     let args = Args::parse(words, "");
     // git takes any unambiguous start of a long option.
     let hard = args.has("--hard --har --ha");
-    if hard {
-        discard(survey, &[], true);
+    let commit = args.first().filter(|commit| !among("HEAD @", commit) && args.dashes != Some(0));
+    let Refs { checked_out, is_pinned, .. } = &survey.past.refs;
+    if hard && commit.is_some() && checked_out.is_none() && !is_pinned {
+        // It leaves behind a commit that the line has just made, too.
+        survey.past.saved.retain(|saved| saved.place != Keeping::Commit);
     }
-    let Some(commit) = args.first().filter(|commit| !among("HEAD @", commit) && args.dashes != Some(0))
-    else {
-        return;
-    };
+    if hard {
+        discard(survey, &[], Some(commit.unwrap_or(HEAD)));
+        discard_in_submodules(survey, &args);
+    }
+    let Some(commit) = commit else { return };
     if hard || args.has("--keep --merge") {
-        refs::move_branch(survey, None, commit);
+        branch::point(survey, None, commit);
     } else if args.operands.len() == 1 && !survey.local(commit).is_some_and(|path| path.exists()) {
         survey.past.unsettled = Some(survey.command.text.clone());
     }
@@ -37,8 +42,8 @@ pub fn reset(survey: &mut Survey, words: &[String]) {
 
 pub fn checkout(survey: &mut Survey, subcommand: &str, words: &[String]) {
     let args = Args::parse(words, "-b -B -c -C --orphan --create --force-create --pathspec-from-file");
-    if let (Some(branch), Some(start)) = (args.value("-B -C --force-create"), args.first()) {
-        refs::move_branch(survey, Some(branch), start);
+    if let Some(name) = args.value("-B -C --force-create") {
+        branch::point(survey, Some(name), args.first().unwrap_or(HEAD));
     }
     let is_path = |word: &str| {
         !is_known(word)
@@ -57,13 +62,19 @@ pub fn checkout(survey: &mut Survey, subcommand: &str, words: &[String]) {
         }
         (None, None) => 0,
     };
-    survey.past.switched |= args.after(commits).is_empty();
+    let commit = args.first().filter(|_| commits > 0);
     match args.after(commits) {
-        [] if args.has("-f --force --discard-changes --pathspec-from-file") => discard(survey, &[], true),
-        [] => {}
+        [] => {
+            if args.has("-f --force --discard-changes --pathspec-from-file") {
+                discard(survey, &[], Some(commit.unwrap_or(HEAD)));
+                discard_in_submodules(survey, &args);
+            }
+            let created = args.value("-b -B -c -C --orphan --create --force-create");
+            created.or(commit).into_iter().for_each(|name| branch::switch(survey, name));
+        }
         paths => {
             guard(survey, "Restore", paths);
-            discard(survey, paths, commits > 0);
+            discard(survey, paths, commit);
         }
     }
 }
@@ -85,7 +96,7 @@ pub fn restore(survey: &mut Survey, words: &[String]) {
         && (!args.operands.is_empty() || args.has("--pathspec-from-file"))
     {
         guard(survey, "Restore", &args.operands);
-        discard(survey, &args.operands, staged || args.has("-s --source"));
+        discard(survey, &args.operands, args.value("-s --source").or(staged.then_some(HEAD)));
     }
 }
 
@@ -100,8 +111,31 @@ fn pathspecs(survey: &Survey, folder: &Path, root: &Path, words: &[&str]) -> Vec
     words.iter().map(from_top).collect::<Option<_>>().unwrap_or_default()
 }
 
-/// Puts tracked files back as they are in the index, or with `staged_too` as they are in a commit.
-pub fn discard(survey: &mut Survey, words: &[&str], staged_too: bool) {
+fn discard_in_submodules(survey: &mut Survey, args: &Args) {
+    if args.has("--recurse-submodules")
+        && let Repository::Local { root, .. } = repository(survey, &survey.site)
+    {
+        for top in survey.submodules(&root) {
+            survey.at(survey.site.enter(&top.to_string_lossy()), |survey| discard(survey, &[], Some(HEAD)));
+        }
+    }
+}
+
+/// The untracked files that `commit` has files in place of.
+fn in_the_way(survey: &Survey, root: &Path, commit: &str, pathspecs: &[OsString]) -> Vec<PathBuf> {
+    if commit == HEAD || !is_known(commit) || survey.unsaved(root, State::Untracked).is_none() {
+        return Vec::new();
+    }
+    let args =
+        ["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", "--end-of-options", HEAD, commit, "--"];
+    let args: Vec<&str> = args.into_iter().chain(pathspecs.iter().filter_map(|path| path.to_str())).collect();
+    let added = survey.tree.git(root, &args).unwrap_or_default();
+    added.split_terminator('\0').map(|name| root.join(name)).filter(|path| path.is_file()).collect()
+}
+
+/// Puts files back as they are in the commit `source`, or else in the index.
+pub fn discard(survey: &mut Survey, words: &[&str], source: Option<&str>) {
+    let staged_too = source.is_some();
     let (folder, root) = match repository(survey, &survey.site) {
         Repository::Local { folder, root } => (folder, root),
         Repository::Harmless => return,
@@ -119,8 +153,10 @@ pub fn discard(survey: &mut Survey, words: &[&str], staged_too: bool) {
         .iter()
         .flatten()
         .filter(|entry| is_lost(entry.state) && survey.unsaved(&root, entry.state).is_some());
-    let entries = entries.filter(|entry| !survey.past.copies.contains_key(&entry.path));
-    let files: Vec<PathBuf> = entries.map(|entry| entry.path.clone()).collect();
+    let untracked = source.map(|commit| in_the_way(survey, &root, commit, &pathspecs)).unwrap_or_default();
+    let files: BTreeSet<PathBuf> = entries.map(|entry| entry.path.clone()).chain(untracked).collect();
+    let files: Vec<PathBuf> =
+        files.into_iter().filter(|path| !survey.past.copies.contains_key(path)).collect();
     let earlier =
         survey.past.unsettled.as_ref().map(|text| format!("`{text}` runs first, and may leave some"));
     let doubt = status.err().map(|failure| failure.to_string()).or(earlier);
@@ -143,7 +179,8 @@ pub fn discard(survey: &mut Survey, words: &[&str], staged_too: bool) {
         survey.report(GitDiscard, "Discard", &target, detail.as_deref().unwrap_or("git cannot restore them"));
     effect.title = title;
     effect.canonical = Some(canonical).filter(|_| doubt.is_none() && words.iter().all(|word| is_known(word)));
-    effect.loses_more = doubt.is_some();
+    // What is only in the index is beyond a snapshot.
+    effect.loses_more = doubt.is_some() || files.iter().any(|file| file.symlink_metadata().is_err());
     effect.loses = files;
 }
 
@@ -237,7 +274,7 @@ pub fn remove(survey: &mut Survey, words: &[String]) {
     }
     guard(survey, "Delete", &args.operands);
     if args.has("-f --force") {
-        discard(survey, &args.operands, true);
+        discard(survey, &args.operands, Some(HEAD));
     }
 }
 
@@ -262,7 +299,7 @@ pub fn apply(survey: &mut Survey, words: &[String]) {
         && args.has("-R --reverse")
         && !args.has("--check --cached")
     {
-        discard(survey, paths, false);
+        discard(survey, paths, None);
     }
 }
 
@@ -295,6 +332,7 @@ pub fn commit(survey: &mut Survey, words: &[String]) {
     {
         let extent = if survey.past.all_staged { Extent::UntrackedToo } else { Extent::Tracked };
         save(survey, extent, Keeping::Commit);
+        survey.past.refs.is_pinned = false;
     }
 }
 
