@@ -362,3 +362,27 @@ fn work_that_git_status_does_not_call_changed_is_still_at_stake() {
         ],
     );
 }
+
+#[test]
+fn a_changed_lockfile_is_no_loss_by_itself() {
+    let world = World::new();
+    world.write("Cargo.lock", "version = 3");
+    world.git(&["add", "Cargo.lock"]);
+    world.git(&["commit", "-qm", "Lock"]);
+    world.write("Cargo.lock", "version = 4");
+    assert_titles(
+        &world,
+        &[
+            ("rm Cargo.lock; git checkout Cargo.lock", ""),
+            ("git reset --hard", "git.discard: Discard uncommitted changes in 2 files"),
+        ],
+    );
+}
+
+#[test]
+fn moves_that_multiply_past_the_deadline_are_held() {
+    let world = World::new();
+    let guesses: String = (0..9).map(|n| format!("[ -f x ] && a=$a{n} || b=$b{n}; ")).collect();
+    let moves = format!("a=dist/a; b=dist/b; {guesses}{}", "mv $a $b; mv $b $a; ".repeat(40));
+    assert_has(&world.ok(&["check", &moves]), "Verdict: hold");
+}

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use super::names;
 use super::places::{Zone, is_system};
-use super::survey::{Extent, Survey};
+use super::survey::{Extent, Move, Survey};
 use super::tree::{Entry, State, Step};
 
 use crate::shell::{among, is_pattern, matches};
 
+pub const TOO_TANGLED: &str = "its moves and copies take too long to follow";
 const MAX_FILES: usize = 5000;
 const MAX_PATHSPECS: usize = 64;
 
@@ -82,19 +83,22 @@ impl Survey<'_> {
             self.gather_from_repository(&mut loss, &root, &paths);
         }
         self.forget_moved(&mut loss, paths);
+        if loss.files.keys().all(|file| names::is_lockfile(file)) {
+            loss.files.clear();
+        }
         loss
     }
 
     /// Where the things that will be under `path` are now.
     fn origins(&self, path: &Path) -> BTreeSet<PathBuf> {
         let mut origins = BTreeSet::from([path.to_owned()]);
-        for (from, to) in self.past.moves.iter().rev() {
+        for Move { from, to, may_fail } in self.past.moves.iter().rev().take_while(|_| !self.tree.is_late()) {
             let moved_in = |path: &PathBuf| match path.strip_prefix(to) {
                 Ok(inside) => Some(from.join(inside).components().collect()),
                 Err(_) => covers(path, to).then(|| from.clone()),
             };
             let arrived: Vec<_> = origins.iter().take(MAX_FILES).filter_map(moved_in).collect();
-            origins.retain(|path| !path.starts_with(from));
+            origins.retain(|path| *may_fail || !path.starts_with(from));
             origins.extend(arrived);
         }
         origins
@@ -102,15 +106,19 @@ impl Survey<'_> {
 
     /// Leaves out the files that an earlier part takes to safety.
     fn forget_moved(&self, loss: &mut Loss, paths: &[PathBuf]) {
-        let destination = |file: &Path| {
-            let follow = |at: PathBuf, (from, to): &(PathBuf, PathBuf)| {
+        let destination = |file: &Path, all_succeed: bool| {
+            let follow = |at: PathBuf, Move { from, to, .. }: &Move| {
                 at.strip_prefix(from).map_or(at.clone(), |p| to.join(p))
             };
-            self.past.moves.iter().fold(file.to_owned(), follow)
+            self.past.moves.iter().filter(|each| all_succeed || !each.may_fail).fold(file.to_owned(), follow)
         };
         if !self.past.moves.is_empty() {
             let doomed = |at: &Path| paths.iter().any(|path| covers(path, at));
-            loss.files.retain(|file, _| doomed(&destination(file)));
+            loss.files
+                .retain(|file, _| doomed(&destination(file, true)) || doomed(&destination(file, false)));
+            if self.tree.is_late() {
+                loss.doubt = Some(TOO_TANGLED.to_owned());
+            }
         }
     }
 

@@ -10,14 +10,18 @@ const GENERATED: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruf
     .venv .eggs *.egg-info .ipynb_checkpoints htmlcov .next .nuxt .svelte-kit .turbo .parcel-cache .vite .angular \
     .docusaurus .astro .expo .nyc_output .eslintcache .sass-cache .gradle .dart_tool .stack-work dist-newstyle \
     .zig-cache CMakeFiles CMakeCache.txt DerivedData .terragrunt-cache .DS_Store Thumbs.db .coverage .coverage.* \
-    nohup.out *.pyc *.pyo *.o *.class *.tsbuildinfo *.gcda *.gcno *.profraw *.pid *.rej *.orig *.swp *.tmp *.log";
+    nohup.out *.pyc *.pyo *.o *.class *.tsbuildinfo *.gcda *.gcno *.profraw *.pid *.rej *.orig *.swp *.tmp *.log \
+    *.snap.new";
 
 /// Usually build output, and taken for it unless git tracks it.
 const OUTPUT: &str = "build dist target out _build .build _site .output coverage .cache venv cmake-build-* \
     build-* .terraform .serverless cdk.out storybook-static test-results playwright-report zig-out Pods \
-    bower_components package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb Cargo.lock poetry.lock uv.lock \
-    Gemfile.lock composer.lock go.sum coverage.xml coverage.out lcov.info junit.xml a.out *.so *.dylib *.dll *.a \
-    *.exe *.whl *.map *.aux *.prof *~";
+    bower_components coverage.xml coverage.out lcov.info junit.xml a.out *.so *.dylib *.dll *.a *.exe *.whl \
+    *.map *.aux *.prof *~";
+
+/// Output even where git tracks them.
+const LOCKFILES: &str = "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb Cargo.lock poetry.lock uv.lock \
+    Gemfile.lock composer.lock go.sum";
 
 /// Names that people use too, and so are output only where git ignores them.
 const IGNORED_OUTPUT: &str = "bin obj lib libs vendor deps tmp temp .tmp cache log logs gen generated __generated__ \
@@ -62,7 +66,12 @@ pub fn is_generated(path: &Path) -> bool {
 pub fn is_output(path: &Path, ignored: bool) -> bool {
     is_generated(path)
         || any_fits(OUTPUT, path)
+        || is_lockfile(path)
         || (ignored && !is_precious(of(path)) && any_fits(IGNORED_OUTPUT, path))
+}
+
+pub fn is_lockfile(path: &Path) -> bool {
+    among(LOCKFILES, of(path))
 }
 
 pub fn is_precious(name: &str) -> bool {

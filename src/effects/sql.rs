@@ -97,7 +97,7 @@ fn loss(words: &[&str], tokens: &[&str]) -> Option<(EffectId, &'static str, Stri
         ["alter", "table", ..] => {
             let keeps_data = "constraint index key default not primary foreign check identity expression";
             let at = words.windows(2).position(|pair| pair[0] == "drop" && !among(keeps_data, pair[1]))?;
-            (DbDrop, "Drop", format!("column {} of", names(at + 1)), names(2))
+            (DbDrop, "Drop", format!("column {} of", names(at + 1).split(',').next()?), names(2))
         }
         _ => return None,
     })
@@ -160,7 +160,7 @@ mod tests {
             ("DELETE FROM t WHERE 1 = 1", "Delete every row of t"),
             ("delete from t where id = 4", "Delete rows of t"),
             ("update t set a = (select b from u where c)", "Overwrite every row of t"),
-            ("alter table t drop constraint c, drop column fax", "Drop column fax of t"),
+            ("alter table t drop constraint c, drop column fax, add b int", "Drop column fax of t"),
             ("with old as (delete from t returning *) select 1", "Delete every row of t"),
             ("explain analyze delete from t", "Delete every row of t"),
             ("\\c shop\ndrop schema public", "Drop schema public"),

@@ -33,8 +33,7 @@ pub struct Survey<'a> {
 /// What the earlier parts of the call will have done by the time this one runs.
 #[derive(Default)]
 pub struct Past {
-    /// From where to where files have moved. The first is where they are on disk now.
-    pub moves: Vec<(PathBuf, PathBuf)>,
+    pub moves: Vec<Move>,
     /// The paths that have been written.
     pub written: HashSet<PathBuf>,
     /// The folders that have been made.
@@ -56,6 +55,13 @@ pub struct Past {
     pub outputs: HashMap<usize, Carried>,
     /// What copied and downloaded files carry.
     pub files: HashMap<PathBuf, Carried>,
+}
+
+pub struct Move {
+    pub from: PathBuf,
+    pub to: PathBuf,
+    /// The folder that it is to go into is not there yet.
+    pub may_fail: bool,
 }
 
 /// What has become of git's branches and stashes.

@@ -42,6 +42,10 @@ impl Survey<'_> {
     }
 
     pub fn targets_at(&self, site: &Site, word: &str, look: Look) -> Vec<Target> {
+        // Branches multiply what a word may mean, in each round of each loop.
+        if !is_known(word) && self.tree.is_late() {
+            return vec![Target::Unknown { text: word.to_owned(), within: None }];
+        }
         let mut targets = Vec::new();
         // Several lines are what `$(a && echo b || echo c)` is read as, and any of them may be meant.
         for word in self.known.readings(word).iter().flat_map(|word| word.lines()).filter(|w| !w.is_empty()) {

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::slice;
 
+use super::loss::TOO_TANGLED;
 use super::names;
-use super::survey::Survey;
+use super::survey::{Move, Survey};
 use super::targets::{Look, Target};
 use super::tree::Step;
 use crate::model::EffectId::{FsOverwrite, FsWriteOutside};
@@ -38,8 +39,9 @@ impl Survey<'_> {
         let look = if how.removes_source { Look::At } else { Look::Through };
         let is_folder = |path: PathBuf| path.is_dir() || self.past.folders.contains(&path);
         let into_folder = how.into_folder.unwrap_or_else(|| {
-            sources.len() > 1 || destination.ends_with('/') || self.local(destination).is_some_and(is_folder)
+            sources.len() > 1 || destination.ends_with('/') || self.local(destination).is_some_and(&is_folder)
         });
+        let may_fail = into_folder && self.local(destination).is_some_and(|path| !is_folder(path));
         for word in sources {
             let carried = if how.removes_source { self.carried_by_file(word) } else { self.read(word) };
             for source in self.targets(word, look) {
@@ -50,11 +52,14 @@ impl Survey<'_> {
                 let name = if is_pattern(word) || !is_known(word) { name } else { file_name(word) };
                 let to = if into_folder { format!("{destination}/{name}") } else { destination.to_owned() };
                 for target in self.write_targets(&to) {
+                    if self.tree.is_late() {
+                        return self.unreadable(TOO_TANGLED);
+                    }
                     if let Target::Local { path, .. } = &target {
                         self.past.files.insert(path.clone(), carried.clone());
                     }
                     let replaces = how.replaces && !self.feeds_back(word, &to);
-                    self.place(from, target, Transfer { replaces, ..how });
+                    self.place(from, target, Transfer { replaces, ..how }, may_fail);
                 }
                 if how.removes_source {
                     self.vacate(source);
@@ -67,7 +72,7 @@ impl Survey<'_> {
     }
 
     /// Puts the file or folder `from` at `target`.
-    fn place(&mut self, from: Option<&Path>, target: Target, how: Transfer) {
+    fn place(&mut self, from: Option<&Path>, target: Target, how: Transfer, may_fail: bool) {
         let (Some(from), Target::Local { path: to, .. }) = (from, &target) else {
             return self.write(target, how.replaces);
         };
@@ -80,9 +85,9 @@ impl Survey<'_> {
             self.write(target, how.replaces && from != to && !is_same());
         }
         if !how.removes_source {
-            self.past.copies.insert(from.to_owned(), to);
+            self.past.copies.extend((!may_fail).then(|| (from.to_owned(), to)));
         } else if self.past.moves.len() < MAX_MOVES {
-            self.past.moves.push((from.to_owned(), to));
+            self.past.moves.push(Move { from: from.to_owned(), to, may_fail });
         } else {
             self.past.unsettled = Some(self.command.text.clone());
         }

@@ -132,7 +132,12 @@ impl Shell<'_> {
             Some(Source::Variable(name)) if among(conventional, name) => Some(name.to_lowercase()),
             _ => is_known(reading).then(|| reading.clone()),
         };
-        let names: Option<Vec<_>> = self.known.readings(word).iter().map(named).collect();
+        let mut readings = self.known.readings(word);
+        // In `${CC:-gcc}`, the default says what the variable is for.
+        if readings.iter().any(|reading| is_known(reading)) {
+            readings.retain(|reading| is_known(reading) || named(reading).is_none());
+        }
+        let names: Option<Vec<_>> = readings.iter().map(named).collect();
         let family = |name: &str| file_name(name).trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
         if let Some([first, others @ ..]) = names.as_deref()
             && others.iter().all(|other| family(other) == family(first))

@@ -318,6 +318,7 @@ impl Reader<'_, '_, '_> {
             .filter(|name| {
                 !among("db objects all filter where query getSiblingDB session from", name)
                     && !among(CLIENTS, name)
+                    && !name.is_empty()
             })
             .collect();
         let subject = names.first().unwrap_or(&"the database");

@@ -179,7 +179,14 @@ fn pack(survey: &mut Survey, archive: Option<&str>, files: &[&str]) {
     files.iter().for_each(|file| carried.add(survey.read(file)));
     match archive.filter(|archive| !among("- /dev/stdout", archive)) {
         Some(archive) => {
-            survey.edit(archive);
+            // An old archive is made again. Anything else there is an archive's name left out.
+            let is_archive =
+                archive.rsplit('.').take(2).any(|ending| among("tar tgz tbz2 txz zip jar", ending));
+            if is_archive {
+                survey.edit(archive)
+            } else {
+                survey.overwrite(archive)
+            }
             survey.past.files.extend(survey.local(archive).map(|path| (path, carried)));
         }
         None => survey.output.add(carried),

@@ -105,24 +105,31 @@ fn environment(survey: &mut Survey, program: &str, words: &[String]) -> bool {
 
 fn sed(survey: &mut Survey, words: &[String]) -> bool {
     // What follows `-i` is a backup suffix, and not more options.
-    let edits = |word: &String| {
-        let letters =
-            word.strip_prefix('-').unwrap_or_default().trim_start_matches(['E', 'r', 'n', 's', 'z']);
-        letters.starts_with('i') || word.starts_with("--in-place")
+    let suffix = |word: &String| {
+        let letters = word.strip_prefix('-')?.trim_start_matches(['E', 'r', 'n', 's', 'z']);
+        let long = word.strip_prefix("--in-place").map(|rest| rest.trim_start_matches('='));
+        letters.strip_prefix('i').or(long).map(str::to_owned)
     };
-    let in_place = words.iter().any(edits);
-    // With `-n`, only the lines that the script prints are left.
+    let in_place = words.iter().find_map(suffix);
     let is_quiet =
         |word: &String| word.split('i').next().is_some_and(|flags| among("-n -nE -En -nr -rn", flags));
-    let drops_lines = words.iter().any(is_quiet);
-    let words: Vec<String> = words.iter().filter(|word| !edits(word) && !word.is_empty()).cloned().collect();
+    let is_quiet = words.iter().any(is_quiet);
+    let words: Vec<String> =
+        words.iter().filter(|word| suffix(word).is_none() && !word.is_empty()).cloned().collect();
     let args = Args::parse(&words, "-e -f --expression --file");
     let in_options = args.has("-e -f --expression --file");
     let scripts: Vec<_> =
         args.values("-e --expression").chain(args.first().filter(|_| !in_options)).collect();
     let files = args.after(usize::from(!in_options));
-    if in_place {
-        files.iter().for_each(|file| if drops_lines { survey.overwrite(file) } else { survey.edit(file) });
+    if let Some(suffix) = in_place {
+        // With `-n`, only the lines that the script prints are left.
+        let empties = is_quiet || scripts.iter().any(|script| among("d 1,$d", script));
+        for file in files {
+            if !suffix.is_empty() {
+                survey.past.copies.extend(survey.local(file).zip(survey.local(&format!("{file}{suffix}"))));
+            }
+            if empties { survey.overwrite(file) } else { survey.edit(file) }
+        }
         return false;
     }
     let redacts =

@@ -113,7 +113,7 @@ impl Tree {
     }
 
     fn run(&self, folder: &Path, args: &[OsString], filters: &[OsString]) -> Answer {
-        if self.time_left().is_zero() {
+        if self.is_late() {
             return Err(Failure::Slow);
         }
         let mut git = Command::new("git");

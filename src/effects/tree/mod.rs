@@ -48,6 +48,10 @@ impl Tree {
         self.deadline.get_or_init(|| Instant::now() + PATIENCE).saturating_duration_since(Instant::now())
     }
 
+    pub fn is_late(&self) -> bool {
+        self.time_left().is_zero()
+    }
+
     /// Resolves `..` and symlinks in an absolute path that need not exist. A symlink at the very end
     /// is resolved only to `follow` it: writing does, and deleting does not.
     pub fn resolve(&self, path: &Path, follow: bool) -> PathBuf {
@@ -141,7 +145,7 @@ impl Tree {
     pub fn walk(&self, root: &Path, mut visit: impl FnMut(&Path, FileType, usize) -> Step) -> bool {
         let mut open = vec![(root.to_owned(), 1)];
         while let Some((folder, depth)) = open.pop() {
-            if self.time_left().is_zero() {
+            if self.is_late() {
                 return false;
             }
             for (path, kind) in entries(&folder) {

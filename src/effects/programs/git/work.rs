@@ -160,7 +160,7 @@ pub fn discard(survey: &mut Survey, words: &[&str], source: Option<&str>) {
     let earlier =
         survey.past.unsettled.as_ref().map(|text| format!("`{text}` runs first, and may leave some"));
     let doubt = status.err().map(|failure| failure.to_string()).or(earlier);
-    if files.is_empty() && doubt.is_none() {
+    if files.iter().all(|file| names::is_lockfile(file)) && doubt.is_none() {
         return;
     }
     let shown: Vec<String> = files.iter().map(|file| survey.places.show(file)).collect();
