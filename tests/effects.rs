@@ -280,6 +280,7 @@ fn a_file_of_settings_is_secret_only_where_its_lines_are() {
         "grep -nE '^(API_URL|HOST)=' .env",
         r"cat .env | grep 'API_URL\|HOST'",
         "grep EDITOR ~/.zshrc",
+        "grep -rn 'token=0' .",
         "docker compose config --quiet",
     ] {
         assert_titles(&world, &[(command, "")]);

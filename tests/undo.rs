@@ -220,6 +220,9 @@ fn a_deleted_repository_comes_back_with_its_history_if_that_fits() {
     let history = git_says(&world, "log");
     let id = approve_and_run(&world, "rm -rf .git notes");
     assert_eq!(world.show(&id)["undo"]["possible"], true);
+    world.git(&["init", "-q"]);
+    assert_has(&world.refused(&["undo", &id, "--force"]), "holds another history");
+    fs::remove_dir_all(world.project.join(".git")).unwrap();
     world.ok(&["undo", &id]);
     world.git(&["fsck"]);
     assert_eq!(git_says(&world, "log"), history);

@@ -26,22 +26,20 @@ pub struct Args {
 }
 
 pub fn run(paths: &Paths, args: &Args) -> Result<()> {
-    // A mistake in the config must not stand between a person and their files.
-    let limits = Config::load(paths).map(|config| config.undo);
     let Some(id) = &args.id else {
-        limits.iter().for_each(|limits| snapshots::sweep(paths, limits, None));
+        // A mistake in the config must not stand between a person and their files.
+        Config::load(paths).iter().for_each(|config| snapshots::sweep(paths, &config.undo, None));
         return list(&snapshots::restorable(paths), args.json);
     };
     agents::ensure_person(paths, process::id())?;
     let snapshot = snapshots::find(paths, id)?;
-    let restored =
-        snapshots::restore(paths, &snapshot, args.force, &limits.unwrap_or_default()).map_err(|error| {
-            if error.is::<Conflicts>() {
-                anyhow!("{error}\nMove it away, or add --force to replace it.")
-            } else {
-                error
-            }
-        })?;
+    let restored = snapshots::restore(paths, &snapshot, args.force).map_err(|error| {
+        if error.is::<Conflicts>() {
+            anyhow!("{error}\nMove it away, or add --force to replace it.")
+        } else {
+            error
+        }
+    })?;
     restored.files.iter().take(MOST_LISTED).for_each(|path| say!("  {}", print::line(path.display())));
     if restored.files.len() > MOST_LISTED {
         say!("  and {} more", restored.files.len() - MOST_LISTED);

@@ -90,6 +90,7 @@ impl World for Line<'_> {
         if !command.follows_success {
             self.past.saved.retain(|saved| saved.place != Keeping::Commit);
             self.past.refs.applied = None;
+            self.past.refs.may_have_conflicted = self.past.refs.has_popped;
         }
         self.add(command, known, |survey| {
             // The shell opens its files before the program starts.

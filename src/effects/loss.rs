@@ -161,7 +161,7 @@ impl Survey<'_> {
                 inside.for_each(|target| self.gather(loss, target, kind));
             }
         }
-        for path in self.unwatched(root, &pathspecs) {
+        for path in self.unwatched(root) {
             if path.ancestors().any(|above| sorted.contains(above)) {
                 self.gather(loss, &path, Kind::Changed);
             }
@@ -178,11 +178,8 @@ impl Survey<'_> {
     }
 
     /// The files whose changes git has been told not to report, as people do for local settings.
-    fn unwatched(&self, root: &Path, pathspecs: &[OsString]) -> Vec<PathBuf> {
-        let args = ["ls-files", "-v", "-z", "--"]
-            .into_iter()
-            .chain(pathspecs.iter().filter_map(|path| path.to_str()));
-        let listing = self.tree.git(root, &args.collect::<Vec<_>>()).unwrap_or_default();
+    fn unwatched(&self, root: &Path) -> Vec<PathBuf> {
+        let listing = self.tree.git(root, &["ls-files", "-v", "-z"]).unwrap_or_default();
         let names =
             listing.split('\0').filter_map(|line| line.strip_prefix(['h', 's', 'S'])?.strip_prefix(' '));
         names.map(|name| root.join(name)).filter(|path| path.is_file()).collect()

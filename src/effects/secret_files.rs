@@ -53,7 +53,7 @@ impl Survey<'_> {
 /// Whether a line of an env file is beyond suspicion, as `PORT=3000` is.
 fn is_plain_setting(line: &str) -> bool {
     const SUSPECT: &str =
-        "key secret token pass pw auth cred dsn salt priv hook cert sign pin code seed phrase";
+        "key secret token pass pw auth cred dsn salt priv hook cert sign pin code seed phrase mnemonic";
     let is_word = |word: &str| {
         let is_spelled = word.len() <= 16 && word.bytes().all(|byte| byte.is_ascii_alphabetic());
         let is_one_case = || [word.to_lowercase(), word.to_uppercase()].iter().any(|cased| cased == word);
@@ -61,12 +61,12 @@ fn is_plain_setting(line: &str) -> bool {
     };
     let is_plain =
         |text: &str| !text.contains(['@', '?']) && text.split(|c: char| !c.is_alphanumeric()).all(is_word);
-    match line.trim().split_once('=') {
-        Some((name, "" | "''" | "\"\"")) => is_plain(name),
-        Some((name, _)) => {
-            is_plain(line) && !SUSPECT.split(' ').any(|word| name.to_lowercase().contains(word))
-        }
-        None => line.trim().is_empty() || (line.trim().starts_with('#') && is_plain(&line.to_lowercase())),
+    let is_suspect = |name: &str| SUSPECT.split(' ').any(|word| name.to_lowercase().contains(word));
+    match (line.trim().split_once('='), line.trim().strip_prefix('#')) {
+        (Some((name, "" | "''" | "\"\"")), _) => is_plain(name),
+        (Some((name, value)), _) => is_plain(line) && !is_suspect(name) && value.split(' ').count() <= 4,
+        (None, Some(comment)) => is_plain(&comment.to_lowercase()) && !is_suspect(comment),
+        (None, None) => line.trim().is_empty(),
     }
 }
 
@@ -87,6 +87,8 @@ mod tests {
             "STRIPE=q8Zr4mTw1x",
             "DB=postgres://me:pw@db/shop",
             "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC=",
+            "# root password: horse",
+            "WALLET='able about above absent absorb abuse'",
             "not a setting",
         ] {
             assert!(!is_plain_setting(line), "{line}");

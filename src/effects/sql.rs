@@ -35,8 +35,8 @@ pub fn losses(sql: &str) -> Vec<Loss> {
             ["create", "table", name, ..] | ["create", "temp" | "temporary", "table", name, ..] => {
                 created.insert((*name).to_owned());
             }
-            _ if let Some(built) = executed(&words, tokens) => losses.extend(self::losses(&built)),
             _ => {
+                losses.extend(executed(&words, tokens).iter().flat_map(|built| self::losses(built)));
                 let found = starts(&words).filter_map(|at| loss(words.get(at..)?, tokens.get(at..)?)).next();
                 losses.extend(found.filter(|(_, _, _, name)| !created.contains(&name.to_lowercase())).map(
                     |(id, verb, what, name)| Loss {

@@ -67,13 +67,19 @@ pub struct Move {
 /// What has become of git's branches and stashes.
 #[derive(Default)]
 pub struct Refs {
+    /// Where git ran. The rest says nothing of another folder, which may be another repository.
+    pub folder: String,
     /// What has been checked out, as it was named.
     pub checked_out: Option<String>,
-    /// The current commit has been pushed, or given another branch.
+    /// The current commit has been given another branch.
     pub is_pinned: bool,
     pub deleted: Vec<String>,
     /// The place in the list of each stash that has gone, at the time that it went.
     pub unstashed: Vec<usize>,
+    /// One of those was popped, which leaves it in the list if it conflicts.
+    pub has_popped: bool,
+    /// The line goes on whether or not that pop worked.
+    pub may_have_conflicted: bool,
     /// The stash that has been applied, as it was named, unless something since may have failed.
     pub applied: Option<String>,
 }

@@ -266,15 +266,19 @@ fn labelled(text: &str) -> impl Iterator<Item = Range<usize>> {
 /// The first value of each of `PASSWORD_OPTIONS` after its program.
 fn in_options(text: &str) -> impl Iterator<Item = Range<usize>> {
     let ends = |c: char| c.is_whitespace() || "\"'`;&|<>()".contains(c);
-    let mut done = 0;
+    // For each row, how far it has been searched, so that masking stays linear.
+    let mut done = [0; PASSWORD_OPTIONS.len()];
     words(text, |c| c.is_ascii_alphanumeric() || c == '-').filter_map(move |(at, word)| {
-        let is_program = |(programs, _): &&(&str, &str)| programs.split(' ').any(|name| name == word);
-        let (_, option) = PASSWORD_OPTIONS.iter().find(is_program).filter(|_| at >= done)?;
-        // Bounded, so that masking stays linear.
-        let command = text.get(at..text.floor_char_boundary(at + 1000))?.split([';', '&', '|']).next()?;
-        let found = command.find(option);
-        done = at + found.unwrap_or(command.len());
-        let mut value = from(text, at + found? + option.len()).trim_start_matches(['"', '\'']);
+        let row =
+            PASSWORD_OPTIONS.iter().position(|(programs, _)| programs.split(' ').any(|name| name == word))?;
+        let (option, rest) = (PASSWORD_OPTIONS[row].1, Some(from(text, at)).filter(|_| at >= done[row])?);
+        let is_end = |&(offset, c): &(usize, char)| {
+            ";&|".contains(c)
+                || from(rest, offset).starts_with(option)
+                || (c == '\n' && !rest.as_bytes()[..offset].ends_with(b"\\"))
+        };
+        done[row] = at + rest.char_indices().find(is_end).map_or(rest.len(), |(offset, _)| offset);
+        let mut value = from(text, done[row]).strip_prefix(option)?.trim_start_matches(['"', '\'']);
         if option.contains("-u") {
             value = from(value, run(value, |c| c != ':' && !ends(c))).strip_prefix(':')?;
         }
@@ -300,12 +304,13 @@ mod tests {
             ("mysql -uroot -p'hunter2' shop", "mysql -uroot -p'[masked]' shop"),
             ("sshpass -p hunter2 ssh -p 22 web", "sshpass -p [masked] ssh -p 22 web"),
             ("redis-cli -p 6380 -a hunter2;ls", "redis-cli -p 6380 -a [masked];ls"),
+            ("curl a.example\nmysql \\\n -phunter2", "curl a.example\nmysql \\\n -p[masked]"),
             ("curl -s -u me:hunter2 example.com", "curl -s -u me:[masked] example.com"),
         ] {
             assert_eq!(Secrets::default().mask(command), masked);
         }
         for command in
-            ["mysql -p shop", "mysql -p$PASS", "mysql shop; mkdir -pv a", "curl -u me https://example.com"]
+            ["mysql -p shop", "mysql -p$PASS", "mysql shop\nmkdir -pv a", "curl -u me https://example.com"]
         {
             assert_eq!(Secrets::default().mask(command), command);
         }

@@ -17,7 +17,6 @@ use super::views::{self, history::Search};
 use crate::daemon::Daemon;
 use crate::daemon::refusal::Refusal;
 use crate::model::text;
-use crate::state::config::Config;
 use crate::state::snapshots::{self, Conflicts};
 use crate::state::{Paths, audit, grants};
 
@@ -72,11 +71,7 @@ pub async fn undo(
     Path(id): Path<String>,
     Query(Undo { force }): Query<Undo>,
 ) -> Response {
-    let restore = move |paths: &Paths| {
-        // A mistake in the config must not stand between a person and their files.
-        let limits = Config::load(paths).unwrap_or_default().undo;
-        snapshots::restore(paths, &snapshots::find(paths, &id)?, force, &limits)
-    };
+    let restore = move |paths: &Paths| snapshots::restore(paths, &snapshots::find(paths, &id)?, force);
     match aside(&daemon, restore).await {
         Ok(restored) => {
             let kept =

@@ -59,10 +59,12 @@ pub struct Seen {
 impl Seen {
     pub fn new(code: &str, tokens: &[Token], console: Option<&str>) -> Self {
         let has = |names| tokens.iter().any(|token| matches!(token, Token::Name(name) if among(names, name)));
+        // The script may go on to another database than the one that it was started in.
+        let server = console.map(|server| if has("getSiblingDB use") { "" } else { server });
         let in_memory = code.contains(":memory:");
         Self {
-            database: console.map(|server| (server.to_owned(), false)),
-            console: (!in_memory && (has(CLIENTS) || (has("commit") && has("query")))),
+            database: server.map(|server| (server.to_owned(), false)),
+            console: (!in_memory && (has(CLIENTS) || (has("query") && code.contains(".commit()")))),
             makes_files: code.contains("tempfile"),
             uses_cloud: code.contains("boto3"),
             uses_pathlib: code.contains("Path"),
@@ -137,6 +139,7 @@ impl Reader<'_, '_, '_> {
             _ if among("readFileSync readFile file_get_contents", name) || (on_files && name == "read") => {
                 self.open(&first, "r")
             }
+            "write" if among("stdout stderr", module) => self.print(&first),
             "chdir" => self.survey.site = self.survey.site.enter(&first.text()),
             _ if among(SPAWN, name)
                 || (among(SPAWN_MODULES, module) && among("run call exec spawn execFile", name)) =>
@@ -359,7 +362,8 @@ impl Reader<'_, '_, '_> {
 
     pub(super) fn finish(&mut self) {
         for path in &self.seen.read {
-            let is_only_edited = self.seen.written.contains(path) && !self.seen.prints_values;
+            let is_only_edited =
+                self.seen.written.contains(path) && !self.seen.prints_values && self.seen.url.is_none();
             if is_only_edited { drop(self.survey.read(path)) } else { self.survey.print(path) }
         }
         for path in &self.seen.written {

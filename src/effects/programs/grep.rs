@@ -10,6 +10,7 @@ use crate::shell::{Args, Command, matches};
 
 const OPTIONS: &str =
     "-e -f -m -A -B -C --regexp --file --max-count --include --exclude --exclude-dir --context";
+const LONGEST_PATTERN: usize = 500;
 const RIPGREP_OPTIONS: &str = "-g -t -T -r -j --glob --type --pre";
 
 /// Returns whether it only reads.
@@ -48,9 +49,16 @@ fn seeks_secrets(pattern: &str) -> bool {
     !pattern.contains(char::is_alphabetic) || words.iter().any(|word| pattern.contains(word))
 }
 
-/// The pieces of a pattern such as `^(PORT|HOST)=`. A line that it matches has one of them.
-fn pieces(pattern: &str) -> impl Iterator<Item = &str> {
-    pattern.split(['|', '\\', '(', ')', '^', '$', '=']).filter(|piece| !piece.is_empty())
+/// The words in one branch of a pattern such as `^(PORT|HOST)=`.
+fn pieces(branch: &str) -> impl Iterator<Item = &str> {
+    branch.split(['\\', '(', ')', '^', '$', '=']).filter(|piece| !piece.is_empty())
+}
+
+/// Whether the line has all the pieces of some branch, as it must if the pattern matches it.
+fn may_match(pattern: &str, line: &str) -> bool {
+    pattern
+        .split('|')
+        .any(|branch| pieces(branch).next().is_some() && pieces(branch).all(|piece| line.contains(piece)))
 }
 
 /// Whether a search for plain words finds only harmless lines, in `files` or in what `cat` pipes to it.
@@ -73,12 +81,13 @@ fn finds_no_secret(survey: &Survey, args: &Args, pattern: &str, files: &[&str]) 
         return false;
     };
     let lower = pattern.to_lowercase().replace("\\|", "|");
-    let may_match = |line: &str| pieces(&lower).any(|piece| line.to_lowercase().contains(piece));
-    let finds = |path: &PathBuf| survey.tree.text(path).is_some_and(|text| may_match(&text));
+    let is_found = |line: &str| may_match(&lower, &line.to_lowercase());
+    let finds = |path: &PathBuf| survey.tree.text(path).is_some_and(|text| text.lines().any(is_found));
     shows_only_matches
+        && pattern.len() <= LONGEST_PATTERN
         && lower.split('|').all(is_plain)
         && paths.iter().any(|path| survey.holds_secrets(path))
-        && !paths.iter().any(|path| survey.shows_secrets(path, may_match))
+        && !paths.iter().any(|path| survey.shows_secrets(path, is_found))
         && (!seeks_secrets(pattern) || paths.iter().any(finds))
 }
 
@@ -90,9 +99,8 @@ fn search_env_file(survey: &mut Survey, args: &Args, pattern: &str, folder: &str
     }
     let file = format!("{folder}/.env");
     let text = survey.local(&file).and_then(|path| survey.tree.text(&path)).unwrap_or_default();
-    if pieces(pattern)
-        .any(|piece| text.contains(piece) || (args.has("-i") && text.contains(&piece.to_uppercase())))
-    {
+    let upper = if args.has("-i") { pattern.to_uppercase() } else { String::new() };
+    if text.lines().any(|line| may_match(pattern, line) || may_match(&upper, line)) {
         survey.print(&file);
     }
 }

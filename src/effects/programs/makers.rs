@@ -20,7 +20,8 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) {
         }
         "pg_dump" | "pg_dumpall" | "mysqldump" => {
             let option = if program == "mysqldump" { "-r --result-file" } else { "-f --file" };
-            Args::parse(words, option).values(option).for_each(|file| survey.overwrite(file));
+            let args = Args::parse(words, &format!("{option} -u -p -h -P -S -U -n -t -F"));
+            args.values(option).for_each(|file| survey.overwrite(file));
         }
         // It asks first, and with no input that is a no.
         "ssh-keygen" if survey.command.input.is_some() && has("-t") => {

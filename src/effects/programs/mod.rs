@@ -17,7 +17,7 @@ use super::survey::Survey;
 use super::tables;
 use super::targets::{Look, Target};
 use crate::model::patch;
-use crate::shell::{Args, Command, Source, UNKNOWN, among, is_known, matches};
+use crate::shell::{Args, Command, Source, UNKNOWN, among, file_name, is_known, matches, quote};
 
 pub use databases::{Database, is_for_tests, run_sql};
 pub use network::send_words;
@@ -83,32 +83,49 @@ fn unknown_program(survey: &mut Survey) {
     }
 
     let sources = survey.known.sources(name);
-    if !survey.execute(carried)
-        && (sources.is_empty() || !sources.iter().all(|source| is_routine_script(survey, source)))
-    {
+    if survey.execute(carried) {
+        return;
+    }
+    if let Some(program) = survey.known.whole(name).and_then(|source| searched_for(survey, source)) {
+        let args = survey.command.args().iter().map(String::as_str);
+        survey.scripts.push([program].into_iter().chain(args).map(quote).collect::<Vec<_>>().join(" "));
+    } else if sources.is_empty() || !sources.iter().all(|source| is_routine_script(survey, source)) {
         survey.unreadable(&format!("what `{name}` stands for is only known once the command runs"));
     }
 }
 
-/// A script or a program on disk, which is no more than running it by name, or a tool's own shell set-up.
-fn is_routine_script(survey: &Survey, source: &Source) -> bool {
+/// The name of the program whose path a search prints: `psql` for `find /usr -name psql | head -1`.
+fn searched_for<'a>(survey: &Survey<'a>, source: &'a Source) -> Option<&'a str> {
+    let Source::Output(last) = source else { return None };
+    let search = pipeline(survey, last).find(|command| !is_filter(command))?;
+    let path = match (search.program(), search.args()) {
+        ("find", words) if !words.iter().any(|word| among("-printf -exec -execdir", word)) => {
+            words.iter().skip_while(|word| *word != "-name").nth(1)
+        }
+        ("ls" | "which", [.., path]) => Some(path),
+        (_, [verb, name] | [name, verb]) if among("which find --find", verb) => Some(name),
+        _ => None,
+    };
+    path.map(|path| file_name(path)).filter(|name| is_known(name))
+}
+
+/// A script on disk, which is no more than running it by name, or a tool's own shell set-up.
+fn is_routine_script<'a>(survey: &Survey<'a>, source: &'a Source) -> bool {
     let sets_up = "init hook env shellenv export export-credentials activate completion completions shell.bash \
         shell.posix docker-env";
     let Source::Output(command) = source else { return matches!(source, Source::File(..)) };
-    let pipeline: Vec<&Command> =
-        std::iter::successors(Some(&**command), |command| feeder(survey, command)).collect();
-    let says = |command: &Command, words| command.args().iter().take(2).any(|word| among(words, word));
-    let names_programs = |command: &&Command| match command.program() {
-        "find" => !command.args().iter().any(|word| among("-printf -exec -execdir", word)),
-        program => among("ls which", program) || says(command, "which find --find"),
-    };
-    let loads_settings = pipeline.iter().all(|command| among("cat grep sed xargs tr", command.program()))
-        && pipeline.iter().flat_map(|command| command.args()).any(|word| word.contains(".env"));
+    let loads_settings = pipeline(survey, command)
+        .all(|stage| among("cat grep sed xargs tr", stage.program()))
+        && pipeline(survey, command).flat_map(Command::args).any(|word| word.contains(".env"));
     (command.program() == "cat" && !command.args().is_empty())
         || among("ssh-agent dircolors lesspipe", command.program())
-        || says(command, sets_up)
+        || command.args().iter().take(2).any(|word| among(sets_up, word))
         || loads_settings
-        || pipeline.into_iter().find(|command| !is_filter(command)).as_ref().is_some_and(names_programs)
+}
+
+/// The stages of the pipeline that ends in `last`, from there back.
+fn pipeline<'a>(survey: &Survey<'a>, last: &'a Command) -> impl Iterator<Item = &'a Command> {
+    std::iter::successors(Some(last), |command| feeder(survey, command))
 }
 
 /// The command whose output is all of the input of `command`.

@@ -46,7 +46,7 @@ impl std::error::Error for Conflicts {}
 
 /// Restores every file that differs from its copy, and every stash and branch that is gone. What
 /// that replaces gets a snapshot of its own. Work that is newer than the call is replaced only with `force`.
-pub fn restore(paths: &Paths, snapshot: &Snapshot, force: bool, limits: &UndoLimits) -> Result<Restored> {
+pub fn restore(paths: &Paths, snapshot: &Snapshot, force: bool) -> Result<Restored> {
     let folder = root(paths).join(&snapshot.id);
     let copies =
         snapshot.entries.iter().enumerate().map(|(index, entry)| (entry, folder.join(index.to_string())));
@@ -58,15 +58,20 @@ pub fn restore(paths: &Paths, snapshot: &Snapshot, force: bool, limits: &UndoLim
         check_way(&entry.path.0)?;
     }
 
+    // Two histories cannot be merged file by file.
+    for history in snapshot.paths().filter(|path| path.ends_with(".git/HEAD")).filter_map(Path::parent) {
+        let is_new = history.exists() && due.iter().any(|(entry, _)| entry.path.0.starts_with(history));
+        ensure!(!is_new, "{} holds another history now; move it away, then undo", history.display());
+    }
+
     // Even what the call itself left may be the only copy, as after `mv draft final`.
-    let is_replaced = |entry: &&Entry| {
-        Stamp::of(&entry.path.0).is_some() && !git::is_as_committed(&entry.path.0, snapshot.created_at)
-    };
-    let replaced: Vec<&Entry> = due.iter().map(|(entry, _)| *entry).filter(is_replaced).collect();
+    let mut replaced: Vec<&Entry> = due.iter().map(|(entry, _)| *entry).collect();
+    let committed = git::as_committed(replaced.iter().map(|entry| &*entry.path.0), snapshot.created_at);
+    replaced.retain(|entry| Stamp::of(&entry.path.0).is_some() && !committed.contains(&*entry.path.0));
     let newer = replaced.iter().filter(|entry| !snapshot.ran || entry.after != Stamp::of(&entry.path.0));
     let newer: Vec<PathBuf> = newer.map(|entry| entry.path.0.clone()).collect();
     ensure!(newer.is_empty() || force, Conflicts(newer));
-    let displaced = (!replaced.is_empty()).then(|| displace(paths, snapshot, &replaced, limits)).transpose();
+    let displaced = (!replaced.is_empty()).then(|| displace(paths, snapshot, &replaced)).transpose();
     let displaced = displaced.context("cannot keep a copy of what is there now; move it away, then undo")?;
 
     let missing: Vec<_> = snapshot.folders.iter().filter(|folder| is_gap(&folder.path.0)).collect();
@@ -81,8 +86,9 @@ pub fn restore(paths: &Paths, snapshot: &Snapshot, force: bool, limits: &UndoLim
         fs::set_permissions(&folder.path.0, Permissions::from_mode(folder.mode))?;
     }
 
-    let revive = |tip| git::revive(tip, &snapshot.id).with_context(|| format!("cannot restore {}", tip.of));
     displaced.iter().try_for_each(|id| mark_ran(paths, id))?;
+
+    let revive = |tip| git::revive(tip, &snapshot.id).with_context(|| format!("cannot restore {}", tip.of));
 
     // Oldest first, as each stash that is stored goes on top.
     let refs =
@@ -91,11 +97,13 @@ pub fn restore(paths: &Paths, snapshot: &Snapshot, force: bool, limits: &UndoLim
 }
 
 /// Takes a snapshot of the files as they are now, and returns its id.
-fn displace(paths: &Paths, snapshot: &Snapshot, entries: &[&Entry], limits: &UndoLimits) -> Result<String> {
+fn displace(paths: &Paths, snapshot: &Snapshot, entries: &[&Entry]) -> Result<String> {
     let id = new_id()?;
     let title = format!("What undoing {} replaced", snapshot.id);
+    // No limit may stand between a person and the undo that they were promised.
+    let limits = UndoLimits { per_call: u64::MAX, total: u64::MAX, ..UndoLimits::default() };
     let files = entries.iter().map(|entry| entry.path.0.clone()).collect();
-    let inventory = Inventory::of(&Doomed { paths: files, ..Doomed::default() }, limits)?;
+    let inventory = Inventory::of(&Doomed { paths: files, ..Doomed::default() }, &limits)?;
     take(paths, Label { id: id.clone(), title, project: snapshot.project.clone() }, &inventory)?;
     Ok(id)
 }

@@ -8,7 +8,7 @@ mod work;
 use std::path::PathBuf;
 
 use crate::effects::places::{self, Zone};
-use crate::effects::survey::Survey;
+use crate::effects::survey::{Refs, Survey};
 use crate::effects::targets::{Look, Target};
 use crate::model::address::host;
 use crate::model::{EffectId, Secrets};
@@ -76,6 +76,9 @@ fn start(site: &Site, globals: &Args, command: &Command) -> Site {
 }
 
 fn run(survey: &mut Survey, subcommand: &str, words: &[String]) {
+    if survey.past.refs.folder != survey.site.folder {
+        survey.past.refs = Refs { folder: survey.site.folder.clone(), ..Refs::default() };
+    }
     match subcommand {
         "reset" => work::reset(survey, words),
         "checkout" | "switch" => work::checkout(survey, subcommand, words),

@@ -33,7 +33,6 @@ pub fn push(survey: &mut Survey, words: &[String]) {
         report_ref(survey, GitForcePush, "Overwrite", &format!("every {kind} on {remote}"), detail);
         return;
     }
-    survey.past.refs.is_pinned |= args.operands.len() <= 1 || args.after(1) == ["HEAD"];
     let refspecs = if args.operands.len() > 1 { args.after(1) } else { &["HEAD"] };
     for refspec in refspecs {
         let branch = refspec.trim_start_matches('+').rsplit(':').next().unwrap_or_default();

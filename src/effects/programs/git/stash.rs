@@ -37,6 +37,7 @@ pub fn examine(survey: &mut Survey, words: &[String]) {
         action @ ("pop" | "apply" | "branch") => {
             survey.past.unsettled = Some(survey.command.text.clone());
             survey.past.refs.unstashed.extend(index(which).filter(|_| action == "pop"));
+            survey.past.refs.has_popped |= action == "pop";
         }
         // Together they are a `pop`.
         "drop" if applied.as_deref() == Some(which) => survey.past.refs.unstashed.extend(index(which)),
@@ -48,7 +49,9 @@ pub fn examine(survey: &mut Survey, words: &[String]) {
                 work::clean(survey, &["-d".to_owned()]);
             }
         }
-        "drop" if !survey.command.repeats => drop(survey, Some(which), is_own),
+        "drop" if !survey.command.repeats && !survey.past.refs.may_have_conflicted => {
+            drop(survey, Some(which), is_own)
+        }
         "drop" | "clear" => drop(survey, None, is_own),
         _ => {}
     }
@@ -65,7 +68,7 @@ pub fn drop(survey: &mut Survey, which: Option<&str>, more: bool) {
     let index = which.and_then(index);
     let lines = listing.iter().flat_map(|listing| listing.lines());
     let mut stashes: Vec<_> = lines.filter_map(|line| line.split_once(' ')).collect();
-    for &at in &survey.past.refs.unstashed {
+    for &at in survey.past.refs.unstashed.iter().filter(|_| which.is_some()) {
         stashes.drain(at.min(stashes.len())..stashes.len().min(at.saturating_add(1)));
     }
     survey.past.refs.unstashed.extend(index.filter(|_| !stashes.is_empty()));
