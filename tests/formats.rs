@@ -52,7 +52,7 @@ fn the_log_the_requests_and_the_snapshots_are_all_there() {
     fs::remove_dir_all(world.project.join("notes")).unwrap();
     assert_has(&world.ok(&["undo", &id]), "Restored 2 files");
     assert_eq!(world.read("notes/link"), "- ship\n");
-    assert_has(&world.ok(&["undo"]), "1 file and 1 stash and 1 branch");
+    assert_has(&world.ok(&["undo"]), "1 file, 1 stash and 1 branch");
 }
 
 #[test]

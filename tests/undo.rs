@@ -244,7 +244,7 @@ fn cleared_stashes_come_back_in_their_order() {
     assert_eq!(world.json(&["undo"]), json!([]));
 
     world.git(&["stash", "clear"]);
-    assert_has(&world.ok(&["undo", &id]), "Restored 2 stashes");
+    assert_has(&world.ok(&["undo", &id]), r#"Restored stash "On main: first" and stash "On main: second"."#);
     assert_eq!(git_says(&world, "stash list --format=%H%gs"), stashes);
     assert_has(&world.ok(&["undo", &id]), "Nothing to restore");
 }

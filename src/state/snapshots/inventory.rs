@@ -72,16 +72,14 @@ impl Inventory {
 
 impl fmt::Display for Inventory {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&tally(self.files.len(), self.tips.iter().map(|tip| &tip.of)))?;
+        f.write_str(&tally(self.files.len(), &self.tips))?;
         if self.bytes > 0 { write!(f, " ({})", units::show_size(self.bytes)) } else { Ok(()) }
     }
 }
 
 /// "2 files and 1 stash".
-pub(super) fn tally<'a>(files: usize, refs: impl Iterator<Item = &'a Ref>) -> String {
-    let (stashes, branches): (Vec<_>, Vec<_>) = refs.partition(|of| matches!(of, Ref::Stash(_)));
-    let counts = [(files, "file"), (stashes.len(), "stash"), (branches.len(), "branch")];
-    let counts = counts.into_iter().filter(|(count, _)| *count > 0);
-    let words = counts.map(|(count, noun)| text::count(count, noun));
-    words.reduce(|first, next| format!("{first} and {next}")).unwrap_or_else(|| "nothing".to_owned())
+pub(super) fn tally(files: usize, tips: &[Tip]) -> String {
+    let stashes = tips.iter().filter(|tip| matches!(tip.of, Ref::Stash(_))).count();
+    let counts = [(files, "file"), (stashes, "stash"), (tips.len() - stashes, "branch")];
+    text::listed(counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| text::count(*count, noun)))
 }

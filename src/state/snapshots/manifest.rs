@@ -107,7 +107,7 @@ impl Snapshot {
 
     /// "2 files and 1 stash".
     pub fn tally(&self) -> String {
-        inventory::tally(self.entries.len(), self.tips.iter().map(|tip| &tip.of))
+        inventory::tally(self.entries.len(), &self.tips)
     }
 
     pub(super) fn has_losses(&self) -> bool {

@@ -8,7 +8,7 @@ use std::{fmt, io};
 use anyhow::{Context, Result, ensure};
 
 use super::manifest::{Entry, Folder, RawPath, Snapshot, Stamp};
-use super::{Inventory, Label, git, inventory, mark_ran, root, take};
+use super::{Inventory, Label, git, mark_ran, root, take};
 use crate::model::{Doomed, Ref, text};
 use crate::state::config::UndoLimits;
 use crate::state::{Paths, new_id};
@@ -22,12 +22,12 @@ pub struct Restored {
 
 impl fmt::Display for Restored {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.files.len(), self.refs.as_slice()) {
-            (0, []) => f.write_str("Nothing to restore: all is as it was."),
-            (0, [only]) => write!(f, "Restored {only}."),
-            (files, [only]) => write!(f, "Restored {} and {only}.", text::count(files, "file")),
-            (files, refs) => write!(f, "Restored {}.", inventory::tally(files, refs.iter())),
+        if self.files.is_empty() && self.refs.is_empty() {
+            return f.write_str("Nothing to restore: all is as it was.");
         }
+        // By name, as a branch may have been given a new one.
+        let files = (!self.files.is_empty()).then(|| text::count(self.files.len(), "file"));
+        write!(f, "Restored {}.", text::listed(files.into_iter().chain(self.refs.iter().map(Ref::to_string))))
     }
 }
 
