@@ -72,13 +72,18 @@ fn the_inbox_keeps_its_token_and_the_channel_and_the_reviewer_go_on() {
 
     listener.set_nonblocking(true).unwrap();
     let (mut connections, mut heard) = (Vec::new(), Vec::new());
-    eventually("a signed event, and the ledger", || {
-        connections.extend(listener.accept().ok().map(|(stream, _)| stream));
-        for mut stream in &connections {
-            stream.set_nonblocking(true).unwrap();
-            let _ = std::io::Read::read_to_end(&mut stream, &mut heard);
-        }
-        let heard = String::from_utf8_lossy(&heard);
-        (heard.contains("webhook-signature") && heard.contains("Tidy the notes")).then_some(())
-    });
+    let mut hear = |words: &str| {
+        eventually(words, || {
+            connections.extend(listener.accept().ok().map(|(stream, _)| stream));
+            for mut stream in &connections {
+                stream.set_nonblocking(true).unwrap();
+                let _ = std::io::Read::read_to_end(&mut stream, &mut heard);
+            }
+            String::from_utf8_lossy(&heard).contains(words).then_some(())
+        })
+    };
+    // The reviewer gets the stored ledger, and the webhook is signed with the stored secret.
+    hear("Tidy the notes");
+    world.ok(&["deny", &text(&world.pending(1)[0]["id"])]);
+    hear("webhook-signature");
 }
