@@ -387,3 +387,10 @@ fn moves_that_multiply_past_the_deadline_are_held() {
     let moves = format!("a=dist/a; b=dist/b; {guesses}{}", "mv $a $b; mv $b $a; ".repeat(40));
     assert_has(&world.ok(&["check", &moves]), "take too long to follow");
 }
+
+#[test]
+fn a_folder_that_is_copied_onto_itself_is_not_compared_with_itself() {
+    let world = World::new();
+    world.write("notes/too-large-to-compare.bin", vec![1; 2 << 20]);
+    assert_titles(&world, &[("cp -r notes .", "")]);
+}

@@ -96,11 +96,11 @@ impl Survey<'_> {
     /// Copies one folder over another, which replaces the files that both have.
     pub fn merge_folder(&mut self, from: &Path, to: &Path, replaces: bool) {
         self.write_local(to, false);
-        if !replaces || !to.is_dir() || self.is_disposable(to) {
+        if !replaces || from == to || !to.is_dir() || self.is_disposable(to) {
             return;
         }
         let mut replaced = Vec::new();
-        self.tree.walk(from, |path, kind, _| {
+        let complete = self.tree.walk(from, |path, kind, _| {
             let twin = to.join(path.strip_prefix(from).unwrap_or(path));
             if kind.is_file()
                 && twin.is_file()
@@ -114,6 +114,9 @@ impl Survey<'_> {
             self.guard("Change", path, false);
         }
         let mut loss = self.loss(&replaced);
+        if !complete {
+            loss.doubt = Some("what is in both folders could not be compared in time".into());
+        }
         self.excuse_own(&mut loss, &replaced);
         self.report_loss(FsOverwrite, "Overwrite", slice::from_ref(&to.to_owned()), loss);
     }

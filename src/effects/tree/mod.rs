@@ -15,7 +15,8 @@ pub use git::{Entry, Failure, State};
 use crate::shell::{is_pattern, matches};
 
 /// Longer in a debug build, so that a test on a busy machine gets the verdict that it would on an idle one.
-const PATIENCE: Duration = Duration::from_secs(if cfg!(debug_assertions) { 10 } else { 3 });
+const PATIENCE: Duration =
+    Duration::from_secs(if cfg!(all(debug_assertions, not(fuzzing))) { 10 } else { 3 });
 const MAX_CONTENTS: u64 = 1 << 20;
 const MAX_LINKS: usize = 40;
 const MAX_MATCHES: usize = 20_000;
