@@ -63,6 +63,7 @@ impl<'a> Line<'a> {
             part: Part { text: command.text.clone(), ..Part::default() },
             output: Default::default(),
             scripts: Vec::new(),
+            spelled_out: Default::default(),
         };
         work(&mut survey);
         let shown = survey.settle_output();

@@ -1,5 +1,6 @@
 //! What is at hand while one part is judged.
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -28,6 +29,8 @@ pub struct Survey<'a> {
     pub output: Carried,
     /// The shell lines that the part starts.
     pub scripts: Vec<String>,
+    /// The command with its variables and input, masked once however many effects it has.
+    pub spelled_out: OnceCell<Option<String>>,
 }
 
 /// What the earlier parts of the call will have done by the time this one runs.
@@ -166,12 +169,16 @@ impl Survey<'_> {
     /// The canonical target of a command for a service. Any argument or variable may be what picks
     /// the account or the rows, so a grant is for all of them together.
     pub fn whole_command(&self) -> Option<String> {
-        let variables = self.command.environment.iter().map(|(name, value)| format!("{name}={value}"));
-        let input = self.command.input.as_deref().map(str::to_owned);
-        let words: Vec<_> = variables.chain(self.command.words.iter().cloned()).chain(input).collect();
+        let fits = |text: &String| is_known(text) && text.len() <= MAX_CANONICAL;
+        let spell = || {
+            let variables = self.command.environment.iter().map(|(name, value)| format!("{name}={value}"));
+            let input = self.command.input.as_deref().map(str::to_owned);
+            let words: Vec<_> = variables.chain(self.command.words.iter().cloned()).chain(input).collect();
+            Some(masked(&words.join(" "))).filter(fits)
+        };
+        let words = self.spelled_out.get_or_init(spell).as_ref()?;
         let place = self.site.away.as_ref().map_or(&self.site.folder, |away| &away.name);
-        Some(masked(&format!("{} in {place}", words.join(" "))))
-            .filter(|whole| is_known(whole) && whole.len() <= MAX_CANONICAL)
+        Some(format!("{words} in {}", masked(place))).filter(fits)
     }
 
     /// Whether the part runs in a container, whose own system and processes are no loss.

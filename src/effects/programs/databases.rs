@@ -143,17 +143,14 @@ pub fn run_sql(survey: &mut Survey, text: &str, database: Database) {
             }
         }
     };
-    let command = survey.whole_command();
     for loss in losses.iter().filter(|loss| !loss.target.strip_prefix("database ").is_some_and(is_for_tests))
     {
         let target = if name.is_empty() { loss.target.clone() } else { format!("{} in {name}", loss.target) };
         let effect = survey.report(loss.id, loss.verb, &target, &survey.shorten(&loss.statement));
         effect.loses.extend(file.clone());
         effect.loses_more = file.is_none();
-        effect.canonical = command
-            .as_ref()
-            .filter(|_| is_known(&loss.statement))
-            .map(|command| format!("{command}: {target}: {}", masked(&loss.statement)));
+        let canonical = effect.canonical.take().filter(|_| is_known(&loss.statement));
+        effect.canonical = canonical.map(|canonical| format!("{canonical}: {}", masked(&loss.statement)));
     }
 }
 
