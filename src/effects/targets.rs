@@ -67,7 +67,11 @@ impl Survey<'_> {
 
     /// The one local path that `word` stands for, if there is just one.
     pub fn local(&self, word: &str) -> Option<PathBuf> {
-        match self.targets(word, Look::Glance).as_slice() {
+        self.local_at(&self.site, word)
+    }
+
+    fn local_at(&self, site: &Site, word: &str) -> Option<PathBuf> {
+        match self.targets_at(site, word, Look::Glance).as_slice() {
             [Target::Local { path, .. }] => Some(path.clone()),
             _ => None,
         }
@@ -75,10 +79,7 @@ impl Survey<'_> {
 
     /// What is in a file by now: as the line wrote it, or else as it is on disk.
     pub fn text_of(&self, site: &Site, word: &str) -> Option<String> {
-        let on_disk = || match self.targets_at(site, word, Look::Glance).as_slice() {
-            [Target::Local { path, .. }] => self.tree.text(path),
-            _ => None,
-        };
+        let on_disk = || self.tree.text(&self.local_at(site, word)?);
         self.known.file(site, word).map(str::to_owned).or_else(on_disk)
     }
 

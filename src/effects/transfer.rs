@@ -1,6 +1,6 @@
 //! Copying and moving, and what that makes of later parts.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::slice;
 
 use super::loss::TOO_TANGLED;
@@ -37,11 +37,12 @@ impl Survey<'_> {
         }
         let first_effect = self.part.effects.len();
         let look = if how.removes_source { Look::At } else { Look::Through };
-        let is_folder = |path: PathBuf| path.is_dir() || self.past.folders.contains(&path);
-        let into_folder = how.into_folder.unwrap_or_else(|| {
-            sources.len() > 1 || destination.ends_with('/') || self.local(destination).is_some_and(&is_folder)
-        });
-        let may_fail = into_folder && self.local(destination).is_some_and(|path| !is_folder(path));
+        let is_folder =
+            self.local(destination).map(|path| path.is_dir() || self.past.folders.contains(&path));
+        let into_folder = how
+            .into_folder
+            .unwrap_or(sources.len() > 1 || destination.ends_with('/') || is_folder == Some(true));
+        let may_fail = into_folder && is_folder == Some(false);
         for word in sources {
             let carried = if how.removes_source { self.carried_by_file(word) } else { self.read(word) };
             for source in self.targets(word, look) {

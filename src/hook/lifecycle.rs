@@ -71,7 +71,9 @@ fn is_about(note: &Note, call: &Call) -> bool {
 fn close(run: &Run, notes: &Notes, note: &Note, ending: &Ending) {
     if let Ending::Ran { .. } = ending {
         let _ = snapshots::mark_ran(&run.paths, &note.id);
-        snapshots::sweep(&run.paths, &run.config.undo, None);
+        if snapshots::exists(&run.paths, &note.id) {
+            snapshots::sweep(&run.paths, &run.config.undo, None);
+        }
     } else {
         snapshots::discard_if_unused(&run.paths, &note.id);
     }

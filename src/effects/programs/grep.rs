@@ -6,7 +6,7 @@ use super::feeder;
 use super::readers::show;
 use crate::effects::flow::ENVIRONMENT;
 use crate::effects::survey::Survey;
-use crate::shell::{Args, Command, matches};
+use crate::shell::{Args, Command, among, matches};
 
 const OPTIONS: &str =
     "-e -f -m -A -B -C --regexp --file --max-count --include --exclude --exclude-dir --context";
@@ -63,10 +63,7 @@ fn may_match(pattern: &str, line: &str) -> bool {
 
 /// Whether a search for plain words finds only harmless lines, in `files` or in what `cat` pipes to it.
 fn finds_no_secret(survey: &Survey, args: &Args, pattern: &str, files: &[&str]) -> bool {
-    let shows_only_matches = args
-        .options
-        .iter()
-        .all(|(name, _)| ["-e", "-i", "-n", "-w", "-h", "-s", "-E", "-F"].contains(&name.as_str()));
+    let shows_only_matches = args.options.iter().all(|(name, _)| among("-e -i -n -w -h -s -E -F", name));
     let is_word = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_ ".contains(c));
     // `\w` is no letter, and `a|` matches every line.
     let is_plain = |branch: &str| {

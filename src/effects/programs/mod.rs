@@ -137,21 +137,17 @@ fn feeder<'a>(survey: &Survey<'a>, command: &Command) -> Option<&'a Command> {
 }
 
 /// The paths that `command` prints, or more, if it is one that lists files.
-pub fn listing(survey: &Survey, command: &Command, look: Look) -> Option<Vec<Target>> {
-    let mut command = command;
+pub fn listing<'a>(survey: &Survey<'a>, command: &'a Command, look: Look) -> Option<Vec<Target>> {
     // A filter only drops or reorders lines, so what goes into it covers what comes out.
-    let mut filters = Vec::new();
-    while is_filter(command) {
-        filters.push(command);
-        command = feeder(survey, command)?;
-    }
+    let filters = pipeline(survey, command).take_while(|stage| is_filter(stage));
+    let command = pipeline(survey, command).find(|stage| !is_filter(stage))?;
     let mut targets = match command.program() {
         "find" => Some(find::found(survey, command)),
         "git" if look == Look::At => git::listing(survey, command),
         "ls" => ls(survey, command),
         _ => None,
     }?;
-    for grep in filters.iter().filter(|filter| filter.program().ends_with("grep")) {
+    for grep in filters.filter(|filter| filter.program().ends_with("grep")) {
         narrow(&mut targets, grep);
     }
     Some(targets)
