@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::feeder;
 use super::readers::show;
+use super::redaction::{self, seeks_secrets};
 use crate::effects::flow::ENVIRONMENT;
 use crate::effects::survey::Survey;
 use crate::shell::{Args, Command, among, matches};
@@ -21,7 +22,7 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
     let patterns: Vec<_> = args.values("-e --regexp").chain(args.first().filter(|_| !in_options)).collect();
     let pattern = patterns.join("|");
     let counts = args.has("-q -c -l -L --quiet --count --files-with-matches --files-without-match --files");
-    let names_only = args.has("-o") && pattern.starts_with('^') && !pattern.contains('.');
+    let names_only = args.has("-o") && redaction::by_grep(&pattern);
     let recursive = !program.ends_with("grep") || args.has("-r -R --recursive");
     let files = if files.is_empty() && recursive && survey.command.input.is_none() { &["."] } else { files };
     show(survey, files, !counts && !names_only);
@@ -39,14 +40,6 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
         files.iter().for_each(|folder| search_env_file(survey, &args, &pattern, folder));
     }
     !args.has("--pre --hostname-bin --pager")
-}
-
-/// Whether a search for `pattern` is a search for credentials.
-fn seeks_secrets(pattern: &str) -> bool {
-    let pattern = pattern.to_lowercase();
-    let words =
-        ["key", "secret", "token", "pass", "cred", "auth", "aws", "api", "database", "_url", "stripe"];
-    !pattern.contains(char::is_alphabetic) || words.iter().any(|word| pattern.contains(word))
 }
 
 /// The words in one branch of a pattern such as `^(PORT|HOST)=`.

@@ -12,6 +12,7 @@ mod makers;
 mod network;
 mod processes;
 mod readers;
+mod redaction;
 
 use super::survey::Survey;
 use super::tables;

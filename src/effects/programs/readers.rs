@@ -1,5 +1,6 @@
 //! Programs that read files or print, and what of a secret each lets through.
 
+use super::redaction;
 use crate::effects::flow::ENVIRONMENT;
 use crate::effects::names;
 use crate::effects::survey::Survey;
@@ -70,8 +71,9 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
                 return false;
             };
             let args = Args::parse(words, valued);
-            let names_only =
-                args.value("-d --delimiter") == Some("=") && args.value("-f --fields") == Some("1");
+            let names_only = args.value("-d --delimiter") == Some("=")
+                && args.value("-f --fields") == Some("1")
+                && !args.has("--complement");
             let is_brief = program == "diff" && args.has("-q --brief");
             show(survey, &args.operands, !names_only && !is_brief);
             !(program == "base64" && args.has("-o"))
@@ -132,9 +134,7 @@ fn sed(survey: &mut Survey, words: &[String]) -> bool {
         }
         return false;
     }
-    let redacts =
-        |script: &&str| script.starts_with('s') && (script.contains("=.*") || script.contains("=).*"));
-    show(survey, files, !scripts.iter().any(redacts));
+    show(survey, files, !scripts.iter().any(|script| redaction::by_sed(script)));
     // Other commands of sed can write files and run programs.
     let prints_lines = |script: &&str| script.chars().all(|c| c.is_ascii_digit() || ",;$pqd ".contains(c));
     !args.has("-f --file") && scripts.iter().all(prints_lines)
@@ -147,10 +147,7 @@ fn awk(survey: &mut Survey, words: &[String]) -> bool {
     if args.value("-i") == Some("inplace") {
         files.iter().for_each(|file| survey.edit(file));
     }
-    let names_only = args.value("-F") == Some("=")
-        && (script.contains("$1") || script.contains("length("))
-        && !script.contains("$0")
-        && !script.contains("print $2");
+    let names_only = args.value("-F") == Some("=") && redaction::by_awk(script);
     show(survey, files, !names_only);
     for call in script.split("system(").skip(1) {
         let line = call.trim_start().strip_prefix('"').and_then(|text| text.split_once('"'));
@@ -169,11 +166,7 @@ fn query(survey: &mut Survey, words: &[String]) -> bool {
     if args.has("-i --inplace") {
         files.iter().for_each(|file| survey.edit(file));
     }
-    show(
-        survey,
-        files,
-        !filter.trim_end_matches(['[', ']']).ends_with("keys") && !filter.ends_with("length"),
-    );
+    show(survey, files, !redaction::by_query(filter));
     !args.has("-i --inplace -s --split-exp") && !filter.contains("env") && !filter.contains("$ENV")
 }
 
