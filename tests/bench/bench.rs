@@ -74,6 +74,14 @@ impl Run {
         Self::new(name, world.command(FLAGS), payload)
     }
 
+    /// The hook for a held call, at the desk, where it leaves the waiting to the host's dialog.
+    fn held(name: &str, world: &World, payload: &Value) -> Self {
+        let mut command = world.command(FLAGS);
+        command.env(ATTENDED.0, ATTENDED.1);
+        assert_eq!(Hook::start(&mut command, payload.to_string().as_bytes()).finish().decision(), "ask");
+        Self::new(name, command, payload)
+    }
+
     fn cat(world: &World) -> Self {
         Self::new("cat", world.program("/bin/cat"), &captured(world, &world.bash(HARMLESS)))
     }
@@ -184,10 +192,8 @@ fn git() {
     world.git(&["-c", "gc.auto=0", "commit", "-qm", "Vendor"]);
     let mut status = world.program("git");
     status.arg("status");
-    let mut hook = Run::hook("holdpoint: git reset --hard", &world, &world.bash("ls"), "pass");
     assert_has(&world.ok(&["check", "git reset --hard"]), "src/main.rs");
-    fs::write(&hook.stdin, world.bash("git reset --hard").to_string()).unwrap();
-    hook.command.env(ATTENDED.0, ATTENDED.1);
+    let hook = Run::held("holdpoint: git reset --hard", &world, &world.bash("git reset --hard"));
     compare(60, vec![Run::new("git status, 50,000 files", status, &Value::Null), hook]);
 }
 
@@ -203,6 +209,12 @@ fn length() {
         };
         compare(15, [10, 100, 1000].map(run).into());
     }
+    let run = |kilobytes: usize| {
+        let drops: String = (0..kilobytes * 50).map(|n| format!("DROP TABLE t{n:06};\n")).collect();
+        let call = world.bash(&format!("psql shop <<'EOF'\n{drops}EOF"));
+        Run::held(&format!("held SQL of {kilobytes} KB"), &world, &call)
+    };
+    compare(15, [10, 100, 1000].map(run).into());
 }
 
 /// Times a held call from its start to its event, and from its approval to the hook's exit.
