@@ -161,9 +161,9 @@ impl Survey<'_> {
                 inside.for_each(|target| self.gather(loss, target, kind));
             }
         }
-        for path in self.unwatched(root) {
+        for path in self.tree.unwatched(root).iter() {
             if path.ancestors().any(|above| sorted.contains(above)) {
-                self.gather(loss, &path, Kind::Changed);
+                self.gather(loss, path, Kind::Changed);
             }
         }
         let is_tracked = |path: &PathBuf| !entries.iter().any(|entry| path.starts_with(&entry.path));
@@ -175,14 +175,6 @@ impl Survey<'_> {
         {
             self.gather_from_repository(loss, submodule, std::slice::from_ref(submodule));
         }
-    }
-
-    /// The files whose changes git has been told not to report, as people do for local settings.
-    fn unwatched(&self, root: &Path) -> Vec<PathBuf> {
-        let listing = self.tree.git(root, &["ls-files", "-v", "-z"]).unwrap_or_default();
-        let names =
-            listing.split('\0').filter_map(|line| line.strip_prefix(['h', 's', 'S'])?.strip_prefix(' '));
-        names.map(|name| root.join(name)).filter(|path| path.is_file()).collect()
     }
 
     pub fn submodules(&self, root: &Path) -> Vec<PathBuf> {

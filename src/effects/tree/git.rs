@@ -60,7 +60,11 @@ type Answer = Result<Rc<[u8]>, Failure>;
 
 /// Nothing runs while a call is judged, so no question needs asking twice.
 #[derive(Default)]
-pub struct Cache(RefCell<HashMap<(PathBuf, Vec<OsString>), Answer>>);
+pub struct Cache {
+    answers: RefCell<HashMap<(PathBuf, Vec<OsString>), Answer>>,
+    /// Kept as paths, since they are picked from a listing of every tracked file.
+    unwatched: RefCell<HashMap<PathBuf, Rc<[PathBuf]>>>,
+}
 
 impl Tree {
     /// What differs from `HEAD` under `pathspecs`, in the repository whose top is `root`. Submodules
@@ -86,6 +90,17 @@ impl Tree {
         Ok(listing.split(|&byte| byte == 0).filter_map(entry).collect())
     }
 
+    /// The files whose changes git has been told not to report, as people do for local settings.
+    pub fn unwatched(&self, root: &Path) -> Rc<[PathBuf]> {
+        let find = || {
+            let listing = self.git(root, &["ls-files", "-v", "-z"]).unwrap_or_default();
+            let names =
+                listing.split('\0').filter_map(|line| line.strip_prefix(['h', 's', 'S'])?.strip_prefix(' '));
+            names.map(|name| root.join(name)).filter(|path| path.is_file()).collect()
+        };
+        Rc::clone(self.git.unwatched.borrow_mut().entry(root.to_owned()).or_insert_with(find))
+    }
+
     /// The output of a read-only git command run in `folder`.
     pub fn git(&self, folder: &Path, args: &[&str]) -> Result<String, Failure> {
         let output = self.ask(folder, args.iter().map(OsString::from).collect())?;
@@ -94,13 +109,13 @@ impl Tree {
 
     fn ask(&self, folder: &Path, args: Vec<OsString>) -> Answer {
         let key = (folder.to_owned(), args);
-        if let Some(answer) = self.git.0.borrow().get(&key) {
+        if let Some(answer) = self.git.answers.borrow().get(&key) {
             return answer.clone();
         }
         let reads_files = key.1.first().is_some_and(|verb| verb == "status" || verb == "diff");
         let filters = if reads_files { self.filters(folder)? } else { Vec::new() };
         let answer = self.run(folder, &key.1, &filters);
-        self.git.0.borrow_mut().insert(key, answer.clone());
+        self.git.answers.borrow_mut().insert(key, answer.clone());
         answer
     }
 
