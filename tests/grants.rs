@@ -281,3 +281,15 @@ fn an_approval_that_is_superseded_leaves_no_grant() {
     world.parked(|| world.ok(&["approve", &id, "--scope", "session"]));
     assert_eq!(world.json(&["grants"]), json!([]));
 }
+
+#[test]
+fn a_grant_for_less_than_a_second_is_refused() {
+    let world = World::new();
+    let (_hook, id) = world.park(&world.bash("rm -rf notes"));
+    assert_has(&world.refused(&["approve", &id, "--for", "500ms"]), "at least a second");
+    assert_has(
+        &world.refused(&["grants", "add", "--program", "make", "--for", "500ms"]),
+        "at least a second",
+    );
+    assert_eq!(world.json(&["grants"]), json!([]));
+}

@@ -87,7 +87,7 @@ fn list(grants: &[Grant]) {
 
 fn add(paths: &Paths, args: Add) -> Result<()> {
     agents::ensure_person(paths, process::id())?;
-    ensure!(args.lasts.is_none_or(|lasts| lasts.as_secs() > 0), "`for` must be at least a second");
+    args.lasts.map_or(Ok(()), Grant::check_lasts)?;
     let subject = match args.folder {
         Some(folder) => Subject::Folder {
             folder: folder.canonicalize().with_context(|| format!("cannot find {}", folder.display()))?,

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Answer, BY_TERMINAL, Delivery, Kind, Request, Scope, Status, check_answers, units};
+use super::{Answer, BY_TERMINAL, Delivery, Grant, Kind, Request, Scope, Status, check_answers, units};
 
 /// A decision as it arrives: the body of `POST /v1/requests/{id}/decision`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -146,7 +146,7 @@ impl DecisionForm {
                 scope != Scope::Once,
                 "`for` limits a grant, and `once` makes none; choose a wider scope"
             );
-            ensure!(lasts.as_secs() > 0, "`for` must be at least a second");
+            Grant::check_lasts(lasts)?;
         }
         let command = self.command.filter(|edited| Some(edited) != request.command.as_ref());
         if let Some(edited) = &command {

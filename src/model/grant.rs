@@ -170,6 +170,12 @@ pub struct Grant {
 }
 
 impl Grant {
+    /// A decision counts this time in whole seconds, so less would be none.
+    pub fn check_lasts(lasts: Duration) -> Result<()> {
+        ensure!(lasts.as_secs() > 0, "`for` must be at least a second");
+        Ok(())
+    }
+
     /// Ties `subject` to as much of `place` as `scope` calls for.
     pub fn new(id: String, subject: &Subject, scope: Scope, place: &Place, now: Timestamp) -> Result<Self> {
         let known = scope != Scope::Once && place.scopes().contains(&scope);
