@@ -36,7 +36,7 @@ const EMPTY_TABLE: &str = "delete_all destroy_all deleteMany delete_many truncat
 #[derive(Default)]
 pub struct Seen {
     /// It has a client of the application's database.
-    console: bool,
+    has_client: bool,
     /// It makes files whose names are not known, so one that it deletes is likely one of those.
     makes_files: bool,
     uses_cloud: bool,
@@ -64,7 +64,7 @@ impl Seen {
         let in_memory = code.contains(":memory:");
         Self {
             database: server.map(|server| (server.to_owned(), false)),
-            console: (!in_memory && (has(CLIENTS) || (has("query") && code.contains(".commit()")))),
+            has_client: !in_memory && (has(CLIENTS) || (has("query") && code.contains(".commit()"))),
             makes_files: code.contains("tempfile"),
             uses_cloud: code.contains("boto3"),
             uses_pathlib: code.contains("Path"),
@@ -312,7 +312,9 @@ impl Reader<'_, '_, '_> {
         let database = match &self.seen.database {
             Some((path, true)) => Database::File(path),
             Some((name, false)) => Database::Server(name),
-            None if self.seen.console || (name == "drop_all" && !self.seen.in_memory) => Database::Server(""),
+            None if self.seen.has_client || (name == "drop_all" && !self.seen.in_memory) => {
+                Database::Server("")
+            }
             None => return,
         };
         let names: Vec<_> = receiver
