@@ -21,5 +21,6 @@ mod policy;
 mod process;
 mod shell;
 mod state;
+mod workspace;
 
 pub use cli::main;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use super::Paths;
 use crate::model::Project;
+use crate::workspace::Repository;
 
 /// The project of this process's folder.
 pub fn here(paths: &Paths) -> Result<Project> {
@@ -19,9 +20,9 @@ pub fn here(paths: &Paths) -> Result<Project> {
 pub fn find(cwd: &Path, workspace: Option<&Path>, home: Option<&Path>) -> Option<Project> {
     let cwd = cwd.is_absolute().then(|| cwd.canonicalize().ok())??;
     // Dotfiles kept in git do not make all of home one project.
-    let mut folders = cwd.ancestors().take_while(|folder| Some(*folder) != home);
-    let root = match folders.find(|folder| folder.join(".git").exists()) {
-        Some(root) => root.to_owned(),
+    let is_above = |root: &Path| home.is_some_and(|home| cwd.starts_with(home) && home.starts_with(root));
+    let root = match Repository::containing(&cwd).filter(|found| !is_above(&found.root)) {
+        Some(Repository { root }) => root,
         None => workspace
             .and_then(|root| root.canonicalize().ok())
             .filter(|root| cwd.starts_with(root))

@@ -1,0 +1,10 @@
+//! The one way to look at a project on disk, shared by the effects and the checkpoints.
+//!
+//! [`Repository`] finds the git work tree that a path is in, by reading files alone. [`Git`] runs git
+//! there, with a deadline and without any program that the repository has configured.
+
+mod git;
+mod repository;
+
+pub use git::{Failure, Git};
+pub use repository::Repository;
