@@ -47,6 +47,7 @@ fn effects_of(mut json: Value) {
         binary: None,
         host_folders: Vec::new(),
         secrets: |_| Secrets::default(),
+        authorship: std::rc::Rc::new(crate::model::NoAuthorship),
     };
     if let Ok(Occasion::Call(call, _)) = Payload::new(json, None, None).decode() {
         effects::of(&call, &context);

@@ -74,9 +74,6 @@ impl Survey<'_> {
         self.past.copies.retain(|_, copy| !paths.iter().any(|path| copy.starts_with(path)));
         let mut loss = self.loss(&paths);
         let is_harmless = loss.is_empty();
-        if !is_harmless {
-            self.list_spares(&paths);
-        }
         self.excuse_own(&mut loss, &by_name);
         self.report_loss(FsDelete, "Delete", &paths, loss);
         // Another repository's files can be restored, but they are not the agent's to remove.

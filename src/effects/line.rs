@@ -21,7 +21,7 @@ impl<'a> Line<'a> {
     pub fn new(origin: &'a Origin, context: &'a Context) -> Self {
         let cwd = origin.cwd.as_deref().or(context.project.as_deref()).filter(|cwd| cwd.is_absolute());
         Self {
-            tree: Tree::new(origin.transcript.clone()),
+            tree: Tree::new(context.authorship.clone()),
             places: Places::new(context),
             past: Past::default(),
             cwd: cwd.and_then(Path::to_str),

@@ -267,29 +267,6 @@ impl Survey<'_> {
             || (is_backup(path) && self.tree.is_touched(path))
     }
 
-    /// Lists all that goes with `paths`, short of what a tool can make again.
-    pub fn list_spares(&mut self, paths: &[PathBuf]) {
-        let mut spares = Vec::new();
-        let mut visit = |path: &Path, file: fs::FileType, _| {
-            let name = Path::new(path.file_name().unwrap_or_default());
-            if spares.len() >= MAX_FILES {
-                return Step::Stop;
-            } else if file.is_dir() && (name == ".git" || names::is_output(name, false)) {
-                return Step::Skip;
-            } else if !file.is_dir() || fs::read_dir(path).is_ok_and(|mut inside| inside.next().is_none()) {
-                spares.push(path.to_owned());
-            }
-            Step::Enter
-        };
-        for path in paths.iter().filter(|path| !self.is_disposable(path)) {
-            let Some(file) = self.tree.kind(path) else { continue };
-            if matches!(visit(path, file, 0), Step::Enter) && file.is_dir() {
-                self.tree.walk(path, &mut visit);
-            }
-        }
-        self.part.spares.append(&mut spares);
-    }
-
     /// Takes out of `loss` what the agent made in this session and now removes by name.
     pub fn excuse_own(&mut self, loss: &mut Loss, named: &[PathBuf]) {
         let new: BTreeSet<&Path> =

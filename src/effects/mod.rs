@@ -22,10 +22,11 @@ mod tree;
 mod wording;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use self::line::Line;
 use self::survey::Survey;
-use crate::model::{Action, Call, EffectId, Part, Secrets, address};
+use crate::model::{Action, Authorship, Call, EffectId, Part, Secrets, address};
 use crate::shell::file_name;
 
 /// The surroundings of a call.
@@ -46,6 +47,7 @@ pub struct Context {
     pub host_folders: Vec<PathBuf>,
     /// Loads the values in a project's env files. Most calls have no need of them.
     pub secrets: fn(Option<&Path>) -> Secrets,
+    pub authorship: Rc<dyn Authorship>,
 }
 
 /// The parts of `call`, each with its effects. What cannot be read is an effect too.

@@ -47,7 +47,7 @@ impl<'a> Places<'a> {
 
     fn resolved(&self) -> &Context {
         self.resolved.get_or_init(|| {
-            let (given, tree) = (self.context, Tree::new(None));
+            let (given, tree) = (self.context, Tree::new(self.context.authorship.clone()));
             let resolve = |path: &PathBuf| tree.resolve(&std::path::absolute(path).unwrap_or_default(), true);
             Context {
                 home: given.home.as_ref().map(resolve),
@@ -135,7 +135,7 @@ impl<'a> Places<'a> {
 
     /// Whether `path` is in another work tree of the project's own repository.
     fn is_worktree(&self, path: &Path) -> bool {
-        let tree = Tree::new(None);
+        let tree = Tree::new(self.context.authorship.clone());
         let pointer =
             tree.repository(path).and_then(|root| tree.text(&root.join(".git"))).unwrap_or_default();
         let git_folder = pointer.trim().strip_prefix("gitdir: ").map(Path::new);

@@ -16,6 +16,7 @@ fn parts(command: &str) -> Vec<Part> {
         binary: None,
         host_folders: Vec::new(),
         secrets: |_| Secrets::default(),
+        authorship: std::rc::Rc::new(crate::model::NoAuthorship),
     };
     let action = Action::Shell { command: command.to_owned(), unsandboxed: false };
     let call = Call { origin: Origin::default(), action, ..Call::default() };

@@ -45,6 +45,7 @@ impl<'a> Judge<'a> {
             config: paths.config.clone(),
             binary: Paths::binary().ok(),
             secrets: env_files::secrets,
+            authorship: std::rc::Rc::new(BirthTimes(origin.transcript.clone())),
         };
         let tightening = project.as_ref().map_or_else(|| Ok(Config::default()), Config::of_project);
         Self { paths, config, context, tightening, project, place }
@@ -106,5 +107,30 @@ impl<'a> Judge<'a> {
         words.sort_unstable();
         words.dedup();
         grants::load_mentioning(self.paths, &words)
+    }
+}
+
+/// Authorship by file times, counted from the birth of the session's transcript.
+#[derive(Debug)]
+struct BirthTimes(Option<PathBuf>);
+
+impl BirthTimes {
+    fn is_later(&self, time: std::io::Result<std::time::SystemTime>) -> bool {
+        let start = self.0.as_ref().and_then(|transcript| transcript.metadata().ok()?.created().ok());
+        time.ok().zip(start).is_some_and(|(time, start)| time > start)
+    }
+}
+
+impl crate::model::Authorship for BirthTimes {
+    fn is_own(&self, path: &std::path::Path) -> bool {
+        self.is_later(path.symlink_metadata().and_then(|found| found.created()))
+    }
+
+    fn is_touched(&self, path: &std::path::Path) -> bool {
+        use std::os::unix::fs::MetadataExt;
+        let changed = |found: std::fs::Metadata| {
+            std::time::Duration::new(found.ctime() as u64, found.ctime_nsec() as u32)
+        };
+        self.is_later(path.symlink_metadata().map(|found| std::time::UNIX_EPOCH + changed(found)))
     }
 }

@@ -56,6 +56,7 @@ catalogue! {
     SecretStore = "secret.store",
     GuardSettings = "guard.settings",
     GuardTamper = "guard.tamper",
+    GuardUndo = "guard.undo",
     JailWiden = "jail.widen",
     ShellUnreadable = "shell.unreadable",
 }
@@ -63,7 +64,7 @@ catalogue! {
 impl EffectId {
     /// Whether the effect touches holdpoint itself.
     pub const fn is_guard(self) -> bool {
-        matches!(self, Self::GuardSettings | Self::GuardTamper)
+        matches!(self, Self::GuardSettings | Self::GuardTamper | Self::GuardUndo)
     }
 
     /// Whether the effect is denied unless a rule names it.

@@ -13,6 +13,7 @@ macro_rules! display_as_word {
 pub(crate) use display_as_word;
 
 pub mod address;
+mod authorship;
 mod call;
 mod decision;
 mod doomed;
@@ -33,6 +34,9 @@ mod stakes;
 pub mod text;
 pub mod units;
 
+pub use authorship::Authorship;
+#[cfg(any(test, fuzzing))]
+pub use authorship::NoAuthorship;
 pub use call::{Action, Call, Change, Origin};
 pub use decision::{Decision, DecisionForm, Ending, Verb};
 pub use doomed::{Doomed, Ref, Tip};

@@ -31,9 +31,8 @@ pub struct Part {
     pub writes: Vec<PathBuf>,
     /// Some of `writes` come from a redirect, which a rule or grant for the program does not cover.
     pub redirects: bool,
-    /// Files that the agent wrote in this session, and now removes or replaces. No effect, but worth a snapshot.
+    /// Files that the agent wrote in this session, and now removes or replaces. That is no effect, but
+    /// only because a checkpoint keeps them.
     pub removes_own: Vec<PathBuf>,
-    /// What it deletes along with something of worth, so that an undo can leave no gaps.
-    pub spares: Vec<PathBuf>,
     pub effects: Vec<Effect>,
 }

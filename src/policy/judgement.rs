@@ -127,7 +127,7 @@ impl Judgement {
         let own = self.parts.iter().flat_map(|part| &part.removes_own);
         Doomed {
             paths: distinct(effects().flat_map(|effect| &effect.loses).chain(own).cloned()),
-            spares: self.parts.iter().flat_map(|part| &part.spares).cloned().collect(),
+            spares: Vec::new(),
             tips: distinct(effects().flat_map(|effect| &effect.strands).cloned()),
         }
     }

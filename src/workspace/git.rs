@@ -87,7 +87,8 @@ impl Git {
     fn without_filters(&self) -> Result<Vec<OsString>, Failure> {
         let names = self.run(&["config", "--list", "--name-only", "-z"])?;
         let filters = names.split(|&byte| byte == 0).filter(|name| name.starts_with(b"filter."));
-        let option = |name| OsStr::from_bytes(&[b"--config-env=", name, b"=NOTHING"].concat()).to_owned();
+        let option =
+            |name: &[u8]| OsStr::from_bytes(&[b"--config-env=", name, b"=NOTHING"].concat()).to_owned();
         Ok(filters.map(option).collect())
     }
 

@@ -4,7 +4,9 @@
 //! there, with a deadline and without any program that the repository has configured.
 
 mod git;
+mod regenerable;
 mod repository;
 
 pub use git::{Failure, Git};
+pub use regenerable::{is_ignored, is_named_as_output, is_regenerable};
 pub use repository::Repository;

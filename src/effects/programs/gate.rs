@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::effects::places::Zone;
 use crate::effects::survey::Survey;
-use crate::model::EffectId::{GuardSettings, GuardTamper, JailWiden};
+use crate::model::EffectId::{GuardSettings, GuardTamper, GuardUndo, JailWiden};
 use crate::shell::{Args, among, is_known};
 
 const FOR_A_PERSON: &str = "only a person may do that, and never the agent that is being guarded";
@@ -20,8 +20,7 @@ pub fn holdpoint(survey: &mut Survey, words: &[String]) {
         ["grants", action, ..] => among("add revoke", action) || !is_known(action),
         ["channel", action, ..] => among("add remove", action) || !is_known(action),
         ["daemon", action, ..] => among("stop run detach", action) || !is_known(action),
-        // Without an id, it lists the snapshots.
-        ["undo", _, ..] => true,
+        ["undo", ..] => return undo(survey, words),
         [verb, ..] => among("approve deny answer release watch inbox uninstall", verb) || !is_known(verb),
         [] => false,
     };
@@ -30,6 +29,15 @@ pub fn holdpoint(survey: &mut Survey, words: &[String]) {
         survey.report(GuardTamper, "Run", &format!("holdpoint {}", named.join(" ")), FOR_A_PERSON);
     } else if args.first() == Some("install") && !asks_help && !args.has("--dry-run") {
         survey.report(GuardSettings, "Change", "holdpoint's hook entries", "they decide what is guarded");
+    }
+}
+
+/// An agent may ask to undo. With nothing to act on, the command only lists what can be undone.
+fn undo(survey: &mut Survey, words: &[String]) {
+    let what: Vec<&str> =
+        words.iter().map(String::as_str).filter(|word| !among("undo --json", word)).collect();
+    if !what.is_empty() {
+        survey.report(GuardUndo, "Undo", &what.join(" "), "it puts files back as they were before");
     }
 }
 

@@ -6,12 +6,13 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fs::{self, File, FileType};
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 pub use git::{Entry, Failure, State};
 
+use crate::model::Authorship;
 use crate::shell::{is_pattern, matches};
 
 /// Longer in a debug build, so that a test on a busy machine gets the verdict that it would on an idle one.
@@ -23,8 +24,7 @@ const MAX_MATCHES: usize = 20_000;
 const PATH_MAX: usize = 4096;
 
 pub struct Tree {
-    transcript: Option<PathBuf>,
-    session_start: OnceCell<Option<SystemTime>>,
+    authorship: Rc<dyn Authorship>,
     deadline: OnceCell<Instant>,
     /// What each path that has been looked at links to, if anything.
     links: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
@@ -39,9 +39,9 @@ pub enum Step {
 }
 
 impl Tree {
-    pub fn new(transcript: Option<PathBuf>) -> Self {
-        let (session_start, deadline, links, git) = Default::default();
-        Self { transcript, session_start, deadline, links, git }
+    pub fn new(authorship: Rc<dyn Authorship>) -> Self {
+        let (deadline, links, git) = Default::default();
+        Self { authorship, deadline, links, git }
     }
 
     /// The clock starts with the first look that may take long.
@@ -101,23 +101,12 @@ impl Tree {
         fs::symlink_metadata(path).ok().map(|metadata| metadata.file_type())
     }
 
-    fn session_start(&self) -> Option<SystemTime> {
-        *self.session_start.get_or_init(|| fs::metadata(self.transcript.as_ref()?).ok()?.created().ok())
-    }
-
-    /// Whether the file came to be during this agent session. Without birth times, none did.
     pub fn is_new(&self, path: &Path) -> bool {
-        let born = fs::symlink_metadata(path).and_then(|metadata| metadata.created()).ok();
-        born.zip(self.session_start()).is_some_and(|(born, start)| born > start)
+        self.authorship.is_own(path)
     }
 
-    /// Whether the file was made, changed or renamed during this agent session.
     pub fn is_touched(&self, path: &Path) -> bool {
-        let changed = |m: fs::Metadata| {
-            Some(Duration::new(m.ctime().try_into().ok()?, m.ctime_nsec().try_into().ok()?))
-        };
-        let changed = fs::symlink_metadata(path).ok().and_then(changed);
-        changed.zip(self.session_start()).is_some_and(|(changed, start)| UNIX_EPOCH + changed > start)
+        self.authorship.is_touched(path)
     }
 
     /// The contents of a regular file of at most 1 MB.

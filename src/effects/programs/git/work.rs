@@ -253,9 +253,6 @@ pub fn clean(survey: &mut Survey, words: &[String]) {
     for file in loss.files.keys() {
         survey.guard("Delete", file, false);
     }
-    if !loss.is_empty() {
-        survey.list_spares(&cleaned);
-    }
     let named: Vec<_> = args.operands.iter().filter_map(|word| survey.local(word)).collect();
     survey.excuse_own(&mut loss, &named);
     survey.report_loss(

@@ -1,0 +1,30 @@
+//! Whose work a file is.
+
+use std::fmt::Debug;
+use std::path::Path;
+
+/// What one agent session has done to files, as far as is known. Paths are absolute.
+pub trait Authorship: Debug {
+    /// Whether the file or folder first appeared during one of the session's calls, and holds
+    /// nobody else's work.
+    fn is_own(&self, path: &Path) -> bool;
+
+    /// Whether the file was last changed during one of the session's calls.
+    fn is_touched(&self, path: &Path) -> bool;
+}
+
+/// A session that has done nothing yet.
+#[cfg(any(test, fuzzing))]
+#[derive(Debug)]
+pub struct NoAuthorship;
+
+#[cfg(any(test, fuzzing))]
+impl Authorship for NoAuthorship {
+    fn is_own(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn is_touched(&self, _: &Path) -> bool {
+        false
+    }
+}
