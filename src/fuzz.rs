@@ -48,6 +48,7 @@ fn effects_of(mut json: Value) {
         host_folders: Vec::new(),
         secrets: |_| Secrets::default(),
         authorship: std::rc::Rc::new(crate::model::NoAuthorship),
+        tools: Default::default(),
     };
     if let Ok(Occasion::Call(call, _)) = Payload::new(json, None, None).decode() {
         effects::of(&call, &context);

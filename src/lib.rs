@@ -21,6 +21,7 @@ mod policy;
 mod process;
 mod shell;
 mod state;
+mod toolfile;
 mod workspace;
 
 pub use cli::main;

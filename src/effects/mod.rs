@@ -1,6 +1,6 @@
 //! Works out what a call would do, and above all what it would destroy.
 //!
-//! Each part of a call gets a [`Survey`], which knows the program (`programs`, `tables`), turns its
+//! Each part of a call gets a [`Survey`], which knows the program (`programs`), turns its
 //! arguments into paths (`targets`), and asks the work tree what is there to lose (`tree`, `loss`).
 
 mod code;
@@ -15,7 +15,6 @@ mod programs;
 mod secret_files;
 mod sql;
 mod survey;
-mod tables;
 mod targets;
 mod transfer;
 mod tree;
@@ -28,6 +27,7 @@ use self::line::Line;
 use self::survey::Survey;
 use crate::model::{Action, Authorship, Call, EffectId, Part, Secrets, address};
 use crate::shell::file_name;
+use crate::toolfile::Library;
 
 /// The surroundings of a call.
 #[derive(Debug, Clone)]
@@ -48,6 +48,7 @@ pub struct Context {
     /// Loads the values in a project's env files. Most calls have no need of them.
     pub secrets: fn(Option<&Path>) -> Secrets,
     pub authorship: Rc<dyn Authorship>,
+    pub tools: Rc<Library>,
 }
 
 /// The parts of `call`, each with its effects. What cannot be read is an effect too.

@@ -17,6 +17,7 @@ fn parts(command: &str) -> Vec<Part> {
         host_folders: Vec::new(),
         secrets: |_| Secrets::default(),
         authorship: std::rc::Rc::new(crate::model::NoAuthorship),
+        tools: Default::default(),
     };
     let action = Action::Shell { command: command.to_owned(), unsandboxed: false };
     let call = Call { origin: Origin::default(), action, ..Call::default() };

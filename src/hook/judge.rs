@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use crate::model::{Call, Grant, Kind, Mode, Origin, Part, Place, Project, Rule, Verdict};
 use crate::policy::{Judgement, Policy};
 use crate::state::config::Config;
-use crate::state::{self, Paths, env_files, grants};
+use crate::state::{self, Paths, env_files, grants, tool_files};
 use crate::{effects, host, shell};
 
 pub struct Judge<'a> {
@@ -46,6 +46,7 @@ impl<'a> Judge<'a> {
             binary: Paths::binary().ok(),
             secrets: env_files::secrets,
             authorship: std::rc::Rc::new(BirthTimes(origin.transcript.clone())),
+            tools: tool_files::library(paths, project.as_ref()).into(),
         };
         let tightening = project.as_ref().map_or_else(|| Ok(Config::default()), Config::of_project);
         Self { paths, config, context, tightening, project, place }
@@ -55,7 +56,7 @@ impl<'a> Judge<'a> {
         let parts = self.parts(call)?;
         let grants = match &self.tightening {
             _ if parts.is_empty() => Ok(Vec::new()),
-            Ok(_) => self.grants_for(&parts),
+            Ok(_) => self.context.tools.check().and_then(|()| self.grants_for(&parts)),
             Err(error) => Err(anyhow!("{error:#}")),
         };
         match grants {

@@ -85,6 +85,31 @@ pub fn listed(items: impl Iterator<Item = String>) -> String {
     }
 }
 
+/// "a, b, c and 2 more".
+pub fn some_of(names: &[impl AsRef<str>]) -> String {
+    let first = names.iter().take(3).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(3) {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
+/// The line and column of a byte, counted from one.
+pub fn position(text: &str, offset: usize) -> (usize, usize) {
+    let before = text.get(..offset).unwrap_or_default();
+    (before.matches('\n').count() + 1, before.chars().rev().take_while(|c| *c != '\n').count() + 1)
+}
+
+/// "line 3, column 1: unknown field `mode`".
+pub fn toml_error(text: &str, error: &toml::de::Error) -> String {
+    let (line, column) = position(text, error.span().map_or(0, |span| span.start));
+    let header = text.lines().nth(line - 1).unwrap_or_default().trim();
+    let is_lone_table = header.starts_with('[') && error.message().ends_with("expected a sequence");
+    let why =
+        if is_lone_table { &format!("write [{header}], as there may be several") } else { error.message() };
+    format!("line {line}, column {column}: {}", why.trim())
+}
+
 /// The SHA-256 of some bytes, in hexadecimal.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))

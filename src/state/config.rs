@@ -11,6 +11,7 @@ use super::channels::Channels;
 use super::inbox::{self, PublicUrl};
 use super::reviewer::Reviewer;
 use super::{Paths, files};
+use crate::model::text::toml_error;
 use crate::model::{Kind, Mode, Project, Rule, units};
 use crate::process;
 
@@ -133,15 +134,7 @@ impl Config {
             Err(_) => toml::from_str::<files::Versioned>(&text).map_or(VERSION, |file| file.version),
         };
         files::check_version(path, version, VERSION)?;
-        let config = parsed.map_err(|error| {
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-            let line = before.matches('\n').count() + 1;
-            let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
-            let is_lone_rule = text.lines().nth(line - 1).is_some_and(|header| header.trim() == "[rule]");
-            let why =
-                if is_lone_rule { "write [[rule]], as there may be several" } else { error.message().trim() };
-            anyhow!("{}, line {line}, column {column}: {why}", path.display())
-        })?;
+        let config = parsed.map_err(|error| anyhow!("{}, {}", path.display(), toml_error(&text, &error)))?;
         if let Some(index) = config.rules.iter().position(|rule| rule.tool.is_none() && rule.effect.is_none())
         {
             bail!("{}: rule {} needs `match` or `effect`", path.display(), index + 1);

@@ -17,6 +17,7 @@ mod paths;
 pub mod project;
 pub mod reviewer;
 pub mod snapshots;
+pub mod tool_files;
 
 use anyhow::{Result, anyhow};
 

@@ -6,11 +6,12 @@ use super::tokens::Token;
 use super::{Arguments, Language, Reader, Value};
 use crate::effects::flow::{Carried, ENVIRONMENT};
 use crate::effects::names;
-use crate::effects::programs::{Database, is_for_tests, run_sql, send_words};
+use crate::effects::programs::{Database, run_sql, send_words};
 use crate::effects::wording::masked;
 use crate::model::EffectId::{DbDeleteRows, DbDrop, InfraDelete};
 use crate::model::address;
 use crate::shell::{UNKNOWN, among, is_known, quote};
+use crate::toolfile::is_for_tests;
 
 const DELETE_TREE: &str = "rmtree rmSync rmdirSync rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree \
     rimraf rimrafSync removeSync emptyDirSync";

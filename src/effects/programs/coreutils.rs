@@ -14,7 +14,6 @@ pub fn examine(survey: &mut Survey, program: &str, words: &[String]) -> bool {
             let args = Args::parse(words, "");
             survey.delete(&args.operands, args.has("-r -R --recursive"));
         }
-        "rimraf" | "del-cli" => survey.delete(&Args::parse(words, "").operands, true),
         "shred" => {
             let args = Args::parse(words, "-n -s --iterations --size");
             let (disks, files): (Vec<&str>, _) =

@@ -2,12 +2,13 @@
 
 use crate::effects::code::{self, Language};
 use crate::effects::places::{self, Zone};
+use crate::effects::sql;
 use crate::effects::survey::Survey;
 use crate::effects::targets::{Look, Target};
 use crate::effects::wording::{masked, some_of};
-use crate::effects::{sql, tables};
 use crate::model::EffectId::{DbDeleteRows, DbDrop, DbReset, InfraShutdown};
 use crate::shell::{Args, Command, among, is_known};
+use crate::toolfile::is_for_tests;
 
 /// A client's programs, its options that hold statements, and its other options with a value.
 const SERVER_CLIENTS: &[(&str, &str, &str)] = &[
@@ -108,14 +109,6 @@ pub enum Database<'a> {
     File(&'a str),
     /// Its name, host or URL, as far as the command gives them.
     Server(&'a str),
-}
-
-/// Databases that test suites make and drop as a matter of course.
-pub fn is_for_tests(name: &str) -> bool {
-    let mut words =
-        name.split(" at ").next().unwrap_or(name).rsplit('/').next().unwrap_or(name).split(['_', '-', '.']);
-    words.any(|word| among("test tests testing testdb e2e tmp temp scratch", word))
-        && !tables::is_production(name)
 }
 
 pub fn run_sql(survey: &mut Survey, text: &str, database: Database) {

@@ -1,8 +1,8 @@
 //! Interpreters: finds the code that they are given, or the tool that they start.
 
 use crate::effects::code::{self, Language};
+use crate::effects::names;
 use crate::effects::survey::Survey;
-use crate::effects::{names, tables};
 use crate::shell::{Args, among, file_name, is_shell};
 
 /// Returns whether `program` is one of these, and needs no more judging.
@@ -65,7 +65,7 @@ fn interpret(survey: &mut Survey, language: Language, words: &[String], inline: 
     }
     let (code, carried) = match rest.split_first().filter(|(script, _)| !among("- /dev/stdin", script)) {
         _ if !lines.is_empty() => (lines.join("\n"), None),
-        Some((script, rest)) if tables::knows(file_name(script)) => {
+        Some((script, rest)) if survey.places.context.tools.knows(file_name(script)) => {
             return start_tool(survey, file_name(script), rest);
         }
         Some((script, _)) => {
@@ -84,8 +84,8 @@ fn interpret(survey: &mut Survey, language: Language, words: &[String], inline: 
 /// Only a tool in the tables is followed, and none of those leads back here.
 fn start_tool(survey: &mut Survey, tool: &str, words: &[String]) {
     super::makers::examine(survey, tool, words);
-    if tables::knows(tool) && !console(survey, tool, words) {
-        tables::examine(survey, tool, words);
+    if survey.places.context.tools.knows(tool) && !console(survey, tool, words) {
+        super::described::examine(survey, tool, words);
     }
 }
 
@@ -119,11 +119,8 @@ fn console(survey: &mut Survey, program: &str, words: &[String]) -> bool {
         | ("heroku", ["pg:psql", ..])
         | ("prisma", ["db", "execute", ..])
         | ("wrangler", ["d1", "execute", ..]) => super::run_sql(survey, given, super::Database::Server("")),
-        ("pnpm" | "yarn" | "bun", [tool, ..])
-            if !among("pnpm yarn bun", tool) && (tables::knows(tool) || *tool == "rimraf") =>
-        {
-            let rest = words.splitn(2, |word| word == tool).last().unwrap_or_default();
-            super::examine(survey, tool, rest);
+        ("pnpm" | "yarn" | "bun", [tool, ..]) if among("vercel wrangler prisma supabase", tool) => {
+            return console(survey, tool, words.splitn(2, |word| word == tool).last().unwrap_or_default());
         }
         _ => return false,
     }

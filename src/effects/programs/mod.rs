@@ -1,8 +1,9 @@
-//! The programs whose effects take more than a row in a table to work out.
+//! The programs whose effects take more than a tool file to work out.
 
 mod copying;
 mod coreutils;
 mod databases;
+mod described;
 mod find;
 mod gate;
 mod git;
@@ -15,16 +16,19 @@ mod readers;
 mod redaction;
 
 use super::survey::Survey;
-use super::tables;
 use super::targets::{Look, Target};
 use crate::model::patch;
 use crate::shell::{Args, Command, Source, UNKNOWN, among, file_name, is_known, matches, quote};
 
-pub use databases::{Database, is_for_tests, run_sql};
+pub use databases::{Database, run_sql};
 pub use network::send_words;
 
-/// Programs that are used as `program subcommand …`, besides those in the tables.
+/// Programs that are used as `program subcommand …`, besides those that a tool file describes.
 const HAVE_SUBCOMMANDS: &str = "go pip pip3 rustup conda bundle dotnet swift holdpoint deno mise just task";
+
+/// Options that come before a subcommand and have a value, in any tool that has them.
+const GLOBAL_OPTIONS: &str = "-C -n -H -R --namespace --context --kube-context --kubeconfig --profile --region \
+    --project --host --cwd --dir --prefix --filter --workdir --repo --manifest-path";
 
 /// Judges `program` with its arguments. A program that runs another by name comes back here.
 pub fn examine(survey: &mut Survey, program: &str, args: &[String]) {
@@ -41,8 +45,8 @@ pub fn examine(survey: &mut Survey, program: &str, args: &[String]) {
     if args.first().is_some_and(|first| among("--help --version", first)) {
         return;
     }
-    if tables::knows(program) || among(HAVE_SUBCOMMANDS, program) {
-        let (_, rest) = Args::leading(args, tables::GLOBAL_OPTIONS);
+    if survey.places.context.tools.knows(program) || among(HAVE_SUBCOMMANDS, program) {
+        let (_, rest) = Args::leading(args, GLOBAL_OPTIONS);
         survey.part.subcommand =
             survey.part.subcommand.take().or(rest.first().filter(|w| is_known(w)).cloned());
     }
@@ -61,7 +65,7 @@ pub fn examine(survey: &mut Survey, program: &str, args: &[String]) {
         "apply_patch" | "applypatch" => apply_patch(survey, args),
         "holdpoint" => gate::holdpoint(survey, args),
         _ if families.iter().any(|family| family(survey, program, args)) => {}
-        _ => tables::examine(survey, program, args),
+        _ => described::examine(survey, program, args),
     }
 }
 

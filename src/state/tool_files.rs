@@ -1,0 +1,38 @@
+//! The user's and the project's tool files: `tools/` beside the config, and `.holdpoint/tools/`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+
+use super::{Paths, files};
+use crate::model::Project;
+use crate::toolfile::{Library, Owner, ToolFile};
+
+/// The folder in a project that holds its tool files, under `tools`.
+pub const PROJECT_FOLDER: &str = ".holdpoint";
+
+/// With `.toml`, a longer name is more than file systems allow.
+const LONGEST_NAME: usize = 250;
+
+/// Reads nothing until a program is looked up, and then only the files with that name.
+pub fn library(paths: &Paths, project: Option<&Project>) -> Library {
+    let (user, project) = (user_folder(paths), project.map(project_folder));
+    Library::new(move |owner, program| {
+        let folder = if owner == Owner::User { Some(&user) } else { project.as_ref() };
+        let is_name = program.len() <= LONGEST_NAME && !program.contains(['/', '\0']);
+        folder.filter(|_| is_name).map_or(Ok(None), |folder| load(&folder.join(format!("{program}.toml"))))
+    })
+}
+
+pub fn user_folder(paths: &Paths) -> PathBuf {
+    paths.config.with_file_name("tools")
+}
+
+pub fn project_folder(project: &Project) -> PathBuf {
+    project.root.join(PROJECT_FOLDER).join("tools")
+}
+
+fn load(path: &Path) -> Result<Option<ToolFile>> {
+    let parse = |text: String| ToolFile::parse(&text).map_err(|error| anyhow!("{}, {error}", path.display()));
+    files::read_text(path)?.map(parse).transpose()
+}

@@ -1,0 +1,223 @@
+//! Matches a command against its tool's entries, and says what it does.
+//!
+//! Entries are tried in order. Each that matches adds its files and its SQL, but only the first gives an
+//! effect, and one that is `harmless` or `read_only` ends the search. The fallback comes last.
+
+use super::argument::Argument;
+use super::format::{Dialect, Entry, SqlArguments, ToolFile};
+use super::invocation::{Input, Invocation};
+use super::library::{FALLBACK, Library, Tool};
+use super::subcommand::{Found, Role};
+use crate::model::EffectId;
+use crate::shell::Reach;
+
+/// The fallback looks for a destructive verb among this many words.
+const FALLBACK_WORDS: usize = 3;
+
+/// So many words are tried as the name of a tool that another starts.
+const MAX_STARTED: usize = 8;
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// From the built-in files and the user's.
+    pub trusted: Vec<Finding>,
+    /// From the project's files. They may add a hold, and must change no other verdict.
+    pub project: Vec<Finding>,
+    pub read_only: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Finding {
+    Harm(Harm),
+    /// These files or folders are deleted, with all that is in them.
+    Delete(Vec<String>),
+    Overwrite(Vec<String>),
+    Sql(Sql),
+}
+
+/// An effect that takes no look at the disk. Its target may hold a password, so it must be masked.
+#[derive(Debug, PartialEq)]
+pub struct Harm {
+    pub id: EffectId,
+    pub verb: String,
+    pub target: String,
+    pub reason: String,
+}
+
+/// What a database client runs, besides its input.
+#[derive(Debug, PartialEq)]
+pub struct Sql {
+    pub dialect: Dialect,
+    pub text: Vec<String>,
+    pub files: Vec<String>,
+    pub database: Option<String>,
+    pub host: Option<String>,
+}
+
+/// An entry that applies to a command.
+pub(super) struct Match<'a> {
+    pub invocation: Invocation<'a>,
+    pub found: Found,
+    /// The entry's effect, unless an earlier entry has given one.
+    pub effect: Option<EffectId>,
+}
+
+impl Library {
+    pub fn examine(&self, input: Input) -> Findings {
+        let tool = self.tool(input.program);
+        let matches = matches(&tool.trusted, input);
+        let mut findings = Findings {
+            read_only: matches!(&*matches, [only] if only.invocation.entry.read_only),
+            project: tool.project_findings(input),
+            trusted: Vec::new(),
+        };
+        for (program, args) in matches.iter().flat_map(Match::started_tools) {
+            let (started, input) = (self.tool(program), Input { program, args, ..input });
+            findings.project.extend(started.project_findings(input));
+            // A name that no file describes is a script of the project's, and not a tool.
+            if findings.trusted.is_empty() && !started.trusted.commands.is_empty() {
+                findings.trusted = started.findings(&self::matches(&started.trusted, input), input);
+            }
+        }
+        if findings.trusted.is_empty() {
+            findings.trusted = tool.findings(&matches, input);
+        }
+        findings
+    }
+}
+
+impl Tool {
+    fn findings(&self, matches: &[Match], input: Input) -> Vec<Finding> {
+        let says_nothing = matches.iter().all(|found| found.invocation.entry.starts_tool);
+        let guess = says_nothing.then(|| fallback(&self.trusted, input)).flatten();
+        matches.iter().chain(&guess).flat_map(Match::findings).collect()
+    }
+
+    fn project_findings(&self, input: Input) -> Vec<Finding> {
+        let matches = self.project.iter().flat_map(|file| matches(file, input));
+        matches.flat_map(|found| found.findings()).collect()
+    }
+}
+
+/// The entries of `file` that count for a command.
+pub(super) fn matches<'a>(file: &'a ToolFile, input: Input<'a>) -> Vec<Match<'a>> {
+    let mut matches: Vec<Match> = Vec::new();
+    if input.is_dry_run(file) {
+        return matches;
+    }
+    for entry in file.entries(input.program) {
+        let Some(mut found) = Match::of(Invocation::new(input, file, entry)) else { continue };
+        found.effect = found.effect.filter(|_| matches.iter().all(|earlier| earlier.effect.is_none()));
+        matches.push(found);
+        if entry.is_excuse() {
+            break;
+        }
+    }
+    matches
+}
+
+/// The fallback's entry for a command, unless the tool's own file names the same subcommand.
+pub(super) fn fallback<'a>(file: &'a ToolFile, input: Input<'a>) -> Option<Match<'a>> {
+    // A test runner's operands are the names of tests.
+    if input.program.contains("test") || input.is_dry_run(file) {
+        return None;
+    }
+    let guess = FALLBACK.entries(input.program).find_map(|entry| {
+        let mut invocation = Invocation::new(input, file, entry);
+        // A guess rests only on words that are surely part of the subcommand.
+        for operand in &mut invocation.operands {
+            if let Role::MaybeValue(option) = operand.role {
+                operand.role = Role::Value(option);
+            }
+        }
+        let guess = Match::of(invocation)?;
+        let words = guess.invocation.operands[..guess.found.end].iter();
+        (words.filter(|operand| operand.role == Role::Plain).count() <= FALLBACK_WORDS).then_some(guess)
+    })?;
+    let names_it = |entry: &Entry| {
+        let found = entry.subcommand.find(&Invocation::new(input, file, entry).operands);
+        found.is_some_and(|found| found.end >= guess.found.end)
+    };
+    (!file.entries(input.program).any(names_it)).then_some(guess)
+}
+
+impl<'a> Match<'a> {
+    fn of(invocation: Invocation<'a>) -> Option<Self> {
+        let found = invocation.entry.subcommand.find(&invocation.operands)?;
+        // Harm counts if it may be meant, and an excuse only if it must be.
+        let counts = (found.is_certain || !invocation.entry.is_excuse()) && invocation.fits(&found);
+        counts.then_some(Self { effect: invocation.entry.effect, invocation, found })
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        let entry = self.invocation.entry;
+        let files = |arguments| Some(self.values(arguments)).filter(|files| !files.is_empty());
+        let findings = [
+            self.effect.filter(|id| !self.loses_nothing(*id)).map(|id| Finding::Harm(self.harm(id))),
+            files(&entry.deletes).map(Finding::Delete),
+            files(&entry.overwrites).map(Finding::Overwrite),
+            entry.sql.as_ref().map(|sql| Finding::Sql(self.sql(sql))),
+        ];
+        findings.into_iter().flatten().collect()
+    }
+
+    /// A container's own system is no loss, and neither is a test suite's data.
+    fn loses_nothing(&self, id: EffectId) -> bool {
+        use EffectId::*;
+        match id {
+            SystemChange | ProcessKill => {
+                self.invocation.input.away.is_some_and(|away| away.reach != Reach::Machine)
+            }
+            DbDrop | DbReset | DbDeleteRows | VolumeDelete => self.invocation.is_for_tests(),
+            _ => false,
+        }
+    }
+
+    fn harm(&self, id: EffectId) -> Harm {
+        let Input { program, args, .. } = self.invocation.input;
+        let Entry { title, reason, .. } = self.invocation.entry;
+        let (verb, target) = match title {
+            Some(title) => (title.verb.as_str(), title.target(&self.invocation, &self.found)),
+            None => ("Run", [&[program.to_owned()], args].concat().join(" ")),
+        };
+        let target = if target.is_empty() { format!("what {program} manages") } else { target };
+        Harm { id, verb: verb.to_owned(), target, reason: reason.clone() }
+    }
+
+    fn sql(&self, sql: &SqlArguments) -> Sql {
+        // The first argument that is given names it, and of an option the last value counts.
+        let name = |arguments: &[Argument]| {
+            arguments.chunks(1).find_map(|argument| match (argument, self.values(argument)) {
+                ([Argument::Operands(_)], values) => values.into_iter().next(),
+                (_, mut values) => values.pop(),
+            })
+        };
+        Sql {
+            dialect: sql.dialect,
+            text: self.values(&sql.text),
+            files: self.values(&sql.files),
+            database: name(&sql.database).or_else(|| sql.default_database.clone()),
+            host: name(&sql.host),
+        }
+    }
+
+    fn values(&self, arguments: &[Argument]) -> Vec<String> {
+        self.invocation.values(arguments, &self.found).into_iter().map(str::to_owned).collect()
+    }
+
+    /// Each operand that may name a tool which the command starts, with the words after it.
+    pub fn started_tools(&self) -> Vec<(&'a str, &'a [String])> {
+        let Invocation { entry, operands, input, .. } = &self.invocation;
+        let mut tools = Vec::new();
+        let candidates = operands.iter().skip(self.found.end).filter(|_| entry.starts_tool);
+        for operand in candidates.filter(|operand| !matches!(operand.role, Role::Value(_))).take(MAX_STARTED)
+        {
+            let after = &input.args[operand.index + 1..];
+            tools.push((operand.word, after.strip_prefix(&["--".to_owned()]).unwrap_or(after)));
+            if operand.role == Role::Plain {
+                break;
+            }
+        }
+        tools
+    }
+}

@@ -1,0 +1,286 @@
+//! The format of a tool file, and the checks that are made whenever one is read.
+//!
+//! The field names are public: `docs/tools.md` is their reference.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use anyhow::{Error, Result, anyhow, bail, ensure};
+use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
+use serde::{Deserialize, Deserializer, de};
+use toml::Spanned;
+
+use super::argument::Argument;
+use super::subcommand::Subcommand;
+use super::title::Title;
+use crate::model::{EffectId, text};
+use crate::shell::is_option;
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ToolFile {
+    version: Option<Version>,
+    pub programs: List<Word>,
+    pub(super) options_with_value: List<OptionName>,
+    pub(super) options_without_value: List<OptionName>,
+    /// Options whose value names the thing that is acted on, where the option's name does not say so.
+    pub(super) name_options: List<OptionName>,
+    /// The arguments that name the cluster, registry or server that a command is aimed at.
+    pub(super) target: List<Argument>,
+    /// The values of those that mean this machine, besides loopback addresses.
+    pub(super) local_targets: List<Word>,
+    #[serde(rename = "command")]
+    pub(super) commands: Vec<Spanned<Entry>>,
+}
+
+/// A `[[command]]`: which commands it is about, and what they do.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Entry {
+    /// Some of the file's programs, where it is not about them all.
+    pub programs: List<Word>,
+    pub subcommand: Subcommand,
+    pub with_any: List<Word>,
+    pub with_all: List<Word>,
+    pub without: List<Word>,
+    pub only_in_production: bool,
+    pub unless_local: bool,
+    /// In place of the tool's own.
+    pub target: List<Argument>,
+
+    pub effect: Option<EffectId>,
+    pub title: Option<Title>,
+    pub deletes: List<Argument>,
+    pub overwrites: List<Argument>,
+    pub sql: Option<SqlArguments>,
+    /// The next operand may name another tool, as in `pnpm prisma migrate reset`.
+    pub starts_tool: bool,
+    pub harmless: bool,
+    pub read_only: bool,
+
+    pub reason: String,
+    pub examples: List<String>,
+    pub not: List<String>,
+}
+
+/// Where a database client is given its statements, besides its input, and where it runs them.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SqlArguments {
+    pub dialect: Dialect,
+    pub text: List<Argument>,
+    pub files: List<Argument>,
+    pub database: List<Argument>,
+    pub host: List<Argument>,
+    /// What to call the database when no argument names it.
+    pub default_database: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    /// Any of the others.
+    #[default]
+    Unknown,
+    Postgres,
+    Mysql,
+    Sqlite,
+    Sqlserver,
+    Oracle,
+    Bigquery,
+    Clickhouse,
+    Snowflake,
+}
+
+impl ToolFile {
+    /// An error starts with its line.
+    pub fn parse(source: &str) -> Result<Self> {
+        let file: Self = toml::from_str(source).map_err(|error| {
+            // A newer format has keys that this one lacks, and its version says more than they do.
+            let error = toml::from_str::<Versioned>(source).err().unwrap_or(error);
+            anyhow!(text::toml_error(source, &error))
+        })?;
+        for entry in &file.commands {
+            let line = || text::position(source, entry.span().start).0;
+            entry.get_ref().check().map_err(|error| anyhow!("line {}: {error}", line()))?;
+        }
+        Ok(file)
+    }
+
+    pub(super) fn entries(&self, program: &str) -> impl Iterator<Item = &Entry> {
+        let entries = self.commands.iter().map(Spanned::get_ref);
+        entries.filter(move |entry| entry.programs.is_empty() || entry.programs.has(program))
+    }
+
+    /// Adds what `later` says. The entries that are here already come first.
+    pub(super) fn extend(&mut self, later: Self) {
+        self.options_with_value.0.extend(later.options_with_value.0);
+        self.options_without_value.0.extend(later.options_without_value.0);
+        self.name_options.0.extend(later.name_options.0);
+        self.target.0.extend(later.target.0);
+        self.local_targets.0.extend(later.local_targets.0);
+        self.commands.extend(later.commands);
+    }
+}
+
+impl Entry {
+    fn check(&self) -> Result<()> {
+        let acts = self.effect.is_some() || self.starts_tool || self.has_arguments();
+        match (acts, self.is_excuse()) {
+            (false, false) => bail!(
+                "this [[command]] does not say what the command does; \
+                 add `effect`, `deletes`, `overwrites`, `sql`, `harmless` or `read_only`"
+            ),
+            (true, true) => bail!(
+                "a [[command]] that is `harmless` or `read_only` can do nothing else; write two entries"
+            ),
+            _ => {}
+        }
+        ensure!(
+            self.effect.is_none() || !self.reason.trim().is_empty(),
+            "an `effect` needs a `reason`, which tells the person who is asked what would be lost"
+        );
+        ensure!(self.title.is_none() || self.effect.is_some(), "a `title` needs an `effect`");
+        Ok(())
+    }
+
+    /// Whether it says that there is nothing to hold.
+    pub fn is_excuse(&self) -> bool {
+        self.harmless || self.read_only
+    }
+
+    fn has_arguments(&self) -> bool {
+        !self.deletes.is_empty() || !self.overwrites.is_empty() || self.sql.is_some()
+    }
+
+    /// Every argument that it refers to.
+    pub fn arguments(&self) -> impl Iterator<Item = &Argument> {
+        let sql = self.sql.iter().flat_map(|sql| [&sql.text, &sql.files, &sql.database, &sql.host]);
+        [&self.target, &self.deletes, &self.overwrites].into_iter().chain(sql).flat_map(|list| list.iter())
+    }
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    #[serde(rename = "version")]
+    _version: Option<Version>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "u32")]
+struct Version;
+
+impl TryFrom<u32> for Version {
+    type Error = Error;
+
+    fn try_from(version: u32) -> Result<Self> {
+        ensure!(version <= VERSION, "this holdpoint reads version {VERSION}, and not {version}; upgrade it");
+        Ok(Self)
+    }
+}
+
+/// A pattern for one word of a command.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Word(String);
+
+impl TryFrom<String> for Word {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let word = text.trim();
+        ensure!(
+            !word.is_empty() && !word.contains(char::is_whitespace) && !word.ends_with(','),
+            "`{text}` must be one word; write several as [\"-f\", \"--force\"], and a value as \"--mode=hard\""
+        );
+        Ok(Self(word.to_owned()))
+    }
+}
+
+impl Deref for Word {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "Word")]
+pub struct OptionName(String);
+
+impl TryFrom<Word> for OptionName {
+    type Error = Error;
+
+    fn try_from(Word(name): Word) -> Result<Self> {
+        ensure!(
+            is_option(&name) && !name.contains(['=', '|', ',']),
+            "`{name}` is not an option's name; write it like \"-o\" or \"--output\""
+        );
+        Ok(Self(name))
+    }
+}
+
+impl Deref for OptionName {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+/// An array of strings, or one string in place of it.
+#[derive(Debug)]
+pub struct List<T>(Vec<T>);
+
+impl<T: Deref<Target = str>> List<T> {
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|word| &**word)
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        self.words().any(|listed| listed == word)
+    }
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T> Deref for List<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.0
+    }
+}
+
+// `#[serde(untagged)]` would replace an item's own error with "did not match any variant".
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Visitor<T> {
+            type Value = Vec<T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str("a string, or an array of strings")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<T>, E> {
+                T::deserialize(StrDeserializer::new(text)).map(|item| vec![item])
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(items))
+            }
+        }
+
+        deserializer.deserialize_any(Visitor(PhantomData)).map(Self)
+    }
+}

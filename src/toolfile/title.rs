@@ -1,0 +1,86 @@
+//! An entry's title, such as "Delete volume {names}", and how a command fills it in.
+
+use anyhow::{Error, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::invocation::Invocation;
+use super::place::SCOPES;
+use super::subcommand::{Found, Role};
+use crate::model::text::some_of;
+use crate::shell::{among, file_name};
+
+/// The words of the subcommand that a gap or a wildcard took: "db instance".
+const KIND: &str = "{kind}";
+/// The operands after the subcommand, and the values of options that name something.
+const NAMES: &str = "{names}";
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Title {
+    pub verb: String,
+    object: Vec<String>,
+}
+
+impl TryFrom<String> for Title {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let words: Vec<&str> = text.split_whitespace().collect();
+        if let Some(word) =
+            words.iter().find(|word| word.contains(['{', '}']) && ![KIND, NAMES].contains(word))
+        {
+            bail!("`{word}` cannot be filled in; a title may have `{NAMES}` and `{KIND}`, each as a word");
+        }
+        ensure!(words.first().is_some_and(|verb| !verb.starts_with('{')), "a title starts with a verb");
+        let has_particle = words.get(1).is_some_and(|word| among("down back", word));
+        let (verb, object) = words.split_at(1 + usize::from(has_particle));
+        Ok(Self { verb: verb.join(" "), object: object.iter().map(|&word| word.to_owned()).collect() })
+    }
+}
+
+impl Title {
+    /// What the command acts on, and where: "volume pgdata in production". It may be empty.
+    pub fn target(&self, invocation: &Invocation, found: &Found) -> String {
+        let fill = |word: &String| match word.as_str() {
+            KIND => kind(invocation, found),
+            NAMES => {
+                names(invocation, found, self.object.first().is_some_and(|first| first.starts_with('{')))
+            }
+            _ => word.clone(),
+        };
+        let what: Vec<_> = self.object.iter().map(fill).filter(|word| !word.is_empty()).collect();
+        let scopes = invocation.scopes().map(|(name, value)| match name {
+            "KUBECONFIG" => file_name(value),
+            _ => value,
+        });
+        match (what.join(" "), scopes.collect::<Vec<_>>().join(", ")) {
+            (what, scope) if what.is_empty() || scope.is_empty() => what + &scope,
+            (what, scope) => format!("{what} in {scope}"),
+        }
+    }
+}
+
+fn kind(invocation: &Invocation, found: &Found) -> String {
+    let words = found.kinds.iter().flat_map(|&at| invocation.operands[at].word.split(['-', ':']));
+    let is_verb = |word: &&str| among("delete terminate destroy purge remove stop batch", word);
+    words.filter(|word| !is_verb(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// `lacks_noun` is for a title that leaves it to the operands to say what kind of thing they are.
+fn names(invocation: &Invocation, found: &Found, lacks_noun: bool) -> String {
+    let endings = "name -id -ids identifier bucket -url -arn topic volume target source";
+    let names_it = |option: &str| {
+        let is_usual =
+            among("-f -s -t --tag --file", option) || endings.split(' ').any(|end| option.ends_with(end));
+        (is_usual && !among(SCOPES, option)) || invocation.file.name_options.has(option)
+    };
+    let operands = invocation.operands.iter().skip(found.end).filter(|operand| match operand.role {
+        Role::Plain => true,
+        Role::MaybeValue(option) | Role::Value(option) => names_it(option),
+    });
+    match *operands.map(|operand| operand.word).filter(|word| !among("- .", word)).collect::<Vec<_>>() {
+        [kind] if lacks_noun && invocation.has("--all", |_| true) => format!("all {kind}"),
+        [kind, name] => format!("{kind} {name}"),
+        ref names => some_of(names),
+    }
+}
