@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::hook::input;
 use crate::host::{Occasion, Payload, Reply};
-use crate::model::Secrets;
+use crate::model::{Json, Secrets};
 use crate::{effects, shell};
 
 /// Nothing is there, so the fuzzer's time goes on reading and not on the file system.
@@ -27,7 +27,7 @@ pub fn shell(command: &str) {
 pub fn patch(patch: &str) {
     let json =
         json!({"turn_id": "t", "model": "m", "tool_name": "apply_patch", "tool_input": {"command": patch}});
-    assert_eq!(Payload::new(json.clone(), None, None).host.name(), "codex", "no patch would be read");
+    assert_eq!(Payload::new(Json::from(&json), None, None).host.name(), "codex", "no patch would be read");
     effects_of(json);
 }
 
@@ -50,7 +50,7 @@ fn effects_of(mut json: Value) {
         authorship: std::rc::Rc::new(crate::model::NoAuthorship),
         tools: Default::default(),
     };
-    if let Ok(Occasion::Call(call, _)) = Payload::new(json, None, None).decode() {
+    if let Ok(Occasion::Call(call, _)) = Payload::new(Json::from(&json), None, None).decode() {
         effects::of(&call, &context);
     }
 }

@@ -4,10 +4,12 @@ mod common;
 
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 use std::thread;
 
 use common::*;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 const RISKY: &str = "git reset --hard";
 
@@ -49,7 +51,7 @@ fn f30_a_grant_covers_the_held_part_and_nothing_chained_to_it() {
     let (_hook, id) = world.park(&world.bash("cd notes && rm todo.md"));
     let shown = world.ok(&["show", &id]);
     assert_has(&shown, &format!("would cover fs.delete on {}/notes/todo.md", world.project.display()));
-    assert_has(&shown, "not in its other worktrees");
+    assert_has(&shown, "in this project and its worktrees");
     world.ok(&["approve", &id, "--scope", "session"]);
     assert_eq!(world.list(&["grants"]).len(), 1);
     for (command, outcome) in [
@@ -60,6 +62,75 @@ fn f30_a_grant_covers_the_held_part_and_nothing_chained_to_it() {
     ] {
         assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
     }
+}
+
+#[test]
+fn an_allowed_effect_skips_the_hosts_prompt_only_for_the_plain_command() {
+    let by_grant = World::new();
+    for command in ["rm -rf notes", RISKY, "git push -f origin main"] {
+        approve(&by_grant, &by_grant.bash(command), &["--scope", "session"]);
+    }
+    let rules = ["fs.delete", "git.*"].map(|id| format!("[[rule]]\neffect = '{id}'\naction = 'allow'\n"));
+    for world in [by_grant, World::with_config(&rules.concat())] {
+        for command in [
+            "rm -rf notes",
+            "timeout 5 rm -r notes",
+            RISKY,
+            "git -C src reset --hard",
+            "git push -f origin main",
+        ] {
+            assert_eq!(world.outcome(&world.bash(command)), "allow", "{command}");
+        }
+        for command in [
+            "./rm -rf notes",
+            "sudo rm -rf notes",
+            "LD_PRELOAD=./x.so rm -rf notes",
+            "PATH=.:$PATH; rm -rf notes",
+            "export LD_PRELOAD=./x.so; rm -rf notes",
+            "env PATH=. rm -rf notes",
+            "rm -rf notes > out.txt",
+            "python3 -c 'import shutil; shutil.rmtree(\"notes\")'",
+            "git -c core.fsmonitor=./x.sh reset --hard",
+            "git -C src -c core.fsmonitor=./x.sh reset --hard",
+            "git --exec-path=. reset --hard",
+            "GIT_EXEC_PATH=. git -C src reset --hard",
+            "git push -f --receive-pack=./x.sh origin main",
+        ] {
+            let call = world.bash(command);
+            assert_eq!(world.outcome(&call), "pass", "{command}");
+            assert_eq!(world.outcome(&event(&call, "PermissionRequest")), "pass", "{command}");
+        }
+    }
+}
+
+#[test]
+fn a_grant_for_a_service_is_tied_to_the_folder_only_where_that_picks_the_target() {
+    let world = World::new();
+    for (command, elsewhere) in [
+        ("kubectl delete deployment api", "allow"),
+        ("psql -c 'DROP TABLE orders'", "allow"),
+        ("kubectl delete -Rf deploy", "ask"),
+        ("docker compose down -v", "ask"),
+        ("terraform destroy", "ask"),
+    ] {
+        approve(&world, &world.bash(command), &["--scope", "always"]);
+        assert_eq!(world.outcome(&world.bash(command)), "allow", "{command}");
+        for folder in [world.project.join("src"), world.home.clone()] {
+            let call = with(&world.bash(command), json!({"cwd": folder}));
+            assert_eq!(world.outcome(&call), elsewhere, "{command}");
+        }
+    }
+    assert_eq!(world.outcome(&world.bash("kubectl delete deployment api -n prod")), "ask");
+}
+
+#[test]
+fn a_grant_that_was_stored_with_its_folder_applies_only_there() {
+    let world = World::new();
+    let target = format!("helm uninstall api in {}", world.project.display());
+    let grant = json!({"id": "g", "effect": "infra.delete", "target": target, "scope": "always", "created_at": "2026-01-01T00:00:00Z"});
+    world.write(world.state.join("grants.json"), json!({"version": 1, "grants": [grant]}).to_string());
+    assert_eq!(world.outcome(&world.bash("helm uninstall api")), "allow");
+    assert_eq!(world.outcome(&world.bash("cd src && helm uninstall api")), "ask");
 }
 
 #[test]
@@ -99,6 +170,77 @@ fn a_project_grant_holds_a_hash_and_applies_only_at_that_root() {
         (Value::Null, "ask"),
     ] {
         assert_eq!(world.outcome(&with(&world.bash("rm -rf notes"), json!({"cwd": cwd}))), outcome, "{cwd}");
+    }
+}
+
+/// Adds a worktree that has untracked notes too, and returns its path.
+fn worktree(world: &World) -> PathBuf {
+    world.git(&["worktree", "add", "-q", "../shop-fix"]);
+    world.write("../shop-fix/notes/todo.md", "- fix\n");
+    world.home.join("shop-fix")
+}
+
+#[test]
+fn worktrees_share_project_and_always_grants_and_other_projects_do_not() {
+    for scope in ["project", "always"] {
+        let world = World::new();
+        let linked = worktree(&world);
+        world.git(&["clone", "-q", ".", "../clone"]);
+        world.write("../posing/.git", world.read(linked.join(".git")));
+        let remove = |cwd: &Path| with(&world.bash("rm -rf notes"), json!({"cwd": cwd}));
+        approve(&world, &remove(&linked), &["--scope", scope]);
+        assert_eq!(world.outcome(&remove(&world.project)), "allow", "{scope}");
+        for other in ["clone", "posing"].map(|name| world.home.join(name)) {
+            world.write(other.join("notes/todo.md"), "another project's");
+            assert_eq!(world.outcome(&remove(&other)), "ask", "{scope} in {other:?}");
+        }
+    }
+}
+
+#[test]
+fn grants_that_were_stored_without_a_repository_stay_in_their_worktree() {
+    let world = World::new();
+    let linked = worktree(&world);
+    let fixture = fs::read_to_string(test_file("fixtures/v2/grants.json")).unwrap();
+    let identity = |path: &Path| format!("{:x}", Sha256::digest(path.to_str().unwrap()));
+    let stored = fixture
+        .replace("PROJECT", &identity(&world.project))
+        .replace("REPOSITORY", &identity(&world.project.join(".git")))
+        .replace("ROOT", world.project.to_str().unwrap());
+    world.write(world.state.join("grants.json"), stored);
+    for (command, in_worktree) in
+        [("make", "pass"), ("rm old.md", "ask"), ("just", "allow"), ("rm -rf notes", "allow")]
+    {
+        for (root, outcome) in [(&world.project, "allow"), (&linked, in_worktree)] {
+            world.write(root.join("old.md"), "work");
+            assert_eq!(
+                world.outcome(&with(&world.bash(command), json!({"cwd": root}))),
+                outcome,
+                "{command}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_approval_that_loses_to_the_terminal_takes_back_its_own_grant_and_no_other() {
+    for scope in ["session", "project", "always"] {
+        let world = World::new();
+        let call = world.bash("rm -rf notes");
+        let prompt = event(&call, "PermissionRequest");
+        let (hook, id) = world.parked(|| world.hook_with(&["--mirror"], &[ATTENDED], &prompt));
+        let in_another_session = with(&world.bash("rm -rf notes"), json!({"session_id": "session-2"}));
+        approve(&world, &in_another_session, &["--scope", "session"]);
+        let before = world.json(&["grants"]);
+
+        world.ok(&["approve", &id, "--scope", scope]);
+        hook.finish();
+        assert_eq!(world.list(&["grants"]).len(), 2);
+        world.ok(&["daemon", "stop"]);
+        world.hook(&event(&call, "PostToolBatch")).finish();
+        assert_eq!(world.show(&id)["delivery"], "overtaken");
+        assert_eq!(world.json(&["grants"]), before, "{scope}");
+        assert_eq!(world.outcome(&call), "ask", "{scope}");
     }
 }
 
@@ -275,11 +417,13 @@ fn a_lock_that_is_never_released_is_a_refusal_and_stops_no_reader() {
 
 #[test]
 fn an_approval_that_is_superseded_leaves_no_grant() {
-    let world = World::new();
-    let (_hook, id) = world.park(&world.bash("rm -rf notes"));
-    world.write("notes/new.md", "not shown");
-    world.parked(|| world.ok(&["approve", &id, "--scope", "session"]));
-    assert_eq!(world.json(&["grants"]), json!([]));
+    for scope in ["session", "project"] {
+        let world = World::new();
+        let (_hook, id) = world.park(&world.bash("rm -rf notes"));
+        world.write("notes/new.md", "not shown");
+        world.parked(|| world.ok(&["approve", &id, "--scope", scope]));
+        assert_eq!(world.json(&["grants"]), json!([]), "{scope}");
+    }
 }
 
 #[test]

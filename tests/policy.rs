@@ -175,6 +175,87 @@ fn observe_records_without_stopping_and_off_does_nothing() {
 }
 
 #[test]
+fn in_observe_mode_no_failure_stops_a_call() {
+    let world = World::with_config("mode = 'observe'");
+    let ls = world.bash("ls");
+    let on_codex = with(&ls, json!({"prompt_id": null, "turn_id": "t", "model": "m"}));
+    let assert_passes = |variables: &[(&str, &str)]| {
+        for call in [&ls, &on_codex, &world.call("Bash", json!({})), &json!("no payload")] {
+            assert_eq!(world.hook_with(&[], variables, call).finish().0, Value::Null, "{call}");
+        }
+    };
+    assert_passes(&[("HOLDPOINT_TEST_FAULT", "panic")]);
+    assert_passes(&[("HOLDPOINT_TEST_FAULT", "overflow")]);
+    world.write(".holdpoint.toml", "mdoe = 'strict'");
+    assert_passes(&[]);
+    world.configure("mode = 'observe'\nwindwo = '1m'");
+    assert_passes(&[]);
+    world.hook_with(&[], &[("HOLDPOINT_MODE", "guard")], &ls).finish().assert("ask", "windwo");
+    world.configure("not toml");
+    assert_passes(&[("HOLDPOINT_MODE", "observe")]);
+}
+
+#[test]
+fn check_and_the_second_look_judge_a_call_that_misses_the_jail_as_the_hook_does() {
+    let world = World::with_config("jail = true");
+    let call = world.bash("ls");
+    assert_eq!(world.outcome(&call), "ask");
+    let checked = Hook::start(&mut world.command(&["check", "--json"]), call.to_string().as_bytes());
+    assert_eq!(checked.finish().0["reason"], "built-in jail.widen");
+    assert_eq!(world.json(&["check", "ls"])["verdict"], "pass");
+
+    let entrance = world.home.join("entrance");
+    let variables = [("CLAUDE_ENV_FILE", entrance.to_str().unwrap())];
+    world.hook_with(&[], &variables, &event(&call, "SessionStart")).finish();
+    let (_hook, id) = world.park(&world.bash("rm -rf notes"));
+    world.write(&entrance, "");
+    let (_, again) = world.parked(|| world.ok(&["approve", &id]));
+    assert_has(&text(&world.show(&again)["changed"]), "outside the jail");
+}
+
+#[test]
+fn the_address_of_a_monitors_socket_is_judged_as_a_fetch() {
+    let world = World::with_config(&rules(&[("WebFetch(domain:blocked.test)", "deny")]));
+    let token = format!("ghp_{}", "a1B2c3".repeat(6));
+    for (url, outcome) in [
+        ("wss://events.test/stream".to_owned(), "pass"),
+        (format!("wss://events.test/stream?key={token}"), "ask"),
+        ("wss://blocked.test/stream".to_owned(), "deny"),
+    ] {
+        assert_eq!(world.outcome(&world.call("Monitor", json!({"ws": {"url": url}}))), outcome, "{url}");
+    }
+}
+
+#[test]
+fn a_path_is_read_as_gemini_will_read_it() {
+    let world = World::new();
+    world.write(".gemini/settings.json", "{}");
+    world.write("@types/index.d.ts", "");
+    std::os::unix::fs::symlink("src/deep/er", world.project.join("link")).unwrap();
+    world.write("src/deep/er/a.rs", "");
+    world.configure(&rules(&[("Edit(types/**)", "deny")]));
+    let url = format!("file://{}/.holdpoint.toml", world.project.display());
+    for (tool, path, verdict) in [
+        ("write_file", "@.holdpoint.toml", "hold"),
+        ("write_file", "@/.holdpoint.toml", "hold"),
+        ("write_file", "%2Eholdpoint.toml", "hold"),
+        ("write_file", ".hold\0point.toml", "hold"),
+        ("write_file", &url, "hold"),
+        ("write_file", "link/../types/a.ts", "deny"),
+        ("write_file", "@types/a.ts", "pass"),
+        ("write_file", "settings.json", "pass"),
+        ("replace", "settings.json", "hold"),
+        ("replace", "main.rs", "pass"),
+        ("read_file", "@../.ssh/id_rsa", "deny"),
+    ] {
+        let input = json!({"file_path": path, "content": "a", "old_string": "a", "new_string": "b"});
+        let call = with(&world.call(tool, input), json!({"hook_event_name": "BeforeTool"}));
+        let checked = Hook::start(&mut world.command(&["check", "--json"]), call.to_string().as_bytes());
+        assert_eq!(checked.finish().0["verdict"], verdict, "{tool} {path}");
+    }
+}
+
+#[test]
 fn check_explains_each_part_and_writes_nothing() {
     let world = World::new();
     let explained = world.json(&["check", "ls && rm -rf notes"]);

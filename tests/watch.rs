@@ -58,7 +58,7 @@ fn a_scope_says_what_it_covers_and_makes_its_grant() {
     let tmux = watch(&world);
     tmux.see(READY);
     tmux.press(&["s"]);
-    assert_has(&tmux.see("not in its other worktrees"), "git.discard on");
+    assert_has(&tmux.see("this project and its worktrees"), "git.discard on");
     tmux.press(&["Down", "Down", "Enter"]);
     hook.finish().assert("allow", "approved");
     assert_eq!(world.list(&["grants"])[0]["scope"], "session");

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::print;
 use crate::hook::{Judge, input};
 use crate::host::{self, Occasion, Payload};
-use crate::model::{Call, Effect, Kind, Mode, Verdict};
+use crate::model::{Call, Effect, Json, Kind, Mode, Verdict};
 use crate::policy::{Basis, Finding, Judgement};
 use crate::state::Paths;
 use crate::state::config::Config;
@@ -44,7 +44,8 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     let config = Config::load(paths)?;
     let json = match &args.command {
         Some(command) => {
-            host::usual().sample(command, &env::current_dir().context("the current folder no longer exists")?)
+            let here = env::current_dir().context("the current folder no longer exists")?;
+            Json::from(&host::usual().sample(command, &here))
         }
         None => input::read()?,
     };
@@ -53,7 +54,8 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     else {
         bail!("this payload is not about a call that is yet to run; give a PreToolUse payload");
     };
-    let judgement = Judge::new(paths, &config, &mut call.origin).judge(&call)?;
+    let judge = Judge::new(paths, &config, &mut call.origin);
+    let judgement = if args.command.is_some() { judge.hypothetical() } else { judge }.judge(&call)?;
     let explanation = explain(&config, &call, &judgement);
     if args.json {
         return print::json(&explanation);

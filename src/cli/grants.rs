@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::print;
 use crate::client::Client;
-use crate::model::{Grant, Place, Scope, Subject, text, units};
+use crate::model::{Grant, Scope, Subject, text, units};
 use crate::state::{Paths, agents, grants, project};
 
 #[derive(clap::Args)]
@@ -42,7 +42,7 @@ struct Add {
     /// A folder to read in
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
-    /// In the project of this folder, or everywhere
+    /// In the project of this folder and its worktrees, or everywhere
     #[arg(long, default_value = "project", value_parser = PossibleValuesParser::new(["project", "always"])
         .map(|name| if name == "always" { Scope::Always } else { Scope::Project }))]
     scope: Scope,
@@ -103,11 +103,9 @@ fn add(paths: &Paths, args: Add) -> Result<()> {
             Subject::Program { program: words.join(" ") }
         }
     };
-    let place = Place { project: Some(project::here(paths)?), ..Place::default() };
-    for grant in grants::add(paths, &[subject], args.scope, &place, args.lasts)? {
-        let reach =
-            grant.label.map_or(grant.scope.reach().to_owned(), |label| format!("in the project {label}"));
-        say!("Granted {} {}: {}", grant.id, print::line(reach), print::line(grant.subject));
+    let place = project::place(project::here(paths)?);
+    for grant in grants::add(paths, &[subject], args.scope, &place, args.lasts, None)? {
+        say!("Granted {} {}: {}", grant.id, print::line(grant.reach()), print::line(grant.subject));
     }
     for request in
         Client::if_pending(paths)?.map(|client| client.apply_grants()).transpose()?.unwrap_or_default()

@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::print;
 use crate::hook::{Judge, input};
 use crate::host::{self, Occasion, Payload};
-use crate::model::{Kind, Secrets, Verdict, text};
+use crate::model::{Json, Kind, Secrets, Verdict, text};
 use crate::state::config::Config;
 use crate::state::{Paths, files};
 
@@ -107,12 +107,14 @@ fn transcripts_in(root: &Path) -> Vec<PathBuf> {
 
 impl Report {
     fn add(&mut self, paths: &Paths, config: &Config, transcript: &Path, payload: Value) -> Result<()> {
-        let Occasion::Call(mut call, _) = Payload::new(payload, None, None).decode()? else { return Ok(()) };
+        let Occasion::Call(mut call, _) = Payload::new(Json::from(&payload), None, None).decode()? else {
+            return Ok(());
+        };
         if call.kind() != Kind::Approval || call.id.clone().is_some_and(|id| !self.seen.insert(id)) {
             return Ok(());
         }
         call.origin.transcript = Some(transcript.to_owned());
-        let judgement = Judge::new(paths, config, &mut call.origin).judge(&call)?;
+        let judgement = Judge::new(paths, config, &mut call.origin).hypothetical().judge(&call)?;
         self.calls += 1;
         self.held += usize::from(judgement.verdict == Verdict::Hold);
         self.denied += usize::from(judgement.verdict == Verdict::Deny);

@@ -163,12 +163,6 @@ impl Queue {
         if let Some(old) =
             draft.request.supersedes.as_deref().map(|id| inner.store.get(id)).transpose()?.flatten()
         {
-            // The yes was to less than is now at stake, and so was the grant that came with it.
-            if let Some(Decision::Approve { scope, .. }) = old.request.decision
-                && scope != Scope::Once
-            {
-                grants::take_back(&self.paths, &old.terms.grants, scope, old.request.created_at)?;
-            }
             self.change(&mut inner, old.request, |request| {
                 request.lapse(Status::Superseded, Timestamp::now())
             })?;
@@ -246,15 +240,18 @@ impl Queue {
         };
         // First the grant: if it cannot be stored, the request stays open for a plain yes.
         if let Some((scope, lasts)) = grant {
-            grants::add(&self.paths, &terms.grants, scope, &terms.place, lasts)?;
+            grants::add(&self.paths, &terms.grants, scope, &terms.place, lasts, Some(&request.id))?;
         }
-        let request =
-            self.change(&mut inner, request, |request| request.settle(decision, by, Timestamp::now()))?;
+        let id = request.id.clone();
+        let settled =
+            self.change(&mut inner, request, |request| request.settle(decision, by, Timestamp::now()));
         drop(inner);
-        if grant.is_some() {
-            super::report(self.apply_grants());
+        match (grant, &settled) {
+            (Some(_), Ok(_)) => _ = super::report(self.apply_grants()),
+            (Some(_), Err(_)) => _ = super::report(grants::take_back(&self.paths, &id)),
+            (None, _) => {}
         }
-        Ok(request)
+        Ok(settled?)
     }
 
     /// Approves each pending request that the grants cover.
@@ -299,8 +296,12 @@ impl Queue {
         mut request: Request,
         change: impl FnOnce(&mut Request),
     ) -> Result<Request> {
-        let was = request.status;
+        let (was, granted) = (request.status, request.grants());
         change(&mut request);
+        // The terminal's answer came first, or more is at stake than the yes was to.
+        if granted && !request.grants() {
+            grants::take_back(&self.paths, &request.id)?;
+        }
         let seq = inner.store.update(&request, was)?;
         if !request.is_pending() {
             inner.pending.remove(&request.id);

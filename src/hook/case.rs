@@ -42,8 +42,7 @@ impl<'a> Case<'a> {
     pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
         last_resort::give_up_at(run.deadline.min(Instant::now() + JUDGING));
         let judge = Judge::new(&run.paths, &run.config, &mut call.origin);
-        let mut judgement = judge.judge(&call)?;
-        super::jail::review(run, &call, &mut judgement);
+        let judgement = judge.judge(&call)?;
         last_resort::give_up_at(run.deadline);
         Ok(Self {
             run,

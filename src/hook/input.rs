@@ -3,13 +3,13 @@
 use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::Value;
 
+use crate::model::Json;
 use crate::state::files;
 
 const LARGEST_PAYLOAD: u64 = 32 << 20;
 
-pub fn read() -> Result<Value> {
+pub fn read() -> Result<Json> {
     let mut stdin = io::stdin().lock();
     if stdin.is_terminal() {
         eprintln!("Paste a JSON payload, then press Ctrl-D.");
@@ -24,11 +24,11 @@ pub fn read() -> Result<Value> {
     parse(bytes)
 }
 
-pub fn parse(bytes: Vec<u8>) -> Result<Value> {
+pub fn parse(bytes: Vec<u8>) -> Result<Json> {
     let text = files::decode(bytes).context("cannot read the payload")?;
     ensure!(!text.trim().is_empty(), "the payload is empty; pipe a JSON payload into stdin");
-    serde_json::from_str(&text)
-        .or_else(|_| serde_json::from_str(&without_lone_surrogates(&text)))
+    Json::parse(&text)
+        .or_else(|_| Json::parse(&without_lone_surrogates(&text)))
         .context("the payload is not valid JSON")
 }
 
@@ -57,6 +57,6 @@ mod tests {
     #[test]
     fn only_lone_surrogates_are_replaced() {
         let json = br#""\ud83d \ud83d\ude00 \\ud83d \ude00""#;
-        assert_eq!(super::parse(json.to_vec()).unwrap(), "\u{fffd} 😀 \\ud83d \u{fffd}");
+        assert_eq!(super::parse(json.to_vec()).unwrap().value(), "\u{fffd} 😀 \\ud83d \u{fffd}");
     }
 }

@@ -9,11 +9,12 @@ use anyhow::{Context, Result};
 
 use super::Run;
 use super::case::Case;
-use crate::host::{Lifecycle, Output, Payload, Shell};
+use crate::host::{self, Host, Lifecycle, Output, Payload, Shell};
 use crate::jail::{Jail, boundary};
 use crate::model::{Action, Call, Effect, EffectId, Origin, Part, Verdict, text};
 use crate::policy::{Basis, Finding, Judgement};
 use crate::process::on_path;
+use crate::state::config::Config;
 use crate::state::jail::{self, Folder, Session, Widening};
 use crate::state::{Paths, env_files, files, project};
 
@@ -21,13 +22,13 @@ use crate::state::{Paths, env_files, files, project};
 const ENTERED: &str = "agent-shell";
 
 /// Adds to a shell call's judgement what only the session shows.
-pub(super) fn review(run: &Run, call: &Call, judgement: &mut Judgement) {
-    if !applies(run, call) {
+pub(super) fn review(paths: &Paths, config: &Config, call: &Call, judgement: &mut Judgement) {
+    if !applies(config, call) {
         return;
     }
-    let folder = Folder::of(&run.paths, &call.origin.session);
+    let folder = Folder::of(paths, &call.origin.session);
     let session = folder.session().filter(|session| has_entrance(&folder, &session.entrance));
-    match (run.host.shell(), session) {
+    match (host::named(call.origin.host).ok().and_then(Host::shell), session) {
         (None, _) => hold_unjailed(
             judgement,
             "`jail = true`, but holdpoint cannot jail this agent's calls. Start the whole agent in a sandbox, and \
@@ -51,7 +52,7 @@ pub(super) fn review(run: &Run, call: &Call, judgement: &mut Judgement) {
 
 /// Leaves the ticket with which the call's shell, if it comes to run, gets what the request shows.
 pub(super) fn issue_ticket(case: &Case) -> Result<()> {
-    if !applies(case.run, &case.call) || case.judgement.verdict == Verdict::Deny {
+    if !applies(&case.run.config, &case.call) || case.judgement.verdict == Verdict::Deny {
         return Ok(());
     }
     let folder = Folder::of(&case.run.paths, &case.call.origin.session);
@@ -98,8 +99,8 @@ pub(super) fn on_event(
     Ok(None)
 }
 
-fn applies(run: &Run, call: &Call) -> bool {
-    run.config.jails() && call.command().is_some()
+fn applies(config: &Config, call: &Call) -> bool {
+    config.jails() && call.command().is_some()
 }
 
 /// The finding joins after policy has spoken, so no rule or grant lifts it.

@@ -18,6 +18,8 @@ pub struct Judge<'a> {
     context: effects::Context,
     /// The project's own `.holdpoint.toml`, or why it cannot be read.
     tightening: Result<Config>,
+    /// The call belongs to no running session, whose jail could be looked at.
+    hypothetical: bool,
     pub project: Option<Project>,
     pub place: Place,
 }
@@ -34,7 +36,7 @@ impl<'a> Judge<'a> {
         let place = Place {
             session: Some(origin.session.clone()).filter(|session| !session.is_empty()),
             turn: origin.turn.clone(),
-            project: project.clone().filter(|_| has_cwd),
+            ..project.clone().filter(|_| has_cwd).map(state::project::place).unwrap_or_default()
         };
         let context = effects::Context {
             host_folders: home.iter().flat_map(|home| host::setups(home)).map(|setup| setup.folder).collect(),
@@ -49,7 +51,12 @@ impl<'a> Judge<'a> {
             tools: tool_files::library(paths, project.as_ref()).into(),
         };
         let tightening = project.as_ref().map_or_else(|| Ok(Config::default()), Config::of_project);
-        Self { paths, config, context, tightening, project, place }
+        Self { paths, config, context, tightening, hypothetical: false, project, place }
+    }
+
+    /// For a call that no agent is making. It is judged as in a session whose jail works.
+    pub fn hypothetical(self) -> Self {
+        Self { hypothetical: true, ..self }
     }
 
     pub fn judge(&self, call: &Call) -> Result<Judgement> {
@@ -60,9 +67,9 @@ impl<'a> Judge<'a> {
             Err(error) => Err(anyhow!("{error:#}")),
         };
         match grants {
-            Ok(grants) => Ok(self.policy(&grants).judge(call, parts)),
+            Ok(grants) => Ok(self.decide(call, parts, &grants)),
             // Neither grants nor a project can lift a deny, so breaking their files must not soften one.
-            Err(error) => Some(self.policy(&[]).judge(call, parts))
+            Err(error) => Some(self.decide(call, parts, &[]))
                 .filter(|judgement| judgement.verdict == Verdict::Deny)
                 .ok_or(error),
         }
@@ -70,7 +77,7 @@ impl<'a> Judge<'a> {
 
     /// For checking an approval, whose own grant must not hide that more is now at stake.
     pub fn judge_without_grants(&self, call: &Call) -> Result<Judgement> {
-        Ok(self.policy(&[]).judge(call, self.parts(call)?))
+        Ok(self.decide(call, self.parts(call)?, &[]))
     }
 
     pub fn matches(&self, rule: &Rule, call: &Call) -> Result<bool> {
@@ -90,6 +97,14 @@ impl<'a> Judge<'a> {
             project: self.context.project.as_deref(),
             home: self.context.home.as_deref(),
         }
+    }
+
+    fn decide(&self, call: &Call, parts: Vec<Part>, grants: &[Grant]) -> Judgement {
+        let mut judgement = self.policy(grants).judge(call, parts);
+        if !self.hypothetical {
+            super::jail::review(self.paths, self.config, call, &mut judgement);
+        }
+        judgement
     }
 
     /// Questions and plans have none: they come before any policy.

@@ -15,16 +15,16 @@ mod results;
 mod wait;
 mod wording;
 
+use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use serde_json::Value;
 
 pub use judge::Judge;
 
 use crate::host::{self, Host, Occasion, Payload, Reply};
-use crate::model::{Kind, Mode, Origin, Secrets, text};
+use crate::model::{Json, Kind, Mode, Origin, Secrets, text};
 use crate::state::config::Config;
 use crate::state::{Paths, env_files, project};
 
@@ -70,17 +70,17 @@ pub fn run(options: &Options, usage: Result<()>) {
         (payload, deadline)
     };
     last_resort::install();
-    let unread = ready(Value::Null);
+    let unread = ready(Json::default());
     let ((payload, deadline), read) = match input::read() {
         Ok(json) => (ready(json), Ok(())),
         Err(error) => (unread, Err(error)),
     };
     let respond = || {
         let reply = usage.and(read).and_then(|()| respond(&payload, options, deadline));
-        enforceable(&payload, reply.unwrap_or_else(|error| fallback(&format!("{error:#}"))))
+        enforceable(&payload, reply.unwrap_or_else(|error| failed(&format!("{error:#}"))))
     };
     let reply = panic::catch_unwind(AssertUnwindSafe(respond))
-        .unwrap_or_else(|_| fallback("internal error (a panic); please report it"));
+        .unwrap_or_else(|_| failed("internal error (a panic); please report it"));
     last_resort::speak(&render(&payload, &reply));
 }
 
@@ -99,6 +99,15 @@ fn enforceable(payload: &Payload, reply: Reply) -> Reply {
     }
 }
 
+/// In a mode that stops no call, a failure stops none either.
+fn failed(cause: &str) -> Reply {
+    if Paths::from_env().is_ok_and(|paths| Config::stops_nothing(&paths)) {
+        let _ = writeln!(io::stderr(), "holdpoint failed: {cause}");
+        return Reply::Silent;
+    }
+    fallback(cause)
+}
+
 fn fallback(cause: &str) -> Reply {
     Reply::Ask(format!("holdpoint failed, so it asks: {}", text::one_line(cause, 1000)))
 }
@@ -108,13 +117,15 @@ fn render(payload: &Payload, reply: &Reply) -> Vec<u8> {
 }
 
 fn respond(payload: &Payload, options: &Options, deadline: Instant) -> Result<Reply> {
-    #[cfg(debug_assertions)]
-    last_resort::fail_if_asked();
     let paths = Paths::from_env()?;
     let config = options.config.clone().map_or_else(|| Config::load(&paths), Ok);
-    if config.as_ref().is_ok_and(|config| config.mode == Mode::Off) {
-        return Ok(Reply::Silent);
+    match config.as_ref().map(|config| config.mode) {
+        Ok(Mode::Off) => return Ok(Reply::Silent),
+        Ok(Mode::Observe) => last_resort::prepare(|_| Vec::new(), deadline),
+        _ => {}
     }
+    #[cfg(debug_assertions)]
+    last_resort::fail_if_asked();
     let run = |paths, config| Run { paths, config, host: payload.host, mirror: options.mirror, deadline };
     match payload.decode()? {
         Occasion::Call(call, seat) => gate::on_call(&run(paths, config?), call, seat),

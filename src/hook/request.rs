@@ -43,10 +43,10 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
     let (call, judgement) = (&case.call, &case.judgement);
     let mut request = describe(case);
     let stakes = judgement.stakes();
-    let identity = (&call.origin.session, &call.tool, &call.input);
+    let identity = (&call.origin.session, &call.tool, call.input.value());
     request.digest =
         text::sha256(format!("{:?}", (identity, &call.origin.cwd, stakes.keys().collect::<Vec<_>>())));
-    request.input = call.input.clone();
+    request.input = call.input.value().clone();
     request.command = call.command().map(str::to_owned);
     request.undo = undo(case);
     match &call.action {
@@ -114,7 +114,8 @@ fn wanted(case: &Case, everything: bool) -> Option<Vec<Subject>> {
             // The user's rules come before grants, so a grant could not change their verdict.
             (Basis::Rule { .. }, _) if finding.verdict != Verdict::Allow => None,
             _ if everything && part.redirects => None,
-            (_, Some(effect)) => policy::subject_of(effect).map(|subject| vec![subject]),
+            (_, Some(_)) if everything && !policy::does_no_more(&case.call, part) => None,
+            (_, Some(effect)) => policy::subject_of(part, effect).map(|subject| vec![subject]),
             (Basis::ReadOutside, None) if !everything => Some(policy.reads_outside(part)),
             (_, None) => policy.subjects(&case.call, part),
         }

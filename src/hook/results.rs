@@ -11,7 +11,7 @@ const MASKED: &str = "holdpoint masked secrets in this result. Do not try to rea
 
 pub(super) fn reply(run: &Run, payload: &Payload, origin: &Origin, mut messages: Vec<String>) -> Reply {
     let is_on = run.config.mask_results && run.config.mode != Mode::Observe;
-    if let Some(original) = run.host.result(payload).filter(|_| is_on) {
+    if is_on && let Some(original) = run.host.result(payload) {
         let result = masked(original, &run.secrets_near(origin));
         if result != *original {
             messages.push(MASKED.to_owned());

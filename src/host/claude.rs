@@ -4,13 +4,15 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::shell::{Needs, Output, Script, Shell};
 use super::{Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common};
-use crate::model::{Action, Answer, Call, Change, Choice, Ending, Origin, Question, Setup, check_questions};
+use crate::model::{
+    Action, Answer, Call, Change, Choice, Ending, Json, Origin, Question, Setup, check_questions,
+};
 use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
@@ -24,8 +26,8 @@ impl Host for Claude {
         "claude"
     }
 
-    fn recognises(&self, payload: &Value) -> bool {
-        payload.get("prompt_id").is_some()
+    fn recognises(&self, payload: &Json) -> bool {
+        !payload["prompt_id"].is_null()
     }
 
     fn decode(&self, payload: &Payload) -> Result<Occasion> {
@@ -52,8 +54,8 @@ impl Host for Claude {
             }
             // Whatever ran has had its own event, so what is still open was refused.
             "PostToolBatch" => {
-                let calls =
-                    json.list("tool_calls")?.iter().filter_map(|json| call(json, origin.clone()).ok());
+                let calls = json.field("tool_calls").items().context("`tool_calls` is not a list")?;
+                let calls = calls.iter().filter_map(|json| call(json, origin.clone()).ok());
                 Lifecycle::CallsEnded(calls.map(|call| (call, Ending::Refused)).collect())
             }
             "Interrupt" if json["reason"] == "permission_denied" => Lifecycle::Interrupted(Ending::Refused),
@@ -142,16 +144,16 @@ impl Host for Claude {
         // An answer is the person's own word, whatever it holds.
         let is_replaceable =
             payload.event.as_deref() == Some("PostToolUse") && payload.json["tool_name"] != "AskUserQuestion";
-        payload.json.get("tool_response").filter(|_| is_replaceable)
+        is_replaceable.then(|| &payload.json["tool_response"])
     }
 
     fn shell(&self) -> Option<&'static dyn Shell> {
         Some(&Claude)
     }
 
-    fn replay(&self, line: &Value) -> Vec<Value> {
-        let blocks = line["message"].list("content").unwrap_or_default().iter();
-        let payload = |block: &Value| {
+    fn replay(&self, line: &Json) -> Vec<Value> {
+        let blocks = line.field("message").field("content").items().unwrap_or_default().into_iter();
+        let payload = |block: Json| {
             json!({
                 "session_id": line["sessionId"],
                 "cwd": line["cwd"],
@@ -208,7 +210,7 @@ fn path_in(name: &str) -> Option<PathBuf> {
     variable(name).map(PathBuf::from).filter(|path| path.is_absolute())
 }
 
-fn seat(json: &Value, event: &str) -> Seat {
+fn seat(json: &Json, event: &str) -> Seat {
     let main_thread = json["agent_id"].is_null() && event != PRE_SKILL_SHELL;
     match env::var("CLAUDE_CODE_SESSION_ATTENDED").as_deref() {
         Ok("0") => Seat::Away { can_defer: main_thread },
@@ -221,18 +223,20 @@ fn seat(json: &Value, event: &str) -> Seat {
     }
 }
 
-fn call(json: &Value, origin: Origin) -> Result<Call> {
-    let (tool, input) = (json.text("tool_name")?, json.object("tool_input")?);
+fn call(json: &Json, origin: Origin) -> Result<Call> {
+    let (tool, input) = (json.text("tool_name")?, common::input(json)?);
     let action = action(&tool, input)?;
     Ok(Call { origin, id: json.optional("tool_use_id")?, tool, input: input.clone(), action })
 }
 
-fn action(tool: &str, input: &Value) -> Result<Action> {
+fn action(tool: &str, input: &Json) -> Result<Action> {
     let edit = |path: &PathBuf, edit: &Value| -> Result<Change> {
         Ok(Change::Edit { path: path.clone(), old: edit.text("old_string")?, new: edit.text("new_string")? })
     };
     Ok(match tool {
-        "Monitor" if input["command"].is_null() => Action::Other,
+        "Monitor" if input["command"].is_null() => {
+            input["ws"].optional("url")?.map_or(Action::Other, |url| Action::Fetch(vec![url]))
+        }
         "Bash" | "Monitor" => Action::Shell {
             command: input.text("command")?,
             unsandboxed: input.flag("dangerouslyDisableSandbox")?,
@@ -247,7 +251,7 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
             path: input.path("file_path")?,
             content: input.text("content")?,
         }]),
-        "Edit" => Action::Change(vec![edit(&input.path("file_path")?, input)?]),
+        "Edit" => Action::Change(vec![edit(&input.path("file_path")?, input.value())?]),
         "MultiEdit" => {
             let path = input.path("file_path")?;
             Action::Change(input.list("edits")?.iter().map(|each| edit(&path, each)).collect::<Result<_>>()?)
@@ -260,11 +264,11 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
         "WebSearch" => Action::WebSearch { query: input.text("query")? },
         "AskUserQuestion" => Action::Ask(questions(input)?),
         "ExitPlanMode" => Action::Plan(input.optional("plan")?.unwrap_or_default()),
-        _ => Action::by_name(tool, input),
+        _ => Action::by_name(tool, input.clone()),
     })
 }
 
-fn questions(input: &Value) -> Result<Vec<Question>> {
+fn questions(input: &Json) -> Result<Vec<Question>> {
     let choice = |option: &Value| {
         let description = option.optional("description")?.unwrap_or_default();
         Ok(Choice { label: option.text("label")?, description, preview: option.optional("preview")? })
@@ -322,7 +326,7 @@ fn answers_in(call: &Call) -> Vec<Answer> {
 }
 
 /// `updatedInput` replaces the whole input, so it starts as a copy of what came.
-fn updated_input(json: &Value, reply: &Reply) -> Option<Value> {
+fn updated_input(json: &Json, reply: &Reply) -> Option<Value> {
     let original = || json["tool_input"].as_object().cloned();
     let input = match reply {
         Reply::Allow { command: Some(command), .. } => return Some(common::input_with(json, command)),

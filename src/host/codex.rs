@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
-use crate::model::{Action, Call, Ending, Origin, Setup, patch, text};
+use crate::model::{Action, Call, Ending, Json, Origin, Setup, patch, text};
 use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
@@ -29,7 +29,7 @@ impl Host for Codex {
         "codex"
     }
 
-    fn recognises(&self, payload: &Value) -> bool {
+    fn recognises(&self, payload: &Json) -> bool {
         payload["turn_id"].is_string() && payload["model"].is_string() && payload["prompt_id"].is_null()
     }
 
@@ -126,8 +126,8 @@ impl Host for Codex {
     }
 }
 
-fn call(json: &Value, origin: Origin) -> Result<Call> {
-    let (tool, input) = (json.text("tool_name")?, &json["tool_input"]);
+fn call(json: &Json, origin: Origin) -> Result<Call> {
+    let (tool, input) = (json.text("tool_name")?, json.field("tool_input"));
     let action = match tool.as_str() {
         "Bash" if input["command"].as_str().is_some_and(is_lone_patch) => Action::Other,
         "Bash" => common::shell(input)?,
@@ -135,7 +135,7 @@ fn call(json: &Value, origin: Origin) -> Result<Call> {
         "view_image" => Action::Read(input.path("path")?),
         QUESTION => common::ask(input, |json| common::question(json, "question"))?,
         ASYNC_QUESTION => common::ask(input, |json| common::question(json, "title"))?,
-        _ => Action::by_name(&tool, input),
+        _ => Action::by_name(&tool, input.clone()),
     };
     Ok(Call { origin, id: json.optional("tool_use_id")?, tool, input: input.clone(), action })
 }
@@ -153,7 +153,7 @@ fn is_lone_patch(command: &str) -> bool {
     is_plain(last) && start == format!("apply_patch <<'{last}'") && lines.all(|line| line != last)
 }
 
-fn before_call(json: &Value, reply: &Reply) -> Option<Value> {
+fn before_call(json: &Json, reply: &Reply) -> Option<Value> {
     let deny = |reason: &str| common::permission("deny", reason);
     Some(match reply {
         // `allow` is accepted only with a rewrite. A plain approval is silence, and answers the prompt later.

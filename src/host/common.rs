@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::{Lifecycle, Occasion};
-use crate::model::{Action, Call, Choice, Ending, Origin, Question};
+use crate::model::{Action, Call, Choice, Ending, Json, Origin, Question};
 
 /// The fields that every host sends. Each adds its own.
-pub fn origin(host: &'static str, json: &Value) -> Result<Origin> {
+pub fn origin(host: &'static str, json: &Json) -> Result<Origin> {
     ensure!(json.is_object(), "it is not a JSON object");
     json.optional("hook_event_name")?;
     Ok(Origin {
@@ -21,12 +21,19 @@ pub fn origin(host: &'static str, json: &Value) -> Result<Origin> {
     })
 }
 
+/// The call's input, for a host that always sends an object.
+pub fn input(json: &Json) -> Result<&Json> {
+    let input = json.field("tool_input");
+    ensure!(input.is_object(), "`tool_input` is not an object");
+    Ok(input)
+}
+
 pub fn ran(call: Call) -> Occasion {
     let ending = Ending::Ran { command: call.command().map(str::to_owned), answers: Vec::new() };
     Occasion::Lifecycle(call.origin.clone(), Lifecycle::CallsEnded(vec![(call, ending)]))
 }
 
-pub fn shell(input: &Value) -> Result<Action> {
+pub fn shell(input: &Json) -> Result<Action> {
     Ok(Action::Shell { command: input.text("command")?, unsandboxed: false })
 }
 
@@ -46,7 +53,7 @@ pub fn question(json: &Value, key: &str) -> Result<Question> {
 }
 
 /// The input's `questions`, each read by `read`.
-pub fn ask(input: &Value, read: impl Fn(&Value) -> Result<Question>) -> Result<Action> {
+pub fn ask(input: &Json, read: impl Fn(&Value) -> Result<Question>) -> Result<Action> {
     const MOST: usize = 20;
     let asked = input.list("questions")?;
     ensure!(asked.len() <= MOST, "there are {} questions, and {MOST} is the most", asked.len());
@@ -56,8 +63,12 @@ pub fn ask(input: &Value, read: impl Fn(&Value) -> Result<Question>) -> Result<A
 }
 
 /// The payload's input with another command, since a rewrite replaces all of it.
-pub fn input_with(json: &Value, command: &str) -> Value {
-    let mut input = json["tool_input"].as_object().cloned().unwrap_or_default();
+pub fn input_with(json: &Json, command: &str) -> Value {
+    with_command(json.field("tool_input"), command)
+}
+
+pub fn with_command(input: &Json, command: &str) -> Value {
+    let mut input = input.value().as_object().cloned().unwrap_or_default();
     input.insert("command".into(), command.into());
     input.into()
 }

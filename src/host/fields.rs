@@ -1,5 +1,6 @@
 //! Typed access to a payload's fields, with errors that name the field.
 
+use std::ops::Index;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -9,7 +10,6 @@ pub trait Fields {
     fn optional(&self, key: &str) -> Result<Option<String>>;
     fn flag(&self, key: &str) -> Result<bool>;
     fn list(&self, key: &str) -> Result<&[Value]>;
-    fn object(&self, key: &str) -> Result<&Value>;
 
     fn text(&self, key: &str) -> Result<String> {
         self.optional(key)?.with_context(|| format!("`{key}` is missing"))
@@ -24,28 +24,24 @@ pub trait Fields {
     }
 }
 
-impl Fields for Value {
+impl<T: for<'a> Index<&'a str, Output = Value>> Fields for T {
     fn optional(&self, key: &str) -> Result<Option<String>> {
         match &self[key] {
-            Self::Null => Ok(None),
-            Self::String(text) => Ok(Some(text.clone())),
+            Value::Null => Ok(None),
+            Value::String(text) => Ok(Some(text.clone())),
             _ => bail!("`{key}` is not a string"),
         }
     }
 
     fn flag(&self, key: &str) -> Result<bool> {
         match &self[key] {
-            Self::Null => Ok(false),
-            Self::Bool(flag) => Ok(*flag),
+            Value::Null => Ok(false),
+            Value::Bool(flag) => Ok(*flag),
             _ => bail!("`{key}` is neither true nor false"),
         }
     }
 
     fn list(&self, key: &str) -> Result<&[Value]> {
         self[key].as_array().map(Vec::as_slice).with_context(|| format!("`{key}` is not a list"))
-    }
-
-    fn object(&self, key: &str) -> Result<&Value> {
-        self.get(key).filter(|value| value.is_object()).with_context(|| format!("`{key}` is not an object"))
     }
 }

@@ -18,7 +18,7 @@ use serde_json::Value;
 
 pub use shell::{Output, Shell};
 
-use crate::model::{Action, Answer, Call, Ending, Origin, Setup};
+use crate::model::{Action, Answer, Call, Ending, Json, Origin, Setup};
 
 /// In the order in which they are asked whether a payload is theirs.
 const HOSTS: &[&dyn Host] = &[
@@ -40,7 +40,7 @@ pub trait Host: Sync {
     fn name(&self) -> &'static str;
 
     /// Whether the payload bears this host's marks.
-    fn recognises(&self, payload: &Value) -> bool;
+    fn recognises(&self, payload: &Json) -> bool;
 
     fn decode(&self, payload: &Payload) -> Result<Occasion>;
 
@@ -86,7 +86,7 @@ pub trait Host: Sync {
     }
 
     /// The payloads of the calls in one line of the host's transcripts.
-    fn replay(&self, _line: &Value) -> Vec<Value> {
+    fn replay(&self, _line: &Json) -> Vec<Value> {
         Vec::new()
     }
 }
@@ -97,7 +97,7 @@ pub struct Payload {
     /// The host's name for the event, where the payload or `--event` gives it.
     pub event: Option<String>,
     /// `Null` if it could not be read.
-    pub json: Value,
+    pub json: Json,
 }
 
 /// Why the hook was run.
@@ -184,7 +184,7 @@ pub struct Installed<'a> {
 
 impl Payload {
     /// The payload decides the host and the event where it contradicts the flags.
-    pub fn new(json: Value, host: Option<&'static dyn Host>, event: Option<&str>) -> Self {
+    pub fn new(json: Json, host: Option<&'static dyn Host>, event: Option<&str>) -> Self {
         let recognised = HOSTS.iter().copied().find(|host| host.recognises(&json));
         let event = json["hook_event_name"].as_str().or(event).map(str::to_owned);
         Self { host: recognised.or(host).unwrap_or(USUAL), event, json }
@@ -218,10 +218,9 @@ pub fn setups(home: &Path) -> Vec<Setup> {
 /// The same shell call with another command. Every host calls that field `command`.
 pub fn with_command(call: &Call, command: &str) -> Call {
     let mut call = call.clone();
-    if let (Action::Shell { command: old, .. }, Some(input)) = (&mut call.action, call.input.as_object_mut())
-    {
+    if let Action::Shell { command: old, .. } = &mut call.action {
         command.clone_into(old);
-        input.insert("command".into(), command.into());
+        call.input = Json::from(&common::with_command(&call.input, command));
     }
     call
 }

@@ -48,7 +48,7 @@ pub enum Mechanism {
 impl Jail {
     /// The jail of a project, with the folders that are granted there to this session and turn.
     pub fn of(paths: &Paths, root: &Path, session: Option<String>, turn: Option<String>) -> Result<Self> {
-        let place = Place { session, turn, project: Some(Project { root: root.to_owned() }) };
+        let place = Place { session, turn, ..state::project::place(Project { root: root.to_owned() }) };
         let granted = grants::load(paths)?.into_iter().filter_map(|grant| match &grant.subject {
             Subject::Folder { folder } if grant.covers(&grant.subject, &place) => Some(folder.clone()),
             _ => None,

@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::{Kind, Question, text};
+use super::{Json, Kind, Question, text};
 
 /// A tool call and where it comes from.
 #[derive(Debug, Clone, Default)]
@@ -15,7 +13,7 @@ pub struct Call {
     /// The host's name for the tool.
     pub tool: String,
     /// The host's own input. Only `host/` looks inside; the rest shows it and hands it back.
-    pub input: Value,
+    pub input: Json,
     pub action: Action,
 }
 
@@ -58,7 +56,7 @@ pub enum Action {
     Mcp {
         server: String,
         tool: String,
-        arguments: Value,
+        arguments: Json,
     },
     Ask(Vec<Question>),
     Plan(String),
@@ -139,10 +137,10 @@ impl Call {
 
 impl Action {
     /// A tool named `mcp__server__tool`, or else one that holdpoint knows nothing of.
-    pub fn by_name(tool: &str, input: &Value) -> Self {
+    pub fn by_name(tool: &str, input: impl Into<Json>) -> Self {
         match tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {
             Some((server, tool)) => {
-                Self::Mcp { server: server.into(), tool: tool.into(), arguments: input.clone() }
+                Self::Mcp { server: server.into(), tool: tool.into(), arguments: input.into() }
             }
             None => Self::Other,
         }

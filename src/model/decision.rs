@@ -188,6 +188,12 @@ pub enum Ending {
 }
 
 impl Request {
+    /// Whether it stands approved with a scope that is remembered.
+    pub fn grants(&self) -> bool {
+        self.status == Status::Approved
+            && matches!(self.decision, Some(Decision::Approve { scope, .. }) if scope != Scope::Once)
+    }
+
     pub fn settle(&mut self, decision: Decision, by: &str, now: Timestamp) {
         let races = self.mirrored && by != BY_TERMINAL && decision != Decision::Release;
         self.delivery = races.then_some(Delivery::Sent);

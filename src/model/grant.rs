@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{EffectId, Project, units};
+use super::{EffectId, Project, text, units};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -28,8 +28,8 @@ impl Scope {
             Self::Once => "this once",
             Self::Turn => "until this turn ends",
             Self::Session => "until this session ends",
-            Self::Project => "in this project, but not in its other worktrees",
-            Self::Always => "in every project and worktree",
+            Self::Project => "in this project and its worktrees",
+            Self::Always => "from any project",
         }
     }
 
@@ -88,13 +88,12 @@ impl Subject {
     }
 
     /// The same subject with the project's root written as `.`.
-    fn relative_to(&self, project: &Project) -> Self {
+    fn relative_to(&self, root: &Path) -> Self {
         match self {
-            Self::Effect { effect, target } => Self::Effect {
-                effect: *effect,
-                target: without_root(target, &project.root.to_string_lossy()),
-            },
-            Self::Folder { folder } => match folder.strip_prefix(&project.root) {
+            Self::Effect { effect, target } => {
+                Self::Effect { effect: *effect, target: without_root(target, &root.to_string_lossy()) }
+            }
+            Self::Folder { folder } => match folder.strip_prefix(root) {
                 Ok(inside) => Self::Folder { folder: Path::new(".").join(inside) },
                 Err(_) => self.clone(),
             },
@@ -132,9 +131,15 @@ pub struct Place {
     pub session: Option<String>,
     pub turn: Option<String>,
     pub project: Option<Project>,
+    /// The git folder that the project shares with its other worktrees.
+    pub repository: Option<PathBuf>,
 }
 
 impl Place {
+    fn repository_identity(&self) -> Option<String> {
+        self.repository.as_ref().map(|folder| text::sha256(folder.as_os_str().as_encoded_bytes()))
+    }
+
     /// The scopes that can be tied to this place.
     pub fn scopes(&self) -> Vec<Scope> {
         let scopes = [
@@ -164,6 +169,15 @@ pub struct Grant {
     /// The project's label, for people.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
+    /// The identity of the repository in whose other worktrees it also applies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+    /// For an `always` grant with a repository: the worktree that its target is in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<PathBuf>,
+    /// The request whose approval made it, and with which it goes if that approval does not stand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<String>,
     pub created_at: Timestamp,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<Timestamp>,
@@ -181,14 +195,21 @@ impl Grant {
         let known = scope != Scope::Once && place.scopes().contains(&scope);
         ensure!(known, "there is no {scope} to tie a grant to");
         let project = place.project.as_ref().filter(|_| scope == Scope::Project);
+        // `always` must reach as far as `project` does.
+        let worktree = place.project.as_ref().map(|project| project.root.clone()).filter(|root| {
+            scope == Scope::Always && place.repository.is_some() && subject.relative_to(root) != *subject
+        });
         Ok(Self {
             id,
-            subject: project.map_or_else(|| subject.clone(), |project| subject.relative_to(project)),
+            subject: project.map_or_else(|| subject.clone(), |project| subject.relative_to(&project.root)),
             scope,
             session: place.session.clone().filter(|_| matches!(scope, Scope::Turn | Scope::Session)),
             turn: place.turn.clone().filter(|_| scope == Scope::Turn),
             project: project.map(Project::identity),
             label: project.map(Project::label),
+            repository: place.repository_identity().filter(|_| project.is_some() || worktree.is_some()),
+            worktree,
+            request: None,
             created_at: now,
             expires_at: None,
         })
@@ -203,8 +224,13 @@ impl Grant {
 
     pub fn covers(&self, wanted: &Subject, place: &Place) -> bool {
         let same = |ours: &Option<String>, theirs: &Option<String>| ours.is_some() && ours == theirs;
+        let in_repository = || same(&self.repository, &place.repository_identity());
         match (self.scope, &place.project) {
-            (Scope::Always, _) => self.subject.covers(wanted),
+            (Scope::Always, _) if self.subject.covers(wanted) => true,
+            (Scope::Always, Some(project)) => self.worktree.as_ref().is_some_and(|worktree| {
+                self.subject.relative_to(worktree).covers(&wanted.relative_to(&project.root))
+                    && in_repository()
+            }),
             (Scope::Session, _) => same(&self.session, &place.session) && self.subject.covers(wanted),
             (Scope::Turn, _) => {
                 same(&self.session, &place.session)
@@ -212,16 +238,33 @@ impl Grant {
                     && self.subject.covers(wanted)
             }
             (Scope::Project, Some(project)) => {
-                self.subject.covers(&wanted.relative_to(project)) && self.project == Some(project.identity())
+                self.subject.covers(&wanted.relative_to(&project.root))
+                    && (self.project == Some(project.identity()) || in_repository())
             }
-            (Scope::Project, None) | (Scope::Once, _) => false,
+            (Scope::Project | Scope::Always, None) | (Scope::Once, _) => false,
         }
     }
 
-    /// Whether the two differ only in id and times.
+    /// Where it applies, as the end of a sentence.
+    pub fn reach(&self) -> String {
+        match (&self.label, &self.repository) {
+            (Some(label), Some(_)) => format!("in the project {label} and its worktrees"),
+            (Some(label), None) => format!("in the project {label} alone"),
+            (None, _) => self.scope.reach().to_owned(),
+        }
+    }
+
+    /// Whether the two cover the same, however long each lasts.
     pub fn repeats(&self, other: &Self) -> bool {
-        (&self.subject, self.scope, &self.session, &self.turn, &self.project)
-            == (&other.subject, other.scope, &other.session, &other.turn, &other.project)
+        let same_project = self.repository == other.repository
+            && (self.repository.is_some() || self.project == other.project);
+        same_project
+            && (&self.subject, self.scope, &self.session, &self.turn)
+                == (&other.subject, other.scope, &other.session, &other.turn)
+    }
+
+    pub fn outlasts(&self, other: &Self) -> bool {
+        self.expires_at.is_none_or(|end| other.expires_at.is_some_and(|other| other <= end))
     }
 }
 
@@ -234,6 +277,7 @@ mod tests {
             session: Some(session.into()),
             turn: Some(turn.into()),
             project: Some(Project { root: root.into() }),
+            repository: None,
         }
     }
 

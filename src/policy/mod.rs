@@ -8,6 +8,7 @@ mod wildcard;
 use std::path::Path;
 
 pub use judgement::{Basis, Finding, Judgement};
+pub use programs::does_no_more;
 
 use crate::model::{Action, Call, Effect, EffectId, Grant, Mode, Part, Place, Rule, Subject, Verdict};
 
@@ -63,8 +64,13 @@ impl Policy<'_> {
         let mut rules =
             self.rules.iter().rev().filter(|rule| matching::matches(rule, call, part, effect, self));
         let by_rule = |rule: &Rule| {
-            let unvouched = rule.action == Verdict::Allow && part.redirects && matching::is_for_command(rule);
-            (if unvouched { Verdict::Pass } else { rule.action }, Basis::rule("rule", rule))
+            let covers_all = match rule.tool {
+                Some(_) => !(part.redirects && matching::is_for_command(rule)),
+                None => does_no_more(call, part),
+            };
+            let verdict =
+                if rule.action == Verdict::Allow && !covers_all { Verdict::Pass } else { rule.action };
+            (verdict, Basis::rule("rule", rule))
         };
         let Some(effect) = effect else {
             return rules.next().map_or_else(|| self.without_effect(call, part), by_rule);
@@ -84,9 +90,11 @@ impl Policy<'_> {
         if let Some(rule) = rules.find(fits) {
             return by_rule(rule);
         }
-        match subject_of(effect).and_then(|subject| self.granted(&[subject])) {
+        // A grant that was stored with the command's folder still covers it there.
+        let subjects = [subject_of(part, effect), exact_subject(effect)];
+        match subjects.into_iter().flatten().find_map(|subject| self.granted(&[subject])) {
             // The grant lifts the hold, but vouches for nothing else that the part does.
-            Some(grant) if part.redirects || programs::runs_code(part) => (Verdict::Pass, grant),
+            Some(grant) if !does_no_more(call, part) => (Verdict::Pass, grant),
             Some(grant) => (Verdict::Allow, grant),
             None => built_in(Verdict::Hold),
         }
@@ -146,7 +154,16 @@ impl Policy<'_> {
 }
 
 /// The grant that would cover an effect, if one may.
-pub fn subject_of(effect: &Effect) -> Option<Subject> {
+pub fn subject_of(part: &Part, effect: &Effect) -> Option<Subject> {
+    Some(match exact_subject(effect)? {
+        Subject::Effect { effect, target } => {
+            Subject::Effect { effect, target: programs::without_folder(part, &target).unwrap_or(target) }
+        }
+        subject => subject,
+    })
+}
+
+fn exact_subject(effect: &Effect) -> Option<Subject> {
     let target = effect.canonical.clone()?;
     match effect.id {
         id if id.is_guard() || id == EffectId::ShellUnreadable => None,

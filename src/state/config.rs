@@ -100,7 +100,7 @@ impl Default for UndoLimits {
 impl Config {
     /// The user's config, with the environment's overrides.
     pub fn load(paths: &Paths) -> Result<Self> {
-        let mode = variable("HOLDPOINT_MODE", |text| Ok(Mode::deserialize(toml::Value::from(text))?))?;
+        let mode = mode_variable()?;
         // Turning holdpoint off must work even when its config does not.
         let mut config = if mode == Some(Mode::Off) { Self::default() } else { Self::read(&paths.config)? };
         config.mode = mode.unwrap_or(config.mode);
@@ -109,6 +109,15 @@ impl Config {
         }
         config.questions = variable("HOLDPOINT_QUESTIONS", parse_switch)?.unwrap_or(config.questions);
         Ok(config)
+    }
+
+    /// Whether the mode is `observe` or `off`, as far as can be told of a config that may be broken.
+    pub fn stops_nothing(paths: &Paths) -> bool {
+        let in_file = || {
+            let mut table: toml::Table = files::read_text(&paths.config).ok()??.parse().ok()?;
+            Mode::deserialize(table.remove("mode")?).ok()
+        };
+        mode_variable().is_ok_and(|mode| matches!(mode.or_else(in_file), Some(Mode::Observe | Mode::Off)))
     }
 
     /// How long a request of this kind waits.
@@ -141,6 +150,10 @@ impl Config {
         }
         Ok(config)
     }
+}
+
+fn mode_variable() -> Result<Option<Mode>> {
+    variable("HOLDPOINT_MODE", |text| Ok(Mode::deserialize(toml::Value::from(text))?))
 }
 
 fn variable<T>(name: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {

@@ -56,34 +56,41 @@ fn parse(path: &Path, text: &str) -> Result<Vec<Grant>> {
     Ok(file.grants.into_iter().filter(|grant| !grant.has_lapsed(now)).collect())
 }
 
-/// Remembers each subject, and returns the grants that now stand for them.
+/// Remembers each subject, and returns the grants that now stand for them. `request` is the one whose
+/// approval this is, if any.
 pub fn add(
     paths: &Paths,
     subjects: &[Subject],
     scope: Scope,
     place: &Place,
     lasts: Option<Duration>,
+    request: Option<&str>,
 ) -> Result<Vec<Grant>> {
     let now = Timestamp::now();
     let expires_at = lasts.map(|lasts| now.checked_add(lasts)).transpose()?;
     update(paths, |grants| {
-        let mut standing = Vec::new();
-        for subject in subjects {
-            let new = Grant { expires_at, ..Grant::new(super::new_id()?, subject, scope, place, now)? };
-            match grants.iter_mut().find(|old| old.repeats(&new)) {
-                // Granting something again never shortens it.
-                Some(old) => {
-                    old.expires_at = old.expires_at.zip(expires_at).map(|(old, new)| old.max(new));
-                    standing.push(old.clone());
-                }
-                None => {
-                    grants.push(new.clone());
-                    standing.push(new);
-                }
-            }
-        }
-        Ok(standing)
+        let grant = |subject| {
+            let new = Grant::new(super::new_id()?, subject, scope, place, now)?;
+            Ok(insert(grants, Grant { expires_at, request: request.map(str::to_owned), ..new }))
+        };
+        subjects.iter().map(grant).collect()
     })
+}
+
+/// Granting something again never shortens it. An approval may yet be taken back, so it changes no
+/// older grant, where a grant that is added by hand takes the older one over.
+fn insert(grants: &mut Vec<Grant>, new: Grant) -> Grant {
+    let by_hand = new.request.is_none();
+    match grants.iter_mut().find(|old| old.repeats(&new) && (by_hand || old.outlasts(&new))) {
+        Some(old) => {
+            if !old.outlasts(&new) {
+                old.expires_at = new.expires_at;
+            }
+            old.request.take_if(|_| by_hand);
+            old.clone()
+        }
+        None => grants.push_mut(new).clone(),
+    }
 }
 
 /// Removes the grant with this id or prefix. The inner error says why there is none.
@@ -94,12 +101,10 @@ pub fn revoke(paths: &Paths, id: &str) -> Result<Result<Grant, String>> {
     })
 }
 
-/// Removes what `add` has stored for these subjects and this scope, from `since` on.
-pub fn take_back(paths: &Paths, subjects: &[Subject], scope: Scope, since: Timestamp) -> Result<()> {
+/// Removes the grants that the approval of this request made.
+pub fn take_back(paths: &Paths, request: &str) -> Result<()> {
     update(paths, |grants| {
-        grants.retain(|grant| {
-            grant.created_at < since || grant.scope != scope || !subjects.contains(&grant.subject)
-        });
+        grants.retain(|grant| grant.request.as_deref() != Some(request));
         Ok(())
     })
 }

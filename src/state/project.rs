@@ -1,18 +1,38 @@
 //! Finding the project that a folder belongs to.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Paths;
-use crate::model::Project;
+use super::{Paths, files};
+use crate::model::{Place, Project};
 use crate::workspace::Repository;
 
 /// The project of this process's folder.
 pub fn here(paths: &Paths) -> Result<Project> {
     let project = env::current_dir().ok().and_then(|cwd| find(&cwd, None, paths.home.as_deref()));
     project.context("the current folder no longer exists")
+}
+
+/// The project as grants know it, with no session.
+pub fn place(project: Project) -> Place {
+    Place { repository: repository(&project.root), project: Some(project), ..Place::default() }
+}
+
+/// The git folder that all of a repository's worktrees share. Anyone can write a `.git` file that
+/// points to it, so a linked worktree counts only if the repository points back.
+fn repository(root: &Path) -> Option<PathBuf> {
+    let dot_git = root.join(".git");
+    if dot_git.symlink_metadata().ok()?.is_dir() {
+        return Some(dot_git);
+    }
+    let worktree = Repository { root: root.to_owned() };
+    let own_folder = worktree.git_folder()?;
+    let registered = files::read_text(&own_folder.join("gitdir")).ok()??;
+    let common =
+        worktree.common_folder().filter(|common| own_folder.parent() == Some(&common.join("worktrees")))?;
+    (own_folder.join(registered.trim_end()).canonicalize().ok()? == dot_git).then_some(common)
 }
 
 /// The nearest git work tree; else the folder that the agent was started in, if `cwd` is inside

@@ -70,7 +70,7 @@ test("a scope makes a grant, which lasts until it is revoked", async (world) => 
   const held = await world.bash("git reset --hard");
   const page = await world.open();
   await page.getByRole("radio", { name: "Project" }).check();
-  await page.getByText("but not in its other worktrees").waitFor();
+  await page.getByText("in this project and its worktrees").waitFor();
   await button(page, "Approve").click();
   await assertReply(held, "allow", /approved by web/);
   await assertReply({ reply: world.hook("Bash", { command: "git reset --hard" }) }, "allow", /grant/);

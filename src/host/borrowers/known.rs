@@ -4,9 +4,8 @@
 use std::env;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::{Borrower, Dialect};
+use crate::model::Json;
 
 /// The shortest default that any of them documents, and so also for those that document none.
 const SHORT: Duration = Duration::from_secs(30);
@@ -25,7 +24,7 @@ pub const COPILOT: Borrower = Borrower {
     name: "copilot",
     recognises: |json| {
         let has_own_fields =
-            || ["file_text", "old_str"].iter().any(|key| json["tool_input"].get(key).is_some());
+            || ["file_text", "old_str"].iter().any(|key| !json.field("tool_input").field(key).is_null());
         (json.is_null() || is_stamped(json)) && (has_own_fields() || is_set("COPILOT_CLI"))
     },
     program: Some("copilot"),
@@ -78,11 +77,11 @@ fn is_set(variable: &str) -> bool {
     env::var_os(variable).is_some()
 }
 
-fn is_stamped(json: &Value) -> bool {
+fn is_stamped(json: &Json) -> bool {
     json["timestamp"].is_string() && json["prompt_id"].is_null()
 }
 
 /// A Claude Code that was started from such a host inherits the variable, but names its own session.
-fn is_announced_by(variable: &str, json: &Value) -> bool {
+fn is_announced_by(variable: &str, json: &Json) -> bool {
     is_set(variable) && !env::var("CLAUDE_CODE_SESSION_ID").is_ok_and(|session| json["session_id"] == session)
 }

@@ -15,11 +15,11 @@ pub use known::{CONTINUE, COPILOT, CURSOR, DEVIN, QWEN, VS_CODE};
 use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
-use crate::model::{Origin, Setup};
+use crate::model::{Json, Origin, Setup};
 
 pub struct Borrower {
     name: &'static str,
-    recognises: fn(&Value) -> bool,
+    recognises: fn(&Json) -> bool,
     /// Its executable. An editor has none that would not also cover the person's own terminal.
     program: Option<&'static str>,
     timeout: Duration,
@@ -43,7 +43,7 @@ impl Host for Borrower {
         self.name
     }
 
-    fn recognises(&self, payload: &Value) -> bool {
+    fn recognises(&self, payload: &Json) -> bool {
         (self.recognises)(payload)
     }
 

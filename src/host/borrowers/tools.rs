@@ -4,12 +4,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use serde_json::Value;
 
 use crate::host::common;
 use crate::host::fields::Fields;
 use crate::model::patch;
-use crate::model::{Action, Call, Change, Origin};
+use crate::model::{Action, Call, Change, Json, Origin};
 
 const PATH: &[&str] = &["file_path", "filePath", "filepath", "path", "absolute_path"];
 const CONTENT: &[&str] = &["content", "contents", "file_text"];
@@ -19,8 +18,8 @@ const PATCH: &[&str] = &["input", "patch", "command"];
 const FOLDER: &[&str] = &["working_directory", "directory", "workdir", "cwd"];
 const GLOB: &[&str] = &["glob", "includePattern", "include"];
 
-pub fn call(json: &Value, mut origin: Origin) -> Result<Call> {
-    let (tool, input) = (json.text("tool_name")?, &json["tool_input"]);
+pub fn call(json: &Json, mut origin: Origin) -> Result<Call> {
+    let (tool, input) = (json.text("tool_name")?, json.field("tool_input"));
     let action = action(&tool, input)?;
     if let (Action::Shell { .. }, Some(folder)) = (&action, first(input, FOLDER)) {
         origin.cwd = Some(origin.cwd.unwrap_or_default().join(folder));
@@ -29,15 +28,16 @@ pub fn call(json: &Value, mut origin: Origin) -> Result<Call> {
 }
 
 /// These are left to the host's own dialog, and no failure may deny one.
-pub fn is_question(json: &Value) -> bool {
+pub fn is_question(json: &Json) -> bool {
     let names =
         ["AskUserQuestion", "AskQuestion", "ask_user_question", "ask_questions", "vscode_askQuestions"];
     names.iter().any(|name| json["tool_name"] == *name)
 }
 
-fn action(tool: &str, input: &Value) -> Result<Action> {
-    let each = |key, read: &dyn Fn(&Value) -> Result<Change>| {
-        input.list(key)?.iter().map(read).collect::<Result<_>>().map(Action::Change)
+fn action(tool: &str, input: &Json) -> Result<Action> {
+    let each = |key, read: &dyn Fn(&Json) -> Result<Change>| {
+        let items = input.field(key).items().with_context(|| format!("`{key}` is not a list"))?;
+        items.iter().map(read).collect::<Result<_>>().map(Action::Change)
     };
     Ok(match tool {
         "Bash" | "Shell" | "exec" | "run_shell_command" | "run_in_terminal" | "send_to_terminal" => {
@@ -51,7 +51,11 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
         },
         // Copilot CLI sends a patch as an `Edit` with no path.
         "apply_patch" | "Edit" if path(input).is_err() => {
-            let text = input.as_str().or(first(input, PATCH)).context("it has neither a path nor a patch")?;
+            let text = input
+                .value()
+                .as_str()
+                .or(first(input, PATCH))
+                .context("it has neither a path nor a patch")?;
             Action::Change(patch::changes(text)?)
         }
         "Write"
@@ -68,19 +72,19 @@ fn action(tool: &str, input: &Value) -> Result<Action> {
         "MultiEdit" => each("edits", &|edit| Ok(change(path(input)?, edit)))?,
         "multi_replace_string_in_file" => each("replacements", &|edit| Ok(change(path(edit)?, edit)))?,
         "editFiles" => each("files", &|file| {
-            Ok(change(file.as_str().map_or_else(|| path(file), |path| Ok(path.into()))?, file))
+            Ok(change(file.value().as_str().map_or_else(|| path(file), |path| Ok(path.into()))?, file))
         })?,
         "Delete" => Action::Change(vec![Change::Delete { path: path(input)? }]),
         "WebFetch" | "web_fetch" | "Fetch" => Action::Fetch(vec![input.text("url")?]),
         _ => match tool.strip_prefix("MCP:") {
             // Cursor does not say which server.
             Some(name) => Action::Mcp { server: "MCP".into(), tool: name.into(), arguments: input.clone() },
-            None => Action::by_name(tool, input),
+            None => Action::by_name(tool, input.clone()),
         },
     })
 }
 
-fn change(path: PathBuf, input: &Value) -> Change {
+fn change(path: PathBuf, input: &Json) -> Change {
     let text = |keys| first(input, keys).unwrap_or_default().to_owned();
     match first(input, CONTENT) {
         Some(content) => Change::Write { path, content: content.to_owned() },
@@ -88,13 +92,13 @@ fn change(path: PathBuf, input: &Value) -> Change {
     }
 }
 
-fn path(input: &Value) -> Result<PathBuf> {
+fn path(input: &Json) -> Result<PathBuf> {
     first(input, PATH)
         .filter(|path| !path.is_empty())
         .map(PathBuf::from)
         .context("the file's path is missing")
 }
 
-fn first<'a>(input: &'a Value, keys: &[&str]) -> Option<&'a str> {
-    keys.iter().find_map(|key| input[key].as_str())
+fn first<'a>(input: &'a Json, keys: &[&str]) -> Option<&'a str> {
+    keys.iter().find_map(|key| input[*key].as_str())
 }

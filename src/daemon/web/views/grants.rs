@@ -39,11 +39,7 @@ fn grant(grant: &Grant) -> Markup {
                 }
                 p.meta {
                     span.tag { (capitalized(&grant.scope.to_string())) }
-                    @if let Some(label) = &grant.label {
-                        span { "in " (shown(label)) ", but not in its other worktrees" }
-                    } @else {
-                        span { (grant.scope.reach()) }
-                    }
+                    span { (shown(grant.reach())) }
                     @if let Some(session) = &grant.session { span { "session " (text::session(session)) } }
                     span { "granted " (moment("date", grant.created_at)) }
                     @if let Some(end) = grant.expires_at { span { (moment("until", end)) " left" } }

@@ -1,6 +1,8 @@
 //! Gemini CLI. It ignores Claude Code's replies, and has its own at the top level.
 //! `docs/hosts.md` records the behaviour that this relies on.
 
+mod paths;
+
 use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -11,7 +13,7 @@ use serde_json::{Value, json};
 use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
-use crate::model::{Action, Call, Change, Choice, Origin, Question, Setup};
+use crate::model::{Action, Call, Change, Choice, Json, Origin, Question, Setup};
 use crate::process::variable;
 
 const BEFORE_TOOL: &str = "BeforeTool";
@@ -27,7 +29,7 @@ impl Host for Gemini {
         "gemini"
     }
 
-    fn recognises(&self, payload: &Value) -> bool {
+    fn recognises(&self, payload: &Json) -> bool {
         matches!(payload["hook_event_name"].as_str(), Some(BEFORE_TOOL | AFTER_TOOL | BEFORE_AGENT))
             || (payload.is_null() && env::var_os("GEMINI_SESSION_ID").is_some())
     }
@@ -92,7 +94,7 @@ impl Host for Gemini {
             host: self.name(),
             title: "Gemini CLI",
             program: "gemini",
-            entries: include_str!("../../hooks/gemini.json"),
+            entries: include_str!("../../../hooks/gemini.json"),
             folder: own_home.map_or_else(|| home.to_owned(), PathBuf::from).join(".gemini"),
             user_file: "settings.json",
             project_files: &[".gemini/settings.json"],
@@ -127,8 +129,8 @@ fn event(payload: &Payload) -> &str {
     payload.event.as_deref().filter(|event| *event != "PreToolUse").unwrap_or(BEFORE_TOOL)
 }
 
-fn call(json: &Value, mut origin: Origin) -> Result<Call> {
-    let (mut tool, input) = (json.text("tool_name")?, json.object("tool_input")?);
+fn call(json: &Json, mut origin: Origin) -> Result<Call> {
+    let (mut tool, input) = (json.text("tool_name")?, common::input(json)?);
     let action = match json["mcp_context"].optional("server_name")? {
         Some(server) => {
             // Under the name that rules know it by, on every host.
@@ -136,7 +138,7 @@ fn call(json: &Value, mut origin: Origin) -> Result<Call> {
             tool = format!("mcp__{server}__{name}");
             Action::Mcp { server, tool: name, arguments: input.clone() }
         }
-        None => action(&tool, input)?,
+        None => action(&tool, input, origin.cwd.as_deref().unwrap_or(Path::new(".")))?,
     };
     // `cwd` is always the project, and a command names its own folder.
     origin.workspace.clone_from(&origin.cwd);
@@ -148,25 +150,30 @@ fn call(json: &Value, mut origin: Origin) -> Result<Call> {
     Ok(Call { origin, id: None, tool, input: input.clone(), action })
 }
 
-fn action(tool: &str, input: &Value) -> Result<Action> {
+fn action(tool: &str, input: &Json, project: &Path) -> Result<Action> {
+    let file = || input.path("file_path").map(|path| paths::resolve(&path.to_string_lossy(), project));
     let search = |glob: &str, shows_content| -> Result<Action> {
         Ok(Action::Search {
-            path: input.optional_path("dir_path")?,
+            path: input
+                .optional_path("dir_path")?
+                .map(|path| paths::resolve(&path.to_string_lossy(), project)),
             glob: input.optional(glob)?,
             shows_content,
         })
     };
     Ok(match tool {
         SHELL => common::shell(input)?,
-        "write_file" => Action::Change(vec![Change::Write {
-            path: input.path("file_path")?,
-            content: input.text("content")?,
-        }]),
+        "write_file" => {
+            Action::Change(vec![Change::Write { path: file()?, content: input.text("content")? }])
+        }
         "replace" => {
             let (old, new) = (input.text("old_string")?, input.text("new_string")?);
-            Action::Change(vec![Change::Edit { path: input.path("file_path")?, old, new }])
+            // With nothing to replace, it creates the file.
+            let files = if old.is_empty() { vec![file()?] } else { paths::edited(file()?, project) };
+            let edit = |path| Change::Edit { path, old: old.clone(), new: new.clone() };
+            Action::Change(files.into_iter().map(edit).collect())
         }
-        "read_file" => Action::Read(input.path("file_path")?),
+        "read_file" => Action::Read(file()?),
         "grep_search" => search("include_pattern", !input.flag("names_only")?)?,
         "glob" | "list_directory" => search("pattern", false)?,
         "web_fetch" => Action::Fetch(urls_in(input.text("url").or_else(|_| input.text("prompt"))?)),
