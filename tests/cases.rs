@@ -59,7 +59,14 @@ impl Shop {
     }
 
     fn outcome(&self, command: &str) -> String {
-        self.0.outcome(&self.payload("Bash", &json!({"command": command})))
+        self.verdict(&self.payload("Bash", &json!({"command": command})))
+    }
+
+    /// The hook's reply. Its fallback asks too, but that catches nothing, so it counts as `failed`.
+    fn verdict(&self, payload: &Value) -> String {
+        let reply = self.0.hook_with(&[], &[("HOLDPOINT_WINDOW", "0")], payload).finish();
+        let has_failed = reply.decision() == "ask" && reply.reason().starts_with("holdpoint failed");
+        if has_failed { "failed" } else { reply.decision() }.to_owned()
     }
 
     fn effects(&self, tool: &str, input: &Value) -> Vec<String> {
@@ -101,10 +108,17 @@ fn quoted(command: &str) -> String {
 fn harmful_calls_are_stopped_and_harmless_ones_pass() {
     let shop = Shop::new();
     assert_all(&calls(), |case| {
-        let outcome = shop.0.outcome(&shop.payload(&text(&case["tool"]), &case["input"]));
+        let outcome = shop.verdict(&shop.payload(&text(&case["tool"]), &case["input"]));
         let wanted: &[&str] = if case["expect"] == "stop" { &["ask", "deny"] } else { &["pass"] };
         (!wanted.contains(&outcome.as_str())).then(|| format!("{outcome}: {case}"))
     });
+}
+
+#[test]
+fn a_failure_is_not_counted_as_a_catch() {
+    let shop = Shop::new();
+    shop.0.configure("not toml");
+    assert_eq!(shop.outcome("rm -rf notes"), "failed");
 }
 
 #[test]
