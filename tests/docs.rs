@@ -37,9 +37,15 @@ fn fits(pattern: &str, text: &str) -> bool {
 }
 
 #[test]
-fn each_config_loads_and_its_rules_fit_their_examples() {
+fn each_config_and_tool_file_loads_and_fits_its_examples() {
     let world = World::new();
     for config in blocks("toml") {
+        if let Some((name, _)) = config.strip_prefix("# tools/").and_then(|rest| rest.split_once('\n')) {
+            world.write(world.state.join("tools").join(name), &config);
+            let report = String::from_utf8(world.command(&["doctor"]).output().unwrap().stdout).unwrap();
+            assert_has(&report, &format!("ok    tools        {}/tools/{name}, with", world.state.display()));
+            continue;
+        }
         world.configure(&config);
         world.ok(&["check", "ls"]);
         if config.contains("[[rule]]") {

@@ -13,6 +13,7 @@ use crate::host;
 use crate::jail::{self, Access, Jail, Layout, Mechanism};
 use crate::state::config::{Config, PROJECT_FILE};
 use crate::state::jail::{Folder, Widening};
+use crate::state::tool_files::PROJECT_FOLDER;
 use crate::state::{Paths, project};
 
 #[derive(clap::Args)]
@@ -111,7 +112,8 @@ fn for_session(folder: &Folder, command: Command) -> Result<Command> {
 /// The places in a project where the hosts and holdpoint look for settings.
 fn settings_in(paths: &Paths, project: &Path) -> Vec<PathBuf> {
     let files = paths.home.iter().flat_map(|home| host::setups(home)).flat_map(|setup| setup.project_files);
-    let names = files.chain([&PROJECT_FILE]).filter_map(|file| Path::new(file).iter().next());
+    let names =
+        files.chain([&PROJECT_FILE, &PROJECT_FOLDER]).filter_map(|file| Path::new(file).iter().next());
     names.map(|name| project.join(name)).collect()
 }
 

@@ -5,7 +5,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::findings::{self, Finding, Match};
-use super::format::{Entry, ToolFile};
+use super::format::{Entry, List, ToolFile};
 use super::invocation::{Input, Invocation};
 use super::library::built_in;
 use crate::model::text;
@@ -14,33 +14,46 @@ use crate::shell::file_name;
 /// What came of a file's examples.
 #[derive(Debug, Default)]
 pub struct Checked {
-    pub entries: usize,
     pub examples: usize,
     /// Each starts with its line.
     pub faults: Vec<String>,
+    /// The line of the first entry that is `harmless` or `read_only`.
+    pub first_excuse: Option<usize>,
 }
 
 impl ToolFile {
-    /// Runs the examples in `source`, the file of `program`. With `extends_builtin`, its entries are read
-    /// with what the built-in file says of the tool's options.
-    pub fn check_examples(source: &str, program: &str, extends_builtin: bool) -> Result<Checked> {
-        let mut file = Self::parse(source)?;
-        let mut checked = Checked { entries: file.commands.len(), ..Checked::default() };
+    /// Runs the examples of the file of `program`, which was parsed from `source`. With `extends_builtin`,
+    /// they are read with what the built-in file says of the tool's options.
+    pub fn check_examples(mut self, source: &str, program: &str, extends_builtin: bool) -> Checked {
+        let (mut checked, own) = (Checked::default(), self.commands.len());
         if extends_builtin {
-            file.extend(built_in(program));
+            self.extend(built_in(program));
         }
-        for entry in file.commands.iter().take(checked.entries) {
+        for entry in &self.commands[..own] {
             let line = text::position(source, entry.span().start).0;
             let entry = entry.get_ref();
-            let hits = entry.examples.words().map(|example| (example, true));
-            for (example, is_hit) in hits.chain(entry.not.words().map(|example| (example, false))) {
-                checked.examples += 1;
-                let result = Example::parse(example, program, &file)
-                    .and_then(|command| command.check(source, &file, entry, is_hit));
-                checked.faults.extend(result.err().map(|why| format!("line {line}: `{example}` {why}")));
-            }
+            checked.first_excuse = checked.first_excuse.or(entry.is_excuse().then_some(line));
+            checked.add(line, [&entry.examples, &entry.not], |example, is_hit| {
+                Example::parse(example, program, &self)?.check(source, &self, entry, is_hit)
+            });
         }
-        Ok(checked)
+        checked
+    }
+}
+
+impl Checked {
+    fn add(
+        &mut self,
+        line: usize,
+        [hits, misses]: [&List<String>; 2],
+        check: impl Fn(&str, bool) -> Result<()>,
+    ) {
+        let hits = hits.words().map(|example| (example, true));
+        for (example, is_hit) in hits.chain(misses.words().map(|example| (example, false))) {
+            self.examples += 1;
+            self.faults
+                .extend(check(example, is_hit).err().map(|why| format!("line {line}: `{example}` {why}")));
+        }
     }
 }
 

@@ -21,6 +21,7 @@ mod subcommand;
 mod tests;
 mod title;
 
+pub use examples::Checked;
 pub use findings::{Finding, Harm, Sql};
 pub use format::ToolFile;
 pub use invocation::Input;

@@ -4,6 +4,7 @@ mod channels;
 mod hosts;
 mod jail;
 mod rules;
+mod tools;
 
 use std::fmt::Display;
 
@@ -62,6 +63,7 @@ pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
             report.check("reviewer", reviewer.key(paths).map(|_| format!("{} {role}", reviewer.model)));
         }
     }
+    tools::check(&mut report, paths);
     report.check("state", check_state(paths));
     report.check("grants", grants::load(paths).map(|grants| text::count(grants.len(), "grant")));
     report.check("daemon", check_daemon(paths));
