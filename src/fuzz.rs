@@ -1,56 +1,65 @@
-//! Entry points for the targets in `tests/fuzz`. Only `cargo fuzz` builds this.
+//! Entry points for the targets in `tests/fuzz`. Each judges its input as the hook would, against the
+//! project that `tests/fuzz/run` builds in a scratch home. Nothing is ever run.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::hook::input;
+use crate::hook::{Judge, input};
 use crate::host::{Occasion, Payload, Reply};
 use crate::model::{Json, Secrets};
-use crate::{effects, shell};
+use crate::state::Paths;
+use crate::state::config::Config;
 
-/// Nothing is there, so the fuzzer's time goes on reading and not on the file system.
-const HOME: &str = "/nonexistent/dev";
-const PROJECT: &str = "/nonexistent/dev/shop";
+struct Setting {
+    paths: Paths,
+    config: Config,
+    project: PathBuf,
+}
+
+static SETTING: LazyLock<Setting> = LazyLock::new(|| {
+    let paths = Paths::from_env().expect("there is no state folder");
+    let config = Config::load(&paths).expect("the config cannot be read");
+    let project = paths.home.iter().map(|home| home.join("shop")).find(|project| project.is_dir());
+    Setting { paths, config, project: project.expect("there is no ~/shop; start with tests/fuzz/run") }
+});
 
 pub fn payload(bytes: &[u8]) {
     let payload = Payload::new(input::parse(bytes.to_vec()).unwrap_or_default(), None, None);
-    let _ = payload.decode();
+    judge(&payload);
     let _ = payload.encode(&Reply::Ask("a failure".into()));
 }
 
 pub fn shell(command: &str) {
-    if shell::check_limits(command).is_ok() {
-        effects_of(json!({"tool_name": "Bash", "tool_input": {"command": command}}));
-    }
+    judge(&call(json!({"tool_name": "Bash", "tool_input": {"command": command}})));
     Secrets::default().mask(command);
 }
 
 pub fn patch(patch: &str) {
-    let json =
-        json!({"turn_id": "t", "model": "m", "tool_name": "apply_patch", "tool_input": {"command": patch}});
-    assert_eq!(Payload::new(Json::from(&json), None, None).host.name(), "codex", "no patch would be read");
-    effects_of(json);
+    let payload = call(
+        json!({"turn_id": "t", "model": "m", "tool_name": "apply_patch", "tool_input": {"command": patch}}),
+    );
+    assert_eq!(payload.host.name(), "codex", "no patch would be read");
+    judge(&payload);
 }
 
 pub fn sql(sql: &str) {
-    effects_of(json!({"tool_name": "mcp__postgres__run_query", "tool_input": {"sql": sql}}));
+    judge(&call(json!({"tool_name": "mcp__postgres__run_query", "tool_input": {"sql": sql}})));
 }
 
-fn effects_of(mut json: Value) {
+fn call(mut json: Value) -> Payload {
     json["hook_event_name"] = "PreToolUse".into();
-    json["cwd"] = PROJECT.into();
-    let context = effects::Context {
-        home: Some(HOME.into()),
-        project: Some(PROJECT.into()),
-        temp: None,
-        state: format!("{HOME}/state").into(),
-        config: format!("{HOME}/config.toml").into(),
-        binary: None,
-        host_folders: Vec::new(),
-        secrets: |_| Secrets::default(),
-        authorship: std::rc::Rc::new(crate::model::NoAuthorship),
-        tools: Default::default(),
-    };
-    if let Ok(Occasion::Call(call, _)) = Payload::new(Json::from(&json), None, None).decode() {
-        effects::of(&call, &context);
+    Payload::new(Json::from(&json), None, None)
+}
+
+/// An error is a fine answer to such input. A panic or a hang is not.
+fn judge(payload: &Payload) {
+    let Setting { paths, config, project } = &*SETTING;
+    if let Ok(Occasion::Call(mut call, _) | Occasion::Prompt { mut call, .. }) = payload.decode() {
+        call.origin.cwd = Some(project.clone());
+        if let Ok(judgement) = Judge::new(paths, config, &mut call.origin).judge(&call) {
+            let _ = (judgement.reason(), judgement.effects(), judgement.stakes());
+        }
     }
 }

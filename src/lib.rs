@@ -10,7 +10,8 @@ mod cli;
 mod client;
 mod daemon;
 mod effects;
-#[cfg(fuzzing)]
+// Built with the tests too, so that it cannot stop compiling unnoticed.
+#[cfg(any(fuzzing, test))]
 pub mod fuzz;
 mod hook;
 mod host;

@@ -24,7 +24,7 @@ def main() -> None:
         if payload.get("tool_name") == "apply_patch":
             seed("patch", payload["tool_input"]["command"])
     for line in (TESTS / "cases" / "calls.jsonl").read_text().splitlines():
-        command = json.loads(line)["input"].get("command", "")
+        command = json.loads(line)["input"].get("command", "").replace("/home/dev", "~")
         seed("shell", command)
         if any(client in command for client in SQL_CLIENTS):
             for quoted in command.split('"')[1::2] + command.split("'")[1::2]:
