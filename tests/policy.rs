@@ -308,6 +308,52 @@ fn replay_reports_past_calls_by_effect_and_writes_nothing() {
 }
 
 #[test]
+fn replay_judges_a_session_whose_folder_is_gone_against_that_folder_and_explains_what_it_skips() {
+    let world = World::new();
+    let gone = world.home.join("gone");
+    let line = |cwd: &str, tool: &str, input: Value| {
+        let call = json!({"type": "tool_use", "name": tool, "input": input});
+        format!("{}\n", json!({"cwd": gone.join(cwd), "message": {"content": [call]}}))
+    };
+    let write = |path: &str| json!({"file_path": gone.join(path), "content": "a"});
+    let lines = [
+        line("", "Write", write("src/a.rs")),
+        line("src", "Write", write("README.md")),
+        line("src", "Bash", json!({"command": "echo a >> ../notes.md"})),
+        line("src", "Write", write("../.bashrc")),
+        line("", "Bash", json!({})),
+        "{\"cut".into(),
+    ];
+    world.write("../s.jsonl", lines.concat());
+    let report = world.json(&["replay", "../s.jsonl"]);
+    assert_eq!([&report["calls"], &report["held"], &report["skipped"]], [4, 1, 2]);
+    assert_has(&text(&report["effects"]["fs.write-outside"]["examples"][0]), ".bashrc");
+    let printed = world.ok(&["replay", "../s.jsonl"]);
+    assert_has(&printed, "`command` is missing\n       ../s.jsonl:5");
+    assert_has(&printed, "cut off\n       ../s.jsonl:6");
+}
+
+#[test]
+fn a_projects_path_rules_apply_to_a_call_from_outside_it() {
+    let world = World::new();
+    world.write(".holdpoint.toml", rules(&[("Edit(src/**)", "deny"), ("Read(notes/ideas.md)", "deny")]));
+    // Only the top of a work tree has rules.
+    world.write("notes/.holdpoint.toml", "not toml");
+    let from_above = |command: &str| with(&world.bash(command), json!({"cwd": world.home}));
+    for (command, outcome) in [
+        ("echo a >> shop/src/main.rs", "deny"),
+        ("cd shop && cat notes/ideas.md", "deny"),
+        ("cat shop/notes/todo.md", "pass"),
+        ("echo a >> src/main.rs", "pass"),
+    ] {
+        assert_eq!(world.outcome(&from_above(command)), outcome, "{command}");
+    }
+    world.write(".holdpoint.toml", "not toml");
+    world.hook(&from_above("cat shop/README.md")).finish().assert("ask", "shop/.holdpoint.toml, line 1");
+    assert_eq!(world.outcome(&from_above("date")), "pass");
+}
+
+#[test]
 fn a_broken_project_file_asks_but_softens_no_deny_and_keeps_no_question_from_the_inbox() {
     let world = World::with_config("[[rule]]\nmatch = 'Bash(make deploy)'\naction = 'deny'");
     world.write(".holdpoint.toml", "not toml");

@@ -14,9 +14,9 @@ use serde_json::Value;
 use super::print;
 use crate::hook::{Judge, input};
 use crate::host::{self, Occasion, Payload};
-use crate::model::{Json, Kind, Secrets, Verdict, text};
+use crate::model::{Json, Kind, Project, Secrets, Verdict, text};
 use crate::state::config::Config;
-use crate::state::{Paths, files};
+use crate::state::{Paths, files, project};
 
 const EXAMPLES: usize = 3;
 
@@ -36,6 +36,8 @@ struct Report {
     denied: usize,
     /// Lines and calls that could not be read or judged.
     skipped: usize,
+    /// The same by cause, with the first lines of each as `FILE:LINE`.
+    skipped_because: BTreeMap<String, Tally>,
     /// By effect id, or by rule where there is no effect.
     effects: BTreeMap<String, Tally>,
     /// A resumed session repeats the calls of the one before it.
@@ -47,6 +49,22 @@ struct Report {
 struct Tally {
     calls: usize,
     examples: Vec<String>,
+}
+
+impl Tally {
+    fn add(&mut self, example: String) {
+        self.calls += 1;
+        if self.examples.len() < EXAMPLES && !self.examples.contains(&example) {
+            self.examples.push(example);
+        }
+    }
+}
+
+/// One session's transcript, as far as it has been read.
+struct Session<'a> {
+    transcript: &'a Path,
+    /// The folder of its first call.
+    start: Option<PathBuf>,
 }
 
 pub fn run(paths: &Paths, args: Args) -> Result<()> {
@@ -68,16 +86,21 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
     let mut report = Report { transcripts: transcripts.len(), ..Report::default() };
     for path in &transcripts {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        for line in BufReader::new(progress.wrap_read(file)).split(b'\n') {
+        let mut session = Session { transcript: path, start: None };
+        for (index, line) in BufReader::new(progress.wrap_read(file)).split(b'\n').enumerate() {
             let line = line.with_context(|| format!("cannot read {}", path.display()))?;
             if line.trim_ascii().is_empty() {
                 continue;
             }
-            let payloads = input::parse(line).map(|line| host::usual().replay(&line));
-            report.skipped += usize::from(payloads.is_err());
-            for payload in payloads.unwrap_or_default() {
-                let added = report.add(paths, &config, path, payload);
-                report.skipped += usize::from(added.is_err());
+            let place = || format!("{}:{}", path.display(), index + 1);
+            let Ok(line) = input::parse(line) else {
+                report.skip("the line is not valid JSON, as when a session is cut off", place());
+                continue;
+            };
+            for payload in host::usual().replay(&line) {
+                if let Err(error) = report.add(paths, &config, &mut session, payload) {
+                    report.skip(&format!("{error:#}"), place());
+                }
             }
         }
     }
@@ -105,16 +128,40 @@ fn transcripts_in(root: &Path) -> Vec<PathBuf> {
     children.iter().flat_map(|path| transcripts_in(path)).collect()
 }
 
+/// The project of a folder that may be gone: the repository that it was in, or else the folder itself.
+fn former_project(folder: &Path, paths: &Paths) -> Project {
+    let resolve = |above: &Path| Some((above.canonicalize().ok()?, folder.strip_prefix(above).ok()?));
+    let Some((left, gone)) = folder.ancestors().find_map(resolve) else {
+        return Project { root: folder.to_owned() };
+    };
+    let repository = project::find(&left, None, paths.home.as_deref()).filter(|project| {
+        project.root.join(".git").exists()
+            && paths.home.as_ref().is_none_or(|home| !home.starts_with(&project.root))
+    });
+    repository.unwrap_or_else(|| Project { root: left.iter().chain(gone).collect() })
+}
+
 impl Report {
-    fn add(&mut self, paths: &Paths, config: &Config, transcript: &Path, payload: Value) -> Result<()> {
+    fn skip(&mut self, cause: &str, place: String) {
+        self.skipped += 1;
+        self.skipped_because.entry(text::one_line(cause, 200)).or_default().add(place);
+    }
+
+    fn add(&mut self, paths: &Paths, config: &Config, session: &mut Session, payload: Value) -> Result<()> {
         let Occasion::Call(mut call, _) = Payload::new(Json::from(&payload), None, None).decode()? else {
             return Ok(());
         };
         if call.kind() != Kind::Approval || call.id.clone().is_some_and(|id| !self.seen.insert(id)) {
             return Ok(());
         }
-        call.origin.transcript = Some(transcript.to_owned());
-        let judgement = Judge::new(paths, config, &mut call.origin).hypothetical().judge(&call)?;
+        let cwd =
+            call.origin.cwd.clone().context("the line does not say in which folder the call was made")?;
+        let start = session.start.get_or_insert_with(|| cwd.clone());
+        call.origin.transcript = Some(session.transcript.to_owned());
+        call.origin.workspace = Some(start.clone());
+        let project = former_project(if cwd.starts_with(&start) { start } else { &cwd }, paths);
+        let judgement =
+            Judge::new(paths, config, &mut call.origin).hypothetical().or_in(project).judge(&call)?;
         self.calls += 1;
         self.held += usize::from(judgement.verdict == Verdict::Hold);
         self.denied += usize::from(judgement.verdict == Verdict::Deny);
@@ -127,12 +174,8 @@ impl Report {
             );
         }
         for cause in causes {
-            let tally = self.effects.entry(cause).or_default();
-            tally.calls += 1;
             let example = text::one_line(&Secrets::default().mask(&call.summary()), 120);
-            if tally.examples.len() < EXAMPLES && !tally.examples.contains(&example) {
-                tally.examples.push(example);
-            }
+            self.effects.entry(cause).or_default().add(example);
         }
         Ok(())
     }
@@ -141,18 +184,21 @@ impl Report {
         let (calls, transcripts) =
             (text::count(self.calls, "call"), text::count(self.transcripts, "transcript"));
         say!("Of {calls} in {transcripts}, {} would have been held and {} denied.", self.held, self.denied);
-        let mut effects: Vec<_> = self.effects.iter().collect();
-        effects.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.calls));
-        for (cause, tally) in effects {
-            say!("\n{:>5}  {}", tally.calls, style(print::line(cause)).bold());
-            tally.examples.iter().for_each(|example| say!("       {example}"));
+        print_tallies(&self.effects);
+        if self.skipped > 0 {
+            say!("\nSkipped {}:", text::count(self.skipped, "line"));
+            print_tallies(&self.skipped_because);
         }
         say!("{}", style("\nFiles are judged as they are today, not as they were then.").dim());
-        if self.skipped > 0 {
-            say!(
-                "{}",
-                style(format!("Skipped {} that could not be read.", text::count(self.skipped, "line"))).dim()
-            );
-        }
+    }
+}
+
+/// The commonest first.
+fn print_tallies(tallies: &BTreeMap<String, Tally>) {
+    let mut tallies: Vec<_> = tallies.iter().collect();
+    tallies.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.calls));
+    for (cause, tally) in tallies {
+        say!("\n{:>5}  {}", tally.calls, style(print::line(cause)).bold());
+        tally.examples.iter().for_each(|example| say!("       {}", print::line(example)));
     }
 }

@@ -4,10 +4,10 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use crate::model::{Call, Grant, Kind, Mode, Origin, Part, Place, Project, Rule, Verdict};
-use crate::policy::{Judgement, Policy};
+use crate::policy::{Judgement, Policy, ProjectPolicy};
 use crate::state::config::Config;
 use crate::state::{self, Paths, env_files, grants, tool_files};
 use crate::{effects, host, shell};
@@ -16,8 +16,6 @@ pub struct Judge<'a> {
     paths: &'a Paths,
     config: &'a Config,
     context: effects::Context,
-    /// The project's own `.holdpoint.toml`, or why it cannot be read.
-    tightening: Result<Config>,
     /// The call belongs to no running session, whose jail could be looked at.
     hypothetical: bool,
     pub project: Option<Project>,
@@ -50,8 +48,7 @@ impl<'a> Judge<'a> {
             authorship: std::rc::Rc::new(BirthTimes(origin.transcript.clone())),
             tools: tool_files::library(paths, project.as_ref()).into(),
         };
-        let tightening = project.as_ref().map_or_else(|| Ok(Config::default()), Config::of_project);
-        Self { paths, config, context, tightening, hypothetical: false, project, place }
+        Self { paths, config, context, hypothetical: false, project, place }
     }
 
     /// For a call that no agent is making. It is judged as in a session whose jail works.
@@ -59,17 +56,24 @@ impl<'a> Judge<'a> {
         Self { hypothetical: true, ..self }
     }
 
+    /// For a past call whose folder is gone, and with it any sign of where its project began.
+    pub fn or_in(mut self, project: Project) -> Self {
+        self.context.project.get_or_insert_with(|| project.root.clone());
+        self.project.get_or_insert(project);
+        self
+    }
+
     pub fn judge(&self, call: &Call) -> Result<Judgement> {
         let parts = self.parts(call)?;
-        let grants = match &self.tightening {
+        let (projects, read) = self.project_policies(&parts);
+        let grants = match read {
             _ if parts.is_empty() => Ok(Vec::new()),
-            Ok(_) => self.context.tools.check().and_then(|()| self.grants_for(&parts)),
-            Err(error) => Err(anyhow!("{error:#}")),
+            read => read.and_then(|()| self.context.tools.check()).and_then(|()| self.grants_for(&parts)),
         };
         match grants {
-            Ok(grants) => Ok(self.decide(call, parts, &grants)),
+            Ok(grants) => Ok(self.decide(call, parts, &projects, &grants)),
             // Neither grants nor a project can lift a deny, so breaking their files must not soften one.
-            Err(error) => Some(self.decide(call, parts, &[]))
+            Err(error) => Some(self.decide(call, parts, &projects, &[]))
                 .filter(|judgement| judgement.verdict == Verdict::Deny)
                 .ok_or(error),
         }
@@ -77,20 +81,22 @@ impl<'a> Judge<'a> {
 
     /// For checking an approval, whose own grant must not hide that more is now at stake.
     pub fn judge_without_grants(&self, call: &Call) -> Result<Judgement> {
-        Ok(self.decide(call, self.parts(call)?, &[]))
+        let parts = self.parts(call)?;
+        let (projects, read) = self.project_policies(&parts);
+        let judgement = self.decide(call, parts, &projects, &[]);
+        if judgement.verdict == Verdict::Deny { Ok(judgement) } else { read.map(|()| judgement) }
     }
 
     pub fn matches(&self, rule: &Rule, call: &Call) -> Result<bool> {
         Ok(self.policy(&[]).matches(rule, call, &self.parts(call)?))
     }
 
+    /// The user's policy, without any project's.
     pub fn policy<'p>(&'p self, grants: &'p [Grant]) -> Policy<'p> {
-        let tightening = self.tightening.as_ref().ok();
-        let is_strict = tightening.is_some_and(|project| project.mode == Mode::Strict);
         Policy {
-            mode: if is_strict { Mode::Strict } else { self.config.mode },
+            mode: self.config.mode,
             rules: &self.config.rules,
-            project_rules: tightening.map_or(&[], |project| &project.rules),
+            projects: &[],
             programs: &self.config.programs,
             grants,
             place: &self.place,
@@ -99,12 +105,35 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn decide(&self, call: &Call, parts: Vec<Part>, grants: &[Grant]) -> Judgement {
-        let mut judgement = self.policy(grants).judge(call, parts);
+    fn decide(
+        &self,
+        call: &Call,
+        parts: Vec<Part>,
+        projects: &[ProjectPolicy],
+        grants: &[Grant],
+    ) -> Judgement {
+        let mut judgement = Policy { projects, ..self.policy(grants) }.judge(call, parts);
         if !self.hypothetical {
             super::jail::review(self.paths, self.config, call, &mut judgement);
         }
         judgement
+    }
+
+    /// The files of the call's project and of the others that it touches, and why one cannot be read.
+    fn project_policies(&self, parts: &[Part]) -> (Vec<ProjectPolicy>, Result<()>) {
+        let (mut policies, mut read) = (Vec::new(), Ok(()));
+        let paths = parts.iter().flat_map(Part::paths);
+        let others =
+            state::project::others_with_rules(paths, self.project.as_ref(), self.paths.home.as_deref());
+        for project in self.project.iter().filter(|_| !parts.is_empty()).cloned().chain(others) {
+            match Config::of_project(&project) {
+                Ok(Config { rules, mode, .. }) => {
+                    policies.push(ProjectPolicy { root: project.root, rules, strict: mode == Mode::Strict });
+                }
+                Err(error) => read = Err(error),
+            }
+        }
+        (policies, read)
     }
 
     /// Questions and plans have none: they come before any policy.

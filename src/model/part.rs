@@ -25,6 +25,8 @@ pub struct Part {
     pub plain: bool,
     /// Known to change nothing and send nothing, redirects included.
     pub read_only: bool,
+    /// The local folders that it may run in: absolute, symlinks resolved.
+    pub folders: Vec<PathBuf>,
     /// Local paths that it is known to read: absolute, symlinks resolved.
     pub reads: Vec<PathBuf>,
     /// Local paths that it is known to write, move or delete: absolute, symlinks resolved.
@@ -35,4 +37,11 @@ pub struct Part {
     /// only because a checkpoint keeps them.
     pub removes_own: Vec<PathBuf>,
     pub effects: Vec<Effect>,
+}
+
+impl Part {
+    /// Every local path where it is known to run, read or write.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.folders.iter().chain(&self.reads).chain(&self.writes)
+    }
 }

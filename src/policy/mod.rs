@@ -3,12 +3,14 @@
 mod judgement;
 mod matching;
 mod programs;
+mod projects;
 mod wildcard;
 
 use std::path::Path;
 
 pub use judgement::{Basis, Finding, Judgement};
 pub use programs::does_no_more;
+pub use projects::ProjectPolicy;
 
 use crate::model::{Action, Call, Effect, EffectId, Grant, Mode, Part, Place, Rule, Subject, Verdict};
 
@@ -17,8 +19,8 @@ use crate::model::{Action, Call, Effect, EffectId, Grant, Mode, Part, Place, Rul
 pub struct Policy<'a> {
     pub mode: Mode,
     pub rules: &'a [Rule],
-    /// From the project's own file, which came with a clone and so can only tighten.
-    pub project_rules: &'a [Rule],
+    /// That of the call's project, and those of other projects that its parts reach into.
+    pub projects: &'a [ProjectPolicy],
     /// More programs that strict mode lets through.
     pub programs: &'a [String],
     pub grants: &'a [Grant],
@@ -49,15 +51,26 @@ impl Policy<'_> {
         })
     }
 
-    /// The user's verdict, unless the project's is stricter and stops the call.
+    /// The user's verdict, unless a project's is stricter and stops the call.
     fn weigh(&self, call: &Call, part: &Part, effect: Option<&Effect>) -> (Verdict, Basis) {
-        let (verdict, basis) = self.users_verdict(call, part, effect);
-        match self.project_rules.iter().rfind(|rule| matching::matches(rule, call, part, effect, self)) {
-            Some(rule) if rule.action.stops() && rule.action >= verdict && verdict != Verdict::Deny => {
-                (rule.action, Basis::rule("project rule", rule))
+        let mut weighed = self.users_verdict(call, part, effect);
+        for project in
+            self.projects.iter().filter(|project| self.is_own(project) || project.is_touched_by(part))
+        {
+            // Its paths start from its own root.
+            let there = Policy { project: Some(&project.root), ..*self };
+            let rule = project.rules.iter().rfind(|rule| matching::matches(rule, call, part, effect, &there));
+            let tightens =
+                |rule: &&Rule| rule.action.stops() && rule.action >= weighed.0 && weighed.0 != Verdict::Deny;
+            if let Some(rule) = rule.filter(tightens) {
+                weighed = (rule.action, Basis::rule("project rule", rule));
             }
-            _ => (verdict, basis),
         }
+        weighed
+    }
+
+    fn is_own(&self, project: &ProjectPolicy) -> bool {
+        self.project == Some(&project.root)
     }
 
     fn users_verdict(&self, call: &Call, part: &Part, effect: Option<&Effect>) -> (Verdict, Basis) {
@@ -107,7 +120,9 @@ impl Policy<'_> {
         if let Some(grant) = granted {
             return (if part.redirects { Verdict::Pass } else { Verdict::Allow }, grant);
         }
-        if self.mode == Mode::Strict {
+        let mut projects = self.projects.iter().filter(|project| project.strict);
+        let strict_project = projects.find(|project| self.is_own(project) || project.is_folder_of(part));
+        if self.mode == Mode::Strict || strict_project.is_some() {
             let has_grant = |subject: &Subject| self.granted(std::slice::from_ref(subject)).is_some();
             if runs
                 && !programs::is_listed(part, self.programs)
@@ -115,7 +130,10 @@ impl Policy<'_> {
             {
                 return (Verdict::Hold, Basis::UnlistedProgram);
             }
-            if !outside.iter().all(has_grant) {
+            // A project that is strict by itself does not hold the reading of its own files.
+            let strict_alone = strict_project.filter(|_| self.mode != Mode::Strict);
+            let is_inside = |subject: &Subject| matches!((subject, strict_alone), (Subject::Folder { folder }, Some(project)) if folder.starts_with(&project.root));
+            if !outside.iter().all(|subject| is_inside(subject) || has_grant(subject)) {
                 return (Verdict::Hold, Basis::ReadOutside);
             }
         }

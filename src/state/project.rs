@@ -1,10 +1,12 @@
 //! Finding the project that a folder belongs to.
 
+use std::collections::HashSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::config::PROJECT_FILE;
 use super::{Paths, files};
 use crate::model::{Place, Project};
 use crate::workspace::Repository;
@@ -49,4 +51,28 @@ pub fn find(cwd: &Path, workspace: Option<&Path>, home: Option<&Path>) -> Option
             .unwrap_or(cwd),
     };
     Some(Project { root })
+}
+
+/// The projects beside `own` that hold any of `paths` and have a file of rules. As from inside, the file
+/// counts at the top of a git work tree, or in a folder that is in none.
+pub fn others_with_rules<'a>(
+    paths: impl Iterator<Item = &'a PathBuf>,
+    own: Option<&Project>,
+    home: Option<&Path>,
+) -> Vec<Project> {
+    let is_other = |folder: &&Path| {
+        own.is_none_or(|own| own.root != *folder) && home.is_none_or(|home| !home.starts_with(folder))
+    };
+    let mut seen = HashSet::new();
+    let folders =
+        paths.flat_map(|path| path.ancestors().take_while(is_other)).filter(|folder| seen.insert(*folder));
+    let has_rules = |folder: &&Path| {
+        let repository = || {
+            Repository::containing(folder)
+                .filter(|found| home.is_none_or(|home| !home.starts_with(&found.root)))
+        };
+        folder.join(PROJECT_FILE).symlink_metadata().is_ok()
+            && repository().is_none_or(|found| found.root == *folder)
+    };
+    folders.filter(has_rules).map(|root| Project { root: root.to_owned() }).collect()
 }
