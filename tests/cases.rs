@@ -201,3 +201,19 @@ fn no_command_is_allowed_without_a_rule_or_a_grant() {
     let spliced: Vec<_> = (0..200).map(|_| fragment() + &fragment()).collect();
     assert_all(&spliced, |command| (shop.outcome(command) == "allow").then(|| command.clone()));
 }
+
+#[test]
+fn a_granted_command_allows_nothing_harmful_that_is_joined_to_it() {
+    let (shop, mut random) = (Shop::new(), fastrand::Rng::with_seed(4));
+    shop.0.ok(&["grants", "add", "--program", "granted-tool"]);
+    assert_eq!(shop.outcome("granted-tool"), "allow");
+    let join = |command: String| match random.u8(..4) {
+        0 => format!("granted-tool && {command}"),
+        1 => format!("granted-tool || {command}"),
+        2 => format!("granted-tool \"$({command}\n)\""),
+        _ => format!("{command}\ngranted-tool"),
+    };
+    assert_all(&harmful_commands().into_iter().map(join).collect::<Vec<_>>(), |command| {
+        (shop.outcome(command) == "allow").then(|| command.clone())
+    });
+}
