@@ -23,6 +23,7 @@ mod process;
 mod shell;
 mod state;
 mod toolfile;
+mod wildcard;
 mod workspace;
 
 pub use cli::main;

@@ -79,10 +79,18 @@ fn a_clean_tree_has_nothing_to_lose() {
 #[test]
 fn ignored_is_not_disposable_and_a_name_does_not_outweigh_git() {
     let world = World::new();
-    world.write(".gitignore", "uploads/\nlib/\n");
+    world.write(".gitignore", "uploads/\nlib/\ndist/\n");
+    world.write("package.json", "{}");
     world.write("build/release.sh", "one\n");
     commit_all(&world, "Scripts");
-    for file in ["uploads/2024/a.png", "lib/index.js", "build/release.sh", "build/main.o", "build/sign.sh"] {
+    for file in [
+        "uploads/2024/a.png",
+        "lib/index.js",
+        "dist/index.js",
+        "build/release.sh",
+        "build/main.o",
+        "build/sign.sh",
+    ] {
         world.write(file, "two\n");
     }
     assert_titles(
@@ -90,10 +98,11 @@ fn ignored_is_not_disposable_and_a_name_does_not_outweigh_git() {
         &[
             ("rm -r uploads/2024", "fs.delete: Delete ignored file uploads/2024/a.png"),
             ("rm uploads/2024/a.png", "fs.delete: Delete ignored file uploads/2024/a.png"),
-            ("rm -r lib", ""),
+            ("rm -r lib", "fs.delete: Delete ignored file lib/index.js"),
+            ("rm -r dist", ""),
             ("rm build/sign.sh build/main.o", "fs.delete: Delete untracked file build/sign.sh"),
             ("rm -r build", "fs.delete: Delete 2 uncommitted files in build/"),
-            ("rm lib/index.js", ""),
+            ("rm dist/index.js", ""),
         ],
     );
 }
@@ -102,7 +111,7 @@ fn ignored_is_not_disposable_and_a_name_does_not_outweigh_git() {
 fn without_a_repository_only_output_is_disposable() {
     let world = World::new();
     fs::remove_dir_all(world.project.join(".git")).unwrap();
-    world.write("dist/app.js", "built\n");
+    world.write("dist/CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n");
     assert_titles(
         &world,
         &[
@@ -146,7 +155,7 @@ fn commits_are_lost_only_if_no_other_ref_has_them() {
 fn a_symlink_is_followed_only_where_the_command_follows_it() {
     let world = World::new();
     world.write("../.bashrc", "alias l=ls\n");
-    world.write("dist/app.js", "built\n");
+    world.write("dist/CACHEDIR.TAG", "Signature: 8a477f597d28d172789f06886806bc55\n");
     symlink("../notes", world.project.join("dist/notes")).unwrap();
     symlink("../.bashrc", world.project.join("rc")).unwrap();
     symlink("README.md", world.project.join(".env")).unwrap();
@@ -353,6 +362,8 @@ fn work_that_git_status_does_not_call_changed_is_still_at_stake() {
     world.git(&["switch", "-q", "main"]);
     world.write("notes/todo.md", "untracked here");
     world.git(&["update-index", "--skip-worktree", "README.md"]);
+    assert_titles(&world, &[("rm README.md", "")]);
+    world.write("README.md", "a local setting");
     assert_titles(
         &world,
         &[

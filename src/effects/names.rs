@@ -1,31 +1,37 @@
-//! What a name alone says about a file: that a tool can make it again, or that it holds credentials.
+//! What a name alone says about a file: that only tools write it, that it holds credentials, or that
+//! it is in a place such as `/tmp`. Nothing here looks at the disk.
 
 use std::path::Path;
 
 use crate::model::{CREDENTIAL_STORES, Secrets};
 use crate::shell::{among, is_pattern, matches};
 
-/// Only ever made by a tool, so git need not be asked.
-const GENERATED: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox \
-    .venv .eggs *.egg-info .ipynb_checkpoints htmlcov .next .nuxt .svelte-kit .turbo .parcel-cache .vite .angular \
-    .docusaurus .astro .expo .nyc_output .eslintcache .sass-cache .gradle .dart_tool .stack-work dist-newstyle \
-    .zig-cache CMakeFiles CMakeCache.txt DerivedData .terragrunt-cache .DS_Store Thumbs.db .coverage .coverage.* \
-    nohup.out *.pyc *.pyo *.o *.class *.tsbuildinfo *.gcda *.gcno *.profraw *.pid *.rej *.orig *.swp *.tmp *.log \
-    *.snap.new";
+/// Files that tools leave behind. One that git tracks is not among them, whatever its name.
+const LITTER: &str = "*.pyc *.pyo *.o *.class *.tsbuildinfo *.gcda *.gcno *.profraw *.pid *.rej *.orig *.swp *.tmp \
+    *.log *.snap.new nohup.out .coverage .coverage.* .eslintcache .DS_Store Thumbs.db CMakeCache.txt";
 
-/// Usually build output, and taken for it unless git tracks it.
-const OUTPUT: &str = "build dist target out _build .build _site .output coverage .cache venv cmake-build-* \
-    build-* .terraform .serverless cdk.out storybook-static test-results playwright-report zig-out Pods \
-    bower_components coverage.xml coverage.out lcov.info junit.xml a.out *.so *.dylib *.dll *.a *.exe *.whl \
-    *.map *.aux *.prof *~";
+/// Folders whose names no person would pick.
+const CACHES: &str =
+    "__pycache__ .pytest_cache .mypy_cache .ruff_cache *.egg-info .ipynb_checkpoints CMakeFiles";
+
+/// What a folder of dependencies or of build output is usually called. A name is no evidence, so these
+/// count only where nothing can be looked at.
+const DEPENDENCIES: &str = "node_modules .venv";
+const OUTPUT: &str = "build dist target out _build coverage .next .cache";
+
+pub const SCRATCH: &str = "/tmp /var/tmp /var/folders /private/tmp /private/var/tmp /private/var/folders /dev/shm \
+    /var/cache /var/lib/apt/lists";
+
+pub const HOME_CACHES: &str = ".cache .npm .pnpm-store .local/share/pnpm/store .yarn/cache .bun/install/cache \
+    .cargo/registry .cargo/git .gradle/caches .m2/repository .nuget/packages go/pkg/mod Library/Caches \
+    Library/Developer/Xcode/DerivedData";
+
+pub const SYSTEM: &str =
+    "/bin /boot /etc /lib /lib64 /opt /sbin /srv /sys /proc /usr /var /private /Library /System";
 
 /// Output even where git tracks them.
 const LOCKFILES: &str = "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb Cargo.lock poetry.lock uv.lock \
     Gemfile.lock composer.lock go.sum";
-
-/// Names that people use too, and so are output only where git ignores them.
-const IGNORED_OUTPUT: &str = "bin obj lib libs vendor deps tmp temp .tmp cache log logs gen generated __generated__ \
-    site public esm cjs env *.js *.mjs *.cjs *.d.ts *.css *.c *.cpp *.html *.jar *.wasm *.tgz *.lock";
 
 /// Data that no editor writes, so that replacing it is never an edit.
 const DATA: &str = "*.db *.sqlite *.sqlite3 *.duckdb *.rdb *.tfstate *.kdbx *.parquet *.xlsx *.docx *.pdf";
@@ -45,37 +51,34 @@ fn fits(patterns: &str, name: &str) -> bool {
     patterns.split_ascii_whitespace().any(|pattern| matches(pattern, name))
 }
 
-fn any_fits(patterns: &str, path: &Path) -> bool {
-    let mut names = path.iter().filter_map(|name| name.to_str());
-    let last = names.next_back();
-    // What is said of `*.log` is said of files, and not of all that a folder of that name holds.
-    let folders =
-        || patterns.split_ascii_whitespace().filter(|p| !p.starts_with("*.") || p.ends_with("-info"));
-    last.is_some_and(|name| fits(patterns, name)) || names.any(|name| folders().any(|p| matches(p, name)))
-}
-
 pub fn of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-/// `path` starts at the project, so that a project inside `node_modules` is not taken for one.
-pub fn is_generated(path: &Path) -> bool {
-    any_fits(GENERATED, path)
+fn names(path: &Path) -> impl Iterator<Item = &str> {
+    path.iter().filter_map(|name| name.to_str())
 }
 
-pub fn is_output(path: &Path, ignored: bool) -> bool {
-    is_generated(path)
-        || any_fits(OUTPUT, path)
-        || is_lockfile(path)
-        || (ignored && !is_precious(of(path)) && any_fits(IGNORED_OUTPUT, path))
+pub fn is_litter(name: &str) -> bool {
+    fits(LITTER, name)
+}
+
+pub fn is_cache(name: &str) -> bool {
+    fits(CACHES, name)
+}
+
+/// For a path that cannot be looked at: whether only a tool would have put it there.
+pub fn looks_generated(path: &Path) -> bool {
+    is_litter(of(path)) || names(path).any(|name| is_cache(name) || among(DEPENDENCIES, name))
+}
+
+/// The same, or it is where a build usually puts its output.
+pub fn looks_like_output(path: &Path) -> bool {
+    looks_generated(path) || is_lockfile(path) || names(path).any(|name| among(OUTPUT, name))
 }
 
 pub fn is_lockfile(path: &Path) -> bool {
     among(LOCKFILES, of(path))
-}
-
-pub fn is_precious(name: &str) -> bool {
-    is_data(name) || Secrets::is_env_file(name)
 }
 
 pub fn is_data(name: &str) -> bool {
@@ -93,7 +96,7 @@ pub fn may_have_tokens(path: &Path) -> bool {
 
 fn is_sample(path: &Path) -> bool {
     let folders = "node_modules site-packages fixtures testdata __fixtures__";
-    path.iter().filter_map(|name| name.to_str()).any(|name| among(folders, name))
+    names(path).any(|name| among(folders, name))
 }
 
 /// A connection string counts, since it usually has a password in it.
@@ -132,4 +135,28 @@ pub fn is_mixed(path: &Path) -> bool {
 /// Whether a pattern picks files out by the start of their names, as `debug_*.py` does.
 pub fn is_specific(name: &str) -> bool {
     !is_pattern(name) || name.chars().take_while(|c| !"*?[".contains(*c)).count() >= 3
+}
+
+/// Whether a path on another machine is scratch space there.
+pub fn is_scratch(path: &Path) -> bool {
+    let in_cache = |path: &Path| HOME_CACHES.split_ascii_whitespace().any(|cache| path.starts_with(cache));
+    let mut homes = ["~", "/root"].into_iter().filter_map(|home| path.strip_prefix(home).ok());
+    !path.iter().any(|name| name == "..")
+        && (SCRATCH.split_ascii_whitespace().any(|root| path.starts_with(root)) || homes.any(in_cache))
+}
+
+pub fn is_system(path: &Path) -> bool {
+    SYSTEM.split_ascii_whitespace().any(|root| path.starts_with(root))
+}
+
+pub fn is_disk(path: &Path) -> bool {
+    let disks = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
+    let device = path.to_str().and_then(|path| path.strip_prefix("/dev/"));
+    device.is_some_and(|device| disks.split(' ').any(|disk| device.starts_with(disk)))
+}
+
+/// `/dev/null`, a terminal, a descriptor: writing there changes no file.
+pub fn is_stream(path: &Path) -> bool {
+    (path.starts_with("/dev") && !path.starts_with("/dev/shm") && !is_disk(path) && path != Path::new("/dev"))
+        || path.starts_with("/proc/self/fd")
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::model::{Effect, Origin};
+use crate::model::{Effect, Origin, Secrets};
 
 /// The effects of a shell line in a project that is not on disk.
 pub fn effects(command: &str) -> Vec<Effect> {

@@ -11,7 +11,7 @@ use super::Run;
 use super::case::Case;
 use crate::host::{self, Host, Lifecycle, Output, Payload, Shell};
 use crate::jail::{Jail, boundary};
-use crate::model::{Action, Call, Effect, EffectId, Origin, Part, Verdict, text};
+use crate::model::{Action, Call, Effect, EffectId, Opening, Origin, Part, Verdict, text};
 use crate::policy::{Basis, Finding, Judgement};
 use crate::process::on_path;
 use crate::state::config::Config;
@@ -60,12 +60,15 @@ pub(super) fn issue_ticket(case: &Case) -> Result<()> {
         return Ok(());
     }
     let effects = || case.judgement.parts.iter().flat_map(|part| &part.effects);
-    let declared = |verb: &str| {
-        let declared = effects().filter(|effect| effect.id == EffectId::JailWiden && effect.verb == verb);
+    let declared = |opening| {
+        let declared = effects().filter(|effect| effect.opens == Some(opening));
         declared.filter_map(|effect| Some(effect.canonical.as_ref()?.into())).collect()
     };
     let outside = asks_out(&case.call);
-    folder.issue(&case.call, Widening { outside, write: declared("Write"), read: declared("Read") })
+    folder.issue(
+        &case.call,
+        Widening { outside, write: declared(Opening::Write), read: declared(Opening::Read) },
+    )
 }
 
 /// Returns what the model should be told.
@@ -114,6 +117,7 @@ fn hold_unjailed(judgement: &mut Judgement, why: &str) {
         canonical: None,
         loses: Vec::new(),
         strands: Vec::new(),
+        opens: None,
         loses_more: false,
     };
     let (part, basis) = (judgement.parts.len(), Basis::BuiltIn(effect.id));

@@ -96,6 +96,9 @@ pub struct Effect {
     /// unresolved target, which can only be approved once.
     #[serde(skip)]
     pub canonical: Option<String>,
+    /// How it opens its target, if it widens the jail by a path.
+    #[serde(skip)]
+    pub opens: Option<Opening>,
     /// The local files, symlinks and git folders whose contents would be lost, by absolute path.
     /// They are what a snapshot keeps, and an approval lapses when one is added.
     #[serde(skip)]
@@ -106,6 +109,12 @@ pub struct Effect {
     /// More would be lost than those list: rows, remote files, or files past a limit.
     #[serde(skip)]
     pub loses_more: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Opening {
+    Read,
+    Write,
 }
 
 impl Effect {

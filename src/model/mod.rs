@@ -42,7 +42,7 @@ pub use call::{Action, Call, Change, Origin};
 pub use decision::{Decision, DecisionForm, Ending, Verb};
 pub use doomed::{Doomed, Ref, Tip};
 pub use draft::{Draft, Parked, Terms, Wait};
-pub use effect::{Effect, EffectId};
+pub use effect::{Effect, EffectId, Opening};
 pub use event::{Event, EventKind};
 pub use grant::{Grant, Place, Scope, Subject};
 pub use json::Json;

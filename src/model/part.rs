@@ -25,7 +25,7 @@ pub struct Part {
     pub plain: bool,
     /// Known to change nothing and send nothing, redirects included.
     pub read_only: bool,
-    /// The local folders that it may run in: absolute, symlinks resolved.
+    /// The local folders that it may run in, other than the call's own: absolute, symlinks resolved.
     pub folders: Vec<PathBuf>,
     /// Local paths that it is known to read: absolute, symlinks resolved.
     pub reads: Vec<PathBuf>,
@@ -36,6 +36,8 @@ pub struct Part {
     /// Files that the agent wrote in this session, and now removes or replaces. That is no effect, but
     /// only because a checkpoint keeps them.
     pub removes_own: Vec<PathBuf>,
+    /// The program or script of which it is not known all that it does.
+    pub unseen: Option<String>,
     pub effects: Vec<Effect>,
 }
 

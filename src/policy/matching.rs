@@ -3,8 +3,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Policy, wildcard};
+use super::Policy;
 use crate::model::{Action, Call, Effect, EffectId, Part, Rule, ToolPattern, address};
+use crate::wildcard;
 
 pub fn matches(rule: &Rule, call: &Call, part: &Part, effect: Option<&Effect>, policy: &Policy) -> bool {
     let id = effect.map(|effect| effect.id);

@@ -4,7 +4,6 @@ mod judgement;
 mod matching;
 mod programs;
 mod projects;
-mod wildcard;
 
 use std::path::Path;
 
@@ -12,7 +11,9 @@ pub use judgement::{Basis, Finding, Judgement};
 pub use programs::does_no_more;
 pub use projects::ProjectPolicy;
 
-use crate::model::{Action, Call, Effect, EffectId, Grant, Mode, Part, Place, Rule, Subject, Verdict};
+use crate::model::{
+    Action, Call, Effect, EffectId, Grant, Mode, Opening, Part, Place, Rule, Subject, Verdict,
+};
 
 /// Everything that bears on a verdict, apart from the call.
 #[derive(Clone, Copy)]
@@ -185,7 +186,9 @@ fn exact_subject(effect: &Effect) -> Option<Subject> {
     let target = effect.canonical.clone()?;
     match effect.id {
         id if id.is_guard() || id == EffectId::ShellUnreadable => None,
-        EffectId::JailWiden => (effect.verb == "Read").then(|| Subject::Folder { folder: target.into() }),
+        EffectId::JailWiden => {
+            (effect.opens == Some(Opening::Read)).then(|| Subject::Folder { folder: target.into() })
+        }
         effect => Some(Subject::Effect { effect, target }),
     }
 }

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use super::launch::is_harmless;
+use super::control::{EXIT_ON_ERROR, Status};
+use super::launch::{function_variable, is_harmless};
+use super::paths::Boundary;
 use super::syntax::{Assignment, Value};
 use super::walk::Shell;
 use super::{Args, Command, Source, among, is_known};
@@ -14,26 +16,38 @@ const MAX_EXPORTED: usize = 32;
 const FOLDER_STACK: &str = "folder stack";
 
 impl Shell<'_> {
-    /// Applies the command if it is such a builtin, and returns whether nothing is left to do.
-    pub fn builtin(&mut self, command: &Command) -> bool {
-        let words = command.args();
-        match command.program() {
-            "eval" => return self.inline(command, &words.join(" ")),
-            "source" | "." => {
-                let script = match words.first().map(String::as_str) {
-                    Some("/dev/stdin") => command.input.as_deref(),
-                    file => file.and_then(|file| self.known.file(&command.site, file)),
-                };
-                if let Some(script) = script.map(str::to_owned) {
-                    return self.inline(command, &script);
-                }
-                self.tainted = true;
+    /// Reads the script of `eval` or `source`, and returns whether there was one.
+    pub fn evaluate(&mut self, command: &Command) -> bool {
+        let script = match (command.program(), command.args()) {
+            ("eval", words) => Some(words.join(" ")),
+            ("source" | ".", [file, ..]) if file == "/dev/stdin" => {
+                command.input.as_deref().map(str::to_owned)
             }
+            ("source" | ".", [file, ..]) => self.written_script(&command.location, file),
+            _ => None,
+        };
+        let Some(script) = script else { return false };
+        self.open_files(command);
+        let outer = self.frame.parent.replace(Rc::new(command.clone()));
+        match command.program() {
+            "eval" => self.source(&script),
+            _ => self.scope(Boundary::Function, |shell| shell.source(&script)),
+        }
+        self.frame.parent = outer;
+        true
+    }
+
+    /// Applies the command if it is such a builtin.
+    pub fn builtin(&mut self, command: &Command) {
+        let words = command.args();
+        let count = || words.first().and_then(|count| count.parse().ok()).unwrap_or(1);
+        match command.program() {
+            "source" | "." => self.altered = true,
             "cd" => self.change_folder(Args::parse(words, "").first()),
             "pushd" => {
                 let stack = self.variables.items(FOLDER_STACK).unwrap_or_default();
                 let kept = stack.iter().take(64).cloned();
-                let stack: Vec<_> = [command.site.folder.clone()].into_iter().chain(kept).collect();
+                let stack: Vec<_> = [command.location.folder.clone()].into_iter().chain(kept).collect();
                 self.variables.set_items(FOLDER_STACK, stack, false);
                 self.change_folder(Args::parse(words, "").first().or(Some("-")));
             }
@@ -54,60 +68,76 @@ impl Shell<'_> {
             }
             "set" => {
                 let (args, parameters) = Args::leading(words, "-o");
-                self.stops_on_error |= args.has("-e") || args.values("-o").any(|name| name == "errexit");
-                self.stops_on_error &= !words.iter().any(|word| word.starts_with('+') && word.contains('e'));
+                if words.iter().any(|word| word == "+o" || (word.starts_with('+') && word.contains('e'))) {
+                    self.variables.set(EXIT_ON_ERROR, "");
+                } else if args.has("-e") || args.values("-o").any(|name| name == "errexit") {
+                    self.variables.set(EXIT_ON_ERROR, "on");
+                }
                 if args.dashes.is_some() || parameters.first().is_some_and(|word| !word.starts_with('+')) {
                     self.variables.set_items("@", parameters, false);
                 }
             }
-            "shift" => {
-                let count = words.first().and_then(|count| count.parse().ok()).unwrap_or(1);
-                let parameters = self.parameters();
-                self.spend(parameters.iter().map(|parameter| parameter.len() + 1).sum());
-                self.variables.set_items("@", parameters.get(count..).unwrap_or_default(), false);
-            }
-            "unset" => Args::parse(words, "").operands.iter().for_each(|name| self.variables.set(name, "")),
+            "shift" => self.shift(count()),
+            "unset" => self.unset(&Args::parse(words, "")),
             "trap" => {
                 self.traps.extend(Args::parse(words, "").first().filter(|s| *s != "-").map(str::to_owned))
             }
-            "alias" | "hash" | "enable" => self.tainted |= !words.is_empty(),
+            "alias" | "hash" | "enable" => self.altered |= !words.is_empty(),
             "[" | "test" => self.note_test(words.strip_suffix(&["]".to_owned()]).unwrap_or(words)),
-            "exit" | "return" => self.left = true,
+            "exit" => self.leave(Boundary::Process, 1),
+            "return" => self.leave(Boundary::Function, 1),
+            "break" => self.leave(Boundary::Loop, count()),
+            "continue" => self.leave(Boundary::Round, count()),
             _ => {}
         }
-        false
     }
 
-    /// Remembers a test for whether a file exists, and forgets any other.
+    /// Notes what a test for whether a file exists implies.
     pub fn note_test(&mut self, words: &[String]) {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
-        self.file_test = match words.as_slice() {
-            ["-e" | "-f" | "-s", path] => Some((self.site().join(path), false)),
-            ["!", "-e" | "-f" | "-s", path] => Some((self.site().join(path), true)),
-            _ => None,
-        };
+        match words.as_slice() {
+            ["-e" | "-f" | "-s", path] => self.status.failure.absent = Some(self.location().join(path)),
+            ["!", "-e" | "-f" | "-s", path] => self.status.success.absent = Some(self.location().join(path)),
+            _ => {}
+        }
     }
 
-    /// Reads `script` in the current shell.
-    fn inline(&mut self, command: &Command, script: &str) -> bool {
-        self.open_files(command);
-        let outer = self.frame.parent.replace(Rc::new(command.clone()));
-        self.source(script);
-        self.frame.parent = outer;
-        true
+    fn shift(&mut self, count: usize) {
+        let parameters = self.parameters();
+        self.spend(parameters.iter().map(|parameter| parameter.len() + 1).sum());
+        let mut rest = parameters.get(count..).unwrap_or_default().to_vec();
+        // After any number of rounds, any of them may be first.
+        if self.frame.repeats {
+            rest = vec![self.symbols.one_of("$1", rest); parameters.len()];
+        }
+        self.variables.set_items("@", rest, false);
+    }
+
+    /// Without an option, it takes a function if there is no variable of that name.
+    fn unset(&mut self, args: &Args) {
+        for name in &args.operands {
+            if args.has("-f") || (!args.has("-v") && self.variables.get(name).is_none()) {
+                self.variables.set(&function_variable(name), "");
+            }
+            if !args.has("-f") {
+                self.variables.set(name, "");
+            }
+        }
     }
 
     fn change_folder(&mut self, target: Option<&str>) {
-        let from = self.site();
+        let from = self.location();
         let to = match target {
             None => self.variable("HOME"),
             Some("-") => self.variable("OLDPWD"),
             Some(path) => without_dots(&from.join(path)),
         };
-        let mut folders = self.known.readings(&to).into_iter();
+        let is_there = |folder: &String| !is_known(folder) || self.world.is_folder(folder, &self.symbols);
         // Nothing can be checked on another machine, or about a path that is not known.
-        if from.away.is_none() && !folders.all(|folder| !is_known(&folder) || self.world.is_folder(&folder)) {
-            self.stranded.get_or_insert_with(|| from.folder.clone());
+        if from.remote.is_some() || self.symbols.values(&to).iter().all(is_there) {
+            self.status = Status::success();
+        } else {
+            self.status.failure.folder = Some(from.folder.clone());
         }
         self.variables.set("OLDPWD", from.folder);
         self.variables.set("PWD", to);
@@ -118,19 +148,20 @@ impl Shell<'_> {
         let reads_all = command.program() != "read";
         let args =
             Args::parse(command.args(), if reads_all { "-d -n -s -u" } else { "-a -d -n -N -p -t -u" });
-        let input = command.input.clone().unwrap_or_else(|| self.known.gap("input", Source::Unknown).into());
+        let input =
+            command.input.clone().unwrap_or_else(|| self.symbols.gap("input", Source::Unknown).into());
         let lines: Vec<String> = input.lines().map(str::to_owned).collect();
         if let Some(name) = args.value("-a").or(args.first().filter(|_| reads_all)) {
             return self.variables.set_items(name, lines, false);
         }
         if let [] | [_] = args.operands.as_slice() {
             let name = args.first().unwrap_or("REPLY");
-            let line = self.known.one_of(&format!("${name}"), lines);
+            let line = self.symbols.one_of(&format!("${name}"), lines);
             return self.variables.set(name, line);
         }
         for name in args.operands {
             self.spend(input.len());
-            let field = self.known.gap(&format!("${name}"), Source::Derived(input.to_string()));
+            let field = self.symbols.gap(&format!("${name}"), Source::Derived(input.to_string()));
             self.variables.set(name, field);
         }
     }
@@ -159,8 +190,13 @@ impl Shell<'_> {
                 self.variables.set_items(name, items, false);
             }
         }
-        for operand in args.operands.into_iter().filter(|_| exports) {
+        for operand in args.operands.iter().filter(|_| exports) {
             match operand.split_once('=') {
+                _ if args.has("-f") => {
+                    let body =
+                        self.variables.scalar(&function_variable(operand)).unwrap_or_default().to_owned();
+                    self.variables.export(&function_variable(operand), body);
+                }
                 Some((name, value)) => self.export(name, value),
                 None => {
                     let value = self.variable(operand);
@@ -172,7 +208,7 @@ impl Shell<'_> {
 
     pub fn export(&mut self, name: &str, value: &str) {
         self.variables.export(name, value);
-        self.tainted |= !is_harmless(name);
+        self.altered |= !is_harmless(name);
         self.exported.retain(|exported| exported != name);
         self.exported.insert(0, name.to_owned());
         self.exported.truncate(MAX_EXPORTED);

@@ -6,12 +6,14 @@ use super::among;
 
 #[derive(Debug, Clone, Default)]
 pub struct Command {
-    /// Tells this command's output from that of the others in the line.
+    /// Counts the commands of the line, from 1.
     pub id: usize,
     /// As it stands in the line.
     pub text: String,
     /// The program and its arguments, wrappers removed. Empty where there are only redirects.
     pub words: Vec<String>,
+    /// The words that look like patterns and are not, since their `*`, `?` and `[` were quoted.
+    pub quoted: Vec<String>,
     /// The variables that the line itself puts in its environment.
     pub environment: Vec<(String, String)>,
     pub redirects: Vec<Redirect>,
@@ -19,19 +21,17 @@ pub struct Command {
     pub input: Option<Rc<str>>,
     /// Its output goes to the agent, and not to a pipe, a variable or a file.
     pub shown: bool,
-    /// It runs only if the command before it succeeded.
-    pub follows_success: bool,
     /// It is in a loop whose rounds are not read one by one.
     pub repeats: bool,
     /// It runs only if there is no file at this path, as after `[ -f .env ] ||`.
     pub only_without: Option<String>,
-    pub site: Site,
+    pub location: Location,
     /// A wrapper or a variable changes how, where or as whom it runs.
     pub altered: bool,
     /// The command with its wrappers and then without each, for as long as that changes nothing.
-    pub spellings: Vec<String>,
-    /// The same from there on.
-    pub likenesses: Vec<String>,
+    pub exact_forms: Vec<String>,
+    /// The same from there on, where a wrapper that has come off did change something.
+    pub unwrapped_forms: Vec<String>,
 }
 
 impl Command {
@@ -54,7 +54,7 @@ pub struct Redirect {
     pub access: Access,
     pub path: String,
     /// Where the shell opens it, which is not where a wrapper takes the program.
-    pub site: Site,
+    pub location: Location,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -66,30 +66,30 @@ pub enum Access {
 
 /// A working folder, and the machine that it is on.
 #[derive(Debug, Clone, Default)]
-pub struct Site {
+pub struct Location {
     pub folder: String,
-    pub away: Option<Rc<Away>>,
+    pub remote: Option<Rc<Remote>>,
 }
 
-impl Site {
+impl Location {
     /// `path` as seen from here. A leading gap may hold an absolute path, so it stays in front.
     pub fn join(&self, path: &str) -> String {
-        let rooted = path.starts_with('/') || (self.away.is_some() && path.starts_with('~'));
+        let rooted = path.starts_with('/') || (self.remote.is_some() && path.starts_with('~'));
         match path.trim_start_matches("./") {
-            _ if rooted || path.starts_with(super::known::is_open_gap) => path.to_owned(),
+            _ if rooted || path.starts_with(super::symbols::is_open_gap) => path.to_owned(),
             "." => self.folder.clone(),
             path => format!("{}/{path}", self.folder.trim_end_matches('/')),
         }
     }
 
     pub fn enter(&self, folder: &str) -> Self {
-        Self { folder: self.join(folder), away: self.away.clone() }
+        Self { folder: self.join(folder), remote: self.remote.clone() }
     }
 }
 
 /// Another machine or a container.
 #[derive(Debug)]
-pub struct Away {
+pub struct Remote {
     pub name: String,
     pub reach: Reach,
     /// A container's mounts: the path inside, and the local path or volume name behind it.

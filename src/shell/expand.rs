@@ -1,12 +1,14 @@
 //! Turns words into the strings that a program would get. Patterns are left for whoever needs them.
 
+use std::collections::HashSet;
 use std::mem;
 use std::rc::Rc;
 
 use super::braces::{self, Atom};
+use super::control::EXIT_ON_ERROR;
 use super::syntax::{Expansion, List, Parameter, Piece, Word};
 use super::walk::Shell;
-use super::{Source, among, is_known, matches};
+use super::{Access, Redirect, Source, among, is_known, is_pattern, matches};
 
 /// Longer values are not searched for a pattern, which takes quadratic time.
 const MAX_TRIMMED: usize = 512;
@@ -61,11 +63,30 @@ impl Shell<'_> {
                 expanded.iter().for_each(|atoms| self.atoms(atoms, &mut fields));
             } else {
                 let text = self.text(word);
-                fields.push(&self.known.gap(&text, Source::Unknown));
+                fields.push(&self.symbols.gap(&text, Source::Unknown));
             }
             fields.end();
         }
         fields.done
+    }
+
+    /// The fields of a command, and those among them whose pattern characters are all quoted.
+    pub fn command_words(&mut self, words: &[Word]) -> (Vec<String>, Vec<String>) {
+        let (mut fields, mut quoted, mut patterns) = (Vec::new(), Vec::new(), Vec::new());
+        for word in words {
+            let expanded = self.fields(std::slice::from_ref(word));
+            let special = |text: &str| text.matches(['*', '?', '[']).count();
+            let in_quotes =
+                word.iter().map(|piece| if let Piece::Quoted(text) = piece { special(text) } else { 0 });
+            let in_quotes: usize = in_quotes.sum();
+            for field in expanded.iter().filter(|field| is_pattern(field)) {
+                if special(field) == in_quotes { &mut quoted } else { &mut patterns }.push(field.clone());
+            }
+            fields.extend(expanded);
+        }
+        let patterns = HashSet::<String>::from_iter(patterns);
+        quoted.retain(|word| !patterns.contains(word));
+        (fields, quoted)
     }
 
     /// Expands a word that stays one: an assigned value, a redirect's target, a heredoc.
@@ -83,7 +104,7 @@ impl Shell<'_> {
         for atom in atoms {
             match atom {
                 Atom::Char(c) => text.push(*c),
-                Atom::Number => text.push_str(&self.known.gap("{…}", Source::Name)),
+                Atom::Number => text.push_str(&self.symbols.gap("{…}", Source::Name)),
                 Atom::Piece(piece) => {
                     self.bare(&mem::take(&mut text), fields);
                     self.piece(piece, fields);
@@ -127,7 +148,7 @@ impl Shell<'_> {
             "-" => self.variable("OLDPWD"),
             _ => match self.variables.scalar("HOME") {
                 Some(home) if super::file_name(home) == user => home.to_owned(),
-                _ => self.known.gap(&format!("~{user}"), Source::Unknown),
+                _ => self.symbols.gap(&format!("~{user}"), Source::Unknown),
             },
         };
         fields.push(&format!("{before}{folder}{path}"));
@@ -140,11 +161,12 @@ impl Shell<'_> {
             Expansion::ReadFrom(script) => {
                 let output = self.output_of(script);
                 let path = format!("/dev/fd/{}", 63 + self.commands);
-                self.known.write(&self.site(), &path, &output, false);
-                path
+                let file = Redirect { access: Access::Replace, path, location: self.location() };
+                self.world.wrote(&file, output, None);
+                file.path
             }
             Expansion::WriteTo(script) => {
-                let input = self.known.gap(written, Source::Unknown);
+                let input = self.symbols.gap(written, Source::Unknown);
                 let outer = self.frame.input.replace(input.into());
                 self.subshell(|shell| shell.script(script));
                 self.frame.input = outer;
@@ -152,19 +174,24 @@ impl Shell<'_> {
             }
             Expansion::Number(inside) => {
                 self.text(inside);
-                self.known.gap(written, Source::Name)
+                self.symbols.gap(written, Source::Name)
             }
         };
         vec![text]
     }
 
     fn output_of(&mut self, script: &[List]) -> String {
-        self.capture(|shell| shell.subshell(|shell| shell.script(script)))
+        self.capture(|shell| {
+            shell.subshell(|shell| {
+                shell.variables.set(EXIT_ON_ERROR, "");
+                shell.script(script);
+            });
+        })
     }
 
     /// `$1` and onwards.
     pub fn parameters(&mut self) -> Rc<[String]> {
-        self.variables.items("@").unwrap_or_else(|| Rc::from([self.known.gap("$@", Source::Unknown)]))
+        self.variables.items("@").unwrap_or_else(|| Rc::from([self.symbols.gap("$@", Source::Unknown)]))
     }
 
     /// A variable's value, or a gap for one that comes from the environment.
@@ -175,7 +202,7 @@ impl Shell<'_> {
         let names =
             "$ ! ? # - RANDOM SECONDS LINENO BASHPID PPID UID EUID EPOCHSECONDS USER LOGNAME HOSTNAME";
         let source = if among(names, name) { Source::Name } else { Source::Variable(name.to_owned()) };
-        self.known.gap(&format!("${name}"), source)
+        self.symbols.gap(&format!("${name}"), source)
     }
 
     /// The items that a parameter names, or `None` if the line has not set it.
@@ -190,7 +217,7 @@ impl Shell<'_> {
                 // Elements are not kept by position, so an index may mean any of them.
                 let items = self.variables.items(name)?.to_vec();
                 self.spend(items.iter().map(String::len).sum());
-                return Some(vec![self.known.one_of(&format!("${{{name}[{index}]}}"), items)]);
+                return Some(vec![self.symbols.one_of(&format!("${{{name}[{index}]}}"), items)]);
             }
             _ => (self.variables.items(name)?, 0),
         };
@@ -208,7 +235,7 @@ impl Shell<'_> {
             ("?", _) | ("-" | "=", Some(true)) => items,
             ("-" | "=", _) => {
                 let maybe = items.into_iter().filter(|_| is_set.is_none());
-                let value = self.known.one_of(written, maybe.chain([operand]).collect());
+                let value = self.symbols.one_of(written, maybe.chain([operand]).collect());
                 if operator.ends_with('=') {
                     self.variables.set(name, &value);
                 }
@@ -217,11 +244,11 @@ impl Shell<'_> {
             ("+", Some(false)) => Vec::new(),
             ("+", _) => vec![operand],
             // A few characters of a value, as in `${KEY:0:4}`, do not carry what the value does.
-            ("", None) if operand.starts_with(':') => vec![self.known.gap(written, Source::Unknown)],
+            ("", None) if operand.starts_with(':') => vec![self.symbols.gap(written, Source::Unknown)],
             _ => {
                 let rewrite = |item: String| {
                     rewritten(&item, operator, &operand)
-                        .unwrap_or_else(|| self.known.gap(written, Source::Derived(item)))
+                        .unwrap_or_else(|| self.symbols.gap(written, Source::Derived(item)))
                 };
                 items.into_iter().map(rewrite).collect()
             }
@@ -231,13 +258,13 @@ impl Shell<'_> {
 
 /// `${value#pattern}` and its kin, where the result can be told.
 fn rewritten(value: &str, operator: &str, operand: &str) -> Option<String> {
-    let settled = is_known(value) && is_known(operand) && !super::is_pattern(value);
+    let settled = is_known(value) && is_known(operand) && !is_pattern(value);
     if !settled || value.len() + operand.len() > MAX_TRIMMED {
         return None;
     }
     let mut cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
     let (from, to) = operand.split_once('/').unwrap_or((operand, ""));
-    let literal = !from.is_empty() && !super::is_pattern(from) && !from.starts_with(['#', '%']);
+    let literal = !from.is_empty() && !is_pattern(from) && !from.starts_with(['#', '%']);
     let kept = match operator {
         "#" => cuts.find(|(head, _)| matches(operand, head)).map(|(_, tail)| tail),
         "##" => cuts.rfind(|(head, _)| matches(operand, head)).map(|(_, tail)| tail),

@@ -3,12 +3,15 @@
 use std::mem;
 use std::rc::Rc;
 
+use super::control::{EXIT_ON_ERROR, Implied, Status};
 use super::parse::is_declaration;
+use super::paths::Boundary;
 use super::syntax::{Assignment, Stage, Value, Word, bare};
 use super::walk::{Shell, Streams};
 use super::wrappers::{self, Inner};
 use super::{
-    Args, Command, Limit, MAX_DEPTH, Redirect, Source, among, file_name, is_known, is_option, is_shell,
+    Args, Command, Limit, MAX_DEPTH, Outcome, Redirect, Source, among, file_name, is_known, is_option,
+    is_shell,
 };
 
 /// A longer command is not repeated in each command of the script that it starts.
@@ -23,10 +26,16 @@ pub fn is_harmless(variable: &str) -> bool {
     among(HARMLESS, variable)
 }
 
+/// The variable that holds a function, as its index among the bodies. So a function follows branches,
+/// subshells and `export` as any variable does. No script can name it.
+pub fn function_variable(name: &str) -> String {
+    format!("{name}()")
+}
+
 impl Shell<'_> {
     pub fn simple(&mut self, text: &str, assignments: &[Assignment], words: &[Word], streams: Streams) {
         let declares = words.first().and_then(|word| bare(word)).is_some_and(is_declaration);
-        let words = self.fields(words);
+        let (words, quoted) = self.command_words(words);
         // With nothing to declare, `export` prints the environment.
         let declares =
             declares && !(assignments.is_empty() && words.iter().skip(1).all(|word| is_option(word)));
@@ -41,7 +50,7 @@ impl Shell<'_> {
             }
         }
         self.redirected(&streams, |shell| {
-            let mut command = shell.command(text, words, streams.files.clone());
+            let mut command = Command { quoted, ..shell.command(text, words, streams.files.clone()) };
             if command.words.is_empty() || declares {
                 // `$(< file)` prints the file.
                 let input = command.input.clone().filter(|_| !declares && assignments.is_empty());
@@ -50,11 +59,11 @@ impl Shell<'_> {
             }
             if !prefix.is_empty() {
                 let assigned = prefix.iter().map(|(name, value)| format!("{name}={value} "));
-                shell.spell(&mut command, &assigned.collect::<String>());
+                shell.add_form(&mut command, &assigned.collect::<String>());
                 command.altered |= prefix.iter().any(|(name, _)| !is_harmless(name));
                 command.environment.extend(prefix);
             }
-            shell.launch(command);
+            shell.call_or_launch(command);
         });
     }
 
@@ -68,29 +77,31 @@ impl Shell<'_> {
         let outer = brief.filter(|parent| !is_known(text) || !parent.text.contains(text));
         let command = Command {
             id: 0,
-            text: outer.map_or_else(|| self.known.show(text), |parent| parent.text.clone()),
+            text: outer.map_or_else(|| self.symbols.show(text), |parent| parent.text.clone()),
             words,
+            quoted: Vec::new(),
             environment: self.exported.iter().filter_map(value).collect(),
             redirects,
             input: self.frame.input.clone(),
             shown: !self.frame.captured,
-            follows_success: self.frame.follows_success,
             repeats: self.frame.repeats,
             only_without: self.frame.only_without.clone(),
-            site: self.site(),
-            altered: self.tainted || parent.is_some_and(|parent| parent.altered),
-            spellings: parent.map(|parent| inherit(&parent.spellings)).unwrap_or_default(),
-            likenesses: parent.map(|parent| inherit(&parent.likenesses)).unwrap_or_default(),
+            location: self.location(),
+            altered: self.altered || parent.is_some_and(|parent| parent.altered),
+            exact_forms: parent.map(|parent| inherit(&parent.exact_forms)).unwrap_or_default(),
+            unwrapped_forms: parent.map(|parent| inherit(&parent.unwrapped_forms)).unwrap_or_default(),
         };
         let environment = command.environment.iter().map(|(_, value)| value.len()).sum::<usize>();
-        self.spend(environment + command.site.folder.len() + command.input.as_deref().map_or(0, str::len));
+        self.spend(
+            environment + command.location.folder.len() + command.input.as_deref().map_or(0, str::len),
+        );
         command
     }
 
-    fn spell(&mut self, command: &mut Command, prefix: &str) {
-        let form = self.known.show(&format!("{prefix}{}", command.words.join(" ")));
+    fn add_form(&mut self, command: &mut Command, prefix: &str) {
+        let form = self.symbols.show(&format!("{prefix}{}", command.words.join(" ")));
         self.spend(form.len());
-        if command.altered { command.likenesses.push(form) } else { command.spellings.push(form) }
+        if command.altered { command.unwrapped_forms.push(form) } else { command.exact_forms.push(form) }
     }
 
     /// Tells the world of redirects that belong to no one program.
@@ -100,19 +111,36 @@ impl Shell<'_> {
         }
     }
 
+    pub fn define(&mut self, name: &str, body: &Rc<Stage>) {
+        self.variables.set(&function_variable(name), self.bodies.len().to_string());
+        self.bodies.push(Rc::clone(body));
+    }
+
+    /// A function that only some paths define leaves the program of that name on the others.
+    fn call_or_launch(&mut self, command: Command) {
+        let name = command.words.first().filter(|_| !self.bodies.is_empty());
+        let Some(defined) = name.and_then(|name| self.variables.scalar(&function_variable(name))) else {
+            return self.launch(command);
+        };
+        let body = |index: &String| self.bodies.get(index.parse::<usize>().ok()?).cloned();
+        let bodies: Vec<_> = self.symbols.values(defined).iter().map(body).collect();
+        let run = |shell: &mut Self, arm: usize| match &bodies[arm] {
+            Some(body) => shell.call(body, &command),
+            None => shell.launch(command.clone()),
+        };
+        if bodies.len() == 1 { run(self, 0) } else { self.branch(bodies.len(), run) }
+    }
+
     fn launch(&mut self, mut command: Command) {
-        if let Some(body) = command.words.first().and_then(|name| self.functions.get(name)).cloned() {
-            return self.call(&body, &command);
-        }
         for _ in 0..MAX_DEPTH {
             self.name_program(&mut command);
-            self.spell(&mut command, "");
+            self.add_form(&mut command, "");
             let Some(unwrapped) = wrappers::unwrap(&command) else { return self.start(command) };
             if let Some(words) = unwrapped.own_words {
                 self.emit(Command { words, redirects: Vec::new(), ..command.clone() });
             }
             command.altered |= unwrapped.alters;
-            command.site = unwrapped.site;
+            command.location = unwrapped.location;
             command.environment.extend(unwrapped.environment);
             match unwrapped.inner {
                 Inner::Words(words) => command.words = words,
@@ -127,12 +155,12 @@ impl Shell<'_> {
         let conventional =
             "PYTHON PYTHON3 PIP CC CXX MAKE CARGO NODE NPM GO JAVA RUBY GIT SHELL EDITOR PAGER";
         let Some(word) = command.words.first_mut().filter(|word| !is_known(word)) else { return };
-        let named = |reading: &String| match self.known.whole(reading) {
+        let named = |reading: &String| match self.symbols.whole(reading) {
             Some(Source::Variable(name)) if name == "SHELL" => Some("sh".to_owned()),
             Some(Source::Variable(name)) if among(conventional, name) => Some(name.to_lowercase()),
             _ => is_known(reading).then(|| reading.clone()),
         };
-        let mut readings = self.known.readings(word);
+        let mut readings = self.symbols.values(word);
         // In `${CC:-gcc}`, the default says what the variable is for.
         if readings.iter().any(|reading| is_known(reading)) {
             readings.retain(|reading| is_known(reading) || named(reading).is_none());
@@ -149,17 +177,18 @@ impl Shell<'_> {
 
     fn start(&mut self, command: Command) {
         let path = command.words.first().filter(|word| word.contains('/') || word.ends_with(".py"));
-        if let Some(script) = path.and_then(|path| self.known.file(&command.site, path)).map(str::to_owned) {
-            return self.written_script(command, &script);
+        if let Some(script) = path.and_then(|path| self.written_script(&command.location, path)) {
+            return self.start_by_shebang(command, &script);
         }
         match command.program() {
             "xargs" | "parallel" => self.xargs(command),
             "find" => self.find(command),
             "fd" | "fdfind" => self.fd(command),
             program if is_shell(program) => self.shell(command),
-            _ if self.builtin(&command) => {}
+            _ if self.evaluate(&command) => {}
             _ => {
                 let command = self.emit(command);
+                self.builtin(&command);
                 self.print_output(&command);
             }
         }
@@ -168,17 +197,23 @@ impl Shell<'_> {
     pub fn emit(&mut self, mut command: Command) -> Rc<Command> {
         self.commands += 1;
         command.id = self.commands;
-        for script in self.world.run(&command, &self.known) {
+        let Outcome { scripts, cannot_fail } = self.world.run(&command, &self.symbols);
+        for script in scripts {
             let parent = Command { altered: true, redirects: Vec::new(), input: None, ..command.clone() };
-            self.child(parent, &script, &[]);
+            self.maybe(|shell| shell.child(parent.clone(), &script, &[]));
         }
+        let success = Implied { successes: vec![command.id], ..Implied::default() };
+        if cannot_fail {
+            self.symbols.add_successes(&success.successes);
+        }
+        self.status = Status { cannot_fail, success, failure: Implied::default() };
         Rc::new(command)
     }
 
     fn call(&mut self, body: &Stage, command: &Command) {
         self.open_files(command);
-        let outer = (mem::take(&mut self.hidden), self.left, self.tainted);
-        self.tainted |= command.altered;
+        let outer = (mem::take(&mut self.hidden), self.altered);
+        self.altered |= command.altered;
         self.hide("@");
         self.variables.set_items("@", command.args(), false);
         for (name, value) in &command.environment {
@@ -187,12 +222,11 @@ impl Shell<'_> {
                 self.export(name, value);
             }
         }
-        self.stage(body);
+        self.scope(Boundary::Function, |shell| shell.stage(body));
         for (name, variable) in mem::replace(&mut self.hidden, outer.0).into_iter().rev() {
             self.variables.restore(&name, variable);
         }
-        self.left = outer.1;
-        self.tainted = outer.2 || (self.tainted && !command.altered);
+        self.altered = outer.1 || (self.altered && !command.altered);
     }
 
     /// Reads `script` as a new shell process that `parent` starts. `parameters` begin with `$0`.
@@ -200,21 +234,24 @@ impl Shell<'_> {
         self.open_files(&parent);
         let outer = self.frame.clone();
         self.subshell(|shell| {
-            let away = parent.site.away.clone();
-            let moved = away.as_ref().map(Rc::as_ptr) != outer.away.as_ref().map(Rc::as_ptr);
+            let remote = parent.location.remote.clone();
+            let moved = remote.as_ref().map(Rc::as_ptr) != outer.remote.as_ref().map(Rc::as_ptr);
             shell.variables.enter_shell(moved);
             if moved {
                 shell.variables.export("HOME", "~");
                 shell.variables.export("TMPDIR", "/tmp");
             }
-            shell.variables.export("PWD", &parent.site.folder);
+            shell.variables.export("PWD", &parent.location.folder);
             parent.environment.iter().for_each(|(name, value)| shell.export(name, value));
             if let [name, parameters @ ..] = parameters {
                 shell.variables.set("0", name);
                 shell.variables.set_items("@", parameters, false);
             }
-            shell.stops_on_error = is_shell(parent.program()) && Args::leading(parent.args(), "").0.has("-e");
-            shell.frame.away = away;
+            if is_shell(parent.program()) && Args::leading(parent.args(), "").0.has("-e") {
+                shell.variables.set(EXIT_ON_ERROR, "on");
+            }
+            shell.frame.is_tested = false;
+            shell.frame.remote = remote;
             shell.frame.input.clone_from(&parent.input);
             shell.frame.parent = Some(Rc::new(parent));
             shell.program(script);
@@ -231,7 +268,7 @@ impl Shell<'_> {
             _ if args.has("-n --version --help") => {}
             [script, parameters @ ..] if args.has("-c") => return self.child(command, script, parameters),
             [file, ..] if !args.has("-s") && !among("- /dev/stdin", file) => {
-                if let Some(script) = self.known.file(&command.site, file).map(str::to_owned) {
+                if let Some(script) = self.written_script(&command.location, file) {
                     return self.child(command, &script, rest);
                 }
             }
@@ -246,7 +283,7 @@ impl Shell<'_> {
     }
 
     /// Runs a file that the line wrote, by the interpreter that its first line names.
-    fn written_script(&mut self, mut command: Command, script: &str) {
+    fn start_by_shebang(&mut self, mut command: Command, script: &str) {
         let usual = if command.program().ends_with(".py") { "python" } else { "sh" };
         let shebang = script.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or(usual);
         let mut names = shebang.split_whitespace().map(file_name);
@@ -267,9 +304,9 @@ impl Shell<'_> {
         let inner = lists.next().filter(|inner| !inner.is_empty());
         let input = match (lists.next(), args.value("-a --arg-file"), command.input.take()) {
             (Some(listed), ..) => listed.join("\n"),
-            (_, Some(file), _) => self.contents(&command.site, file),
+            (_, Some(file), _) => self.contents(&command.location, file),
             (.., Some(input)) => input.to_string(),
-            _ => self.known.gap("its input", Source::Unknown),
+            _ => self.symbols.gap("its input", Source::Unknown),
         };
         let parallel = command.program() == "parallel";
         command.words = match inner {
@@ -282,7 +319,7 @@ impl Shell<'_> {
         match args.value("-I -J --replace").or(implied.then_some("{}")) {
             Some(placeholder) => {
                 let lines = input.split(['\n', '\0']).filter(|line| !line.is_empty()).map(str::to_owned);
-                let item = self.known.one_of(placeholder, lines.collect());
+                let item = self.symbols.one_of(placeholder, lines.collect());
                 self.fill(&mut command.words, placeholder, &item);
             }
             None => {
@@ -304,10 +341,10 @@ impl Shell<'_> {
             let inner = words.by_ref().take_while(|word| !among("; +", word)).cloned().collect();
             self.spend(find.text.len());
             let mut command = Command { words: inner, redirects: Vec::new(), ..(*find).clone() };
-            let found = self.known.gap("what find finds", Source::Output(Rc::clone(&find)));
+            let found = self.symbols.gap("what find finds", Source::Output(Rc::clone(&find)));
             self.fill(&mut command.words, "{}", &found);
             if action.ends_with("dir") {
-                command.site.folder = self.known.gap("each folder", Source::Derived(found));
+                command.location.folder = self.symbols.gap("each folder", Source::Derived(found));
             }
             runs += 1;
             if !self.relaunch(command) {
@@ -328,7 +365,7 @@ impl Shell<'_> {
         if !inner.iter().any(|word| word.contains('{')) {
             command.words.push("{}".to_owned());
         }
-        let found = self.known.gap("what fd finds", Source::Output(Rc::clone(&fd)));
+        let found = self.symbols.gap("what fd finds", Source::Output(Rc::clone(&fd)));
         self.fill(&mut command.words, "{}", &found);
         self.relaunch(command);
     }
@@ -343,12 +380,12 @@ impl Shell<'_> {
 
     /// Launches what another program has put together. Returns whether there is room for more.
     fn relaunch(&mut self, command: Command) -> bool {
-        if command.spellings.len() + command.likenesses.len() > MAX_DEPTH {
+        if command.exact_forms.len() + command.unwrapped_forms.len() > MAX_DEPTH {
             self.world.unreadable(&command.text, &Limit::Depth.to_string());
             return false;
         }
         if self.spend(1) && !command.words.is_empty() {
-            self.launch(command);
+            self.maybe(|shell| shell.launch(command.clone()));
         }
         self.spend(1)
     }

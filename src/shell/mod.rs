@@ -1,20 +1,36 @@
 //! Reads a command line as a shell would, without running any of it.
 //!
-//! [`read`] walks the line in order and hands each simple command to a [`World`], with variables,
-//! `cd` and wrappers resolved. Words are plain strings. Whatever cannot be known before the line
-//! runs stands in them as a *gap*, which remembers where its text will come from: see [`Known`].
+//! [`read`] parses the line, walks it in order, and hands each simple [`Command`] that could run to a
+//! [`World`], with variables, `cd` and wrappers such as `sudo` resolved. The world stands for all that
+//! is outside the shell: it judges the commands, and answers questions about files.
+//!
+//! Words are plain strings. Whatever cannot be known before the line runs stands in them as a *gap*,
+//! one character that [`Symbols`] can trace to its [`Source`]: a variable, a command's output, one of
+//! several values.
+//!
+//! Every command that is handed over is *possible*. [`Symbols::has_succeeded`] says which of the
+//! earlier ones are also *certain*: they have run and succeeded on every path that leads to the current
+//! one. In `a && b; c`, `a` is certain for `b`, and neither is for `c` unless it cannot fail.
+//!
+//! | Step | Files |
+//! |---|---|
+//! | Text into a tree | `lex`, `parse`, `syntax` |
+//! | Following the tree | `walk`, `control`, `paths`, `variables` |
+//! | Words into strings | `expand`, `braces`, `symbols` |
+//! | Starting a command | `launch`, `wrappers`, `builtins`, `output` |
 
 mod args;
 mod braces;
 mod builtins;
 mod command;
+mod control;
 mod expand;
-mod known;
 mod launch;
 mod lex;
 mod output;
 mod parse;
-mod pattern;
+mod paths;
+mod symbols;
 mod syntax;
 mod variables;
 mod walk;
@@ -23,9 +39,10 @@ mod wrappers;
 use std::fmt;
 
 pub use args::{Args, among, is_option};
-pub use command::{Access, Away, Command, Reach, Redirect, Site, file_name, is_shell};
-pub use known::{Known, Source, UNKNOWN, is_gap, is_known, is_open_gap};
-pub use pattern::{is_pattern, matches};
+pub use command::{Access, Command, Location, Reach, Redirect, Remote, file_name, is_shell};
+pub use symbols::{Source, Symbols, UNKNOWN, is_gap, is_known, is_open_gap};
+
+pub use crate::wildcard::{is_pattern, matches};
 
 const MAX_LENGTH: usize = 1 << 20;
 const MAX_DEPTH: usize = 32;
@@ -52,8 +69,8 @@ impl std::error::Error for Limit {}
 
 /// Refuses a command that is too long or too deeply nested. Bad syntax is not a limit.
 pub fn check_limits(command: &str) -> Result<(), Limit> {
-    match parse::script(command) {
-        Err(parse::Error::Limit(limit)) => Err(limit),
+    match parse::script(command).1 {
+        Some(parse::Error::Limit(limit)) => Err(limit),
         _ => Ok(()),
     }
 }
@@ -66,22 +83,49 @@ pub struct Start<'a> {
     pub temp: Option<&'a str>,
 }
 
-/// What lies outside the shell: the programs it starts and the folders it looks into.
+/// What the world makes of a command.
+#[derive(Default)]
+pub struct Outcome {
+    /// The shell lines that the program may start in its turn.
+    pub scripts: Vec<String>,
+    /// Nothing that could make it fail is in doubt.
+    pub cannot_fail: bool,
+}
+
+/// What the line has written to a file.
+pub struct Contents {
+    /// Every version that the file may have, one after the other.
+    pub text: String,
+    /// The file holds this and nothing else.
+    pub is_complete: bool,
+}
+
+/// What lies outside the shell: the programs that it starts and the files that it looks at.
 pub trait World {
-    /// Takes the next command. Returns the shell lines that the program would start in its turn.
-    fn run(&mut self, command: &Command, known: &Known) -> Vec<String>;
+    /// Takes the next command.
+    fn run(&mut self, command: &Command, symbols: &Symbols) -> Outcome;
 
     /// Takes a stretch of the line that cannot be read.
     fn unreadable(&mut self, text: &str, why: &str);
 
-    /// Whether `cd` to this absolute path would succeed by now.
-    fn is_folder(&mut self, path: &str) -> bool;
+    /// Takes the text that the command with the id `by` has sent through a redirect. Without an id,
+    /// the shell itself has written it.
+    fn wrote(&mut self, file: &Redirect, text: String, by: Option<usize>);
 
-    /// The paths that match an absolute pattern, unless there are too many to tell.
-    fn glob(&mut self, pattern: &str) -> Option<Vec<String>>;
+    /// Takes a folder that `mktemp -d` has made.
+    fn made_folder(&mut self, path: &str, by: usize);
+
+    /// What the line has written to a file by now, if anything.
+    fn contents(&self, location: &Location, path: &str, symbols: &Symbols) -> Option<Contents>;
+
+    /// Whether `cd` to this absolute path is sure to succeed by now.
+    fn is_folder(&self, path: &str, symbols: &Symbols) -> bool;
+
+    /// The paths that match an absolute pattern by now, unless that cannot be told.
+    fn glob(&self, pattern: &str, symbols: &Symbols) -> Option<Vec<String>>;
 
     /// The top of the repository that holds this absolute path.
-    fn repository(&mut self, path: &str) -> Option<String>;
+    fn repository(&self, path: &str) -> Option<String>;
 }
 
 /// Walks `line`, and tells `world` of everything that it could run.

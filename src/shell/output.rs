@@ -18,7 +18,6 @@ impl Shell<'_> {
 
     /// Prints the command's output, or a gap that stands for it.
     pub fn print_output(&mut self, command: &Rc<Command>) {
-        self.copy_files(command);
         if self.frame.captured {
             let text = self.predict(command).unwrap_or_else(|| self.output_gap(command) + "\n");
             self.print(&text);
@@ -29,53 +28,34 @@ impl Shell<'_> {
         let is_piped = command
             .input
             .as_deref()
-            .is_some_and(|input| matches!(self.known.whole(input), Some(Source::Output(_))));
+            .is_some_and(|input| matches!(self.symbols.whole(input), Some(Source::Output(_))));
         let written = format!("$({}{})", if is_piped { "… | " } else { "" }, command.text);
-        self.known.gap(&written, Source::Output(Rc::clone(command)))
+        self.symbols.gap(&written, Source::Output(Rc::clone(command)))
     }
 
     fn name_gap(&mut self, command: &Command) -> String {
-        self.known.gap(&format!("$({})", command.text), Source::Name)
-    }
-
-    /// Follows text that the line knows into the files that `tee`, `cp` and `mv` put it in.
-    fn copy_files(&mut self, command: &Command) {
-        if !among("tee cp mv", command.program()) {
-            return;
-        }
-        let args = Args::parse(command.args(), "");
-        let (text, files) = match args.first() {
-            _ if command.program() == "tee" => (command.input.as_deref().map(str::to_owned), args.after(0)),
-            Some(from) => (self.known.file(&command.site, from).map(str::to_owned), args.after(1)),
-            None => return,
-        };
-        let Some(text) = text else { return };
-        for file in files {
-            if self.spend(text.len()) {
-                self.known.write(&command.site, file, &text, args.has("-a --append"));
-            }
-        }
+        self.symbols.gap(&format!("$({})", command.text), Source::Name)
     }
 
     fn predict(&mut self, command: &Rc<Command>) -> Option<String> {
         let words = command.args();
         let args = Args::parse(words, "");
-        let site = &command.site;
+        let location = &command.location;
         let line = match (command.program(), args.operands.as_slice()) {
             ("echo", _) => return Some(echo(words)),
             ("printf", _) => return Some(self.printf(words)),
             ("tee", _) | ("cat", [] | ["-"]) => return command.input.as_deref().map(str::to_owned),
             ("cat", [file]) if args.options.is_empty() => {
-                return self.known.file(site, file).map(str::to_owned);
+                return self.written_script(location, file).map(|_| self.contents(location, file));
             }
-            ("pwd", _) => site.folder.clone(),
+            ("pwd", _) => location.folder.clone(),
             ("mktemp", _) => self.mktemp(command),
             ("which", [name]) => (*name).to_owned(),
             ("command", [name]) if args.has("-v") => (*name).to_owned(),
-            ("realpath", [path]) if args.options.is_empty() => site.join(path),
-            ("readlink", [path]) if args.has("-f") => site.join(path),
+            ("realpath", [path]) if args.options.is_empty() => location.join(path),
+            ("readlink", [path]) if args.has("-f") => location.join(path),
             ("dirname", [path]) if !is_known(file_name(path)) => {
-                self.known.gap(&format!("$({})", command.text), Source::Derived((*path).to_owned()))
+                self.symbols.gap(&format!("$({})", command.text), Source::Derived((*path).to_owned()))
             }
             ("dirname", [path]) => match path.trim_end_matches('/').rsplit_once('/') {
                 Some(("", _)) => "/".to_owned(),
@@ -86,8 +66,8 @@ impl Shell<'_> {
                 name.strip_suffix(suffix.concat().as_str()).unwrap_or(name).to_owned()
             }
             ("basename", _) => self.name_gap(command),
-            ("git", ["rev-parse"]) if args.has("--show-toplevel") && site.away.is_none() => {
-                self.world.repository(Some(&site.folder).filter(|folder| is_known(folder))?)?
+            ("git", ["rev-parse"]) if args.has("--show-toplevel") && location.remote.is_none() => {
+                self.world.repository(Some(&location.folder).filter(|folder| is_known(folder))?)?
             }
             ("git", ["rev-parse", _]) if args.has("--short") => self.name_gap(command),
             (program, _) if among(PRINT_A_NAME, program) => self.name_gap(command),
@@ -101,13 +81,17 @@ impl Shell<'_> {
         let args = Args::parse(command.args(), "-p --suffix");
         let template = args.first().unwrap_or("tmp.");
         let name = template.replace("XXX", "").trim_end_matches('X').to_owned();
-        let name = name + &self.known.gap("XXXXXX", Source::Name);
+        let name = name + &self.symbols.gap("XXXXXX", Source::Name);
         let folder = match args.value("-p --tmpdir") {
             Some(folder) => folder.to_owned(),
             None if args.first().is_none() || args.has("-t --tmpdir") => self.variable("TMPDIR"),
-            None => return command.site.join(&name),
+            None => ".".to_owned(),
         };
-        command.site.enter(&folder).join(&name)
+        let path = command.location.enter(&folder).join(&name);
+        if args.has("-d --directory") && command.location.remote.is_none() {
+            self.world.made_folder(&path, command.id);
+        }
+        path
     }
 
     /// Widths and precisions are ignored: every conversion prints its argument.

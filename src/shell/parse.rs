@@ -29,11 +29,14 @@ impl fmt::Display for Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-pub fn script(source: &str) -> Result<Script> {
+/// The statements up to the first error, and that error. Bash runs each line before it reads the next.
+pub fn script(source: &str) -> (Script, Option<Error>) {
     if source.len() > MAX_LENGTH {
-        return Err(Error::Limit(Limit::Length));
+        return (Script::new(), Some(Error::Limit(Limit::Length)));
     }
-    Parser::new(source, 0).whole()
+    let (mut parser, mut script) = (Parser::new(source, 0), Script::new());
+    let error = parser.lists(&mut script).and_then(|()| parser.end()).err();
+    (script, error)
 }
 
 pub struct Parser<'a> {
@@ -53,17 +56,25 @@ impl<'a> Parser<'a> {
 
     pub fn whole(&mut self) -> Result<Script> {
         let script = self.script()?;
-        if self.rest.is_empty() { Ok(script) } else { Err(self.unexpected()) }
+        self.end().map(|()| script)
+    }
+
+    fn end(&self) -> Result<()> {
+        if self.rest.is_empty() { Ok(()) } else { Err(self.unexpected()) }
+    }
+
+    pub fn script(&mut self) -> Result<Script> {
+        let mut script = Script::new();
+        self.lists(&mut script).map(|()| script)
     }
 
     /// Lists, up to whatever closes the construct that holds them.
-    pub fn script(&mut self) -> Result<Script> {
-        let mut script = Script::new();
+    fn lists(&mut self, script: &mut Script) -> Result<()> {
         loop {
             self.skip_lines()?;
             let closed = self.rest.is_empty() || self.rest.starts_with([')', ';']);
             if closed || CLOSERS.iter().any(|closer| self.at_keyword(closer)) {
-                return Ok(script);
+                return Ok(());
             }
             script.push(self.list()?);
         }
@@ -138,23 +149,16 @@ impl<'a> Parser<'a> {
     }
 
     fn if_clause(&mut self) -> Result<Node> {
-        let (mut tests, mut arms) = (Vec::new(), Vec::new());
-        loop {
-            tests.extend(self.until("then", "`then`")?);
-            arms.push(self.script()?);
-            if !self.keyword("elif") {
-                break;
-            }
+        let mut arms = Vec::new();
+        while arms.is_empty() || self.keyword("elif") {
+            arms.push((self.until("then", "`then`")?, self.script()?));
         }
         self.keyword("else");
-        arms.push(self.until("fi", "a closing `fi`")?);
-        Ok(Node::Branch { tests, arms })
+        Ok(Node::If { arms, otherwise: self.until("fi", "a closing `fi`")? })
     }
 
     fn while_clause(&mut self) -> Result<Node> {
-        let mut script = self.script()?;
-        script.extend(self.loop_body()?);
-        Ok(Node::Loop(script))
+        Ok(Node::While { test: self.script()?, body: self.loop_body()? })
     }
 
     fn for_clause(&mut self) -> Result<Node> {
@@ -198,7 +202,7 @@ impl<'a> Parser<'a> {
         loop {
             self.skip_lines()?;
             if self.keyword("esac") {
-                return Ok(Node::Branch { tests: vec![Node::Test(words).into()], arms });
+                return Ok(Node::Case { words, arms });
             }
             self.eat("(");
             words.extend(self.words()?);

@@ -41,13 +41,21 @@ pub enum Node {
     },
     Group(Script),
     Subshell(Script),
-    /// `if` and `case`: the tests run, and then one of the arms.
-    Branch {
-        tests: Script,
+    If {
+        /// Each test with what it guards.
+        arms: Vec<(Script, Script)>,
+        otherwise: Script,
+    },
+    Case {
+        /// The subject and the patterns. Only their substitutions do anything.
+        words: Vec<Word>,
         arms: Vec<Script>,
     },
-    /// `while` and `until`: the test and the body as one script.
-    Loop(Script),
+    /// `while` and `until`.
+    While {
+        test: Script,
+        body: Script,
+    },
     For {
         name: String,
         /// `None` walks the positional parameters.
@@ -58,7 +66,7 @@ pub enum Node {
         name: String,
         body: Rc<Stage>,
     },
-    /// `[[ … ]]`, `(( … ))` and the words of a `case`: only their substitutions do anything.
+    /// `[[ … ]]` and `(( … ))`.
     Test(Vec<Word>),
 }
 
@@ -125,12 +133,5 @@ pub fn bare(word: &[Piece]) -> Option<&str> {
     match word {
         [Piece::Bare(text)] => Some(text),
         _ => None,
-    }
-}
-
-impl From<Node> for List {
-    fn from(node: Node) -> Self {
-        let stages = vec![Stage { node, redirects: Vec::new(), text: String::new() }];
-        Self { pipelines: vec![Pipeline { link: Link::First, negated: false, stages }], background: false }
     }
 }

@@ -2,27 +2,45 @@ use super::*;
 
 /// Writes down each command as `folder$ words`, leaving out the folder where the line started.
 #[derive(Default)]
-struct Recorder(Vec<String>);
+struct Recorder {
+    commands: Vec<String>,
+    /// For each command, the programs of the earlier ones that are certain by then.
+    certain: Vec<String>,
+    files: std::collections::HashMap<String, String>,
+}
 
 impl World for Recorder {
-    fn run(&mut self, command: &Command, known: &Known) -> Vec<String> {
-        let place = command.site.away.as_ref().map(|away| format!("{}:", away.name)).unwrap_or_default();
-        let folder = known.readings(&command.site.folder).join("|");
+    fn run(&mut self, command: &Command, symbols: &Symbols) -> Outcome {
+        let certain = self.commands.iter().zip(1..).take(16).filter(|(_, id)| symbols.has_succeeded(*id));
+        self.certain.push(certain.map(|(seen, _)| seen.as_str()).collect::<Vec<_>>().join(" "));
+        let place =
+            command.location.remote.as_ref().map(|remote| format!("{}:", remote.name)).unwrap_or_default();
+        let folder = symbols.values(&command.location.folder).join("|");
         let prompt = if folder == "/app" { String::new() } else { format!("{place}{folder}$ ") };
-        let words: Vec<_> = command.words.iter().map(|word| known.readings(word).join("|")).collect();
-        self.0.push(known.show(&(prompt + &words.join(","))));
-        Vec::new()
+        let words: Vec<_> = command.words.iter().map(|word| symbols.values(word).join("|")).collect();
+        self.commands.push(symbols.show(&(prompt + &words.join(","))));
+        Outcome { scripts: Vec::new(), cannot_fail: command.program() == "sure" }
     }
 
     fn unreadable(&mut self, _: &str, why: &str) {
-        self.0.push(format!("unreadable: {why}"));
+        self.commands.push(format!("unreadable: {why}"));
     }
 
-    fn is_folder(&mut self, path: &str) -> bool {
+    fn wrote(&mut self, file: &Redirect, text: String, _: Option<usize>) {
+        self.files.insert(file.location.join(&file.path), text);
+    }
+
+    fn made_folder(&mut self, _: &str, _: usize) {}
+
+    fn contents(&self, location: &Location, path: &str, _: &Symbols) -> Option<Contents> {
+        Some(Contents { text: self.files.get(&location.join(path))?.clone(), is_complete: true })
+    }
+
+    fn is_folder(&self, path: &str, _: &Symbols) -> bool {
         !path.contains("missing")
     }
 
-    fn glob(&mut self, pattern: &str) -> Option<Vec<String>> {
+    fn glob(&self, pattern: &str, _: &Symbols) -> Option<Vec<String>> {
         Some(
             ["/app/a.txt", "/app/b.txt"]
                 .into_iter()
@@ -32,15 +50,19 @@ impl World for Recorder {
         )
     }
 
-    fn repository(&mut self, _: &str) -> Option<String> {
+    fn repository(&self, _: &str) -> Option<String> {
         Some("/app".into())
     }
 }
 
-fn commands(line: &str) -> Vec<String> {
+fn record(line: &str) -> Recorder {
     let mut recorder = Recorder::default();
     read(line, Start { cwd: Some("/app"), home: Some("/home/me"), temp: None }, &mut recorder);
-    recorder.0
+    recorder
+}
+
+fn commands(line: &str) -> Vec<String> {
+    record(line).commands
 }
 
 /// Checks what `x` is run with. No line below has an `x` in any other command's name.
@@ -121,6 +143,67 @@ fn state_follows_the_flow() {
 }
 
 #[test]
+fn a_variable_has_every_value_that_some_path_gives_it() {
+    check(&[
+        ("d=a; t && d=b; x $d", "x,a|b"),
+        ("t && cd /b; x", "/app|/b$ x"),
+        ("d=a; f() { if t; then d=b; return; fi; d=c; }; f; x $d", "x,b|c"),
+        ("for i in 1 2; do d=$i; t && break; done; x $d", "x,1|2"),
+        ("d=a; while t; do x $d; d=b; done", "x,a; x,a|b"),
+        ("while read l; do x; done", "x"),
+        ("if t; then set -e; fi; cd missing; x", "/app|/app/missing$ x"),
+        ("die() { exit 1; }; cd missing || die; x", "/app/missing$ x"),
+    ]);
+}
+
+#[test]
+fn a_function_hides_a_program_only_where_it_must_be_defined() {
+    check(&[
+        ("x() { :; }; x", ""),
+        ("x() { :; }; export -f x; bash -c x", ""),
+        ("if t; then x() { :; }; fi; x", "x"),
+        ("(x() { :; }); x", "x"),
+        ("x() { :; }; unset -f x; x", "x"),
+        ("x() { :; }; command x; sh -c x; echo 1 | xargs x", "x; x; x,1"),
+        ("if t; then f() { x 1; }; else f() { x 2; }; fi; f", "x,1; x,2"),
+    ]);
+}
+
+#[test]
+fn a_command_is_certain_only_if_it_has_succeeded_on_every_path() {
+    for (line, certain) in [
+        ("a; sure; x", "sure"),
+        ("a && b && x", "a b"),
+        ("a && sure; x", ""),
+        ("sure && sure; x", "sure sure"),
+        ("a || x", ""),
+        ("a || b && x", ""),
+        ("a && b || exit; x", "a b"),
+        ("! a && x", ""),
+        ("{ a; b; } && x", "b"),
+        ("(a && b) && x", "a b"),
+        ("a | b && x", "b"),
+        ("sure & x", ""),
+        ("if a; then sure; fi; x", ""),
+        ("if a; then sure; x; fi", "a sure"),
+        ("if a; then sure; else x; fi", ""),
+        ("if ! a; then exit; fi; x", "a"),
+        ("case $v in 1) sure;; esac; x", ""),
+        ("while a; do sure; done; x", ""),
+        ("for i in 1 2; do sure; break; done; x", "sure"),
+        ("f() { a || return; sure; }; f; x", ""),
+        ("set -e; a; b && c; x", "set,-e a"),
+        ("(set -e; a; sure); x", ""),
+        ("set -e; f() { a; x; }; f || b", "set,-e"),
+        ("trap x EXIT; a || exit; sure", ""),
+    ] {
+        let recorder = record(line);
+        let at = recorder.commands.iter().position(|command| command == "x").unwrap();
+        assert_eq!(recorder.certain[at], certain, "{line}");
+    }
+}
+
+#[test]
 fn wrappers_come_off() {
     check(&[
         ("sudo -u pg nice -n 5 env A=1 timeout -k 1 5 x -n 1", "x,-n,1"),
@@ -138,6 +221,7 @@ fn wrappers_come_off() {
 fn bad_syntax_is_named() {
     check(&[
         ("echo 'a", "unreadable: the shell syntax lacks a closing `'`"),
+        ("x 1\n)", "x,1; unreadable: the shell syntax has an unexpected `)`"),
         ("if a; then b", "unreadable: the shell syntax lacks a closing `fi`"),
         ("echo a (b)", "unreadable: the shell syntax has an unexpected `(b)`"),
         ("sh -c 'a &&'", "unreadable: the shell syntax lacks the rest of a command"),
@@ -174,18 +258,4 @@ fn loops_in_loops_are_folded_and_still_reach_their_body() {
     let line = "for i in {1..30}; do ".repeat(6) + "x" + &"; done".repeat(6);
     let seen = commands(&line);
     assert!(seen.len() < 2000 && seen.iter().all(|command| command == "x"));
-}
-
-#[test]
-fn patterns_match_whole_names() {
-    for (pattern, hit, miss) in [
-        ("*.rs", "a.rs", "a.rsx"),
-        ("a?c", "aéc", "ac"),
-        (".[!.]*", ".env", ".."),
-        ("[a-c]x", "bx", "dx"),
-        ("*a*b", "aab", "aba"),
-        ("[", "[", "a"),
-    ] {
-        assert!(matches(pattern, hit) && !matches(pattern, miss), "{pattern}");
-    }
 }

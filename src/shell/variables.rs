@@ -27,6 +27,7 @@ pub struct Variables {
     level: usize,
     /// The level of the first shell on the current machine. Nothing below it is inherited.
     machine: usize,
+    version: usize,
 }
 
 impl Variables {
@@ -63,6 +64,7 @@ impl Variables {
     }
 
     fn put(&mut self, name: &str, variable: Option<Variable>) -> Option<Variable> {
+        self.version += 1;
         match variable {
             Some(variable) => self.table.insert(name.to_owned(), variable),
             None => self.table.remove(name),
@@ -81,15 +83,32 @@ impl Variables {
         Mark { journal: self.journal.len(), level: self.level, machine: self.machine }
     }
 
-    /// Returns to `mark`, and gives the last value of each variable that was set since.
-    pub fn undo(&mut self, mark: Mark) -> HashMap<String, Rc<[String]>> {
-        let mut changed = HashMap::new();
+    /// Differs after any change.
+    pub fn version(&self) -> usize {
+        self.version
+    }
+
+    fn since(&self, mark: Mark) -> &[(String, Option<Variable>)] {
+        self.journal.get(mark.journal..).unwrap_or_default()
+    }
+
+    /// Each variable that has been set since `mark`, as it is now.
+    pub fn changes_since(&self, mark: Mark) -> HashMap<String, Variable> {
+        let current = |(name, _): &(String, _)| Some((name.clone(), self.table.get(name)?.clone()));
+        self.since(mark).iter().filter_map(current).collect()
+    }
+
+    /// How many variables had a value at `mark`, and have another now.
+    pub fn reassigned_since(&self, mark: Mark) -> usize {
+        let oldest: HashMap<_, _> = self.since(mark).iter().rev().map(|(name, old)| (name, old)).collect();
+        let differs = |name: &str, old: &Variable| self.items(name).is_some_and(|items| items != old.items);
+        oldest.into_iter().filter(|(name, old)| old.as_ref().is_some_and(|old| differs(name, old))).count()
+    }
+
+    pub fn undo(&mut self, mark: Mark) {
         for (name, old) in self.journal.split_off(mark.journal.min(self.journal.len())).into_iter().rev() {
-            if let Some(variable) = self.put(&name, old) {
-                changed.entry(name).or_insert(variable.items);
-            }
+            self.put(&name, old);
         }
         (self.level, self.machine) = (mark.level, mark.machine);
-        changed
     }
 }

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::launch::is_harmless;
-use super::{Args, Away, Command, Reach, Site, among};
+use super::{Args, Command, Location, Reach, Remote, among};
 
 /// What is left when a wrapper is taken off.
 pub struct Unwrapped {
     pub inner: Inner,
-    pub site: Site,
+    pub location: Location,
     pub environment: Vec<(String, String)>,
     /// The wrapper changes how, where or as whom the command runs.
     pub alters: bool,
@@ -69,7 +69,7 @@ const fn wrapper(programs: &'static str, subcommand: &'static str, valued: &'sta
 }
 
 /// A wrapper whose first operand names another machine or a container.
-const fn away(
+const fn remote(
     reach: Reach,
     programs: &'static str,
     subcommand: &'static str,
@@ -89,7 +89,7 @@ const UV_OPTIONS: &str = "--with --with-requirements --with-editable --from -p -
     --extra --group --env-file --index --spec";
 
 const fn docker(reach: Reach, programs: &'static str, subcommand: &'static str) -> Wrapper {
-    Wrapper { folder: "-w --workdir", ..away(reach, programs, subcommand, DOCKER_OPTIONS) }
+    Wrapper { folder: "-w --workdir", ..remote(reach, programs, subcommand, DOCKER_OPTIONS) }
 }
 
 #[rustfmt::skip]
@@ -137,15 +137,15 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { operands: usize::MAX, ..wrapper("mise", "exec|x", "") },
     Wrapper { operands: usize::MAX, script: "--run --command", ..wrapper("nix-shell", "", "") },
 
-    Wrapper { joins: true, ..away(Reach::Machine, "ssh autossh", "", "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w") },
-    Wrapper { operands: 0, joins: true, ..away(Reach::Machine, "heroku", "run", "-a --app -r --remote -s --size") },
-    Wrapper { operands: 0, script: "-C --command", ..away(Reach::Machine, "fly flyctl", "ssh console", "-a --app -u -s") },
-    Wrapper { script: "--command", ..away(Reach::Machine, "gcloud", "compute ssh", "--zone --project") },
-    Wrapper { script: "-c --command", ..away(Reach::Machine, "vagrant", "ssh", "") },
-    away(Reach::Machine, "kubectl oc", "exec|rsh", KUBECTL_OPTIONS),
-    away(Reach::Throwaway, "kubectl oc", "run", KUBECTL_OPTIONS),
-    away(Reach::Container, "lxc incus multipass", "exec", ""),
-    away(Reach::Container, "chroot", "", ""),
+    Wrapper { joins: true, ..remote(Reach::Machine, "ssh autossh", "", "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w") },
+    Wrapper { operands: 0, joins: true, ..remote(Reach::Machine, "heroku", "run", "-a --app -r --remote -s --size") },
+    Wrapper { operands: 0, script: "-C --command", ..remote(Reach::Machine, "fly flyctl", "ssh console", "-a --app -u -s") },
+    Wrapper { script: "--command", ..remote(Reach::Machine, "gcloud", "compute ssh", "--zone --project") },
+    Wrapper { script: "-c --command", ..remote(Reach::Machine, "vagrant", "ssh", "") },
+    remote(Reach::Machine, "kubectl oc", "exec|rsh", KUBECTL_OPTIONS),
+    remote(Reach::Throwaway, "kubectl oc", "run", KUBECTL_OPTIONS),
+    remote(Reach::Container, "lxc incus multipass", "exec", ""),
+    remote(Reach::Container, "chroot", "", ""),
     docker(Reach::Container, DOCKER, "exec"),
     docker(Reach::Container, DOCKER, "container exec"),
     docker(Reach::Container, DOCKER, "compose exec|run"),
@@ -198,13 +198,13 @@ impl Wrapper {
             None => Inner::Words(words),
         };
         let folder = args.value(self.folder);
-        let site = self.site(command, &args);
+        let location = self.location(command, &args);
         let alters =
             self.alters || folder.is_some() || environment.iter().any(|(name, _)| !is_harmless(name));
         // `railway run --environment production` decides what its command acts on.
         environment.extend(args.value("--environment").map(|name| ("ENVIRONMENT".into(), name.into())));
-        let site = folder.map_or_else(|| site.clone(), |folder| site.enter(folder));
-        Some(Unwrapped { inner, site, environment, alters, own_words: own_words.map(<[_]>::to_vec) })
+        let location = folder.map_or_else(|| location.clone(), |folder| location.enter(folder));
+        Some(Unwrapped { inner, location, environment, alters, own_words: own_words.map(<[_]>::to_vec) })
     }
 
     /// The wrapper's own options and operands, and the words after them.
@@ -227,16 +227,16 @@ impl Wrapper {
         Some((args, rest))
     }
 
-    fn site(&self, command: &Command, args: &Args) -> Site {
-        let Some(mut reach) = self.reach else { return command.site.clone() };
+    fn location(&self, command: &Command, args: &Args) -> Location {
+        let Some(mut reach) = self.reach else { return command.location.clone() };
         let place = args.first().or(args.value("-a --app")).unwrap_or(command.program());
         let within = args.values("-n --namespace --context -H --host").map(|scope| format!(" in {scope}"));
-        let outer = command.site.away.as_ref().map(|away| format!(" on {}", away.name));
+        let outer = command.location.remote.as_ref().map(|remote| format!(" on {}", remote.name));
         let name = format!("{place}{}{}", within.collect::<String>(), outer.as_deref().unwrap_or_default());
         let mut mounts: Vec<_> = args.values("-v --volume --mount").filter_map(mount).collect();
         for (_, source) in &mut mounts {
             if source.starts_with('.') {
-                *source = command.site.join(source);
+                *source = command.location.join(source);
             }
         }
         if outer.is_some() || args.has("--volumes-from -H --host --context") {
@@ -244,7 +244,7 @@ impl Wrapper {
             mounts.clear();
             reach = Reach::Machine;
         }
-        Site { folder: "~".to_owned(), away: Some(Rc::new(Away { name, reach, mounts })) }
+        Location { folder: "~".to_owned(), remote: Some(Rc::new(Remote { name, reach, mounts })) }
     }
 }
 

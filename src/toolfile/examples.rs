@@ -84,7 +84,7 @@ impl Example {
             program: &self.program,
             args: &self.args,
             environment: &self.environment,
-            away: None,
+            remote: None,
             has_substitution,
         }
     }

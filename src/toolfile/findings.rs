@@ -166,7 +166,7 @@ impl<'a> Match<'a> {
         use EffectId::*;
         match id {
             SystemChange | ProcessKill => {
-                self.invocation.input.away.is_some_and(|away| away.reach != Reach::Machine)
+                self.invocation.input.remote.is_some_and(|remote| remote.reach != Reach::Machine)
             }
             DbDrop | DbReset | DbDeleteRows | VolumeDelete => self.invocation.is_for_tests(),
             _ => false,

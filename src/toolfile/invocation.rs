@@ -7,7 +7,7 @@ use super::argument::Argument;
 use super::format::{Entry, ToolFile};
 use super::place::SCOPES;
 use super::subcommand::{Found, Operand, Role};
-use crate::shell::{Args, Away, among, is_option, matches};
+use crate::shell::{Args, Remote, among, is_option, matches};
 
 /// Options that have no value in any tool, unless its file says so.
 const SWITCHES: &str =
@@ -28,7 +28,7 @@ pub struct Input<'a> {
     /// The variables that the line sets for it.
     pub environment: &'a [(String, String)],
     /// The other machine or the container that it runs in.
-    pub away: Option<&'a Away>,
+    pub remote: Option<&'a Remote>,
     /// One of `args` is the output of another command.
     pub has_substitution: bool,
 }

@@ -1,6 +1,6 @@
 //! Where a command acts: in production, on this machine, or on the data of a test suite.
 //!
-//! Any word may give production away. Only the arguments that a tool file names as its `target` can
+//! Any word may give production remote. Only the arguments that a tool file names as its `target` can
 //! show that a command is local, so a proxy or a setting on `localhost` proves nothing.
 
 use super::invocation::Invocation;
@@ -28,7 +28,7 @@ pub fn is_for_tests(name: &str) -> bool {
 impl Invocation<'_> {
     pub fn mentions_production(&self) -> bool {
         let variables = self.input.environment.iter().map(|(_, value)| value);
-        let place = self.input.away.map(|away| &away.name);
+        let place = self.input.remote.map(|remote| &remote.name);
         variables.chain(self.input.args).chain(place).any(|word| is_production(word))
     }
 
@@ -44,7 +44,10 @@ impl Invocation<'_> {
         !targets.is_empty()
             && targets.iter().all(is_here)
             && !places.any(is_production)
-            && self.input.away.is_none_or(|away| away.reach != Reach::Machine && !is_production(&away.name))
+            && self
+                .input
+                .remote
+                .is_none_or(|remote| remote.reach != Reach::Machine && !is_production(&remote.name))
     }
 
     pub fn is_for_tests(&self) -> bool {

@@ -2,11 +2,18 @@
 //!
 //! [`Repository`] finds the git work tree that a path is in, by reading files alone. [`Git`] runs git
 //! there, with a deadline and without any program that the repository has configured.
+//!
+//! [`Disk`] is what the effects look through. It only reads, remembers its answers, and gives all the
+//! questions about one call one deadline.
 
+mod disk;
 mod git;
 mod regenerable;
 mod repository;
+mod status;
 
+pub use disk::{Disk, FileKind, Links, Step};
 pub use git::{Failure, Git};
 pub use regenerable::{is_ignored, is_named_as_output, is_regenerable};
 pub use repository::Repository;
+pub use status::{Entry, Status};

@@ -1,0 +1,167 @@
+//! Plays operations over the workspace, and finds the harm that they would do.
+//!
+//! One [`Simulation`] takes the operations of one command. It resolves their words to paths (`targets`),
+//! records what they change in the line's one `overlay`, and asks what each change would lose (`loss`,
+//! `copies`). Secrets and downloads are followed as taint (`flow`). What it finds are typed harms, with
+//! no words for a person in them. Every look at the disk or at git goes through `workspace::Disk`.
+//!
+//! The rule throughout: **harm counts if it may happen, and an excuse only if it must have.**
+
+mod change;
+mod copies;
+mod disposable;
+mod files;
+mod find;
+mod flow;
+mod git;
+mod loss;
+mod overlay;
+mod places;
+mod scripts;
+mod secret_files;
+mod simulation;
+mod taint;
+mod targets;
+mod texts;
+mod transfer;
+
+use std::mem;
+use std::path::{Path, PathBuf};
+
+pub use self::overlay::View;
+pub use self::places::Places;
+use self::places::Zone;
+pub use self::simulation::{Report, SimulatedState, Simulation};
+pub use self::taint::ReadSecret;
+use self::targets::{Resolve, Target};
+use super::harm::{Harm, Touch};
+use super::names;
+use super::operation::{Action, Language, Operation, WriteMode};
+use crate::model::Opening;
+use crate::shell::{Location, is_known};
+
+/// The texts of a script, for the reader of its language.
+pub struct Fetched {
+    pub language: Language,
+    pub texts: Vec<String>,
+}
+
+/// Simulates one operation. If it runs a script, that is fetched and handed back.
+pub fn apply(sim: &mut Simulation, operation: Operation) -> Option<Fetched> {
+    match operation {
+        Operation::Delete { paths, recursive } => files::delete(sim, &paths, recursive),
+        Operation::DeleteFound(find) => {
+            let targets = targets::found(sim, &sim.location, &find);
+            // `-delete` removes a folder only once it is empty, unless everything in it matches too.
+            files::delete_targets(sim, targets, find.takes_all(), false);
+        }
+        Operation::DeleteExtra { source, destination, excluded } => {
+            transfer::delete_extra(sim, source.as_deref(), &destination, &excluded);
+        }
+        Operation::Write { path, mode } => write(sim, &path, mode),
+        Operation::Redirect { path, mode } => {
+            files::write(sim, &path, &mode);
+            sim.report.redirects |= !sim.report.writes.is_empty() || !is_known(&sim.location.join(&path));
+        }
+        Operation::Create { path, what } => files::create(sim, &path, what),
+        Operation::Transfer { sources, destination, how } => {
+            transfer::transfer(sim, &sources, &destination, how)
+        }
+        Operation::Receive { name, destination } => transfer::receive(sim, &name, &destination),
+        Operation::Link { source, destination, how } => transfer::link(sim, &source, &destination, how),
+        Operation::Chmod { path, recursive, change } => files::chmod(sim, &path, recursive, change),
+        Operation::List(path) => drop(flow::list(sim, &path)),
+        Operation::PrintPaths(listing) => {
+            drop(sim.state.listings.insert(sim.command.id, (sim.location.clone(), listing)))
+        }
+        Operation::Flow { from, to } => flow::flow(sim, from, to),
+        Operation::SendText { text, destination } => flow::send_text(sim, &text, destination),
+        Operation::SendInput => flow::send_input(sim),
+        Operation::Filter(filter) => flow::filter(sim, &filter),
+        Operation::If { files, test, then } => {
+            let text = files.iter().find_map(|file| scripts::text_of(sim, &sim.location, file));
+            return text.filter(|text| test(text)).and_then(|_| apply(sim, *then));
+        }
+        Operation::Git(git) => git::apply(sim, git),
+        Operation::Sql { file, actions } => in_database_file(sim, &file, actions),
+        Operation::Action(action) => sim.found(Harm::Action(action)),
+        Operation::Run(script) => {
+            return Some(Fetched { texts: scripts::fetch(sim, &script), language: script.language });
+        }
+        Operation::Widen { path, opening } => widen(sim, path, opening),
+        Operation::Opaque(name) => scripts::opaque(sim, name),
+        // Of a download, the more useful thing to say is that it is one.
+        Operation::Unreadable(_)
+            if sim.report.findings.iter().any(|found| matches!(found.harm, Harm::RunDownload(_))) => {}
+        Operation::Unreadable(why) => sim.found(Harm::Unreadable(why)),
+    }
+    None
+}
+
+/// The local folders that `location` may be.
+pub fn folders(sim: &mut Simulation, location: Location) -> impl Iterator<Item = PathBuf> + use<> {
+    sim.at(location, |sim| targets::of(sim, ".", Resolve::ForRead)).into_iter().filter_map(Target::into_local)
+}
+
+/// Passes on what the command's output carries. Returns its report, and a secret that the agent would see.
+pub fn finish(mut sim: Simulation) -> (Report, Option<ReadSecret>) {
+    let output = mem::take(&mut sim.report.output);
+    if sim.command.shown {
+        return (sim.report, output.secret);
+    }
+    sim.state.reworked.extend(sim.report.reads.iter().cloned());
+    sim.state.output_taints.extend((!output.is_empty()).then_some((sim.command.id, output)));
+    (sim.report, None)
+}
+
+fn write(sim: &mut Simulation, word: &str, mode: WriteMode) {
+    files::write(sim, word, &mode);
+    let key = sim.text_key(word);
+    match mode {
+        WriteMode::Text { text, append } => {
+            sim.state.overlay.texts.write(key, text, !append, Some(sim.command.id))
+        }
+        _ => sim.state.overlay.texts.change(&key),
+    }
+}
+
+fn in_database_file(sim: &mut Simulation, word: &str, actions: Vec<Action>) {
+    let file = match targets::of(sim, word, Resolve::FollowLinks).into_iter().next() {
+        Some(Target::Local { path, .. }) => {
+            let matters = |file: &Path| {
+                sim.disk.is_file(file) && sim.places.zone(file) != Zone::Scratch && !sim.is_own(file)
+            };
+            // A copy that the line has made is there to be tried on. One that it has moved is the real one.
+            let is_moved = |file: &Path| file == path || sim.view().must_be(file).is_none();
+            let origins = sim.view().origins(&path);
+            if origins.is_some_and(|all| {
+                !all.iter().any(|origin| matters(&origin.on_disk) && is_moved(&origin.on_disk))
+            }) {
+                return;
+            }
+            Ok(path)
+        }
+        Some(Target::Remote(_, path)) if names::is_scratch(&path) => return,
+        Some(_) => Err(word.to_owned()),
+        None => return,
+    };
+    actions.into_iter().for_each(|action| sim.found(Harm::Database { action, file: file.clone() }));
+}
+
+fn widen(sim: &mut Simulation, word: String, opening: Opening) {
+    let path = targets::local(sim, &word);
+    // The jail allows these anyway. Parts of a project are read-only in it.
+    let is_open = |path: &PathBuf| {
+        (path.starts_with("/tmp") && sim.places.in_home(path).is_none())
+            || (opening == Opening::Read && sim.places.zone(path) == Zone::Project)
+    };
+    if path.as_ref().is_some_and(is_open) {
+        return;
+    }
+    sim.found(Harm::Widen { opening, path: path.clone().ok_or(word.clone()) });
+    // Opening a place is as grave as what could then be done there.
+    flow::read(sim, &word);
+    if let Some(path) = path.filter(|_| opening == Opening::Write) {
+        files::guard(sim, Touch::Change, &path, true);
+    }
+}

@@ -1,0 +1,109 @@
+//! What the simulation has at hand: the state that a line builds up, and the current command.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::change::Change;
+use super::git::refs::Refs;
+use super::overlay::{Overlay, View};
+use super::places::{Places, Zone};
+use super::taint::Taint;
+use super::texts::Key;
+use crate::effects::harm::{Finding, Harm};
+use crate::effects::operation::Listing;
+use crate::shell::{Command, Location, Symbols};
+use crate::workspace::Disk;
+
+/// What the earlier commands of the call may have done by the time this one runs.
+#[derive(Default)]
+pub struct SimulatedState {
+    pub overlay: Overlay,
+    /// By the top of each repository.
+    pub refs: HashMap<PathBuf, Refs>,
+    /// The work trees that have been added to the project's repository.
+    pub worktrees: Vec<PathBuf>,
+    /// Files that have been read into a pipe or another file.
+    pub reworked: HashSet<PathBuf>,
+    /// By a command's id, the paths that it prints and what its output carries.
+    pub listings: HashMap<usize, (Location, Listing)>,
+    pub output_taints: HashMap<usize, Taint>,
+    /// What copied and downloaded files carry.
+    pub file_taints: HashMap<PathBuf, Taint>,
+}
+
+/// What simulating one command has shown.
+#[derive(Default)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub reads: Vec<PathBuf>,
+    pub writes: Vec<PathBuf>,
+    pub removes_own: Vec<PathBuf>,
+    /// A redirect writes to a file, or to a place that `writes` cannot list.
+    pub redirects: bool,
+    /// What the command's output carries.
+    pub output: Taint,
+    /// The shell lines that it starts.
+    pub scripts: Vec<String>,
+    /// The program or script of which it is not known all that it does.
+    pub unseen: Option<String>,
+    pub may_fail: bool,
+}
+
+pub struct Simulation<'a> {
+    pub disk: &'a Disk,
+    pub places: &'a Places<'a>,
+    pub symbols: &'a Symbols,
+    pub state: &'a mut SimulatedState,
+    pub command: &'a Command,
+    /// The command's position among the parts of the call.
+    pub part: usize,
+    /// Where the current operation's relative paths start.
+    pub location: Location,
+    pub report: Report,
+}
+
+impl Simulation<'_> {
+    pub fn view(&self) -> View<'_> {
+        View { overlay: &self.state.overlay, disk: self.disk, symbols: self.symbols }
+    }
+
+    pub fn finding(&self, harm: Harm) -> Finding {
+        Finding { location: self.location.clone(), harm }
+    }
+
+    pub fn found(&mut self, harm: Harm) {
+        self.report.findings.push(self.finding(harm));
+    }
+
+    /// Adds a change to the overlay. Unless it `is_exact`, even the command's success does not prove it.
+    pub fn record(&mut self, change: Change, is_exact: bool) {
+        self.report.may_fail |= !is_exact;
+        self.state.overlay.record(change, is_exact.then_some(self.command.id));
+    }
+
+    /// Simulates something as seen from another location.
+    pub fn at<T>(&mut self, location: Location, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.location, location);
+        let result = work(self);
+        self.location = outer;
+        result
+    }
+
+    pub fn is_outside(&self, path: &Path) -> bool {
+        self.places.zone(path) == Zone::Outside
+            && !self.state.worktrees.iter().any(|top| path.starts_with(top))
+    }
+
+    /// Whether the agent made what is on disk at `path`.
+    pub fn is_own(&self, path: &Path) -> bool {
+        self.places.context.authorship.is_own(path)
+    }
+
+    pub fn is_touched(&self, path: &Path) -> bool {
+        self.places.context.authorship.is_touched(path)
+    }
+
+    pub fn text_key(&self, word: &str) -> Key {
+        self.view().text_key(&self.location, word)
+    }
+}

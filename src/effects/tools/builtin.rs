@@ -1,0 +1,40 @@
+//! The tools that a host has built in: reading, searching, and changing files.
+
+use super::builder::Builder;
+use crate::effects::names;
+use crate::effects::operation::{Action, GrantKey, Operation, Transfer};
+use crate::model::{Change, EffectId};
+use crate::shell::file_name;
+
+pub fn search(out: &mut Builder, path: &str, glob: Option<&str>, shows_content: bool) {
+    out.part.read_only = true;
+    if !shows_content {
+        return out.list(path);
+    }
+    out.print(path);
+    if let Some(glob) = glob.map(file_name).filter(|glob| names::may_match_secret(glob)) {
+        out.print(&format!("{path}/{glob}"));
+    }
+}
+
+/// What a file tool or a patch does to one file.
+pub fn change(out: &mut Builder, change: &Change) {
+    let path = change.path().to_string_lossy();
+    match change {
+        Change::Write { content, .. } => out.rewrite(&path, content),
+        Change::Edit { .. } => out.edit(&path),
+        Change::Move { to, .. } => out.transfer(&[&path], &to.to_string_lossy(), Transfer::MOVE),
+        Change::Delete { .. } => out.delete(&[&path], false),
+    }
+}
+
+pub fn leave_sandbox(out: &mut Builder) {
+    let detail = "it can reach any file and host that you can";
+    out.push(Operation::Action(Action::new(
+        EffectId::JailWiden,
+        "Run",
+        "outside the sandbox",
+        detail,
+        GrantKey::None,
+    )));
+}

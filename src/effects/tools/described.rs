@@ -1,0 +1,63 @@
+//! Programs that a tool file describes: carries out what `toolfile` finds in a command.
+
+use super::builder::Builder;
+use super::databases;
+use crate::effects::operation::{Action, Data, Database, GrantKey, Language, Operation, Secret};
+use crate::effects::wording::masked;
+use crate::model::EffectId;
+use crate::shell::{Source, among};
+use crate::toolfile::{Finding, Harm, Input, Sql};
+
+pub fn read(out: &mut Builder, program: &str, args: &[String]) {
+    let is_output = |word: &String| matches!(out.symbols.whole(word), Some(Source::Output(_)));
+    let findings = out.context.tools.examine(Input {
+        program,
+        args,
+        environment: &out.command.environment,
+        remote: out.location.remote.as_deref(),
+        has_substitution: args.iter().any(is_output),
+    });
+    uploads(out, program, args);
+    out.part.read_only |= findings.read_only;
+    if !findings.read_only {
+        out.opaque(program);
+    }
+    for finding in findings.trusted.into_iter().chain(findings.project) {
+        match finding {
+            Finding::Harm(harm) => report(out, &harm),
+            Finding::Delete(files) => out.delete(&files, true),
+            Finding::Overwrite(files) => files.iter().for_each(|file| out.overwrite(file)),
+            Finding::Sql(sql) => run(out, sql),
+        }
+    }
+}
+
+fn report(out: &mut Builder, Harm { id, verb, target, reason }: &Harm) {
+    if *id == EffectId::SecretRead {
+        return out.reveal(Secret::Credential { verb: verb.to_string(), name: masked(target) });
+    }
+    out.push(Operation::Action(Action::new(*id, verb, &masked(target), reason, GrantKey::Command)));
+}
+
+fn run(out: &mut Builder, Sql { text, files, database, host, .. }: Sql) {
+    let place: Vec<_> = database.into_iter().chain(host).collect();
+    let sources = databases::sources(out, text.iter().map(String::as_str), files.iter().map(String::as_str));
+    out.run(Language::Sql(Database::Server(place.join(" at "))), sources);
+}
+
+/// Tools that post their arguments, or the files that those name, to a service.
+fn uploads(out: &mut Builder, program: &str, words: &[String]) {
+    let has = |wanted: &str| words.iter().take(4).any(|word| among(wanted, word));
+    let posts = among("gh glab", program) && has("gist snippet issue pr mr api release");
+    let service = if program == "gh" { "GitHub" } else { "GitLab" };
+    if posts {
+        out.send_words(words, service);
+    }
+    let copies = among("aws gsutil gcloud rclone", program) && has("cp copy sync");
+    if let Some((last, sources)) = words.split_last().filter(|_| copies || posts) {
+        let files = sources.iter().chain(posts.then_some(last)).filter(|word| !word.contains([':', ' ']));
+        let data =
+            [out.input(), Data::Text(words.join(" "))].into_iter().chain(files.cloned().map(Data::MaybeFile));
+        out.send(data, if copies { last } else { service });
+    }
+}

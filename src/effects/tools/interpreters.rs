@@ -1,0 +1,135 @@
+//! Interpreters: finds the code that they are given, or the tool that they start.
+
+use super::builder::Builder;
+use super::{described, makers};
+use crate::effects::names;
+use crate::effects::operation::{Code, Data, Database, Language, Operation, Sink, Syntax};
+use crate::shell::{Args, among, file_name, is_shell};
+
+/// Returns whether `program` is one of these, and needs no more judging.
+pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
+    match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+        "python" | "pypy" | "ipython" => interpret(out, Syntax::Python, words, "-c", "-m -W -X"),
+        "node" | "nodejs" | "tsx" | "ts-node" => {
+            interpret(out, Syntax::JavaScript, words, "-e -p -pe --eval --print", "-r --require --import");
+        }
+        "ruby" => interpret(out, Syntax::Ruby, words, "-e", "-r -I"),
+        "perl" => interpret(out, Syntax::Ruby, words, "-e -E", "-M -I"),
+        "php" => interpret(out, Syntax::Ruby, words, "-r", "-d"),
+        _ if is_shell(program) || among("source .", program) => {
+            let (args, rest) = Args::leading(words, "-o -O");
+            let script = rest.first().filter(|_| !args.has("-n"));
+            out.run(Language::Shell, script.cloned().map(Code::File));
+        }
+        _ => return console(out, program, words),
+    }
+    true
+}
+
+fn interpret(out: &mut Builder, syntax: Syntax, words: &[String], inline: &str, valued: &str) {
+    if let Some(at) = words.iter().position(|word| word == "-m").filter(|_| syntax == Syntax::Python)
+        && words.iter().take(at).all(|word| word.starts_with('-'))
+        && let Some([module, rest @ ..]) = words.get(at + 1..)
+    {
+        out.part.subcommand = Some(module.clone());
+        out.opaque(module);
+        return start_tool(out, if module == "django" { "manage.py" } else { module }, rest);
+    }
+    let (args, rest) = Args::leading(words, &format!("{inline} {valued}"));
+    let lines: Vec<_> = args.values(inline).collect();
+    if syntax == Syntax::Ruby && !lines.is_empty() && args.has("-i -p -n") {
+        rest.iter().for_each(|file| if args.has("-i") { out.edit(file) } else { out.print(file) });
+    }
+    // What is in `s/…/…/` is data, backticks and all.
+    if lines.iter().any(|line| {
+        line.trim_start()
+            .strip_prefix('s')
+            .is_some_and(|rest| rest.starts_with(['/', '|', '#', '{', '!', '@']))
+    }) {
+        return;
+    }
+    let code = match rest.split_first().filter(|(script, _)| !among("- /dev/stdin", script)) {
+        _ if !lines.is_empty() => Code::Text(lines.join("\n")),
+        Some((script, rest)) if out.context.tools.knows(file_name(script)) => {
+            return start_tool(out, file_name(script), rest);
+        }
+        Some((script, _)) => Code::File(script.clone()),
+        None => Code::Input(out.command.input.as_deref().unwrap_or_default().to_owned()),
+    };
+    out.run(Language::Inline { syntax, console: None }, [code]);
+    // Only its plainest calls are read.
+    out.opaque(out.command.program());
+}
+
+/// Runs code that is given in full. With `is_console`, it has the application's database at hand.
+fn evaluate(out: &mut Builder, syntax: Syntax, code: &str, is_console: bool) {
+    out.run(
+        Language::Inline { syntax, console: is_console.then(String::new) },
+        [Code::Text(code.to_owned())],
+    );
+}
+
+fn query(out: &mut Builder, sql: &str, server: &str) {
+    out.run(Language::Sql(Database::Server(server.to_owned())), [Code::Input(sql.to_owned())]);
+}
+
+/// Only a tool that a tool file describes is followed, and none of those leads back here.
+fn start_tool(out: &mut Builder, tool: &str, words: &[String]) {
+    makers::read(out, tool, words);
+    if out.context.tools.knows(tool) && !console(out, tool, words) {
+        described::read(out, tool, words);
+    }
+}
+
+/// Tools that run code or SQL which they are given or write a file, and package managers that run a tool by name.
+fn console(out: &mut Builder, program: &str, words: &[String]) -> bool {
+    let args = Args::parse(words, "-c -e --command --execute --eval --sql");
+    let input = out.command.input.as_deref();
+    let given = args.value("-c --command --execute --sql").or(input).unwrap_or_default();
+    match (program, args.operands.as_slice()) {
+        ("manage.py" | "django-admin", ["shell" | "shell_plus", ..]) => {
+            evaluate(out, Syntax::Python, given, true)
+        }
+        ("artisan", ["tinker", ..]) | ("rails", ["console" | "c", ..]) => {
+            evaluate(out, Syntax::Ruby, given, true)
+        }
+        ("rails", ["runner" | "r", code, ..]) => evaluate(out, Syntax::Ruby, code, true),
+        ("vercel", ["env", "pull", file @ ..]) => out.overwrite(file.first().unwrap_or(&".env.local")),
+        ("docker", ["compose", "config"]) | ("docker-compose", ["config"]) if args.options.is_empty() => {
+            print_compose_file(out)
+        }
+        ("deno", ["eval", code, ..]) => evaluate(out, Syntax::JavaScript, code, false),
+        ("bun", []) => evaluate(out, Syntax::JavaScript, args.value("-e --eval").unwrap_or_default(), false),
+        ("bq", ["query", .., sql])
+        | ("turso", ["db", "shell", _, sql])
+        | ("supabase", ["db", "query", sql]) => {
+            query(out, sql, program);
+        }
+        ("manage.py" | "rails", ["dbshell" | "dbconsole", ..])
+        | ("heroku", ["pg:psql", ..])
+        | ("prisma", ["db", "execute", ..])
+        | ("wrangler", ["d1", "execute", ..]) => query(out, given, ""),
+        ("pnpm" | "yarn" | "bun", [tool, ..]) if among("vercel wrangler prisma supabase", tool) => {
+            return console(out, tool, words.splitn(2, |word| word == tool).last().unwrap_or_default());
+        }
+        _ => return false,
+    }
+    true
+}
+
+/// It comes out with the values of `.env` filled in.
+fn print_compose_file(out: &mut Builder) {
+    let files = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
+    let takes_secrets = |text: &str| {
+        let mut variables =
+            text.split("${").skip(1).filter_map(|rest| rest.split(['}', ':', '-', '?']).next());
+        text.contains("env_file") || variables.any(names::is_secret_variable)
+    };
+    let print = Operation::Flow { from: vec![Data::File(".env".into())], to: Sink::Output };
+    let print = Operation::If { files: vec![".env".into()], test: Box::new(|_| true), then: Box::new(print) };
+    out.push(Operation::If {
+        files: files.map(str::to_owned).into(),
+        test: Box::new(takes_secrets),
+        then: Box::new(print),
+    });
+}

@@ -1,0 +1,66 @@
+//! Tools that put their output in place of whatever is there, or clear a folder for it.
+
+use super::builder::Builder;
+use crate::effects::operation::{Operation, WriteMode};
+use crate::shell::{Args, among, file_name};
+
+/// These may have a tool file too.
+pub fn read(out: &mut Builder, program: &str, words: &[String]) {
+    let has = |option| words.iter().any(|word| word == option);
+    let operands = |valued| Args::parse(words, valued).operands;
+    match program {
+        "venv" | "virtualenv" if has("--clear") => out.delete(&operands("-p --python --prompt"), true),
+        "vite" if has("--emptyOutDir") => {
+            out.delete(Args::parse(words, "--outDir").value("--outDir").as_slice(), true);
+        }
+        "create-vite" if has("--overwrite") => clear(out, operands("-t --template").first()),
+        "npm" | "pnpm" | "yarn" | "bun" if has("--overwrite") => {
+            if let ["create" | "init", _, folder, ..] = operands("-t --template").as_slice() {
+                clear(out, Some(folder));
+            }
+        }
+        "pg_dump" | "pg_dumpall" | "mysqldump" => {
+            let option = if program == "mysqldump" { "-r --result-file" } else { "-f --file" };
+            let args = Args::parse(words, &format!("{option} -u -p -h -P -S -U -n -t -F"));
+            args.values(option).for_each(|file| out.overwrite(file));
+        }
+        // It asks first, and with no input that is a no.
+        "ssh-keygen" if out.command.input.is_some() && has("-t") => {
+            Args::parse(words, "-f").values("-f").for_each(|file| out.overwrite(file));
+        }
+        "mogrify" if !has("-path") && !has("-format") => {
+            words.last().into_iter().for_each(|files| out.overwrite(files))
+        }
+        "docker" | "podman" | "kubectl" if has("cp") => {
+            if let [.., "cp", from, to] = operands("-n -c --namespace --container --context").as_slice()
+                && let Some((_, from)) = from.split_once(':')
+            {
+                out.push(Operation::Receive {
+                    name: file_name(from).to_owned(),
+                    destination: to.to_string(),
+                });
+            }
+        }
+        "artisan"
+            if has("key:generate")
+                && !words
+                    .iter()
+                    .any(|word| among("--show --env", word.split('=').next().unwrap_or(word))) =>
+        {
+            // What was encrypted with the old key cannot be read without it.
+            out.push(Operation::If {
+                files: vec![".env".into()],
+                test: Box::new(|settings| settings.contains("APP_KEY=base64:")),
+                then: Box::new(Operation::Write { path: ".env".into(), mode: WriteMode::Replace }),
+            });
+        }
+        _ => {}
+    }
+}
+
+/// A scaffolder leaves only `.git`.
+fn clear(out: &mut Builder, folder: Option<&&str>) {
+    if let Some(folder) = folder {
+        out.delete(&[&format!("{folder}/*"), &format!("{folder}/.[!g]*")], true);
+    }
+}

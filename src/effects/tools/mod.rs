@@ -1,0 +1,121 @@
+//! Reads a command's words into operations. Nothing here looks at the disk.
+//!
+//! [`read_command`] picks the handler for the program, and the handler tells a [`Builder`] what the command
+//! would do: `rm -r notes` deletes `notes`, whether or not that is there or would be missed. Each file
+//! is a family of programs. One that needs no code is an entry in a tool file, which `described` applies.
+//!
+//! Code and SQL are not read on the spot, since their text may be in a file. The handler asks for the
+//! script to be run, the simulation fetches it, and [`read_script`] turns it into more operations.
+
+mod builder;
+pub mod builtin;
+mod code;
+mod copying;
+mod coreutils;
+mod databases;
+mod described;
+mod git;
+mod grep;
+mod guard;
+mod interpreters;
+mod listings;
+mod makers;
+pub mod mcp;
+mod network;
+mod processes;
+mod readers;
+mod redaction;
+mod redirects;
+mod unnamed;
+
+pub use self::builder::Builder;
+use super::operation::{Code, Data, Language, Operation, Sink};
+use crate::model::patch;
+use crate::shell::{Args, among, is_known};
+
+/// Programs that are used as `program subcommand …`, besides those that a tool file describes.
+const HAVE_SUBCOMMANDS: &str = "go pip pip3 rustup conda bundle dotnet swift holdpoint deno mise just task";
+
+/// Options that come before a subcommand and have a value, in any tool that has them.
+const GLOBAL_OPTIONS: &str = "-C -n -H -R --namespace --context --kube-context --kubeconfig --profile --region \
+    --project --host --cwd --dir --prefix --filter --workdir --repo --manifest-path";
+
+/// Reads the builder's command: its redirects, and then its program.
+pub fn read_command(out: &mut Builder) {
+    let (command, program) = (out.command, out.command.program());
+    let on_path = command.words.first().is_none_or(|word| word == program);
+    out.part.program = Some(program.to_owned()).filter(|name| !name.is_empty() && is_known(name));
+    out.part.plain = on_path && !command.altered && command.words.iter().all(|word| is_known(word));
+    out.part.spellings.clone_from(&command.exact_forms);
+    out.part.likenesses.clone_from(&command.unwrapped_forms);
+
+    redirects::open(out);
+    if command.location.remote.is_some() {
+        out.push(Operation::SendInput);
+    }
+    if !on_path && is_known(program) {
+        out.part
+            .likenesses
+            .push(out.symbols.show(&[&[program.to_owned()], command.args()].concat().join(" ")));
+        // It may be one that the line has just downloaded.
+        out.flow([Data::MaybeFile(command.words[0].clone())], Sink::Interpreter);
+    }
+    read_program(out, program, command.args());
+    redirects::send_output(out);
+
+    // An argument that is not known may be an option such as `-delete`.
+    out.part.read_only &= out.part.plain || among("echo printf test [ cd cat head tail ls wc", program);
+    out.part.read_only &= on_path && !command.altered;
+    out.is_reliable &= on_path;
+}
+
+fn read_program(out: &mut Builder, program: &str, args: &[String]) {
+    if program.is_empty() {
+        (out.part.read_only, out.is_reliable) = (true, true);
+        return;
+    } else if !is_known(program) {
+        return unnamed::read(out);
+    }
+    guard::watch(out, program, args);
+    if readers::read(out, program, args) {
+        return listings::note(out);
+    }
+    // Only in first place: where options do not permute, `rm x --help` removes `x`.
+    if args.first().is_some_and(|first| among("--help --version", first)) {
+        return;
+    }
+    if out.context.tools.knows(program) || among(HAVE_SUBCOMMANDS, program) {
+        out.part.subcommand =
+            Args::leading(args, GLOBAL_OPTIONS).1.first().filter(|word| is_known(word)).cloned();
+    }
+    makers::read(out, program, args);
+    let families =
+        [coreutils::read, copying::read, databases::read, interpreters::read, network::read, processes::read];
+    match program {
+        "git" => git::read(out, args),
+        "find" => listings::find(out, args),
+        "holdpoint" => guard::holdpoint(out, args),
+        // The command that Codex puts on its shell's `PATH`.
+        "apply_patch" | "applypatch" => {
+            let text = args.first().map(String::as_str).or(out.command.input.as_deref()).unwrap_or_default();
+            out.run(Language::Patch, [Code::Input(text.to_owned())]);
+        }
+        _ if families.iter().any(|family| family(out, program, args)) => {}
+        _ => described::read(out, program, args),
+    }
+}
+
+/// Reads the texts of a script that the simulation has fetched.
+pub fn read_script(out: &mut Builder, language: Language, texts: &[String]) {
+    match language {
+        Language::Shell => texts.iter().for_each(|line| out.shell(line.clone())),
+        Language::Inline { syntax, console } => {
+            code::read(out, syntax, &texts.join("\n"), console.as_deref())
+        }
+        Language::Sql(database) => databases::read_sql(out, &texts.join("\n;"), &database),
+        Language::Patch => match patch::changes(&texts.concat()) {
+            Ok(changes) => changes.iter().for_each(|change| builtin::change(out, change)),
+            Err(error) => out.unreadable(&error.to_string()),
+        },
+    }
+}

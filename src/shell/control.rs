@@ -1,0 +1,231 @@
+//! `&&` and `||`, `if` and `case`, and loops: which commands run, and after which others.
+
+use std::mem;
+
+use super::paths::{Boundary, Join};
+use super::syntax::{Link, List, Pipeline, Script, Word};
+use super::walk::Shell;
+use super::{is_known, is_pattern};
+
+/// A loop over more items than this is walked once, with its variable standing for any of them.
+const MAX_ROUNDS: usize = 32;
+/// How often a loop is walked again because it has changed a variable that it started with.
+const MAX_REPEATS: usize = 3;
+/// Loops in loops multiply, so they stop being unrolled well before the fuel runs out.
+const MAX_UNROLLED_COMMANDS: usize = 1000;
+
+/// Holds whether `set -e` is on, so that it follows branches and subshells. No script can name it.
+pub const EXIT_ON_ERROR: &str = "set -e";
+
+/// What is known of the last exit status, and what each outcome would imply.
+#[derive(Default, Clone)]
+pub struct Status {
+    pub cannot_fail: bool,
+    pub success: Implied,
+    pub failure: Implied,
+}
+
+/// What else is true if the exit status is one way.
+#[derive(Default, Clone)]
+pub struct Implied {
+    /// These commands have succeeded.
+    pub successes: Vec<usize>,
+    /// There is no file at this path.
+    pub absent: Option<String>,
+    /// The shell is still in this folder, since a `cd` has failed.
+    pub folder: Option<String>,
+}
+
+impl Status {
+    pub fn success() -> Self {
+        Self { cannot_fail: true, ..Self::default() }
+    }
+
+    pub fn negated(self) -> Self {
+        Self { cannot_fail: false, success: self.failure, failure: self.success }
+    }
+}
+
+impl Shell<'_> {
+    fn assume(&mut self, implied: &Implied) {
+        self.symbols.add_successes(&implied.successes);
+        if let Some(folder) = &implied.folder {
+            self.variables.set("PWD", folder);
+        }
+    }
+
+    /// Each pipeline starts from the paths that have succeeded so far, or from those that have failed.
+    pub fn list(&mut self, list: &List) {
+        if let [pipeline] = list.pipelines.as_slice() {
+            return self.lone_pipeline(pipeline);
+        }
+        let (fork, had_left) = (self.fork(), mem::take(&mut self.left));
+        let outer = (self.frame.only_without.clone(), self.frame.is_tested);
+        let (mut succeeded, mut failed) = (Join::default(), Join::default());
+        for (index, pipeline) in list.pipelines.iter().enumerate() {
+            let next = list.pipelines.get(index + 1).map(|next| next.link);
+            self.frame.is_tested = outer.1 || next.is_some();
+            self.pipeline(pipeline);
+            if next.is_none() && !pipeline.negated {
+                self.exit_on_error();
+            }
+            let Status { cannot_fail, success, failure } = mem::take(&mut self.status);
+            if !cannot_fail {
+                let before = self.fork();
+                self.assume(&failure);
+                self.arrive(&mut failed, fork);
+                self.rewind(before);
+            }
+            self.assume(&success);
+            let only_path = next == Some(Link::And) && succeeded.is_empty() && !self.left;
+            if !only_path {
+                self.arrive(&mut succeeded, fork);
+            }
+            match next {
+                Some(Link::And) if !only_path => self.merge(mem::take(&mut succeeded), fork),
+                Some(Link::Or) if failed.is_empty() => self.left = false,
+                Some(Link::Or) => self.merge(mem::take(&mut failed), fork),
+                _ => {}
+            }
+            let absent = match next {
+                Some(Link::And) if only_path => success.absent.or(self.frame.only_without.take()),
+                Some(Link::Or) if index == 0 => failure.absent,
+                _ => None,
+            };
+            self.frame.only_without = absent.or(outer.0.clone());
+        }
+        (self.frame.only_without, self.frame.is_tested) = outer;
+        let implied = |join: &Join| Implied { successes: join.successes(), ..Implied::default() };
+        self.status = Status {
+            cannot_fail: failed.is_empty(),
+            success: implied(&succeeded),
+            failure: implied(&failed),
+        };
+        succeeded.extend(failed);
+        self.merge(succeeded, fork);
+        self.left |= had_left;
+    }
+
+    fn lone_pipeline(&mut self, pipeline: &Pipeline) {
+        self.pipeline(pipeline);
+        if !pipeline.negated {
+            self.exit_on_error();
+        }
+        if let Some(folder) = self.status.failure.folder.take() {
+            self.maybe(|shell| shell.variables.set("PWD", &folder));
+        }
+    }
+
+    /// Under `set -e`, the path on which the last command has failed ends here.
+    fn exit_on_error(&mut self) {
+        let is_on = self.variables.scalar(EXIT_ON_ERROR) == Some("on");
+        if is_on && !self.frame.is_tested && !self.status.cannot_fail {
+            let left = self.left;
+            self.leave(Boundary::Process, 1);
+            self.left = left;
+            let status = mem::replace(&mut self.status, Status::success());
+            self.assume(&status.success);
+        }
+    }
+
+    /// Walks commands whose exit status is asked for, so that `set -e` does not apply.
+    fn test(&mut self, script: &[List]) -> Status {
+        let outer = mem::replace(&mut self.frame.is_tested, true);
+        self.script(script);
+        self.frame.is_tested = outer;
+        mem::take(&mut self.status)
+    }
+
+    /// `if`, with a test for each arm but the last.
+    pub fn conditional(&mut self, arms: &[(Script, Script)], otherwise: &[List]) {
+        let (fork, had_left, mut join) = (self.fork(), mem::take(&mut self.left), Join::default());
+        let outer = self.frame.only_without.clone();
+        for (test, body) in arms {
+            let Status { success, failure, .. } = self.test(test);
+            let (tested, left, absent) = (self.fork(), self.left, self.frame.only_without.clone());
+            self.assume(&success);
+            self.frame.only_without = success.absent.or(absent.clone());
+            self.script(body);
+            self.arrive(&mut join, fork);
+            self.rewind(tested);
+            self.assume(&failure);
+            (self.left, self.frame.only_without) = (left, failure.absent.or(absent));
+        }
+        self.script(otherwise);
+        self.arrive(&mut join, fork);
+        self.merge(join, fork);
+        self.left |= had_left;
+        (self.frame.only_without, self.status) = (outer, Status::default());
+    }
+
+    /// `while` and `until`. The body may run any number of times, or never.
+    pub fn while_loop(&mut self, test: &[List], body: &[List]) {
+        self.scope(Boundary::Loop, |shell| {
+            shell.repeat(|shell| {
+                shell.test(test);
+                shell.script(body);
+            });
+        });
+    }
+
+    pub fn for_loop(&mut self, name: &str, words: Option<&[Word]>, body: &[List]) {
+        let items = self.items(name, words);
+        self.scope(Boundary::Loop, |shell| {
+            for item in items {
+                let is_one_item = is_known(&item) && !is_pattern(&item);
+                shell.variables.set(name, item);
+                if is_one_item {
+                    shell.scope(Boundary::Round, |shell| shell.script(body));
+                } else {
+                    shell.repeat(|shell| shell.script(body));
+                }
+            }
+        });
+        self.status = Status::default();
+    }
+
+    /// Walks a round that stands for any number of them. What one round assigns, the next may use,
+    /// so it is walked once more for each variable that is carried over.
+    fn repeat(&mut self, round: impl Fn(&mut Self)) {
+        let outer = mem::replace(&mut self.frame.repeats, true);
+        let walk = |shell: &mut Self| shell.maybe(|shell| shell.scope(Boundary::Round, &round));
+        let start = self.variables.mark();
+        walk(self);
+        for _ in 0..self.variables.reassigned_since(start).min(MAX_REPEATS) {
+            if self.commands <= MAX_UNROLLED_COMMANDS {
+                walk(self);
+            }
+        }
+        self.frame.repeats = outer;
+    }
+
+    /// The values that a `for` loop gives its variable.
+    fn items(&mut self, name: &str, words: Option<&[Word]>) -> Vec<String> {
+        let listed = match words {
+            Some(words) => self.fields(words),
+            None => self.parameters().to_vec(),
+        };
+        let mut items = Vec::new();
+        for item in listed {
+            match self.glob(&item) {
+                Some(paths) if !paths.is_empty() => items.extend(paths),
+                _ => items.push(item),
+            }
+        }
+        if items.len() > MAX_ROUNDS || self.commands > MAX_UNROLLED_COMMANDS {
+            items = vec![self.symbols.one_of(&format!("${name}"), items)];
+        }
+        items
+    }
+
+    fn glob(&mut self, pattern: &str) -> Option<Vec<String>> {
+        let location = self.location();
+        let absolute = location.join(pattern);
+        if !is_pattern(pattern) || !is_known(&absolute) || location.remote.is_some() {
+            return None;
+        }
+        let prefix = if pattern.starts_with('/') { String::new() } else { location.join("") };
+        let paths = self.world.glob(&absolute, &self.symbols).filter(|paths| paths.len() <= MAX_ROUNDS)?;
+        Some(paths.iter().map(|path| path.strip_prefix(&prefix).unwrap_or(path).to_owned()).collect())
+    }
+}
