@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use common::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 fn publish(world: &World, n: usize) -> Value {
     world.bash(&format!("npm publish --tag {n}"))
@@ -94,4 +94,31 @@ fn under_a_hard_limit_of_256_open_files_the_rest_get_a_clear_fallback_and_a_pers
     world.hook(&publish(&world, 192)).finish().assert("ask", "limit of open files");
     world.ok(&["approve", "--all", "--yes"]);
     hooks.into_iter().for_each(|hook| assert_eq!(hook.finish().decision(), "allow"));
+}
+
+/// As a tree of values, these rows would take more memory than the limit allows.
+#[test]
+#[cfg(target_os = "linux")]
+fn many_rows_are_judged_in_little_memory() {
+    let world = World::new();
+    let mut rows: Vec<Value> = (0..80_000).map(|id| json!({"id": id})).collect();
+    let limited = |payload: &Value| {
+        let mut hook = world.program("sh");
+        hook.args(["-c", r#"ulimit -d 20000 && exec "$0" hook"#, BINARY]);
+        Hook::start(&mut hook, payload.to_string().as_bytes()).finish()
+    };
+    let insert = |rows: &[Value]| world.call("mcp__shop__insert_rows", json!({"rows": rows}));
+    assert_eq!(limited(&insert(&rows)).decision(), "pass");
+
+    world.configure("[[rule]]\neffect = 'secret.send'\naction = 'deny'");
+    rows.push(json!({"name": format!("ghp_{}", "a1B2c3".repeat(6))}));
+    limited(&insert(&rows)).assert("deny", "secret.send");
+
+    // After a call, a failure is silent. That the run is recorded shows that there was none.
+    let call = world.call("mcp__shop__delete_rows", json!({}));
+    let (hook, id) = world.park(&call);
+    world.ok(&["approve", &id]);
+    hook.finish();
+    limited(&with(&event(&call, "PostToolUse"), json!({"tool_response": {"rows": rows}})));
+    assert_eq!(world.show(&id)["ran"], true);
 }

@@ -62,7 +62,7 @@ pub fn of(call: &Call, context: &Context) -> Vec<Part> {
         Action::Mcp { server, tool, arguments } => {
             let mcp = mcp::Call::new(server, tool, arguments);
             analyzer.tool(&call.tool, |out| mcp.read(out));
-            mcp.shell_lines().into_iter().for_each(|(line, folder)| analyzer.shell(line, folder));
+            mcp.shell_lines().iter().for_each(|(line, folder)| analyzer.shell(line, folder.as_deref()));
         }
         Action::Ask(_) | Action::Plan(_) => analyzer.tool(&call.tool, |_| {}),
         Action::Other => analyzer.tool(&call.tool, |out| out.opaque(&call.tool)),

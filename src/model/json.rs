@@ -4,9 +4,10 @@
 //! megabytes of rows that nothing looks at. [`Json`] parses only the field that is asked for, and its
 //! clones share both the text and what has been parsed.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::ops::{Deref, Index};
+use std::ops::Index;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -22,6 +23,8 @@ struct Shared {
     /// Valid, and without whitespace around it.
     text: Box<str>,
     fields: OnceLock<BTreeMap<String, Json>>,
+    /// The keys at every depth, which rows repeat.
+    keys: OnceLock<BTreeSet<String>>,
     value: OnceLock<Value>,
 }
 
@@ -33,7 +36,8 @@ impl Json {
     }
 
     fn new(text: &str) -> Self {
-        Self(Arc::new(Shared { text: text.into(), fields: OnceLock::new(), value: OnceLock::new() }))
+        let (fields, keys, value) = Default::default();
+        Self(Arc::new(Shared { text: text.into(), fields, keys, value }))
     }
 
     pub fn is_null(&self) -> bool {
@@ -59,18 +63,39 @@ impl Json {
         Some(items.into_iter().map(|item| Self::new(item.get())).collect())
     }
 
+    /// Every string in it, at any depth.
+    pub fn strings(&self) -> Vec<String> {
+        self.search(&|_| true, true)
+    }
+
+    /// The strings that lie anywhere below a key for which `wanted` holds.
+    pub fn strings_under(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        // Most searches are for a key that is not there, and need no pass of their own.
+        if self.keys().iter().any(|key| wanted(key)) { self.search(&wanted, false) } else { Vec::new() }
+    }
+
+    fn keys(&self) -> &BTreeSet<String> {
+        self.0.keys.get_or_init(|| {
+            let keys = RefCell::new(BTreeSet::new());
+            let note = |key: &str| {
+                keys.borrow_mut().insert(key.to_owned());
+                false
+            };
+            self.search(&note, false);
+            keys.into_inner()
+        })
+    }
+
+    fn search(&self, under: &dyn Fn(&str) -> bool, inside: bool) -> Vec<String> {
+        let mut found = Vec::new();
+        Strings { under, inside, found: &mut found }.search(&self.0.text).expect("the text was checked");
+        found
+    }
+
     /// All of it as a tree.
     pub fn value(&self) -> &Value {
         // Only a key that serde_json reserves for itself can fail here, and must not read as null.
         self.0.value.get_or_init(|| serde_json::from_str(&self.0.text).expect("the text was checked"))
-    }
-}
-
-impl Deref for Json {
-    type Target = Value;
-
-    fn deref(&self) -> &Value {
-        self.value()
     }
 }
 
@@ -205,6 +230,13 @@ mod tests {
         assert_eq!((&json["name"], &json["absent"]), (&"query".into(), &Value::Null));
         assert!(json.0.value.get().is_none() && json.field("rows").0.value.get().is_none());
         assert_eq!(json.field("rows").items().unwrap()[0]["id"].to_string(), "1.50");
+    }
+
+    #[test]
+    fn strings_are_found_by_any_key_above_them_and_numbers_are_none() {
+        let json = Json::parse(r#"{"a": "x", "batch": [{"sql": ["y\n", 1.5, {"b": "z"}]}]}"#).unwrap();
+        assert_eq!(json.strings(), ["x", "y\n", "z"]);
+        assert_eq!(json.strings_under(|key| key == "sql"), ["y\n", "z"]);
     }
 
     #[test]

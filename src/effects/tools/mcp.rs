@@ -1,11 +1,10 @@
 //! MCP tools, which are known only by the words in their names and the shape of their arguments.
 
-use serde_json::Value;
-
 use super::builder::Builder;
 use crate::effects::operation::{Action, Code, Data, Database, GrantKey, Language, Operation, Transfer};
 use crate::effects::wording::{masked, some_of};
 use crate::model::EffectId::{self, *};
+use crate::model::Json;
 use crate::shell::among;
 
 /// A name that starts with one of these does nothing, whatever follows: `list_deleted_files`.
@@ -42,11 +41,11 @@ pub struct Call<'a> {
     server: &'a str,
     /// The words of the tool's name.
     words: Vec<String>,
-    arguments: &'a Value,
+    arguments: &'a Json,
 }
 
 impl<'a> Call<'a> {
-    pub fn new(server: &'a str, tool: &str, arguments: &'a Value) -> Self {
+    pub fn new(server: &'a str, tool: &str, arguments: &'a Json) -> Self {
         Self { server, words: words(tool), arguments }
     }
 
@@ -62,7 +61,7 @@ impl<'a> Call<'a> {
     }
 
     fn is_dry(&self) -> bool {
-        ["dry_run", "dryRun"].iter().any(|key| self.arguments[key] == true)
+        ["dry_run", "dryRun"].iter().any(|key| self.arguments[*key] == true)
     }
 
     pub fn read(&self, out: &mut Builder) {
@@ -72,13 +71,13 @@ impl<'a> Call<'a> {
             return;
         }
         out.opaque(&out.command.text);
-        out.send_text(&strings(arguments, "").join("\n"), server);
+        out.send_text(&arguments.strings().join("\n"), server);
         if self.is_dry() {
             return;
         }
         if !self.has("search explain validate documentation docs") {
             for sql in strings(arguments, "sql query statement statements queries") {
-                out.run(Language::Sql(Database::Server(server.to_owned())), [Code::Text(sql.to_owned())]);
+                out.run(Language::Sql(Database::Server(server.to_owned())), [Code::Text(sql)]);
             }
         }
         if !self.only_looks() && !self.has(SLIGHT) && !self.has("drag") {
@@ -87,27 +86,27 @@ impl<'a> Call<'a> {
     }
 
     /// The shell lines that the tool runs, each with its working folder.
-    pub fn shell_lines(&self) -> Vec<(&'a str, Option<&'a str>)> {
+    pub fn shell_lines(&self) -> Vec<(String, Option<String>)> {
         if !self.has("run exec execute call shell bash command terminal process")
             || self.only_looks()
             || self.is_dry()
         {
             return Vec::new();
         }
-        let folder = strings(self.arguments, "cwd workdir working_directory directory").first().copied();
+        let folder = strings(self.arguments, "cwd workdir working_directory directory").into_iter().next();
         strings(self.arguments, "command cmd commands cli_command")
             .into_iter()
-            .map(|line| (line, folder))
+            .map(|line| (line, folder.clone()))
             .collect()
     }
 }
 
 /// Reads a tool that works on local files. Returns whether it is one.
-fn files(out: &mut Builder, server: &str, words: &[&str], arguments: &Value) -> bool {
+fn files(out: &mut Builder, server: &str, words: &[&str], arguments: &Json) -> bool {
     let has = |wanted: &str| words.iter().any(|word| among(wanted, word));
     let paths = strings(arguments, "path paths file_path filePath file filename source relative_path");
     let elsewhere =
-        ["owner", "repo", "bucket", "project_id", "url"].iter().any(|key| !arguments[key].is_null());
+        ["owner", "repo", "bucket", "project_id", "url"].iter().any(|key| !arguments.field(key).is_null());
     let is_file_server = ["file", "fs", "desktop"].iter().any(|word| server.contains(word));
     let is_absolute = paths.iter().any(|path| path.starts_with(['/', '~']));
     if paths.is_empty()
@@ -134,10 +133,10 @@ fn files(out: &mut Builder, server: &str, words: &[&str], arguments: &Value) -> 
     true
 }
 
-fn by_verb(out: &mut Builder, server: &str, words: &[&str], arguments: &Value) {
+fn by_verb(out: &mut Builder, server: &str, words: &[&str], arguments: &Json) {
     // Some servers have one tool for each kind of thing, and take the verb as an argument.
     let asked: Vec<String> =
-        strings(arguments, "action operation method").into_iter().flat_map(self::words).collect();
+        strings(arguments, "action operation method").iter().flat_map(|verb| self::words(verb)).collect();
     let words: Vec<&str> = words.iter().copied().chain(asked.iter().map(String::as_str)).collect();
     let is_weighty = words.iter().any(|word| among(WEIGHTY, word));
     let verbs = || VERBS.iter().chain(MILD_VERBS.iter().filter(|_| is_weighty));
@@ -155,10 +154,10 @@ fn by_verb(out: &mut Builder, server: &str, words: &[&str], arguments: &Value) {
         id => id,
     };
     let names: Vec<_> =
-        strings(arguments, "").into_iter().filter(|name| name.len() <= 60 && name != word).collect();
+        arguments.strings().into_iter().filter(|name| name.len() <= 60 && name != word).collect();
     let target = masked(format!("{} {}", nouns.join(" "), some_of(&names)).trim());
     let target = if target.is_empty() { server } else { &target };
-    let key = GrantKey::Exactly(format!("{server} {} {arguments}", words.join(" ")));
+    let key = GrantKey::Exactly(format!("{server} {} {}", words.join(" "), arguments.value()));
     out.push(Operation::Action(Action::new(
         id,
         verb,
@@ -182,15 +181,7 @@ fn words(name: &str) -> Vec<String> {
     joined.split_whitespace().map(str::to_owned).collect()
 }
 
-/// The strings in `value` that are under one of `keys`, or all of them if there are no keys.
-fn strings<'a>(value: &'a Value, keys: &str) -> Vec<&'a str> {
-    match value {
-        Value::String(text) if keys.is_empty() => vec![text],
-        Value::Array(items) => items.iter().flat_map(|item| strings(item, keys)).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            .flat_map(|(key, value)| strings(value, if among(keys, key) { "" } else { keys }))
-            .collect(),
-        _ => Vec::new(),
-    }
+/// The strings that are under one of `keys`, at any depth.
+fn strings(arguments: &Json, keys: &str) -> Vec<String> {
+    arguments.strings_under(|key| among(keys, key))
 }
