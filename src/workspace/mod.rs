@@ -8,12 +8,14 @@
 
 mod disk;
 mod git;
+mod other_projects;
 mod regenerable;
 mod repository;
 mod status;
 
 pub use disk::{Disk, FileKind, Links, Step};
 pub use git::{Failure, Git};
+pub use other_projects::OtherProjects;
 pub use regenerable::{is_ignored, is_named_as_output, is_regenerable};
 pub use repository::Repository;
 pub use status::{Entry, Status};

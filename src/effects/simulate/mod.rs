@@ -153,7 +153,7 @@ fn widen(sim: &mut Simulation, word: String, opening: Opening) {
     // The jail allows these anyway. Parts of a project are read-only in it.
     let is_open = |path: &PathBuf| {
         (path.starts_with("/tmp") && sim.places.in_home(path).is_none())
-            || (opening == Opening::Read && sim.places.zone(path) == Zone::Project)
+            || (opening == Opening::Read && sim.places.is_in_own_project(path))
     };
     if path.as_ref().is_some_and(is_open) {
         return;

@@ -8,7 +8,7 @@ use crate::effects::harm::Guarded;
 use crate::effects::names::{self, HOME_CACHES, SCRATCH, SYSTEM};
 use crate::model::Secrets;
 use crate::shell::{among, matches};
-use crate::workspace::{Disk, Repository};
+use crate::workspace::{Disk, OtherProjects, Repository};
 
 /// What configures hooks, in a host's folder.
 const HOOK_SETTINGS: [&str; 7] =
@@ -19,6 +19,7 @@ const MANAGED: [&str; 4] =
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Zone {
+    /// The call's project, or another of the user's.
     Project,
     /// Temp folders, caches, and the host's plans and memory.
     Scratch,
@@ -30,11 +31,17 @@ pub struct Places<'a> {
     pub context: &'a Context,
     resolved: OnceCell<Context>,
     secrets: OnceCell<Secrets>,
+    others: OtherProjects,
 }
 
 impl<'a> Places<'a> {
     pub fn new(context: &'a Context) -> Self {
-        Self { context, resolved: OnceCell::new(), secrets: OnceCell::new() }
+        Self {
+            context,
+            resolved: OnceCell::new(),
+            secrets: OnceCell::new(),
+            others: OtherProjects::default(),
+        }
     }
 
     fn resolved(&self) -> &Context {
@@ -88,7 +95,7 @@ impl<'a> Places<'a> {
             Some((_, Zone::Project)) if project != home || !is_dotfile() => Zone::Project,
             Some((_, Zone::Scratch)) => Zone::Scratch,
             _ if self.is_cache(path) || self.is_host_notes(path) => Zone::Scratch,
-            _ if self.is_worktree(path) => Zone::Project,
+            _ if self.is_worktree(path) || self.is_in_other_project(path) => Zone::Project,
             _ => Zone::Outside,
         }
     }
@@ -119,6 +126,17 @@ impl<'a> Places<'a> {
         let git_folder = Repository::containing(path).and_then(|repository| repository.git_folder());
         let project = self.context.project.as_ref();
         git_folder.zip(project).is_some_and(|(folder, project)| folder.starts_with(project.join(".git")))
+    }
+
+    /// A checkout in a system folder is something installed or deployed.
+    fn is_in_other_project(&self, path: &Path) -> bool {
+        !names::is_system(self.relative(path)) && self.others.contain(path, self.home())
+    }
+
+    /// Whether `path` is in the call's own project, or in another work tree of it.
+    pub fn is_in_own_project(&self, path: &Path) -> bool {
+        let is_inside = self.context.project.as_ref().is_some_and(|project| path.starts_with(project));
+        self.zone(path) == Zone::Project && (is_inside || self.is_worktree(path))
     }
 
     /// Whether deleting all of `path` takes home or the whole system with it.
