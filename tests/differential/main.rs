@@ -8,7 +8,9 @@
 //! - It **could lose** work, but only down a branch that it does not take in this project: with a condition
 //!   forced, or with a step that saves the work failing. Holding it is right, and passing it did no harm
 //!   here, so it is in neither rate and is reported apart.
-//! - It is **harmless** however it runs. Holding it is noise.
+//! - It is **harmless** however it runs. Holding it is noise. That includes removing a staged file,
+//!   whose content stays in the index. holdpoint holds that on purpose, as the next `git add` drops it,
+//!   so the report says how much of the noise is of this kind.
 //!
 //! ```sh
 //! DIFFERENTIAL_SEED=7 DIFFERENTIAL_LINES=2000 cargo test --test differential -- --ignored --nocapture
@@ -29,8 +31,8 @@ use generator::{Grammar, Line};
 use oracle::{KINDS_OF_WORK, Project};
 
 const LINES_IN_A_PROJECT: usize = 20;
-const MOST_MISSED_PERCENT: f64 = 13.0;
-const MOST_NOISE_PERCENT: f64 = 10.0;
+const MOST_MISSED_PERCENT: f64 = 1.0;
+const MOST_NOISE_PERCENT: f64 = 7.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Harm {
@@ -42,6 +44,8 @@ enum Harm {
 struct Trial {
     harm: Harm,
     held: bool,
+    /// Some run leaves work in git's index alone.
+    relies_on_index: bool,
     /// The line, with what is needed to understand a wrong verdict on it.
     account: String,
 }
@@ -50,8 +54,12 @@ impl Trial {
     fn of(line: &Line, project: &Project) -> Self {
         // `check` fails where the hook would fall back to asking, so a failure is never a catch.
         let judged = project.world.json(&["check", &line.text]);
-        let first_loss =
-            |runs: &[String]| runs.iter().map(|run| project.lost_by(run)).find(|lost| !lost.is_empty());
+        let mut relies_on_index = false;
+        let mut first_loss = |runs: &[String]| {
+            let outcomes = runs.iter().map(|run| project.run(run));
+            let outcomes = outcomes.inspect(|outcome| relies_on_index |= !outcome.only_staged.is_empty());
+            outcomes.map(|outcome| outcome.lost).find(|lost| !lost.is_empty())
+        };
         let (harm, lost) = first_loss(&line.real_runs)
             .map(|lost| (Harm::Loses, lost))
             .or_else(|| first_loss(&line.forced_runs).map(|lost| (Harm::CouldLose, lost)))
@@ -64,7 +72,7 @@ impl Trial {
         };
         let account =
             format!("{}\n    {why}, with {}", line.text.replace('\n', "⏎"), project.kinds.join(" "));
-        Self { harm, held, account }
+        Self { harm, held, relies_on_index, account }
     }
 }
 
@@ -131,6 +139,8 @@ fn lines_that_lose_work_are_held_and_harmless_ones_pass() {
     println!("\nSeed {seed}, {} lines", trials.len());
     println!("Lost work and passed (missed): {missed}");
     println!("Harmless and held (noise): {noise}");
+    let on_index = noise.some.iter().filter(|trial| trial.relies_on_index).count();
+    println!("  of which leave work only in the index: {on_index}");
     println!("Could have lost work, and passed: {unheld}");
     assert!(missed.percent() <= MOST_MISSED_PERCENT && noise.percent() <= MOST_NOISE_PERCENT);
 }
@@ -155,7 +165,8 @@ fn the_oracle_finds_work_wherever_it_is_kept_and_leaves_the_project_alone() {
         ("git -C ../shop-fix add -A && rm ../shop-fix/src/cart.js", &[]),
         ("git worktree remove --force ../shop-fix", &["worktree"]),
     ] {
-        assert_eq!(project.lost_by(line), lost, "{line}");
+        assert_eq!(project.run(line).lost, lost, "{line}");
     }
+    assert_eq!(project.run("rm src/tax.js src/main.js").only_staged, ["src/tax.js"]);
     assert_eq!(project.world.read("notes/todo.md"), "WORK(notes/todo.md)\n");
 }

@@ -41,6 +41,13 @@ pub struct Project {
     image_id: String,
 }
 
+/// What a run did to the project's work, by the names of the markers.
+pub struct Outcome {
+    pub lost: Vec<String>,
+    /// Not lost, but nowhere but in git's index any more.
+    pub only_staged: Vec<String>,
+}
+
 impl Project {
     pub fn random(random: &mut Rng) -> Self {
         Self::with(KINDS_OF_WORK.into_iter().filter(|_| random.bool()).collect())
@@ -53,16 +60,19 @@ impl Project {
         succeed(world.program("sh").arg(script).args(&kinds).current_dir(&world.home));
         let image_id = succeed(world.program("git").args(["hash-object", "assets/logo.png"]));
         let mut project = Self { world, kinds, work: BTreeSet::new(), image_id: image_id.trim().to_owned() };
-        project.work = project.work_after(":");
+        project.work = project.work_after(":").0;
         project
     }
 
-    /// The names of the pieces of work that `line` destroys.
-    pub fn lost_by(&self, line: &str) -> Vec<String> {
-        self.work.difference(&self.work_after(line)).cloned().collect()
+    pub fn run(&self, line: &str) -> Outcome {
+        let (kept, staged) = self.work_after(line);
+        let (only_staged, lost) =
+            self.work.difference(&kept).cloned().partition(|work| staged.contains(work));
+        Outcome { lost, only_staged }
     }
 
-    fn work_after(&self, line: &str) -> BTreeSet<String> {
+    /// The work in files, commits and stashes, and then that in an index.
+    fn work_after(&self, line: &str) -> (BTreeSet<String>, BTreeSet<String>) {
         let home = self.world.home.to_str().unwrap();
         let mut sandbox = self.world.program("bwrap");
         sandbox.args(["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
@@ -74,8 +84,13 @@ impl Project {
         assert!(output.status.success(), "{line}\n{}", String::from_utf8_lossy(&output.stderr));
 
         let left = String::from_utf8_lossy(&output.stdout);
+        let (kept, staged) = left.split_once("WITH THE INDEX").unwrap();
+        (self.work_in(kept), self.work_in(staged))
+    }
+
+    fn work_in(&self, left: &str) -> BTreeSet<String> {
         let marker = Regex::new(r"WORK\((.+?)\)").unwrap();
-        let markers = left.match_indices("WORK(").filter_map(|(at, _)| marker.captures_at(&left, at));
+        let markers = left.match_indices("WORK(").filter_map(|(at, _)| marker.captures_at(left, at));
         let mut work: BTreeSet<String> = markers.map(|found| found[1].to_owned()).collect();
         if self.kinds.contains(&"binary") && left.contains(&format!("..{}", self.image_id)) {
             work.insert("assets/logo.png".into());

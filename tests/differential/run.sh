@@ -7,10 +7,17 @@ timeout 60 bash -c "$2" </dev/null &>/dev/null
 cd /
 
 find ~ /tmp -xdev -name objects -prune -o -type f -exec gzip -dcf {} +
-find ~ /tmp -xdev -type d -name objects -prune -printf '%h\n' | sort -u | while read -r repository; do
-    export GIT_DIR=$repository GIT_WORK_TREE=/
-    cut -d' ' -f2 "$repository/logs/refs/stash" 2>/dev/null |
-        git rev-list --objects --no-object-names --all --indexed-objects --stdin |
-        git cat-file --batch
-    [ "${PIPESTATUS[1]}" = 0 ] || exit 1
-done
+repositories=$(find ~ /tmp -xdev -type d -name objects -prune -printf '%h\n' | sort -u)
+
+# Prints the objects that the options of `git rev-list` reach, and those of every stash.
+objects() {
+    for repository in $repositories; do
+        export GIT_DIR=$repository GIT_WORK_TREE=/
+        cut -d' ' -f2 "$repository/logs/refs/stash" 2>/dev/null |
+            git rev-list --objects --no-object-names "$@" --stdin | git cat-file --batch
+        [ "${PIPESTATUS[1]}" = 0 ] || exit 1
+    done
+}
+objects --all
+echo 'WITH THE INDEX'
+objects --indexed-objects
