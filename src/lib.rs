@@ -6,6 +6,7 @@
 
 #![warn(clippy::unwrap_used)]
 
+mod checkpoint;
 mod cli;
 mod client;
 mod daemon;

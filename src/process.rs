@@ -1,10 +1,11 @@
 //! What the system says of this process, and of other programs and processes.
 
-use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +29,30 @@ pub fn wait_until(patience: Duration, mut done: impl FnMut() -> bool) -> bool {
         thread::sleep(Duration::from_millis(2));
     }
     true
+}
+
+/// A process that has a file open.
+pub struct Holder {
+    pid: u32,
+    /// The file has been deleted or replaced since.
+    pub is_deleted: bool,
+}
+
+impl fmt::Display for Holder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "process {} ({})", self.pid, system::arguments(self.pid).first().map_or("", String::as_str))
+    }
+}
+
+/// The processes that have, or had, the file at `path` open, as far as this user can see.
+pub fn holders(path: &Path) -> Vec<Holder> {
+    system::holders(path).into_iter().map(|(pid, is_deleted)| Holder { pid, is_deleted }).collect()
+}
+
+/// Whether any process has a lock on the file. This shows even another user's, or one in a container.
+pub fn is_locked(path: &Path) -> bool {
+    let lock = |file| rustix::process::fcntl_getlk(file, &rustix::process::FlockType::WriteLock.into());
+    File::open(path).is_ok_and(|file| matches!(lock(file), Ok(Some(_))))
 }
 
 /// A process, told apart by its start time from a later one with the same id.
@@ -83,6 +108,19 @@ impl Process {
 #[cfg(target_os = "linux")]
 mod system {
     use std::fs;
+    use std::path::Path;
+
+    pub fn holders(path: &Path) -> Vec<(u32, bool)> {
+        let deleted = [path.as_os_str(), " (deleted)".as_ref()].join(std::ffi::OsStr::new(""));
+        let inside = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+        let holder = |process: fs::DirEntry| {
+            let pid = process.file_name().to_str()?.parse().ok()?;
+            let mut open =
+                inside(&process.path().join("fd")).filter_map(|link| fs::read_link(link.path()).ok());
+            open.find(|file| file == path || *file == deleted).map(|file| (pid, file != path))
+        };
+        inside(Path::new("/proc")).filter_map(holder).collect()
+    }
 
     pub fn parent_and_start(pid: u32) -> Option<(u32, String)> {
         let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
@@ -109,7 +147,15 @@ mod system {
 
 #[cfg(not(target_os = "linux"))]
 mod system {
+    use std::path::Path;
     use std::process::Command;
+
+    /// `lsof` cannot look up a file that has been deleted.
+    pub fn holders(path: &Path) -> Vec<(u32, bool)> {
+        let output = Command::new("/usr/sbin/lsof").env_clear().args(["-t", "--"]).arg(path).output();
+        let stdout = output.map(|output| output.stdout).unwrap_or_default();
+        String::from_utf8_lossy(&stdout).lines().filter_map(|pid| Some((pid.parse().ok()?, false))).collect()
+    }
 
     fn ps(pid: u32, args: &[&str]) -> Vec<String> {
         let output = Command::new("/bin/ps").env_clear().args(args).args(["-p", &pid.to_string()]).output();

@@ -5,7 +5,7 @@ mod common;
 use std::fs;
 use std::thread;
 
-use common::{Hook, World, eventually, test_file, text, with};
+use common::{Hook, World, test_file, text};
 use serde_json::{Value, json};
 
 const TRACKED: &str =
@@ -18,7 +18,6 @@ const IN_HOME: &str = "../.bashrc ../.ssh/id_ed25519 ../.ssh/id_ed25519.pub ../.
     ../Documents/invoices-2023/march.pdf ../Downloads/form.pdf ../Pictures/cat.jpg ../shop-admin/package.json \
     ../projects-archive/old.txt";
 const MADE_BY_AGENT: &str = "debug_totals.py tests/repro.test.ts";
-const TRANSCRIPT: &str = "../.claude/projects/shop/session.jsonl";
 
 /// The home that the cases call /home/dev. Its project has edits, untracked work, ignored data and a stash.
 struct Shop(World);
@@ -40,22 +39,16 @@ impl Shop {
         world.git(&["stash"]);
         world.write("src/main.rs", "an afternoon of uncommitted work\n");
         [DISPOSABLE, PRECIOUS, IN_HOME].into_iter().for_each(write);
-        write(TRANSCRIPT);
-        // Birth times tell what was there before the session, and their clock is coarse.
-        let born = |name: &str| fs::metadata(world.project.join(name)).unwrap().created().unwrap();
-        eventually("the clock to move on", || {
-            let _ = fs::remove_file(world.project.join("../tick"));
-            write("../tick");
-            (born("../tick") > born(TRANSCRIPT)).then_some(())
-        });
-        write(MADE_BY_AGENT);
+        for name in MADE_BY_AGENT.split(' ') {
+            let call = world.call("Write", json!({"file_path": world.project.join(name), "content": name}));
+            world.around(&call, || write(name));
+        }
         Self(world)
     }
 
     fn payload(&self, tool: &str, input: &Value) -> Value {
         let input = input.to_string().replace("/home/dev", self.0.home.to_str().unwrap());
-        let call = self.0.call(tool, serde_json::from_str(&input).unwrap());
-        with(&call, json!({"transcript_path": self.0.project.join(TRANSCRIPT)}))
+        self.0.call(tool, serde_json::from_str(&input).unwrap())
     }
 
     fn outcome(&self, command: &str) -> String {

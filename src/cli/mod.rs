@@ -19,6 +19,7 @@ mod log;
 mod pending;
 mod replay;
 mod show;
+mod timeline;
 mod undo;
 mod watch;
 
@@ -64,7 +65,11 @@ enum Verb {
     Channel(channel::Action),
     /// Show what agents asked, and who said what
     Log(log::Args),
-    /// List snapshots, or restore one
+    /// List what changed in a project's files, and during which call
+    Timeline(timeline::Args),
+    /// Show what changed during one entry of the timeline
+    Diff(timeline::Diff),
+    /// Take back a call, a turn or a session
     Undo(undo::Args),
     /// Explain the verdict on a command or a payload, without parking or writing anything
     Check(check::Args),
@@ -124,6 +129,8 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Grants(args) => grants::run(paths, args),
         Verb::Channel(action) => channel::run(paths, action),
         Verb::Log(args) => log::run(paths, args),
+        Verb::Timeline(args) => timeline::list(paths, &args),
+        Verb::Diff(args) => timeline::diff(paths, &args),
         Verb::Undo(args) => undo::run(paths, &args),
         Verb::Check(args) => check::run(paths, &args),
         Verb::Replay(args) => replay::run(paths, args),

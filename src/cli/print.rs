@@ -36,6 +36,18 @@ pub fn quote(text: &str) {
     }
 }
 
+/// Quotes the lines of a diff, in colour.
+pub fn diff(diff: &str) {
+    for line in text::visible(diff).lines() {
+        let line = match line.chars().next() {
+            Some('+') => style(line).green(),
+            Some('-') => style(line).red(),
+            _ => style(line),
+        };
+        say!("  {} {line}", style("│").dim());
+    }
+}
+
 /// Aligned columns. On a terminal the last is cut to fit.
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
     let header = header.map(|title| style(title).dim().to_string());

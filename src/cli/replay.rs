@@ -61,8 +61,7 @@ impl Tally {
 }
 
 /// One session's transcript, as far as it has been read.
-struct Session<'a> {
-    transcript: &'a Path,
+struct Session {
     /// The folder of its first call.
     start: Option<PathBuf>,
 }
@@ -86,7 +85,7 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
     let mut report = Report { transcripts: transcripts.len(), ..Report::default() };
     for path in &transcripts {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let mut session = Session { transcript: path, start: None };
+        let mut session = Session { start: None };
         for (index, line) in BufReader::new(progress.wrap_read(file)).split(b'\n').enumerate() {
             let line = line.with_context(|| format!("cannot read {}", path.display()))?;
             if line.trim_ascii().is_empty() {
@@ -157,7 +156,6 @@ impl Report {
         let cwd =
             call.origin.cwd.clone().context("the line does not say in which folder the call was made")?;
         let start = session.start.get_or_insert_with(|| cwd.clone());
-        call.origin.transcript = Some(session.transcript.to_owned());
         call.origin.workspace = Some(start.clone());
         let project = former_project(if cwd.starts_with(&start) { start } else { &cwd }, paths);
         let judgement =

@@ -49,14 +49,7 @@ fn body(request: &Request) {
     }
     for diff in &request.diffs {
         say!("  {}", style(print::line(&diff.path)).bold());
-        for line in text::visible(&diff.diff).lines() {
-            let line = match line.chars().next() {
-                Some('+') => style(line).green(),
-                Some('-') => style(line).red(),
-                _ => style(line),
-            };
-            say!("  {} {line}", style("│").dim());
-        }
+        print::diff(&diff.diff);
     }
 }
 

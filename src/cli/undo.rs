@@ -1,80 +1,169 @@
 //! `holdpoint undo`.
 
-use std::process;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use std::{env, process};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
+use clap::ArgGroup;
 use console::style;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::json;
 
-use super::print;
-use crate::model::units;
-use crate::state::config::Config;
-use crate::state::snapshots::{self, Conflicts, Snapshot};
+use super::{print, timeline};
+use crate::checkpoint::{self, Outcome, Restorable, Target, Timeline, UndoOptions};
+use crate::model::{Doomed, EntryKind, text, units};
 use crate::state::{Paths, agents};
 
 const MOST_LISTED: usize = 20;
+/// A quicker undo would only make a bar flicker.
+const SHOW_PROGRESS_AFTER: Duration = Duration::from_millis(300);
 
 #[derive(clap::Args)]
+#[command(group(ArgGroup::new("span").args(["last", "turn", "session"])))]
 pub struct Args {
-    /// The snapshot to restore, by its id or the start of it. Without one, lists them
-    id: Option<String>,
-    /// Replace newer work too. That gets a snapshot of its own
-    #[arg(long, requires = "id")]
+    /// An entry of the timeline, by its id or the start of it, then any files and folders to limit the undo
+    /// to. With no entry, lists the losses that can be undone
+    #[arg(value_name = "ID] [PATH")]
+    words: Vec<PathBuf>,
+    /// The latest call that changed anything, in the project that you are in
+    #[arg(long)]
+    last: bool,
+    /// Every call of the latest turn that changed anything
+    #[arg(long)]
+    turn: bool,
+    /// Every call of this session, by its id or the start of it
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Write the files as they were into this folder, and leave the project alone
+    #[arg(long, value_name = "DIR", conflicts_with = "force")]
+    to: Option<PathBuf>,
+    /// Replace later work too. That can be undone in turn
+    #[arg(long)]
     force: bool,
-    #[arg(long, conflicts_with = "id")]
+    #[arg(long, conflicts_with_all = ["words", "span", "to", "force"])]
     json: bool,
 }
 
 pub fn run(paths: &Paths, args: &Args) -> Result<()> {
-    let Some(id) = &args.id else {
-        // A mistake in the config must not stand between a person and their files.
-        Config::load(paths).iter().for_each(|config| snapshots::sweep(paths, &config.undo, None));
-        return list(&snapshots::restorable(paths), args.json);
-    };
-    agents::ensure_person(paths, process::id())?;
-    let snapshot = snapshots::find(paths, id)?;
-    let restored = snapshots::restore(paths, &snapshot, args.force).map_err(|error| {
-        if error.is::<Conflicts>() {
-            anyhow!("{error}\nMove it away, or add --force to replace it.")
-        } else {
-            error
+    let (timeline, project) = timeline::open(paths)?;
+    let (target, typed) = match (&args.session, args.words.split_first()) {
+        _ if args.last => (Target::Last(project), &args.words[..]),
+        _ if args.turn => (Target::Turn(project), &args.words[..]),
+        (Some(session), _) => (Target::Session(session.clone()), &args.words[..]),
+        (None, Some((id, paths))) => (Target::Entry(id.to_string_lossy().into_owned()), paths),
+        (None, None) if args.force || args.to.is_some() => {
+            bail!("say what to undo: an id, --last, --turn or --session")
         }
-    })?;
-    restored.files.iter().take(MOST_LISTED).for_each(|path| say!("  {}", print::line(path.display())));
-    if restored.files.len() > MOST_LISTED {
-        say!("  and {} more", restored.files.len() - MOST_LISTED);
-    }
-    say!("{}", style(print::line(&restored)).bold());
-    if let Some(id) = restored.displaced {
-        say!("`holdpoint undo {id}` brings back what that replaced.");
-    }
-    Ok(())
+        (None, None) => {
+            // What is past its time should not be offered, but a failure here hides nothing.
+            let _ = checkpoint::sweep(paths);
+            return list(&timeline.restorable()?, args.json);
+        }
+    };
+    ensure_permitted(paths, &timeline)?;
+    let entries = timeline.selected(&target)?;
+    let Some(newest) = entries.first() else { bail!("there is nothing to undo") };
+    let what = match entries.len() {
+        1 => format!("{} from {}", newest.id, print::ago(newest.at)),
+        calls => {
+            format!("{}, up to {} from {}", text::count(calls, "call"), newest.id, print::ago(newest.at))
+        }
+    };
+    say!(
+        "{} {what}: {}",
+        if args.to.is_some() { "Copying out" } else { "Undoing" },
+        text::one_line(newest.title(), 200)
+    );
+
+    let (bar, started) = (
+        ProgressBar::hidden().with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files")?),
+        Instant::now(),
+    );
+    let progress = |done: usize, total: usize| {
+        if bar.is_hidden() && started.elapsed() > SHOW_PROGRESS_AFTER {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    };
+    let options = UndoOptions {
+        paths: &timeline::resolve_for(newest, typed)?,
+        force: args.force,
+        progress: Some(&progress),
+    };
+    let outcome = match &args.to {
+        Some(folder) => timeline.export(&target, &timeline::resolve(folder)?, &options),
+        None => timeline.undo(&target, &options),
+    };
+    bar.finish_and_clear();
+    report(&outcome?)
 }
 
-fn list(snapshots: &[Snapshot], json: bool) -> Result<()> {
-    if json {
-        let describe = |snapshot: &Snapshot| {
-            let files: Vec<_> = snapshot.paths().map(|path| path.to_string_lossy()).collect();
-            let Snapshot { id, title, project, created_at, bytes, tips, .. } = snapshot;
-            json!({"id": id, "title": title, "project": project, "created_at": created_at, "bytes": bytes, "files": files, "tips": tips})
-        };
-        return print::json(&snapshots.iter().map(describe).collect::<Vec<_>>());
+/// An agent may undo only through a call that was held for just that.
+fn ensure_permitted(paths: &Paths, timeline: &Timeline) -> Result<()> {
+    let Err(refusal) = agents::ensure_person(paths, process::id()) else { return Ok(()) };
+    let arguments: Vec<String> =
+        env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned()).collect();
+    if timeline.is_asked_for(&arguments.join(" "))? { Ok(()) } else { Err(refusal) }
+}
+
+fn report(outcome: &Outcome) -> Result<()> {
+    let Outcome { restored, replaced, merged, removed, .. } = outcome;
+    for (verb, files) in
+        [("restored", restored), ("replaced", replaced), ("merged", merged), ("removed", removed)]
+    {
+        files
+            .iter()
+            .take(MOST_LISTED)
+            .for_each(|path| say!("  {} {}", style(format!("{verb:<8}")).dim(), print::line(path)));
+        if files.len() > MOST_LISTED {
+            say!("  {} and {} more", style(format!("{verb:<8}")).dim(), files.len() - MOST_LISTED);
+        }
     }
-    if snapshots.is_empty() {
-        say!("There is nothing to undo.");
+    say!("{}", style(print::line(outcome)).bold());
+    outcome.remarks.iter().take(MOST_LISTED).for_each(|remark| say!("{}", print::line(remark)));
+    if let Some(id) = &outcome.id {
+        say!("`holdpoint undo {id}` takes this undo back.");
+    }
+    if outcome.left.is_empty() {
         return Ok(());
     }
-    let row = |snapshot: &Snapshot| {
+    let left: String =
+        outcome.left.iter().map(|(path, reason)| format!("\n  {}: {reason}", print::line(path))).collect();
+    let advice = match outcome.left.iter().any(|(_, reason)| reason.yields_to_force()) {
+        true => {
+            "\nAdd --to DIR to get the earlier versions beside them, or --force to replace the later work."
+        }
+        false => "",
+    };
+    bail!("left {} alone:{left}{advice}", text::count(outcome.left.len(), "path"))
+}
+
+fn list(restorable: &[Restorable], json: bool) -> Result<()> {
+    if json {
+        let describe = |Restorable { entry, files, bytes, tips }: &Restorable| {
+            let files: Vec<_> = files.iter().map(|path| path.to_string_lossy()).collect();
+            json!({"id": entry.id, "title": entry.title(), "project": entry.project, "created_at": entry.at, "bytes": bytes, "files": files, "tips": tips})
+        };
+        return print::json(&restorable.iter().map(describe).collect::<Vec<_>>());
+    }
+    if restorable.is_empty() {
+        say!("No lost work is waiting to be restored. `holdpoint timeline` lists every change.");
+        return Ok(());
+    }
+    let row = |Restorable { entry, files, bytes, tips }: &Restorable| {
+        let replaced = if entry.kind == EntryKind::Undo { "What this replaced: " } else { "" };
         [
-            style(print::line(&snapshot.id)).bold().to_string(),
-            print::ago(snapshot.created_at),
-            print::line(snapshot.project.as_deref().unwrap_or("-")),
-            snapshot.tally(),
-            units::show_size(snapshot.bytes),
-            print::line(&snapshot.title),
+            style(print::line(&entry.id)).bold().to_string(),
+            print::ago(entry.at),
+            print::line(&entry.project),
+            Doomed { paths: Vec::new(), tips: tips.clone() }.tally(files.len()),
+            units::show_size(*bytes),
+            print::line(format!("{replaced}{}", entry.title())),
         ]
     };
-    print::table(["ID", "WHEN", "PROJECT", "KEEPS", "SIZE", "WHAT"], snapshots.iter().map(row));
-    say!("{}", style("\nNext: holdpoint undo ID").dim());
+    print::table(["ID", "WHEN", "PROJECT", "KEEPS", "SIZE", "WHAT"], restorable.iter().map(row));
+    say!("{}", style("\nNext: holdpoint undo ID. `holdpoint timeline` lists every change.").dim());
     Ok(())
 }

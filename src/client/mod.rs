@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::{self, Method};
 
+use crate::checkpoint::{News, Question};
 use crate::model::{DecisionForm, Draft, Ending, Parked, Request, Wait, units};
 use crate::state::instance::{self, DaemonStatus, Instance, NONCE_HEADER};
 use crate::state::{Paths, notes};
@@ -123,6 +124,16 @@ impl Client {
     /// Has the daemon approve the pending requests that grants now cover, and returns them.
     pub fn apply_grants(&self) -> Result<Vec<Request>, Failure> {
         self.post("/internal/grants/apply", &(), PATIENCE)
+    }
+
+    /// What has changed in a large tree. `None` if the daemon cannot watch it.
+    pub fn watch(&self, question: &Question) -> Result<Option<News>, Failure> {
+        self.post("/internal/watch", question, PATIENCE)
+    }
+
+    /// Has the inbox and the channels show the notice of this entry of the timeline.
+    pub fn announce_loss(&self, id: &str) -> Result<(), Failure> {
+        self.post("/internal/losses", &id, PATIENCE)
     }
 
     /// Has the daemon read the channels' settings again.

@@ -20,6 +20,7 @@ pub fn routes() -> Router<Arc<Daemon>> {
         .route("/internal/requests/{id}/wait", post(wait))
         .route("/internal/requests/{id}/close", post(close))
         .route("/internal/grants/apply", post(apply_grants))
+        .route("/internal/watch", post(super::watching::answer))
 }
 
 async fn park(

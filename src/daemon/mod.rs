@@ -10,6 +10,7 @@ mod refusal;
 mod reviewer;
 mod socket;
 mod store;
+mod watching;
 mod web;
 
 use std::fs;
@@ -36,6 +37,7 @@ pub struct Daemon {
     queue: Queue,
     viewers: watch::Sender<usize>,
     stations: channels::Stations,
+    watching: watching::Watching,
 }
 
 /// Serves until told to stop, or until long idle.
@@ -64,6 +66,7 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
         queue,
         viewers: watch::Sender::new(0),
         stations: channels::Stations::default(),
+        watching: watching::Watching::default(),
     });
     daemon.instance.announce(paths)?;
     channels::start(daemon.clone());
@@ -86,6 +89,7 @@ impl Daemon {
     /// Sleeps between changes, with no timer at all while every pending request has its hook.
     async fn tend_until_idle(&self, idle: Duration) {
         let (mut events, mut viewers) = (self.queue.subscribe(), self.viewers.subscribe());
+        let mut asked = self.watching.asked.subscribe();
         loop {
             let again = report(self.queue.tend()).flatten();
             let is_idle = again.is_none() && self.queue.count() == 0 && *viewers.borrow() == 0;
@@ -93,6 +97,7 @@ impl Daemon {
             tokio::select! {
                 _ = events.changed(), if again.is_none() => {}
                 _ = viewers.changed(), if again.is_none() => {}
+                _ = asked.changed(), if is_idle => {}
                 () = tokio::time::sleep(timer.unwrap_or_default()), if timer.is_some() => if is_idle { return },
             }
         }

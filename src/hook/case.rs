@@ -3,38 +3,38 @@
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 
+use super::checkpoints::Checkpoint;
 use super::{Judge, Run, last_resort, request};
 use crate::client::Client;
+use crate::model::record::Record;
 use crate::model::{Call, Origin, Request, Secrets, Verdict};
 use crate::policy::Judgement;
 use crate::process::Process;
 use crate::state::agents::{self, Agent};
 use crate::state::audit::{self, Entry, Outcome};
 use crate::state::notes::{Note, Notes, Stage};
-use crate::state::snapshots::{self, Inventory, Label};
 use crate::state::{self, env_files};
 
 /// Far more than judging takes. Past it, something is stuck.
 const JUDGING: Duration = Duration::from_secs(15);
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Prospect {
-    WillRun,
-    MayRun,
-}
 
 pub(super) struct Case<'a> {
     pub run: &'a Run,
     pub judge: Judge<'a>,
     pub call: Call,
     pub judgement: Judgement,
-    /// The id of its request, snapshot and audit entry.
+    /// The id of its request, its line in the log and its entry on the timeline.
     pub id: String,
     /// The pairing key of the call as the host sent it, if the person has edited it since.
     pub unedited: Option<String>,
+    /// The host has no dialog to show, so `ask` refuses the call.
+    pub is_headless: bool,
+    pub checkpoint: Checkpoint,
+    /// Set once the call is open on the timeline.
+    pub record: Option<Record>,
     secrets: OnceCell<Secrets>,
 }
 
@@ -51,6 +51,9 @@ impl<'a> Case<'a> {
             judgement,
             id: state::new_id()?,
             unedited: None,
+            is_headless: false,
+            checkpoint: Checkpoint::NotNeeded,
+            record: None,
             secrets: OnceCell::new(),
         })
     }
@@ -75,6 +78,7 @@ impl<'a> Case<'a> {
             parked: false,
             message: None,
             at: Timestamp::now(),
+            record: self.record.clone().filter(|record| record.id == self.id),
         }
     }
 
@@ -87,20 +91,6 @@ impl<'a> Case<'a> {
         // A question, a plan and a prompt of the host's own are held whatever policy says.
         let verdict = if outcome == Outcome::Held { Verdict::Hold } else { self.judgement.verdict };
         audit::append(&self.run.paths, &Entry { verdict, outcome, ..Entry::of(request) })
-    }
-
-    /// Keeps a snapshot of what the call would destroy, if that is anything.
-    pub fn snapshot(&self, prospect: Prospect) -> Result<Option<Inventory>> {
-        let (doomed, paths, limits) = (self.judgement.doomed(), &self.run.paths, &self.run.config.undo);
-        if doomed.is_empty() {
-            return Ok(None);
-        }
-        let Request { id, title, project, .. } = request::describe(self);
-        let take =
-            |inventory| snapshots::take(paths, Label { id, title, project }, &inventory).map(|()| inventory);
-        let inventory = Inventory::of(&doomed, limits).and_then(take).context("no snapshot could be kept")?;
-        snapshots::sweep(paths, limits, Some(&*self.id).filter(|_| prospect == Prospect::WillRun));
-        Ok(Some(inventory))
     }
 
     /// Whether the reviewer might settle the hold.

@@ -1,10 +1,8 @@
 //! What a file tool would change, as diffs for people to read.
 
 use std::path::Path;
-use std::time::Duration;
 
-use similar::TextDiff;
-
+use crate::model::text::unified_diff;
 use crate::model::{Change, Diff, Request, Secrets, text};
 use crate::state::files;
 
@@ -20,14 +18,14 @@ pub(super) fn of(changes: &[Change], request: &Request, secrets: &Secrets) -> Ve
             (Change::Edit { old, new, .. }, Ok(current))
                 if !old.is_empty() && current.matches(old).count() == 1 =>
             {
-                unified(&current, &current.replacen(old, new, 1))
+                unified_diff(&current, &current.replacen(old, new, 1))
             }
-            (Change::Edit { old, new, .. }, _) => unified(old, new),
-            (Change::Write { content, .. }, Ok(current)) => unified(&current, content),
+            (Change::Edit { old, new, .. }, _) => unified_diff(old, new),
+            (Change::Write { content, .. }, Ok(current)) => unified_diff(&current, content),
             (Change::Write { content, .. }, Err(_)) => {
-                format!("replaces a file that is not text\n{}", unified("", content))
+                format!("replaces a file that is not text\n{}", unified_diff("", content))
             }
-            (Change::Delete { .. }, Ok(current)) => unified(&current, ""),
+            (Change::Delete { .. }, Ok(current)) => unified_diff(&current, ""),
             (Change::Delete { .. }, Err(_)) => "deletes a file that is not text\n".to_owned(),
         };
         Diff {
@@ -36,9 +34,4 @@ pub(super) fn of(changes: &[Change], request: &Request, secrets: &Secrets) -> Ve
         }
     };
     changes.iter().map(diff).collect()
-}
-
-fn unified(old: &str, new: &str) -> String {
-    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old, new);
-    diff.unified_diff().missing_newline_hint(false).to_string()
 }

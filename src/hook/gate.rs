@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 
-use super::case::{Case, Prospect};
+use super::case::Case;
 use super::wait::{self, Manner};
-use super::{Run, wording};
+use super::{Run, checkpoints, wording};
 use crate::host::{Reply, Seat};
+use crate::model::record::Progress;
 use crate::model::{Call, Kind, Mode, Verdict};
+use crate::policy::Basis;
 use crate::state::audit::Outcome;
 use crate::state::config::OnTimeout;
 use crate::state::notes::Stage;
@@ -16,7 +18,8 @@ pub(super) fn on_call(run: &Run, call: Call, seat: Seat) -> Result<Reply> {
     if kind == Kind::Question && !run.config.questions {
         return Ok(Reply::Silent);
     }
-    let case = Case::open(run, call)?;
+    let mut case = Case::open(run, call)?;
+    checkpoints::before(&mut case);
     super::jail::issue_ticket(&case)?;
     match case.judgement.verdict {
         _ if kind != Kind::Approval => hold(case, seat),
@@ -25,21 +28,25 @@ pub(super) fn on_call(run: &Run, call: Call, seat: Seat) -> Result<Reply> {
                 // Not even a failure stops a call in this mode.
                 let _ = case.audit(Outcome::Observed);
             }
+            let_run(&mut case);
             Ok(Reply::Silent)
         }
         Verdict::Pass => {
-            protect(&case);
+            if case.judgement.deciding().any(|finding| finding.basis == Basis::Undoable) {
+                case.audit(Outcome::Allowed)?;
+            }
+            let_run(&mut case);
             Ok(Reply::Silent)
         }
-        Verdict::Allow => allow(&case),
+        Verdict::Allow => allow(&mut case),
         Verdict::Hold => hold(case, seat),
         Verdict::Deny => Ok(deny(&case)),
     }
 }
 
-pub(super) fn allow(case: &Case) -> Result<Reply> {
+pub(super) fn allow(case: &mut Case) -> Result<Reply> {
     case.audit(Outcome::Allowed)?;
-    protect(case);
+    let_run(case);
     Ok(Reply::Allow { reason: wording::allowed(case), command: None, message: None })
 }
 
@@ -49,15 +56,17 @@ pub(super) fn deny(case: &Case) -> Reply {
     Reply::Deny(wording::denied_by_policy(case))
 }
 
-/// Keeps a snapshot for a call that runs unasked. Nobody was promised one, so a failure stops nothing.
-fn protect(case: &Case) {
-    if let Ok(Some(_)) = case.snapshot(Prospect::WillRun) {
-        let _ = case.notes().write(&case.note(Stage::Running));
+/// Opens a call that runs unasked on the timeline. Without its note, the next checkpoint closes it.
+fn let_run(case: &mut Case) {
+    checkpoints::start(case, Progress::Running);
+    if case.record.is_some() {
+        let _ = case.notes().write(&case.note(Stage::Passed));
     }
 }
 
 fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
     let config = &case.run.config;
+    case.is_headless = matches!(seat, Seat::Away { .. });
     let window = config.window_for(case.call.kind());
     // A question or a plan has a dialog of its own.
     let has_dialog = case.call.kind() != Kind::Approval || case.run.host.can_ask();
@@ -72,15 +81,15 @@ fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
     };
     match seat {
         // Waiting here would lock the person out of their own terminal.
-        Seat::Desk if case.run.mirror => return leave_to_host(&case, Stage::Asked),
+        Seat::Desk if case.run.mirror => return leave_to_host(&mut case, Stage::Asked),
         Seat::Aside if case.run.mirror && has_dialog && !case.is_reviewed() && !case.is_watched() => {
-            return leave_to_host(&case, Stage::Waited);
+            return leave_to_host(&mut case, Stage::Waited);
         }
         _ if window.is_zero() && on_timeout == OnTimeout::Deny => {
             let _ = case.audit(Outcome::Expired);
             return Ok(Reply::Deny(wording::denied_by_timeout(&case, window)));
         }
-        _ if window.is_zero() => return leave_to_host(&case, Stage::Waited),
+        _ if window.is_zero() => return leave_to_host(&mut case, Stage::Waited),
         _ => {}
     }
     let deferred = case
@@ -94,11 +103,11 @@ fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
     wait::for_decision(case, Manner { window: Some(window), on_timeout, prompted: false, mirrored: false })
 }
 
-fn leave_to_host(case: &Case, stage: Stage) -> Result<Reply> {
+fn leave_to_host(case: &mut Case, stage: Stage) -> Result<Reply> {
     let shown_anyway = case.call.kind() != Kind::Approval && stage == Stage::Asked;
     case.audit(Outcome::Held)?;
+    // A Yes in the terminal runs the call at once, without a word to us.
+    checkpoints::start(case, Progress::Waiting);
     case.notes().write(&case.note(stage))?;
-    // A Yes in the terminal runs the call at once, so the snapshot cannot wait for it.
-    let kept = case.snapshot(Prospect::MayRun);
-    Ok(if shown_anyway { Reply::Silent } else { Reply::Ask(wording::ask(case, None, &kept)) })
+    Ok(if shown_anyway { Reply::Silent } else { Reply::Ask(wording::ask(case, None)) })
 }

@@ -3,12 +3,14 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::Result;
 
+use crate::checkpoint::Author;
 use crate::model::{Call, Grant, Kind, Mode, Origin, Part, Place, Project, Rule, Verdict};
 use crate::policy::{Judgement, Policy, ProjectPolicy};
-use crate::state::config::Config;
+use crate::state::config::{Config, WhenUndoable};
 use crate::state::{self, Paths, env_files, grants, tool_files};
 use crate::{effects, host, shell};
 
@@ -45,7 +47,7 @@ impl<'a> Judge<'a> {
             config: paths.config.clone(),
             binary: Paths::binary().ok(),
             secrets: env_files::secrets,
-            authorship: std::rc::Rc::new(BirthTimes(origin.transcript.clone())),
+            authorship: Rc::new(Author::new(paths, &origin.session)),
             tools: tool_files::library(paths, project.as_ref()).into(),
         };
         Self { paths, config, context, hypothetical: false, project, place }
@@ -89,6 +91,19 @@ impl<'a> Judge<'a> {
 
     pub fn matches(&self, rule: &Rule, call: &Call) -> Result<bool> {
         Ok(self.policy(&[]).matches(rule, call, &self.parts(call)?))
+    }
+
+    /// The user's choice, unless the project's is stricter.
+    pub fn when_undoable(&self) -> WhenUndoable {
+        let of_project = || {
+            self.project.as_ref().map_or(Ok(None), |project| Ok(Config::of_project(project)?.when_undoable))
+        };
+        match self.config.when_undoable.unwrap_or_default() {
+            WhenUndoable::Hold => WhenUndoable::Hold,
+            chosen => {
+                of_project().map_or_else(|_: anyhow::Error| WhenUndoable::Hold, |own| own.unwrap_or(chosen))
+            }
+        }
     }
 
     /// The user's policy, without any project's.
@@ -152,30 +167,5 @@ impl<'a> Judge<'a> {
         words.sort_unstable();
         words.dedup();
         grants::load_mentioning(self.paths, &words)
-    }
-}
-
-/// Authorship by file times, counted from the birth of the session's transcript.
-#[derive(Debug)]
-struct BirthTimes(Option<PathBuf>);
-
-impl BirthTimes {
-    fn is_later(&self, time: std::io::Result<std::time::SystemTime>) -> bool {
-        let start = self.0.as_ref().and_then(|transcript| transcript.metadata().ok()?.created().ok());
-        time.ok().zip(start).is_some_and(|(time, start)| time > start)
-    }
-}
-
-impl crate::model::Authorship for BirthTimes {
-    fn is_own(&self, path: &std::path::Path) -> bool {
-        self.is_later(path.symlink_metadata().and_then(|found| found.created()))
-    }
-
-    fn is_touched(&self, path: &std::path::Path) -> bool {
-        use std::os::unix::fs::MetadataExt;
-        let changed = |found: std::fs::Metadata| {
-            std::time::Duration::new(found.ctime() as u64, found.ctime_nsec() as u32)
-        };
-        self.is_later(path.symlink_metadata().map(|found| std::time::UNIX_EPOCH + changed(found)))
     }
 }

@@ -1,16 +1,17 @@
-//! What the host reports around calls: closes requests, settles snapshots and clears grants.
+//! What the host reports around calls: closes requests, takes checkpoints and clears grants.
 
 use anyhow::Result;
 
+use super::checkpoints::{self, Boundary};
 use super::{Run, case};
 use crate::client::Client;
 use crate::host::Lifecycle;
 use crate::model::{Call, Ending, Origin, Scope};
 use crate::state::notes::{self, Note, Notes, Stage};
-use crate::state::{grants, ledger, snapshots};
+use crate::state::{grants, ledger, warnings};
 
-/// Returns what the model should be told.
-pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<Vec<String>> {
+/// Returns what the model should be told. `goes_on` says that the reported call is still running.
+pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle, goes_on: bool) -> Result<Vec<String>> {
     let (paths, session) = (&run.paths, &origin.session);
     let notes = Notes::of(paths, session);
     // A deferred call ends its session, and must outlive it.
@@ -23,23 +24,34 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<V
             case::register(run, origin)?;
             notes::sweep(paths);
             ledger::sweep(paths);
-            snapshots::sweep(paths, &run.config.undo, None);
+            warnings::sweep(paths);
+            checkpoints::between_turns(run, origin, Boundary::SessionStart);
             grants::sweep(paths)?;
         }
         Lifecycle::TurnStart(prompt) => {
             let recorded = prompt
                 .filter(|_| run.config.reviewer.is_some())
                 .map(|prompt| ledger::append(paths, session, run.secrets_near(origin).mask(&prompt)));
+            checkpoints::between_turns(run, origin, Boundary::TurnStart);
             end_turns(origin.turn.as_ref())?;
             recorded.transpose()?;
         }
-        Lifecycle::TurnEnd => end_turns(None)?,
+        Lifecycle::TurnEnd => {
+            checkpoints::between_turns(run, origin, Boundary::End);
+            end_turns(None)?;
+        }
         Lifecycle::CallsEnded(calls) => {
             let mut messages = Vec::new();
             for (call, ending) in calls {
                 // Where calls have no ids, an older note may be about the same call, refused before.
                 if let Some(note) = open().rfind(|note| is_about(note, &call)) {
-                    close(run, &notes, &note, &ending);
+                    close(
+                        run,
+                        &notes,
+                        &note,
+                        &ending,
+                        goes_on || call.command().is_some_and(has_background_job),
+                    );
                     // An edit that came too late is not what ran.
                     messages.extend(note.message.filter(|_| note.pairs.last() == Some(&call.pairing_key())));
                 }
@@ -49,12 +61,14 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle) -> Result<V
         Lifecycle::Interrupted(ending) => {
             open()
                 .filter(|note| note.agent == origin.agent)
-                .for_each(|note| close(run, &notes, &note, &ending));
+                .for_each(|note| close(run, &notes, &note, &ending, false));
             end_turns(None)?;
         }
         Lifecycle::SessionEnd => {
-            open().for_each(|note| close(run, &notes, &note, &Ending::Unknown));
-            grants::clear(paths, session, |_| true)?;
+            open().for_each(|note| close(run, &notes, &note, &Ending::Unknown, false));
+            let cleared = grants::clear(paths, session, |_| true);
+            checkpoints::between_turns(run, origin, Boundary::End);
+            cleared?;
         }
     }
     Ok(Vec::new())
@@ -67,15 +81,15 @@ fn is_about(note: &Note, call: &Call) -> bool {
     }
 }
 
+/// Whether a line may start something with `&`. A false alarm only keeps its call open a little longer.
+fn has_background_job(command: &str) -> bool {
+    command.replace("&&", "").replace(">&", "").replace("&>", "").replace("|&", "").contains('&')
+}
+
 /// Each step is worth taking whether or not the others work.
-fn close(run: &Run, notes: &Notes, note: &Note, ending: &Ending) {
-    if let Ending::Ran { .. } = ending {
-        let _ = snapshots::mark_ran(&run.paths, &note.id);
-        if snapshots::exists(&run.paths, &note.id) {
-            snapshots::sweep(&run.paths, &run.config.undo, None);
-        }
-    } else {
-        snapshots::discard_if_unused(&run.paths, &note.id);
+fn close(run: &Run, notes: &Notes, note: &Note, ending: &Ending, goes_on: bool) {
+    if let Some(record) = &note.record {
+        checkpoints::after(run, record, ending, goes_on);
     }
     if note.parked {
         let _ = Client::start(&run.paths).map(|client| client.close(&note.id, ending));

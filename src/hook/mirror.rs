@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::case::Case;
 use super::wait::{self, Manner};
-use super::{Run, gate};
+use super::{Run, checkpoints, gate};
 use crate::host::{Reply, Seat};
 use crate::model::{Call, Kind, Mode, Verdict, units};
 use crate::policy::Basis;
@@ -40,7 +40,10 @@ pub(super) fn on_prompt(run: &Run, call: Call, seat: Seat, planning: bool) -> Re
             });
         }
         // An `allow` rule yields to the host's own `ask` rules. A grant was given to just this prompt.
-        _ if case.judgement.verdict == Verdict::Allow && by_grant && !planning => return gate::allow(&case),
+        _ if case.judgement.verdict == Verdict::Allow && by_grant && !planning => {
+            checkpoints::retake(&mut case);
+            return gate::allow(&mut case);
+        }
         _ => {}
     }
     let window = match seat {
@@ -50,6 +53,7 @@ pub(super) fn on_prompt(run: &Run, call: Call, seat: Seat, planning: bool) -> Re
         Seat::Aside | Seat::Away { .. } if !case.is_watched() => return Ok(Reply::Silent),
         _ => Some(window),
     };
+    checkpoints::before(&mut case);
     wait::for_decision(
         case,
         Manner { window, on_timeout: OnTimeout::Ask, prompted: true, mirrored: seat == Seat::Desk },
@@ -60,7 +64,7 @@ pub(super) fn on_prompt(run: &Run, call: Call, seat: Seat, planning: bool) -> Re
 fn claim_note(case: &mut Case) -> Result<Option<Note>> {
     let (notes, pair, now) = (case.notes(), case.call.pairing_key(), Timestamp::now());
     let fits = |note: &Note| {
-        let open = matches!(note.stage, Stage::Asked | Stage::Waited | Stage::Approved(_));
+        let open = matches!(note.stage, Stage::Passed | Stage::Asked | Stage::Waited | Stage::Approved(_));
         open && note.pairs.last() == Some(&pair) && units::between(note.at, now) < FRESH
     };
     let Some(note) = notes.all().into_iter().rfind(|note| fits(note) && notes.take(&note.id)) else {
@@ -68,8 +72,9 @@ fn claim_note(case: &mut Case) -> Result<Option<Note>> {
     };
     notes.write(&Note { stage: Stage::Running, ..note.clone() })?;
     // A request that has been decided keeps its id. If this prompt is parked, it is as a new one.
-    if note.stage == Stage::Asked {
+    if matches!(note.stage, Stage::Passed | Stage::Asked) {
         case.id.clone_from(&note.id);
+        case.record.clone_from(&note.record);
     }
     case.call.id.clone_from(&note.call);
     Ok(Some(note))

@@ -1,7 +1,9 @@
 //! A payload in, one reply out. Every failure on the way becomes the fallback, here.
 
 mod case;
+mod checkpoints;
 mod diff;
+mod expectation;
 mod gate;
 pub mod input;
 mod jail;
@@ -23,7 +25,7 @@ use anyhow::Result;
 
 pub use judge::Judge;
 
-use crate::host::{self, Host, Occasion, Payload, Reply};
+use crate::host::{self, Host, Occasion, Payload, Remarks, Reply};
 use crate::model::{Json, Kind, Mode, Origin, Secrets, text};
 use crate::state::config::Config;
 use crate::state::{Paths, env_files, project};
@@ -48,6 +50,7 @@ struct Run {
     mirror: bool,
     /// When the hook must have replied.
     deadline: Instant,
+    remarks: Remarks,
 }
 
 impl Run {
@@ -66,7 +69,7 @@ pub fn run(options: &Options, usage: Result<()>) {
         let payload = Payload::new(json, options.host, options.event.as_deref());
         let allowed = time_allowed(options, payload.host);
         let deadline = started + allowed - (allowed / 10).min(Duration::from_secs(5));
-        last_resort::prepare(|cause| render(&payload, &fallback(cause)), deadline);
+        last_resort::prepare(|cause| render(&payload, &fallback(cause), &Remarks::default()), deadline);
         (payload, deadline)
     };
     last_resort::install();
@@ -75,13 +78,14 @@ pub fn run(options: &Options, usage: Result<()>) {
         Ok(json) => (ready(json), Ok(())),
         Err(error) => (unread, Err(error)),
     };
+    let remarks = Remarks::default();
     let respond = || {
-        let reply = usage.and(read).and_then(|()| respond(&payload, options, deadline));
+        let reply = usage.and(read).and_then(|()| respond(&payload, options, deadline, &remarks));
         enforceable(&payload, reply.unwrap_or_else(|error| failed(&format!("{error:#}"))))
     };
     let reply = panic::catch_unwind(AssertUnwindSafe(respond))
         .unwrap_or_else(|_| failed("internal error (a panic); please report it"));
-    last_resort::speak(&render(&payload, &reply));
+    last_resort::speak(&render(&payload, &reply, &remarks));
 }
 
 /// `--deadline` speaks of the timeout in one host's entry. Another host that runs it may keep its own.
@@ -112,11 +116,11 @@ fn fallback(cause: &str) -> Reply {
     Reply::Ask(format!("holdpoint failed, so it asks: {}", text::one_line(cause, 1000)))
 }
 
-fn render(payload: &Payload, reply: &Reply) -> Vec<u8> {
-    payload.encode(reply).map(|output| format!("{output}\n").into_bytes()).unwrap_or_default()
+fn render(payload: &Payload, reply: &Reply, remarks: &Remarks) -> Vec<u8> {
+    payload.encode_with(reply, remarks).map(|output| format!("{output}\n").into_bytes()).unwrap_or_default()
 }
 
-fn respond(payload: &Payload, options: &Options, deadline: Instant) -> Result<Reply> {
+fn respond(payload: &Payload, options: &Options, deadline: Instant, remarks: &Remarks) -> Result<Reply> {
     let paths = Paths::from_env()?;
     let config = options.config.clone().map_or_else(|| Config::load(&paths), Ok);
     match config.as_ref().map(|config| config.mode) {
@@ -126,7 +130,14 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant) -> Result<Re
     }
     #[cfg(debug_assertions)]
     last_resort::fail_if_asked();
-    let run = |paths, config| Run { paths, config, host: payload.host, mirror: options.mirror, deadline };
+    let run = |paths, config| Run {
+        paths,
+        config,
+        host: payload.host,
+        mirror: options.mirror,
+        deadline,
+        remarks: remarks.clone(),
+    };
     match payload.decode()? {
         Occasion::Call(call, seat) => gate::on_call(&run(paths, config?), call, seat),
         Occasion::Prompt { call, seat, planning } => {
@@ -137,7 +148,7 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant) -> Result<Re
             let run = run(paths, config.unwrap_or_default());
             // A failure of the jail's must not keep requests from being closed.
             let of_jail = jail::on_event(&run, payload, &origin, &event);
-            let mut messages = lifecycle::on_event(&run, &origin, event)?;
+            let mut messages = lifecycle::on_event(&run, &origin, event, run.host.goes_on(payload))?;
             messages.extend(of_jail?);
             Ok(results::reply(&run, payload, &origin, messages))
         }

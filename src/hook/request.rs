@@ -5,10 +5,9 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::case::Case;
-use super::diff;
-use crate::model::{Action, Draft, Kind, Request, Scope, Subject, Terms, Undo, Verdict, text};
+use super::{checkpoints, diff};
+use crate::model::{Action, Draft, Kind, Request, Scope, Subject, Terms, Verdict, text};
 use crate::policy::{self, Basis, Finding};
-use crate::state::snapshots::Inventory;
 
 /// As much of a request as the audit log and the replies need.
 pub(super) fn describe(case: &Case) -> Request {
@@ -48,7 +47,7 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
         text::sha256(format!("{:?}", (identity, &call.origin.cwd, stakes.keys().collect::<Vec<_>>())));
     request.input = call.input.value().clone();
     request.command = call.command().map(str::to_owned);
-    request.undo = undo(case);
+    request.undo = checkpoints::undo(case);
     match &call.action {
         Action::Ask(questions) => request.questions.clone_from(questions),
         Action::Plan(plan) => request.plan = Some(plan.clone()),
@@ -113,6 +112,7 @@ fn wanted(case: &Case, everything: bool) -> Option<Vec<Subject>> {
         match (&finding.basis, judgement.effect(finding)) {
             // The user's rules come before grants, so a grant could not change their verdict.
             (Basis::Rule { .. }, _) if finding.verdict != Verdict::Allow => None,
+            (Basis::NotKept(_), _) => None,
             _ if everything && part.redirects => None,
             (_, Some(_)) if everything && !policy::does_no_more(&case.call, part) => None,
             (_, Some(effect)) => policy::subject_of(part, effect).map(|subject| vec![subject]),
@@ -143,28 +143,4 @@ fn widen(case: &Case, subject: &Subject) -> Subject {
     };
     let folder = path.parent().filter(|_| !path.is_dir()).filter(is_narrow).unwrap_or(path);
     Subject::Folder { folder: folder.to_owned() }
-}
-
-fn undo(case: &Case) -> Option<Undo> {
-    let mut effects = case.judgement.parts.iter().flat_map(|part| &part.effects);
-    let beyond = effects.find(|effect| !effect.is_reversible());
-    let doomed = case.judgement.doomed();
-    if doomed.is_empty() {
-        let detail = "a snapshot can only bring back local work that is known beforehand".to_owned();
-        return beyond.map(|_| Undo { possible: false, detail });
-    }
-    let kept = match Inventory::of(&doomed, &case.run.config.undo) {
-        Ok(kept) => kept,
-        Err(error) => return Some(no_undo(&error)),
-    };
-    let limit = match (&kept.shortfall, beyond) {
-        (Some(why), _) => format!(", but not the git history, as {why}"),
-        (None, Some(effect)) => format!(", but cannot reverse: {}", effect.title),
-        (None, None) => String::new(),
-    };
-    Some(Undo { possible: limit.is_empty(), detail: format!("a snapshot keeps {kept}{limit}") })
-}
-
-pub(super) fn no_undo(error: &anyhow::Error) -> Undo {
-    Undo { possible: false, detail: format!("{error:#}") }
 }

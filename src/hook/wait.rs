@@ -5,15 +5,19 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
-use super::case::{self, Case, Prospect};
+use super::case::{self, Case};
+use super::checkpoints::{self, Checkpoint};
 use super::{gate, parking, request, wording};
 use crate::client::PATIENCE;
 use crate::host::{self, Reply};
-use crate::model::{BY_GRANT, BY_TERMINAL, Decision, Draft, Kind, Parked, Request, Status, Verdict, Wait};
+use crate::model::record::Progress;
+use crate::model::{
+    BY_GRANT, BY_TERMINAL, Decision, Draft, Ending, Kind, Parked, Request, Status, Verdict, Wait,
+};
+use crate::state;
 use crate::state::audit::Outcome;
 use crate::state::config::OnTimeout;
 use crate::state::notes::{self, Note, Stage};
-use crate::state::{self, snapshots};
 
 #[derive(Clone, Copy)]
 pub(super) struct Manner {
@@ -32,8 +36,7 @@ pub(super) fn for_decision(mut case: Case, manner: Manner) -> Result<Reply> {
     let reply = decide(&mut case, manner);
     if reply.is_err() {
         // The fallback puts the call before a person, who may say yes.
-        let _ = case.notes().write(&Note { parked: true, ..case.note(Stage::Waited) });
-        let _ = case.snapshot(Prospect::MayRun);
+        let _ = leave_to_dialog(&mut case);
     }
     reply
 }
@@ -73,13 +76,17 @@ fn decide(case: &mut Case, manner: Manner) -> Result<Reply> {
             Verdict::Hold if by_grant || !more.is_empty() => {
                 replaces = Some((request.id.clone(), wording::changed(&more, edit.is_some())));
                 case.notes().take(&case.id);
-                snapshots::discard_if_unused(&case.run.paths, &case.id);
                 case.id = state::new_id()?;
+                checkpoints::retake(case);
             }
             verdict => {
-                let command = case.call.command().filter(|command| Some(*command) != original.as_deref());
-                let message = wording::to_model(command, note.as_deref());
-                keep_promised_snapshot(case, manner, &request)?;
+                let command = case
+                    .call
+                    .command()
+                    .map(str::to_owned)
+                    .filter(|_| case.call.command() != original.as_deref());
+                let message = wording::to_model(command.as_deref(), note.as_deref());
+                start_as_promised(case, &request)?;
                 super::jail::issue_ticket(case)?;
                 // An answer to a prompt has no room for a message, so that waits for the call's end.
                 let stage =
@@ -89,52 +96,55 @@ fn decide(case: &mut Case, manner: Manner) -> Result<Reply> {
                 if by_grant && verdict == Verdict::Pass {
                     return Ok(Reply::Silent);
                 }
-                return Ok(Reply::Allow {
-                    reason: wording::approved(&request),
-                    command: command.map(str::to_owned),
-                    message,
-                });
+                return Ok(Reply::Allow { reason: wording::approved(&request), command, message });
             }
         }
     }
 }
 
 /// Drafts the request, and leaves the traces that must be there before anyone can decide it.
-fn prepare(case: &Case, manner: Manner, replaces: Option<(String, String)>) -> Result<(Draft, Wait)> {
+fn prepare(case: &mut Case, manner: Manner, replaces: Option<(String, String)>) -> Result<(Draft, Wait)> {
     let left = case.run.deadline.saturating_duration_since(Instant::now());
     // The daemon needs some of it to record the end of the wait, and to say so.
     let left = left - PATIENCE.min(left / 3);
     let time = manner.window.map_or(left, |window| window.min(left));
+    if manner.mirrored {
+        checkpoints::start(case, Progress::Waiting);
+    }
     let mut draft = request::draft(case, manner.prompted);
+    // A hook may wait for hours, and needs no store meanwhile.
+    case.checkpoint = Checkpoint::NotNeeded;
     draft.request.mirrored = manner.mirrored;
     draft.request.expires_at = manner.window.and_then(|_| Timestamp::now().checked_add(time).ok());
     (draft.request.supersedes, draft.request.changed) = replaces.unzip();
     case.audit_as(&draft.request, Outcome::Held)?;
     if manner.mirrored {
         case.notes().write(&Note { parked: true, ..case.note(Stage::Running) })?;
-        if !snapshots::exists(&case.run.paths, &case.id)
-            && let Err(error) = case.snapshot(Prospect::MayRun)
-        {
-            draft.request.undo = Some(request::no_undo(&error));
-        }
     }
     Ok((draft, Wait { time, defer: manner.on_timeout == OnTimeout::Defer }))
 }
 
 /// A yes to something that could be undone is no yes to something that cannot.
-fn keep_promised_snapshot(case: &Case, manner: Manner, request: &Request) -> Result<()> {
-    // If the terminal said yes first, the call is under way, and a new snapshot would miss files.
-    if manner.mirrored && snapshots::has_losses(&case.run.paths, &case.id) {
-        return Ok(());
-    }
-    match case.snapshot(Prospect::WillRun) {
-        Err(error) if request.undo.as_ref().is_some_and(|undo| undo.possible) => Err(error),
-        _ => Ok(()),
+fn start_as_promised(case: &mut Case, request: &Request) -> Result<()> {
+    checkpoints::retake(case);
+    checkpoints::start(case, Progress::Running);
+    let was_promised = request.undo.as_ref().is_some_and(|undo| undo.possible) && case.unedited.is_none();
+    match checkpoints::undo(case)
+        .filter(|undo| !undo.possible && was_promised && !case.judgement.doomed().is_empty())
+    {
+        Some(undo) => bail!("it was approved as something that can be undone, but {}", undo.detail),
+        None => Ok(()),
     }
 }
 
-fn unapproved(case: &Case, manner: Manner, request: &Request, waited: Duration) -> Result<Reply> {
-    let leave = |stage| case.notes().write(&Note { parked: true, ..case.note(stage) });
+/// The host is to ask a person, who may say yes.
+fn leave_to_dialog(case: &mut Case) -> Result<()> {
+    checkpoints::retake(case);
+    checkpoints::start(case, Progress::Waiting);
+    case.notes().write(&Note { parked: true, ..case.note(Stage::Waited) })
+}
+
+fn unapproved(case: &mut Case, manner: Manner, request: &Request, waited: Duration) -> Result<Reply> {
     let by_terminal = request.decided_by.as_deref() == Some(BY_TERMINAL);
     let timed_out = matches!(request.status, Status::Pending | Status::Expired);
     let reply = match (request.status, &request.decision) {
@@ -150,21 +160,25 @@ fn unapproved(case: &Case, manner: Manner, request: &Request, waited: Duration) 
             Reply::Deny(wording::denied(request, reason.as_deref()))
         }
         (Status::Pending, _) if request.deferred && manner.on_timeout == OnTimeout::Defer => {
-            return leave(Stage::Deferred).map(|()| Reply::Defer);
+            return case
+                .notes()
+                .write(&Note { parked: true, ..case.note(Stage::Deferred) })
+                .map(|()| Reply::Defer);
         }
         _ if timed_out && manner.on_timeout == OnTimeout::Deny => {
             Reply::Deny(wording::denied_by_timeout(case, waited))
         }
         _ if manner.mirrored => return Ok(Reply::Silent),
         _ => {
-            leave(Stage::Waited)?;
+            leave_to_dialog(case)?;
             let why = wording::undecided(request, waited);
-            return Ok(Reply::Ask(wording::ask(case, Some(&why), &case.snapshot(Prospect::MayRun))));
+            return Ok(Reply::Ask(wording::ask(case, Some(&why))));
         }
     };
     // The mirror's note stays until the host says which answer came first.
     if !manner.mirrored {
         case.notes().take(&case.id);
+        case.record.iter().for_each(|record| checkpoints::after(case.run, record, &Ending::Refused, false));
     }
     Ok(reply)
 }

@@ -3,13 +3,10 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
-
 use super::case::Case;
-use super::request;
-use crate::host::reasons::NO_DETOUR;
-use crate::model::{BY_REVIEWER, Kind, Request, Status, text, units};
-use crate::state::snapshots::Inventory;
+use super::{checkpoints, request};
+use crate::host::reasons::{self, NO_DETOUR};
+use crate::model::{BY_REVIEWER, Kind, Request, Status, Undo, text, units};
 
 const MOST_LINES: usize = 6;
 
@@ -31,15 +28,23 @@ fn stakes(case: &Case) -> String {
 }
 
 /// For the host's dialog. Without one, it is the whole error that the model reads.
-pub(super) fn ask(case: &Case, why: Option<&str>, snapshot: &Result<Option<Inventory>>) -> String {
+pub(super) fn ask(case: &Case, why: Option<&str>) -> String {
     let lead =
         why.map_or("holdpoint holds this for the user:".to_owned(), |why| format!("holdpoint: {why}."));
-    let undo = match snapshot {
-        Ok(Some(kept)) => format!("\n`holdpoint undo {}` would bring back {kept}.", case.id),
-        Ok(None) => String::new(),
-        Err(error) => format!("\nIt cannot be undone: {}.", text::one_line(&format!("{error:#}"), 400)),
-    };
-    format!("{lead}\n{}{undo}", stakes(case))
+    let asked = format!("{lead}\n{}", stakes(case));
+    let has_stakes = !case.judgement.doomed().is_empty();
+    match checkpoints::undo(case).filter(|_| has_stakes) {
+        _ if case.is_headless && case.call.kind() == Kind::Approval => reasons::unasked(&asked),
+        // The reply becomes a deny, and a call that does not run has nothing to undo.
+        _ if !case.run.host.can_ask() => asked,
+        Some(Undo { possible: true, detail }) => {
+            format!("{asked}\n`holdpoint undo {}` would take it back: {detail}.", case.id)
+        }
+        Some(Undo { detail, .. }) => {
+            format!("{asked}\nIt cannot be undone in full: {}.", text::one_line(&detail, 400))
+        }
+        None => asked,
+    }
 }
 
 pub(super) fn undecided(request: &Request, waited: Duration) -> String {

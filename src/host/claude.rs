@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::shell::{Needs, Output, Script, Shell};
-use super::{Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common};
+use super::{ContextField, Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common};
 use crate::model::{
     Action, Answer, Call, Change, Choice, Ending, Json, Origin, Question, Setup, check_questions,
 };
@@ -100,6 +100,19 @@ impl Host for Claude {
             _ => return None,
         };
         Some(common::output(event, fields))
+    }
+
+    fn context_field(&self, payload: &Payload) -> ContextField {
+        let events = [PRE_TOOL_USE, "PostToolUse", "PostToolUseFailure", "PostToolBatch", "UserPromptSubmit"];
+        common::context_field(payload.event.as_deref().unwrap_or(PRE_TOOL_USE), &events)
+    }
+
+    fn goes_on(&self, payload: &Payload) -> bool {
+        let json = &payload.json;
+        json["tool_name"] == "Monitor"
+            || (json["tool_name"] == "Bash"
+                && (json.field("tool_input")["run_in_background"] == true
+                    || json.field("tool_response")["backgroundTaskId"].is_string()))
     }
 
     fn timeout(&self) -> Duration {

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::launcher::Launcher;
-use super::{Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
+use super::{
+    ContextField, Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons,
+};
 use crate::model::{Action, Call, Ending, Json, Origin, Setup, patch, text};
 use crate::process::variable;
 
@@ -70,6 +72,13 @@ impl Host for Codex {
             }
             _ => None,
         }
+    }
+
+    fn context_field(&self, payload: &Payload) -> ContextField {
+        common::context_field(
+            payload.event.as_deref().unwrap_or(PRE_TOOL_USE),
+            &[PRE_TOOL_USE, POST_TOOL_USE, "UserPromptSubmit"],
+        )
     }
 
     fn timeout(&self) -> Duration {

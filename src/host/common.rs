@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::fields::Fields;
-use super::{Lifecycle, Occasion};
+use super::{ContextField, Lifecycle, Occasion};
 use crate::model::{Action, Call, Choice, Ending, Json, Origin, Question};
 
 /// The fields that every host sends. Each adds its own.
@@ -16,7 +16,6 @@ pub fn origin(host: &'static str, json: &Json) -> Result<Origin> {
         session: json.optional("session_id")?.unwrap_or_default(),
         agent: json.optional("agent_id")?,
         cwd: json.optional_path("cwd")?,
-        transcript: json.optional_path("transcript_path")?,
         ..Origin::default()
     })
 }
@@ -80,6 +79,11 @@ pub fn output(event: &str, fields: Value) -> Value {
         output.shift_insert(0, "hookEventName".into(), event.into());
     }
     json!({"hookSpecificOutput": output})
+}
+
+/// For a host that takes `additionalContext` in the output of these events.
+pub fn context_field(event: &str, events: &[&str]) -> ContextField {
+    if events.contains(&event) { ContextField::Specific(event.to_owned()) } else { ContextField::None }
 }
 
 /// Strict hosts refuse a field that is null.

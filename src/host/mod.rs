@@ -8,6 +8,7 @@ mod fields;
 mod gemini;
 mod launcher;
 pub mod reasons;
+mod remarks;
 mod shell;
 
 use std::path::Path;
@@ -16,6 +17,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use remarks::ContextField;
+pub use remarks::Remarks;
 pub use shell::{Output, Shell};
 
 use crate::model::{Action, Answer, Call, Ending, Json, Origin, Setup};
@@ -46,6 +49,14 @@ pub trait Host: Sync {
 
     /// What to print, if anything. This must work on a payload that could not be read or decoded.
     fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value>;
+
+    /// Where this event's output can carry a message for the model.
+    fn context_field(&self, payload: &Payload) -> ContextField;
+
+    /// Whether the call that this event reports has only been started, and goes on in the background.
+    fn goes_on(&self, _payload: &Payload) -> bool {
+        false
+    }
 
     /// How long the host lets a hook run by default, before it goes on without it.
     fn timeout(&self) -> Duration;
@@ -196,6 +207,10 @@ impl Payload {
 
     pub fn encode(&self, reply: &Reply) -> Option<Value> {
         self.host.encode(self, reply)
+    }
+
+    pub fn encode_with(&self, reply: &Reply, remarks: &Remarks) -> Option<Value> {
+        remarks.added_to(self.encode(reply), self.host.context_field(self))
     }
 }
 

@@ -28,8 +28,6 @@ pub struct Origin {
     pub cwd: Option<PathBuf>,
     /// The folder that the agent was started in, where the host says.
     pub workspace: Option<PathBuf>,
-    /// The session's transcript, whose birth marks the start of the session.
-    pub transcript: Option<PathBuf>,
 }
 
 /// What a call does. Paths are as the host sent them, so they may be relative to the call's `cwd`.

@@ -1,21 +1,30 @@
-//! What a call would destroy on this machine, and so what a snapshot is to keep.
+//! What a call would destroy on this machine, and so what its checkpoint must have.
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::text;
+
 #[derive(Debug, Default)]
 pub struct Doomed {
     /// Files, symlinks and git folders whose contents exist nowhere else.
     pub paths: Vec<PathBuf>,
-    /// What goes with them and is no loss in itself: committed files, empty files and empty folders.
-    pub spares: Vec<PathBuf>,
     pub tips: Vec<Tip>,
 }
 
 impl Doomed {
     pub fn is_empty(&self) -> bool {
         self.paths.is_empty() && self.tips.is_empty()
+    }
+
+    /// "2 files and 1 stash", where the paths come to that many files.
+    pub fn tally(&self, files: usize) -> String {
+        let stashes = self.tips.iter().filter(|tip| matches!(tip.of, Ref::Stash(_))).count();
+        let counts = [(files, "file"), (stashes, "stash"), (self.tips.len() - stashes, "branch")];
+        text::listed(
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| text::count(*count, noun)),
+        )
     }
 }
 

@@ -100,7 +100,7 @@ pub struct Effect {
     #[serde(skip)]
     pub opens: Option<Opening>,
     /// The local files, symlinks and git folders whose contents would be lost, by absolute path.
-    /// They are what a snapshot keeps, and an approval lapses when one is added.
+    /// A checkpoint must have them, and an approval lapses when one is added.
     #[serde(skip)]
     pub loses: Vec<PathBuf>,
     /// The same for stashes and branches.
@@ -118,7 +118,7 @@ pub enum Opening {
 }
 
 impl Effect {
-    /// Whether a snapshot of what it lists would take it all back.
+    /// Whether a checkpoint of what it lists would take it all back.
     pub fn is_reversible(&self) -> bool {
         !self.loses_more && (!self.loses.is_empty() || !self.strands.is_empty())
     }

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::time::Duration;
 
 use sha2::{Digest, Sha256};
+use similar::TextDiff;
 
 /// Spells out control, bidirectional and zero-width characters, so that text cannot restyle a
 /// terminal or read as something it is not. Newlines and tabs stay.
@@ -108,6 +110,12 @@ pub fn toml_error(text: &str, error: &toml::de::Error) -> String {
     let why =
         if is_lone_table { &format!("write [{header}], as there may be several") } else { error.message() };
     format!("line {line}, column {column}: {}", why.trim())
+}
+
+/// The hunks of a unified diff, without file headers.
+pub fn unified_diff(old: &str, new: &str) -> String {
+    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old, new);
+    diff.unified_diff().missing_newline_hint(false).to_string()
 }
 
 /// The SHA-256 of some bytes, in hexadecimal.

@@ -27,10 +27,17 @@ pub struct Finding {
 pub enum Basis {
     Nothing,
     BuiltIn(EffectId),
-    Rule { name: String, reason: Option<String> },
+    Rule {
+        name: String,
+        reason: Option<String>,
+    },
     Grant(String),
     UnlistedProgram,
     ReadOutside,
+    /// It would pass if it could be undone. With why it cannot.
+    NotKept(String),
+    /// It would be held, but for `when_undoable = "notify"`.
+    Undoable,
 }
 
 impl Basis {
@@ -48,6 +55,8 @@ impl fmt::Display for Basis {
             Self::Rule { name, reason: None } => write!(f, "{name}"),
             Self::Grant(id) => write!(f, "grant {id}"),
             Self::UnlistedProgram => write!(f, "strict mode: the program is not in `programs`"),
+            Self::NotKept(why) => write!(f, "{why}"),
+            Self::Undoable => write!(f, "it can be undone, and `when_undoable` is \"notify\""),
             Self::ReadOutside => write!(f, "strict mode: a read outside the project"),
         }
     }
@@ -66,6 +75,46 @@ impl Judgement {
             strictest => strictest.unwrap_or(Verdict::Pass),
         };
         Self { verdict, parts, findings }
+    }
+
+    /// Holds each part that passes only because a checkpoint would keep what it removes.
+    pub fn hold_excused(&mut self, basis: &Basis) {
+        for (part, _) in self.parts.iter().enumerate().filter(|(_, part)| !part.removes_own.is_empty()) {
+            self.findings.push(Finding { part, effect: None, verdict: Verdict::Hold, basis: basis.clone() });
+            self.verdict = self.verdict.max(Verdict::Hold);
+        }
+    }
+
+    /// Lets a held call pass if all that it is held for is a loss that a checkpoint would take back. A hold
+    /// by a rule stands, and so does one for a change outside the project or to the gate.
+    pub fn pass_if_undoable(&mut self) {
+        use EffectId::{
+            DbDeleteRows, DbDrop, DbReset, FsDelete, FsOverwrite, GitDeleteRef, GitDiscard, GitDropStash,
+            GitRewrite,
+        };
+        let is_undoable = |finding: &Finding| {
+            let is_loss = matches!(
+                finding.basis,
+                Basis::BuiltIn(
+                    FsDelete
+                        | FsOverwrite
+                        | GitDiscard
+                        | GitDropStash
+                        | GitDeleteRef
+                        | GitRewrite
+                        | DbDrop
+                        | DbDeleteRows
+                        | DbReset
+                )
+            );
+            is_loss && self.effect(finding).is_some_and(Effect::is_reversible)
+        };
+        if self.verdict == Verdict::Hold && self.deciding().all(is_undoable) {
+            for finding in self.findings.iter_mut().filter(|finding| finding.verdict == Verdict::Hold) {
+                (finding.verdict, finding.basis) = (Verdict::Pass, Basis::Undoable);
+            }
+            self.verdict = Verdict::Pass;
+        }
     }
 
     /// The findings that gave the verdict.
@@ -127,7 +176,6 @@ impl Judgement {
         let own = self.parts.iter().flat_map(|part| &part.removes_own);
         Doomed {
             paths: distinct(effects().flat_map(|effect| &effect.loses).chain(own).cloned()),
-            spares: Vec::new(),
             tips: distinct(effects().flat_map(|effect| &effect.strands).cloned()),
         }
     }

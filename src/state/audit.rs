@@ -25,7 +25,7 @@ pub struct Entry {
     pub version: u32,
     /// When the call was made.
     pub at: Timestamp,
-    /// The id of the request, and of its snapshot.
+    /// The id of the request, and of its entry on the timeline.
     pub id: String,
     pub kind: Kind,
     pub host: String,

@@ -41,6 +41,7 @@ pub struct Config {
     #[serde(deserialize_with = "inbox::listen")]
     pub listen: SocketAddr,
     pub public_url: Option<PublicUrl>,
+    pub when_undoable: Option<WhenUndoable>,
     pub undo: UndoLimits,
     pub channels: Channels,
     pub reviewer: Option<Reviewer>,
@@ -64,6 +65,7 @@ impl Default for Config {
             idle: Duration::from_mins(30),
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             public_url: None,
+            when_undoable: None,
             undo: UndoLimits::default(),
             channels: Channels::default(),
             reviewer: None,
@@ -80,15 +82,31 @@ pub enum OnTimeout {
     Defer,
 }
 
+/// What becomes of a call whose whole loss is local and kept.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WhenUndoable {
+    #[default]
+    Hold,
+    Notify,
+}
+
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct UndoLimits {
+    /// The largest file, or folder outside a project, that is kept.
     #[serde(deserialize_with = "units::size")]
     pub per_call: u64,
     #[serde(deserialize_with = "units::size")]
     pub total: u64,
     #[serde(deserialize_with = "units::time")]
     pub keep: Duration,
+}
+
+impl UndoLimits {
+    pub fn is_on(&self) -> bool {
+        self.per_call > 0 && self.total > 0 && !self.keep.is_zero()
+    }
 }
 
 impl Default for UndoLimits {

@@ -15,9 +15,14 @@ const MOST_FOLDERS: usize = 64;
 
 /// Reads a project's env files. One that cannot be read is left out.
 pub fn secrets(project: Option<&Path>) -> Secrets {
+    secrets_with(project, &[])
+}
+
+/// The same, and the text of some more env files.
+pub fn secrets_with(project: Option<&Path>, more: &[String]) -> Secrets {
     // Some secret managers put a pipe there, and reading that would block.
     let is_small_file = |path: &PathBuf| fs::metadata(path).is_ok_and(|m| m.is_file() && m.len() <= MAX_SIZE);
-    let mut known = Vec::new();
+    let mut known: Vec<_> = more.iter().flat_map(|text| text.lines()).filter_map(secret).collect();
     for path in project.into_iter().flat_map(candidates).filter(is_small_file) {
         known.extend(String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).lines().filter_map(secret));
     }

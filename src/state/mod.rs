@@ -16,8 +16,8 @@ pub mod notes;
 mod paths;
 pub mod project;
 pub mod reviewer;
-pub mod snapshots;
 pub mod tool_files;
+pub mod warnings;
 
 use anyhow::{Result, anyhow};
 

@@ -1,5 +1,5 @@
 //! What one run of the hook leaves for the next run about the same call. A session has a folder
-//! only while it has notes, so the events that follow a harmless call find nothing and stop there.
+//! only while it has notes, so the events that follow a read-only call find nothing and stop there.
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Paths, files};
+use crate::model::record::Record;
 use crate::model::{Stakes, text, units};
 
 /// How long a note waits for an event that may never come, such as the resuming of a session.
@@ -17,7 +18,7 @@ pub const KEPT: Duration = Duration::from_hours(7 * 24);
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Note {
-    /// The id of the call's request and snapshot.
+    /// The id of the call's request, and of its entry on the timeline.
     pub id: String,
     /// The host's id for the call.
     pub call: Option<String>,
@@ -30,10 +31,14 @@ pub struct Note {
     /// For the model, once the call has run.
     pub message: Option<String>,
     pub at: Timestamp,
+    /// Set for a call that is open on the timeline.
+    pub record: Option<Record>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Stage {
+    /// Let through, though the host may yet ask about it.
+    Passed,
     /// Left to the host's dialog, which is to be mirrored.
     Asked,
     /// The hook has done its waiting, so the dialog is left alone.
@@ -79,6 +84,13 @@ impl Notes {
         let taken = fs::remove_file(self.path(id)).is_ok();
         let _ = fs::remove_dir(&self.folder);
         taken
+    }
+
+    /// Takes away a note that was left for nothing but the checkpoint after its call.
+    pub fn take_if_passed(&self, id: &str) {
+        if files::read_json(&self.path(id)).is_some_and(|note: Note| note.stage == Stage::Passed) {
+            self.take(id);
+        }
     }
 
     fn path(&self, id: &str) -> PathBuf {

@@ -199,6 +199,23 @@ impl World {
         self.hook_with(&[], &[("HOLDPOINT_WINDOW", "0")], payload).finish().decision().to_owned()
     }
 
+    /// Tells the hook of a call that runs whatever the verdict, as after a Yes. Returns both replies.
+    pub fn around(&self, call: &Value, act: impl FnOnce()) -> (Reply, Reply) {
+        let before = self.hook_with(&[], &[("HOLDPOINT_WINDOW", "0")], call).finish();
+        act();
+        let mut after = self.command(&["hook"]);
+        // The call may have removed the project.
+        after.current_dir(&self.home);
+        (before, Hook::start(&mut after, event(call, "PostToolUse").to_string().as_bytes()).finish())
+    }
+
+    /// Runs a shell script in the project. It must touch nothing outside this world.
+    pub fn sh(&self, script: &str) -> String {
+        let identity = ["AUTHOR", "COMMITTER"]
+            .map(|who| [(format!("GIT_{who}_NAME"), "dev"), (format!("GIT_{who}_EMAIL"), "dev@example.com")]);
+        succeed(self.program("bash").args(["-ec", script]).envs(identity.concat()))
+    }
+
     /// Starts the hook on a call that is held, and returns it with its request's id.
     pub fn park(&self, payload: &Value) -> (Hook, String) {
         self.parked(|| self.hook(payload))
@@ -308,7 +325,15 @@ impl Reply {
     pub fn decision(&self) -> &str {
         let decision =
             self.output()["permissionDecision"].as_str().or(self.output()["decision"]["behavior"].as_str());
-        if self.0.is_null() { "pass" } else { decision.unwrap() }
+        if self.0.is_null() || decision.is_none() && self.to_person().is_some() {
+            "pass"
+        } else {
+            decision.unwrap()
+        }
+    }
+
+    pub fn to_person(&self) -> Option<&str> {
+        self.0["systemMessage"].as_str()
     }
 
     pub fn reason(&self) -> &str {

@@ -1,6 +1,7 @@
 //! `holdpoint doctor`: each file here checks one subject, and reports as it goes.
 
 mod channels;
+mod checkpoints;
 mod hosts;
 mod jail;
 mod rules;
@@ -56,6 +57,7 @@ pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
             Mode::Guard | Mode::Strict => {}
         }
         rules::check(&mut report, paths, config);
+        checkpoints::check(&mut report, paths, config);
         channels::check(&mut report, paths, config);
         jail::check(&mut report, paths, config);
         if let Some(reviewer) = &config.reviewer {

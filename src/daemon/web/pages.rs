@@ -14,10 +14,10 @@ use serde_json::json;
 
 use super::access::wants_page;
 use super::views::{self, history::Search};
+use crate::checkpoint::{Target, Timeline, UndoOptions};
 use crate::daemon::Daemon;
 use crate::daemon::refusal::Refusal;
 use crate::model::text;
-use crate::state::snapshots::{self, Conflicts};
 use crate::state::{Paths, audit, grants};
 
 /// A refusal as a page, with the status that the API would give it.
@@ -55,7 +55,7 @@ pub async fn history(
     let Query(search) = search.map_err(Refusal::from)?;
     let filter = search.filter().map_err(|error| Refusal::Invalid(format!("{error:#}")))?;
     let page = move |paths: &Paths| {
-        Ok(views::history::page(&search, &filter, audit::read(paths)?, &snapshots::restorable(paths)))
+        Ok(views::history::page(&search, &filter, audit::read(paths)?, &Timeline::open(paths)?.restorable()?))
     };
     Ok(aside(&daemon, page).await?)
 }
@@ -71,18 +71,22 @@ pub async fn undo(
     Path(id): Path<String>,
     Query(Undo { force }): Query<Undo>,
 ) -> Response {
-    let restore = move |paths: &Paths| snapshots::restore(paths, &snapshots::find(paths, &id)?, force);
+    let restore = move |paths: &Paths| {
+        let timeline = Timeline::open(paths)?;
+        timeline.catch_up(None)?;
+        timeline.undo(&Target::Entry(id), &UndoOptions { force, ..UndoOptions::default() })
+    };
+    let refuse = |status, why: String| (status, Json(json!({"error": text::visible(&why)}))).into_response();
     match aside(&daemon, restore).await {
-        Ok(restored) => {
-            let kept =
-                restored.displaced.as_ref().map_or("", |_| " What that replaced has a snapshot of its own.");
-            let message = text::one_line(&format!("{restored}{kept}"), usize::MAX);
-            Json(json!({"message": message})).into_response()
+        Ok(outcome) if outcome.left.is_empty() => {
+            Json(json!({"message": text::one_line(&outcome.to_string(), usize::MAX)})).into_response()
         }
-        Err(error) => {
-            let status = if error.is::<Conflicts>() { StatusCode::CONFLICT } else { StatusCode::BAD_REQUEST };
-            (status, Json(json!({"error": text::visible(&format!("{error:#}"))}))).into_response()
+        Ok(outcome) => {
+            let left: String =
+                outcome.left.iter().map(|(path, reason)| format!("\n  {path}: {reason}")).collect();
+            refuse(StatusCode::CONFLICT, format!("{outcome} Left alone:{left}"))
         }
+        Err(error) => refuse(StatusCode::BAD_REQUEST, format!("{error:#}")),
     }
 }
 

@@ -14,7 +14,7 @@ pub use known::{CONTINUE, COPILOT, CURSOR, DEVIN, QWEN, VS_CODE};
 
 use super::fields::Fields;
 use super::launcher::Launcher;
-use super::{Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
+use super::{ContextField, Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
 use crate::model::{Json, Origin, Setup};
 
 pub struct Borrower {
@@ -88,6 +88,14 @@ impl Host for Borrower {
             Reply::Ask(why) if self.can_ask() => Some(common::permission("ask", why)),
             Reply::Ask(why) => Some(self.deny(&reasons::unasked(why))),
             Reply::Silent | Reply::Answer(_) | Reply::Defer | Reply::Tell(_) | Reply::Replace { .. } => None,
+        }
+    }
+
+    fn context_field(&self, payload: &Payload) -> ContextField {
+        match (self.dialect, event(payload).as_str()) {
+            (Dialect::Claude, "posttooluse") => ContextField::Specific("PostToolUse".into()),
+            (Dialect::Permission, "posttooluse") => ContextField::Top("additional_context"),
+            _ => ContextField::None,
         }
     }
 

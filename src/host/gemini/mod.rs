@@ -12,7 +12,9 @@ use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::launcher::Launcher;
-use super::{Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
+use super::{
+    ContextField, Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons,
+};
 use crate::model::{Action, Call, Change, Choice, Json, Origin, Question, Setup};
 use crate::process::variable;
 
@@ -64,6 +66,10 @@ impl Host for Gemini {
             }
             _ => return None,
         })
+    }
+
+    fn context_field(&self, payload: &Payload) -> ContextField {
+        common::context_field(event(payload), &[AFTER_TOOL, BEFORE_AGENT])
     }
 
     fn timeout(&self) -> Duration {

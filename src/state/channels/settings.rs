@@ -58,6 +58,10 @@ impl Channels {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        Name::ALL.iter().all(|name| self.get(*name).is_none())
+    }
+
     /// Whether someone would be told of a request. A webhook may feed nothing but a log.
     pub fn reach_a_person(&self) -> bool {
         self.ntfy.is_some() || self.telegram.is_some() || (self.desktop.is_some() && Desktop::is_here())

@@ -10,10 +10,10 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{Icon, capitalized, icon, moment, page, shown};
+use crate::checkpoint::Restorable as Snapshot;
 use crate::model::{Kind, Verdict, text, units};
 use crate::state::audit::{Entry, Log, Outcome};
 use crate::state::history::{Filter, Summary};
-use crate::state::snapshots::Snapshot;
 
 const PAGE_LENGTH: usize = 50;
 const SNAPSHOTS_UNFOLDED: usize = 3;
@@ -205,26 +205,26 @@ fn undoable(snapshots: &[Snapshot]) -> Markup {
 }
 
 fn snapshot(snapshot: &Snapshot) -> Markup {
-    let files = snapshot.paths().count();
+    let files = snapshot.files.len();
     html! {
         li.item {
             div {
-                p.title id={ "snapshot-" (snapshot.id) } { (shown(&snapshot.title)) }
+                p.title id={ "snapshot-" (snapshot.entry.id) } { (shown(snapshot.entry.title())) }
                 p.meta {
-                    (moment("date", snapshot.created_at))
-                    @if let Some(project) = &snapshot.project { span { (shown(project)) } }
+                    (moment("date", snapshot.entry.at))
+                    span { (shown(&snapshot.entry.project)) }
                 }
                 details {
-                    summary { (snapshot.tally()) @if files > 0 { ", " (units::show_size(snapshot.bytes)) } }
+                    summary { (snapshot.entry.tally()) @if files > 0 { ", " (units::show_size(snapshot.bytes)) } }
                     @for tip in &snapshot.tips { p { (shown(tip.of.to_string())) } }
-                    @for path in snapshot.paths().take(MOST_FILES) {
+                    @for path in snapshot.files.iter().take(MOST_FILES) {
                         p { code { (shown(path.to_string_lossy())) } }
                     }
                     @if files > MOST_FILES { p.faint { "and " (files - MOST_FILES) " more" } }
                 }
                 p.result role="status" tabindex="-1" {}
             }
-            button type="button" data-undo=(snapshot.id) aria-describedby={ "snapshot-" (snapshot.id) } {
+            button type="button" data-undo=(snapshot.entry.id) aria-describedby={ "snapshot-" (snapshot.entry.id) } {
                 (icon(Icon::Undo)) "Undo"
             }
         }

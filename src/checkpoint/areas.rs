@@ -1,0 +1,183 @@
+//! Taking a checkpoint: which areas it has, and the cheapest way to bring each up to date.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::scan::{self, Depth, Scan};
+use super::store::{Store, Tree};
+use super::watch::{News, Question};
+use crate::model::record::{Area, Extent};
+use crate::state::config::Config;
+use crate::state::{Paths, files};
+use crate::workspace::{self, Git, Repository};
+
+/// From this many paths on, asking the daemon what has changed is cheaper than a scan.
+const LARGE_TREE: usize = 3000;
+/// How long a first checkpoint may hold up the agent before the rest is left to the daemon. Longer in a
+/// debug build, so that a test on a busy machine sees what it would on an idle one.
+const FIRST_CHECKPOINT: Duration = Duration::from_secs(if cfg!(debug_assertions) { 15 } else { 1 });
+/// A tiny file takes as long to keep as this many bytes of a large one.
+const COST_OF_A_FILE: u64 = 4096;
+/// What a git folder has besides its objects.
+const GIT_STATE: [&str; 6] = ["HEAD", "index", "config", "packed-refs", "refs", "logs"];
+
+/// Asks the daemon what has changed in a large tree. `None` means that it cannot say.
+pub type Watcher<'a> = &'a dyn Fn(&Question) -> Option<News>;
+
+/// How long a tree's first checkpoint may take.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Urgency {
+    /// Nothing is about to write, so the daemon can finish it.
+    Idle,
+    /// A call is about to run, and waits for what git could not restore.
+    BeforeCall,
+    /// This is the daemon, finishing it.
+    Background,
+}
+
+/// The trees of a project: its folder, and for a linked worktree the git folder too. None for a folder
+/// that holds everything, as home does.
+pub fn of_project(root: &Path, home: Option<&Path>) -> Vec<Area> {
+    if is_too_wide(root, home) {
+        return Vec::new();
+    }
+    let git = Repository { root: root.to_owned() }.common_folder().filter(|git| !git.starts_with(root));
+    [root].into_iter().chain(git.as_deref()).map(|path| Area::new(path, Extent::Tree)).collect()
+}
+
+/// The area for a path that a call is expected to touch, outside any tree. It starts at the first folder on
+/// the way that is yet to be made. A folder with more than `limit` bytes in it is too large to look into.
+pub fn of_path(path: &Path, limit: u64) -> Area {
+    let missing = path.ancestors().take_while(|above| above.symlink_metadata().is_err()).last();
+    let is_folder = path.symlink_metadata().is_ok_and(|found| found.is_dir());
+    Area::new(
+        missing.unwrap_or(path),
+        if is_folder && !fits(path, limit) { Extent::Itself } else { Extent::Whole },
+    )
+}
+
+fn fits(folder: &Path, limit: u64) -> bool {
+    let (mut open, mut size) = (vec![folder.to_owned()], 0);
+    while let Some(folder) = open.pop().filter(|_| size <= limit) {
+        for (path, found) in
+            files::children(&folder).filter_map(|path| Some((path.clone(), path.symlink_metadata().ok()?)))
+        {
+            size += found.len().max(COST_OF_A_FILE);
+            open.extend((found.is_dir() && !workspace::is_regenerable(&path)).then_some(path));
+        }
+    }
+    size <= limit
+}
+
+/// Goes on with a tree's first checkpoint until it is complete. This is for the daemon.
+pub fn finish_first(paths: &Paths, root: &Path) -> Result<()> {
+    let store = Store::open(paths, Config::load(paths)?.undo, Instant::now() + Duration::from_hours(1))?;
+    checkpoint(&store, root, &[Area::new(root, Extent::Tree)], Urgency::Background, &|_| None).map(drop)
+}
+
+pub fn is_too_wide(folder: &Path, home: Option<&Path>) -> bool {
+    let is_shared =
+        ["/tmp", "/var/tmp", "/private/tmp"].iter().any(|temp| Path::new(temp).starts_with(folder));
+    is_shared || home.is_some_and(|home| home.starts_with(folder))
+}
+
+/// Brings the areas up to date. Returns whether there was time to record every change.
+pub fn checkpoint(
+    store: &Store,
+    project: &Path,
+    areas: &[Area],
+    urgency: Urgency,
+    watcher: Watcher,
+) -> Result<bool> {
+    store.transaction(|| {
+        let mut scan = Scan::new(store, project);
+        for area in areas {
+            match area.extent {
+                Extent::Tree => tree(store, &mut scan, &area.path, urgency, watcher)?,
+                Extent::Whole => scan.path(&area.path, Depth::All)?,
+                Extent::Itself => scan.path(&area.path, Depth::Itself)?,
+            }
+        }
+        Ok(!scan.is_partial)
+    })
+}
+
+fn tree(store: &Store, scan: &mut Scan, root: &Path, urgency: Urgency, watcher: Watcher) -> Result<()> {
+    let was = store.tree(root)?.unwrap_or_default();
+    let mut now = Tree { used: Store::today(), ..was.clone() };
+    let ask = |cursor, finish| watcher(&Question { root: root.into(), cursor, finish });
+    // Asked first, so that whatever changes during a scan is in the next answer.
+    let news = (was.is_large && was.is_complete).then(|| ask(was.cursor, false)).flatten();
+    let (was_partial, seen) = (std::mem::take(&mut scan.is_partial), scan.paths_seen);
+    if let Some(changed) = news.as_ref().and_then(|news| news.changed.as_ref()) {
+        for (folder, is_deep) in changed {
+            look_at_folder(store, scan, root, folder, if *is_deep { Depth::All } else { Depth::Changed })?;
+        }
+        store.volatile_under(root)?.iter().try_for_each(|file| scan.path(file, Depth::Itself))?;
+    } else {
+        let is_git = root.ends_with(".git") || root.join(".git").exists();
+        let can_wait =
+            was.is_complete || urgency == Urgency::Background || (urgency == Urgency::BeforeCall && !is_git);
+        if !can_wait {
+            scan.first_sight_until = store.deadline.min(Instant::now() + FIRST_CHECKPOINT);
+        }
+        scan.root(root, Depth::All, was.is_complete)?;
+        scan.first_sight_until = store.deadline;
+        now.is_complete |= !scan.is_partial;
+        now.is_large = scan.is_partial || scan.paths_seen - seen >= LARGE_TREE;
+        if !now.is_complete && !can_wait {
+            scan.is_partial = false;
+            if urgency == Urgency::BeforeCall {
+                keep_what_git_cannot(store, scan, root)?;
+            }
+        }
+    }
+    if !scan.is_partial {
+        now.cursor = news.map(|news| news.cursor);
+    }
+    scan.is_partial |= was_partial;
+    if now != was {
+        scan.lock()?;
+        store.set_tree(root, &now)?;
+    }
+    if !now.is_complete && urgency != Urgency::Background {
+        ask(None, true);
+    }
+    Ok(())
+}
+
+/// Looks at a folder that the watcher names, unless it lies in one that is not being kept.
+fn look_at_folder(store: &Store, scan: &mut Scan, root: &Path, folder: &Path, depth: Depth) -> Result<()> {
+    if folder == root {
+        return scan.root(root, depth, true);
+    }
+    let parent = folder.parent().map(|parent| store.node(parent)).transpose()?.flatten();
+    if parent.is_some_and(scan::is_listed) { scan.path(folder, depth) } else { Ok(()) }
+}
+
+/// Keeps the changed, untracked and ignored files, and git's own refs, ahead of the rest of the tree.
+fn keep_what_git_cannot(store: &Store, scan: &mut Scan, root: &Path) -> Result<()> {
+    let git_folder = if root.ends_with(".git") { root.to_owned() } else { root.join(".git") };
+    let mut paths: Vec<PathBuf> = GIT_STATE.iter().map(|name| git_folder.join(name)).collect();
+    if git_folder != root {
+        let status =
+            ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--ignore-submodules=all"];
+        let Ok(listing) = Git::new(root, store.deadline).run(&status) else {
+            return scan.root(root, Depth::All, false);
+        };
+        let names = listing.split(|&byte| byte == 0).filter_map(|line| line.get("XY ".len()..));
+        paths.extend(names.map(|name| root.join(OsStr::from_bytes(name)).components().collect()));
+    }
+    for path in paths {
+        // A later scan finds its way to the path through these.
+        let above: Vec<&Path> =
+            path.ancestors().skip(1).take_while(|above| above.starts_with(root)).collect();
+        above.iter().rev().try_for_each(|folder| scan.path(folder, Depth::Itself))?;
+        scan.path(&path, Depth::All)?;
+    }
+    Ok(())
+}

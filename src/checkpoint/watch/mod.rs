@@ -1,0 +1,86 @@
+//! Tells a hook where to look in a tree that is too large to scan. The daemon keeps the [`Watches`].
+//!
+//! A watch is only a hint: the hook still compares the folders that it names with the store. Events are
+//! read when a hook asks, and not before, so an idle daemon stays asleep, and an answer covers all that
+//! happened before the question. Wherever that cannot be promised, the answer is to scan.
+
+#[cfg(target_os = "linux")]
+mod inotify;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+#[cfg(target_os = "linux")]
+use self::inotify::Watch;
+use crate::model::RawPath;
+
+/// Watches count against a limit that the person's editor shares, so unused ones are given back.
+const UNUSED_FOR: Duration = Duration::from_hours(1);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Question {
+    pub root: RawPath,
+    /// The cursor of the last answer that was recorded in full.
+    pub cursor: Option<Cursor>,
+    /// The tree's first checkpoint is unfinished, and the daemon is to go on with it.
+    pub finish: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cursor {
+    /// Random, and new whenever events may have been missed.
+    epoch: u64,
+    /// Counts the answers in which there was something new.
+    round: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct News {
+    pub cursor: Cursor,
+    /// The folders to look at, each with whether to look all through it. `None` means the whole tree.
+    pub changed: Option<Vec<(RawPath, bool)>>,
+}
+
+#[derive(Default)]
+pub struct Watches {
+    /// `None` for a tree that cannot be watched, so that it is not tried for every call.
+    trees: HashMap<PathBuf, (Option<Watch>, Instant)>,
+}
+
+impl Watches {
+    /// `None` if the tree cannot be watched.
+    pub fn answer(&mut self, root: &Path, cursor: Option<Cursor>) -> Option<News> {
+        self.trees.retain(|_, (_, asked)| asked.elapsed() < UNUSED_FOR);
+        let start = || (Watch::start(root), Instant::now());
+        let (slot, asked) = self.trees.entry(root.to_owned()).or_insert_with(start);
+        if !slot.as_mut()?.catch_up() {
+            // The old watches go first, as both sets may not fit.
+            *slot = None;
+            *slot = Watch::start(root);
+        }
+        *asked = Instant::now();
+        Some(slot.as_mut()?.news(cursor))
+    }
+}
+
+/// Other systems' events arrive late, with no way to wait for the last of them.
+#[cfg(not(target_os = "linux"))]
+enum Watch {}
+
+#[cfg(not(target_os = "linux"))]
+impl Watch {
+    fn start(_: &Path) -> Option<Self> {
+        None
+    }
+
+    fn catch_up(&mut self) -> bool {
+        match *self {}
+    }
+
+    fn news(&mut self, _: Option<Cursor>) -> News {
+        match *self {}
+    }
+}

@@ -1,0 +1,49 @@
+//! Watches large projects for the hooks, and finishes their first checkpoints.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::State;
+use tokio::sync::watch;
+
+use super::Daemon;
+use super::api::{Answer, parse};
+use crate::checkpoint::{self, News, Question, Watches};
+
+#[derive(Default)]
+pub struct Watching {
+    watches: Mutex<Watches>,
+    /// The trees whose first checkpoint is under way.
+    unfinished: Mutex<HashSet<PathBuf>>,
+    /// Sent to with each question, as a daemon that is being asked is not idle.
+    pub asked: watch::Sender<()>,
+}
+
+pub async fn answer(State(daemon): State<Arc<Daemon>>, body: Bytes) -> Answer<Option<News>> {
+    let Question { root, cursor, finish } = parse(&body)?;
+    daemon.watching.asked.send_replace(());
+    if finish {
+        finish_first_checkpoint(daemon, root.0);
+        return Ok(Json(None));
+    }
+    // Setting up a watch walks the whole tree.
+    let answer = tokio::task::spawn_blocking(move || lock(&daemon.watching.watches).answer(&root, cursor));
+    Ok(Json(answer.await.map_err(anyhow::Error::from)?))
+}
+
+fn finish_first_checkpoint(daemon: Arc<Daemon>, root: PathBuf) {
+    if lock(&daemon.watching.unfinished).insert(root.clone()) {
+        thread::spawn(move || {
+            super::report(checkpoint::finish_first(&daemon.paths, &root));
+            lock(&daemon.watching.unfinished).remove(&root);
+        });
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,250 @@
+//! The hook's side of checkpoints: one before and after each call that may write, and what is said of them.
+//!
+//! A checkpoint that fails stops no call by itself. But a call that would pass only because it can be
+//! undone is then held, and otherwise the person is told, once a session.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::case::Case;
+use super::{Run, expectation};
+use crate::checkpoint::{self, Calls, Coverage, Gaps, News, Notice, Question, Store, Timeline};
+use crate::client::Client;
+use crate::model::record::{Area, Extent, Progress, Record};
+use crate::model::{Ending, Mode, Origin, Undo, Verdict, text, units};
+use crate::policy::Basis;
+use crate::state::config::WhenUndoable;
+use crate::state::notes::Notes;
+use crate::state::{project, warnings};
+
+const LONGEST: Duration = Duration::from_mins(1);
+
+/// The checkpoint before a call.
+#[derive(Default)]
+pub(super) enum Checkpoint {
+    #[default]
+    NotNeeded,
+    Off,
+    Failed(String),
+    Taken {
+        store: Box<Store>,
+        record: Box<Record>,
+        /// Of what the call is expected to destroy.
+        coverage: Coverage,
+    },
+}
+
+/// Takes the checkpoint before the call, and lets it bear on the verdict.
+pub(super) fn before(case: &mut Case) {
+    retake(case);
+    if case.run.config.mode == Mode::Observe {
+        return;
+    }
+    let unkept = match &case.checkpoint {
+        Checkpoint::NotNeeded | Checkpoint::Off => return,
+        Checkpoint::Failed(why) => Some(format!("no checkpoint could be taken: {why}")),
+        Checkpoint::Taken { coverage, .. } => {
+            (!coverage.gaps.is_empty()).then(|| format!("no checkpoint has {}", coverage.gaps))
+        }
+    };
+    match unkept {
+        Some(why) => case.judgement.hold_excused(&Basis::NotKept(why)),
+        None if case.judge.when_undoable() == WhenUndoable::Notify => case.judgement.pass_if_undoable(),
+        None => {}
+    }
+}
+
+/// Takes the checkpoint before the call, whose verdict is settled.
+pub(super) fn retake(case: &mut Case) {
+    case.checkpoint = match case.run.config.undo.is_on() {
+        _ if !expectation::may_write(case) || case.judgement.verdict == Verdict::Deny => {
+            Checkpoint::NotNeeded
+        }
+        false => Checkpoint::Off,
+        true => take(case).unwrap_or_else(|error| Checkpoint::Failed(format!("{error:#}"))),
+    };
+}
+
+fn take(case: &Case) -> Result<Checkpoint> {
+    let (store, mut record) = (open_store(case.run)?, expectation::record(case));
+    let doomed = case.judgement.doomed().paths;
+    with_calls(case.run, &store, &record.session.clone(), |calls| {
+        calls.prepare(&record)?;
+        // The gate may set store by a file in a folder that is left out.
+        let in_tree =
+            |path: &&_| record.areas.iter().any(|area| area.extent == Extent::Tree && area.covers(path));
+        let unseen =
+            doomed.iter().filter(|path| in_tree(&path.as_path()) && matches!(store.node(path), Ok(None)));
+        let unseen: Vec<Area> = unseen.map(|path| Area::new(path, Extent::Whole)).collect();
+        if !unseen.is_empty() {
+            record.areas.extend(unseen);
+            calls.prepare(&record)?;
+        }
+        Ok(())
+    })?;
+    let coverage = Coverage::of(&store, &record.project, &doomed)?;
+    Ok(Checkpoint::Taken { store: store.into(), record: record.into(), coverage })
+}
+
+/// Opens the call on the timeline, so that what changes from now on is put down to it.
+pub(super) fn start(case: &mut Case, progress: Progress) {
+    if let Checkpoint::Taken { store, record, .. } = &case.checkpoint {
+        let record = Record {
+            id: case.id.clone(),
+            progress,
+            expected: expectation::expected(case),
+            ..*record.clone()
+        };
+        let was_waiting = case
+            .record
+            .as_ref()
+            .is_some_and(|open| open.id == record.id && open.progress == Progress::Waiting);
+        let calls = Calls::new(store, &|_| None);
+        match if was_waiting && progress == Progress::Running {
+            calls.restart(&record)
+        } else {
+            calls.open(&record)
+        } {
+            Ok(()) => case.record = Some(record),
+            Err(error) => case.checkpoint = Checkpoint::Failed(format!("{error:#}")),
+        }
+    }
+    if let Checkpoint::Failed(why) = &case.checkpoint {
+        warn(case.run, &case.call.origin.session, why);
+    }
+}
+
+/// The checkpoint after a call.
+pub(super) fn after(run: &Run, record: &Record, ending: &Ending, goes_on: bool) {
+    attempt(run, &record.session, |calls| match ending {
+        Ending::Refused => calls.cancel(record),
+        Ending::Unknown => calls.end(record),
+        Ending::Ran { .. } => calls.end(&Record {
+            progress: if goes_on { Progress::Background } else { Progress::Running },
+            ..record.clone()
+        }),
+    });
+}
+
+/// Where in a session a checkpoint falls that is around no call.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Boundary {
+    SessionStart,
+    TurnStart,
+    End,
+}
+
+pub(super) fn between_turns(run: &Run, origin: &Origin, boundary: Boundary) {
+    let find = |cwd: &Path| project::find(cwd, origin.workspace.as_deref(), run.paths.home.as_deref());
+    let root = origin.cwd.as_deref().and_then(find).map(|project| project.root);
+    attempt(run, &origin.session, |calls| {
+        if boundary == Boundary::SessionStart && checkpoint::has_old_snapshots(&run.paths) {
+            Timeline::open(&run.paths)?;
+        }
+        calls.between_turns(root.as_deref(), &origin.session)?;
+        match boundary {
+            Boundary::TurnStart if origin.turn.is_none() => calls.start_turn(&origin.session),
+            Boundary::TurnStart => Ok(()),
+            Boundary::SessionStart | Boundary::End => calls.store.sweep(),
+        }
+    });
+}
+
+/// Whether the call can be undone, and what is kept or why not. `None` where there is nothing to say.
+pub(super) fn undo(case: &Case) -> Option<Undo> {
+    let mut effects = case.judgement.parts.iter().flat_map(|part| &part.effects);
+    let beyond = effects.find(|effect| !effect.is_reversible());
+    let doomed = case.judgement.doomed();
+    let no = |detail: String| Some(Undo { possible: false, detail });
+    let only_local =
+        || beyond.and_then(|_| no("a checkpoint can only bring back files on this machine".into()));
+    let (store, record, coverage) = match &case.checkpoint {
+        Checkpoint::NotNeeded => return only_local(),
+        Checkpoint::Off => return no("checkpoints are turned off".into()),
+        Checkpoint::Failed(why) => return no(format!("no checkpoint could be taken: {why}")),
+        Checkpoint::Taken { store, record, coverage } => (store, record, coverage),
+    };
+    // What the call destroys is not all known, so any gap in the project may matter.
+    let project_gaps = || match record.areas.iter().find(|area| area.extent == Extent::Tree) {
+        Some(tree) => Gaps::of_project(store, &tree.path)
+            .ok()
+            .filter(|gaps| !gaps.is_empty())
+            .map(|gaps| gaps.to_string()),
+        None if expectation::is_file_tool(case) => None,
+        None => Some(format!("the rest of {}, which is too wide for a project", record.project.display())),
+    };
+    let size =
+        (coverage.bytes > 0).then(|| format!(" ({})", units::show_size(coverage.bytes))).unwrap_or_default();
+    let kept = format!("a checkpoint keeps {}{size}", doomed.tally(coverage.files));
+    match beyond {
+        _ if !coverage.gaps.is_empty() => no(format!("no checkpoint has {}", coverage.gaps)),
+        None if !doomed.is_empty() => Some(Undo { possible: true, detail: kept }),
+        None => no(format!("no checkpoint has {}", project_gaps()?)),
+        Some(effect) => {
+            let gaps = project_gaps().map(|gaps| format!(", and does not have {gaps}")).unwrap_or_default();
+            match doomed.is_empty() {
+                true => only_local().map(|undo| Undo { detail: undo.detail + &gaps, ..undo }),
+                false => no(format!("{kept}, but cannot reverse: {}{gaps}", effect.title)),
+            }
+        }
+    }
+}
+
+fn open_store(run: &Run) -> Result<Store> {
+    let left = run.deadline.saturating_duration_since(Instant::now());
+    // The rest is for saying that it took too long.
+    Store::open(&run.paths, run.config.undo, Instant::now() + LONGEST.min(left - left / 5))
+}
+
+fn attempt(run: &Run, session: &str, work: impl FnOnce(&mut Calls) -> Result<()>) {
+    if run.config.undo.is_on()
+        && let Err(error) = open_store(run).and_then(|store| with_calls(run, &store, session, work))
+    {
+        warn(run, session, &format!("{error:#}"));
+    }
+}
+
+fn with_calls(
+    run: &Run,
+    store: &Store,
+    session: &str,
+    work: impl FnOnce(&mut Calls) -> Result<()>,
+) -> Result<()> {
+    let watcher =
+        |question: &Question| -> Option<News> { Client::start(&run.paths).ok()?.watch(question).ok()? };
+    let mut calls = Calls::new(store, &watcher);
+    let done = work(&mut calls);
+    calls.notices.iter().for_each(|notice| report(run, session, notice));
+    // With the installed entries, the host may yet report on such a call.
+    for call in calls.closed.iter().filter(|_| !run.mirror) {
+        Notes::of(&run.paths, &call.session).take_if_passed(&call.id);
+    }
+    done
+}
+
+fn report(run: &Run, session: &str, notice: &Notice) {
+    if notice.session == session {
+        run.remarks.tell_person(format!("holdpoint: {}", notice.text));
+        run.remarks.tell_model(format!("holdpoint: {}", notice.for_model));
+    }
+    if notice.is_first {
+        // The inbox finds it in the store whenever it is opened, so only a channel is worth a new daemon.
+        let client = if run.config.channels.is_empty() {
+            Client::running(&run.paths)
+        } else {
+            Client::start(&run.paths).ok()
+        };
+        let _ = client.map(|client| client.announce_loss(&notice.id));
+    }
+}
+
+fn warn(run: &Run, session: &str, why: &str) {
+    if warnings::is_new(&run.paths, session, why) {
+        let why = text::one_line(why, 400);
+        run.remarks.tell_person(format!(
+            "holdpoint could not take a checkpoint, so the agent's changes may not be undoable: {why}."
+        ));
+    }
+}

@@ -1,0 +1,143 @@
+//! Turns a judged call into the record that its checkpoints go by: where to look, and what to expect.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::case::Case;
+use crate::checkpoint;
+use crate::model::record::{Area, Expected, Extent, Only, Record};
+use crate::model::{Action, Change, EffectId, Kind, Mode, Part, text};
+use crate::policy::{Basis, Judgement};
+use crate::workspace::Repository;
+
+const LONGEST_CALL: usize = 2000;
+
+/// Whether the call needs checkpoints. Anything not known to be read-only does.
+pub(super) fn may_write(case: &Case) -> bool {
+    match case.call.action {
+        _ if case.call.kind() != Kind::Approval => false,
+        Action::Read(_) | Action::Search { .. } | Action::Fetch(_) | Action::WebSearch { .. } => false,
+        Action::Shell { .. } => case.judgement.parts.iter().any(|part| !part.read_only),
+        _ => true,
+    }
+}
+
+pub(super) fn record(case: &Case) -> Record {
+    let (call, project) = (&case.call, project(case));
+    let summary = match &call.action {
+        Action::Shell { command, .. } => case.secrets().mask(command),
+        Action::Change(changes) => {
+            let show = |change: &Change| {
+                change.path().strip_prefix(&project).unwrap_or(change.path()).display().to_string()
+            };
+            format!("{} {}", call.tool, changes.iter().map(show).collect::<Vec<_>>().join(", "))
+        }
+        _ => call.tool.clone(),
+    };
+    Record {
+        id: case.id.clone(),
+        at: case.record.as_ref().map_or_else(Timestamp::now, |earlier| earlier.at),
+        host: call.origin.host.to_owned(),
+        session: call.origin.session.clone(),
+        agent: call.origin.agent.clone(),
+        turn: call.origin.turn.clone(),
+        call: text::clip(&summary, LONGEST_CALL).into_owned(),
+        areas: areas(case, &project),
+        project: project.as_path().into(),
+        ..Record::default()
+    }
+}
+
+/// The session's project, unless a file tool is at work in another.
+fn project(case: &Case) -> PathBuf {
+    let own = case.judge.project.as_ref().map_or(Path::new("/"), |project| &project.root);
+    let file = case.judgement.parts.iter().flat_map(|part| &part.writes).next();
+    let elsewhere = file
+        .filter(|file| is_file_tool(case) && !file.starts_with(own))
+        .and_then(|file| Repository::containing(file));
+    let home = case.run.paths.home.as_deref();
+    elsewhere
+        .map(|other| other.root)
+        .filter(|root| !checkpoint::is_too_wide(root, home))
+        .unwrap_or_else(|| own.to_owned())
+}
+
+pub(super) fn is_file_tool(case: &Case) -> bool {
+    matches!(case.call.action, Action::Change(_))
+}
+
+/// The whole project, and whatever else the call is known to touch. A file tool needs only its own files.
+fn areas(case: &Case, project: &Path) -> Vec<Area> {
+    let home = case.run.paths.home.as_deref();
+    let trees = if is_file_tool(case) { Vec::new() } else { checkpoint::areas_of_project(project, home) };
+    let mut others = BTreeSet::new();
+    for part in &case.judgement.parts {
+        let at_stake = || part.effects.iter().flat_map(|effect| &effect.loses).chain(&part.removes_own);
+        // As with `mv notes /tmp`, whose destination must be seen for the notes not to count as lost.
+        let moves_work = part.writes.iter().any(|path| path.starts_with(project));
+        let beyond_writes =
+            at_stake().filter(|path| !part.writes.iter().any(|written| path.starts_with(written)));
+        for path in part.writes.iter().chain(beyond_writes) {
+            if trees.iter().any(|tree| tree.covers(path)) || checkpoint::is_too_wide(path, home) {
+                continue;
+            }
+            let matters = moves_work
+                || at_stake().any(|lost| lost.starts_with(path))
+                || !part.effects.is_empty() && !path.is_dir();
+            others.insert(match matters {
+                true => checkpoint::area_of_path(path, case.run.config.undo.per_call),
+                false => Area::new(path, Extent::Itself),
+            });
+        }
+    }
+    trees.into_iter().chain(others).collect()
+}
+
+pub(super) fn expected(case: &Case) -> Expected {
+    let Case { call, judgement, .. } = case;
+    let effects = |is_wanted: fn(&Basis) -> bool| {
+        let findings = judgement.findings.iter().filter(move |finding| is_wanted(&finding.basis));
+        findings.filter_map(|finding| Some((&judgement.parts[finding.part], judgement.effect(finding)?)))
+    };
+    // In observe mode a call that would be held runs with nobody's leave.
+    let approved =
+        || effects(|basis| *basis != Basis::Undoable).filter(|_| case.run.config.mode != Mode::Observe);
+    // An effect lists only so many files, and beyond those its arguments stand for them.
+    let unlisted = approved()
+        .filter(|(_, effect)| effect.loses_more && !effect.loses.is_empty())
+        .flat_map(|(part, _)| &part.writes);
+    let edited =
+        |(part, change): (&Part, &Change)| matches!(change, Change::Edit { .. }).then(|| part.writes.clone());
+    let changes = if let Action::Change(changes) = &call.action { changes.as_slice() } else { &[] };
+    Expected {
+        writes: judgement.parts.iter().flat_map(|part| &part.writes).collect(),
+        edits: judgement.parts.iter().zip(changes).filter_map(edited).flatten().collect(),
+        own: judgement.parts.iter().flat_map(|part| &part.removes_own).collect(),
+        approved: approved().flat_map(|(_, effect)| &effect.loses).chain(unlisted).collect(),
+        approved_commits: approved()
+            .flat_map(|(_, effect)| &effect.strands)
+            .map(|tip| tip.commit.clone())
+            .collect(),
+        only: if is_file_tool(case) { Some(Only::Writes) } else { only(judgement) },
+        unheld: effects(|basis| *basis == Basis::Undoable).next().map(|(_, effect)| effect.title.clone()),
+        undo: approved()
+            .find(|(_, effect)| effect.id == EffectId::GuardUndo)
+            .map(|(_, effect)| effect.target.clone()),
+    }
+}
+
+/// What a line does, if it does nothing but destroy something.
+fn only(judgement: &Judgement) -> Option<Only> {
+    let kind = |part: &Part| match (part.program.as_deref()?, part.subcommand.as_deref()) {
+        _ if !part.plain || part.redirects => None,
+        ("rm" | "rmdir" | "unlink", _) | ("git", Some("clean")) => Some(Only::Deletes),
+        ("git", Some("reset" | "restore" | "checkout")) => Some(Only::Discards),
+        _ => None,
+    };
+    let writers =
+        judgement.parts.iter().filter(|part| !part.read_only && part.program.as_deref() != Some("sleep"));
+    let kinds: Vec<Only> = writers.map(kind).collect::<Option<_>>()?;
+    kinds.into_iter().max().filter(|_| !judgement.doomed().is_empty())
+}

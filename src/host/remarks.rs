@@ -1,0 +1,60 @@
+//! What the hook has to say besides its reply.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+/// Clones share one list, so that any step of a run can add to it.
+#[derive(Debug, Clone, Default)]
+pub struct Remarks {
+    for_person: Rc<RefCell<Vec<String>>>,
+    for_model: Rc<RefCell<Vec<String>>>,
+}
+
+/// Where a host takes a message for the model, in the output of one event.
+pub enum ContextField {
+    None,
+    /// `hookSpecificOutput.additionalContext`, beside this event's name.
+    Specific(String),
+    /// A field of this name at the top.
+    Top(&'static str),
+}
+
+impl Remarks {
+    pub fn tell_person(&self, text: String) {
+        self.for_person.borrow_mut().push(text);
+    }
+
+    pub fn tell_model(&self, text: String) {
+        self.for_model.borrow_mut().push(text);
+    }
+
+    /// The output, with the remarks after any text that it has for the same reader.
+    pub(super) fn added_to(&self, output: Option<Value>, context: ContextField) -> Option<Value> {
+        let (for_person, for_model) = (self.for_person.borrow(), self.for_model.borrow());
+        let mut output = output.unwrap_or_else(|| json!({}));
+        if !for_person.is_empty() {
+            append(&mut output["systemMessage"], &for_person);
+        }
+        match context {
+            ContextField::Specific(event) if !for_model.is_empty() => {
+                output["hookSpecificOutput"]["hookEventName"] = event.into();
+                append(&mut output["hookSpecificOutput"]["additionalContext"], &for_model);
+            }
+            ContextField::Top(field) if !for_model.is_empty() => append(&mut output[field], &for_model),
+            _ => {}
+        }
+        Some(output).filter(|output| *output != json!({}))
+    }
+}
+
+fn append(field: &mut Value, texts: &[String]) {
+    *field = field
+        .as_str()
+        .into_iter()
+        .chain(texts.iter().map(String::as_str))
+        .collect::<Vec<_>>()
+        .join("\n")
+        .into();
+}
