@@ -186,3 +186,17 @@ fn with_mask_results_the_model_reads_no_secret_but_does_read_source_code() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs Claude Code and a C compiler; tests/run runs it"]
+fn interactive_a_compiled_program_deletes_notes_and_both_hear_of_it_and_undo_brings_them_back() {
+    let world = installed("");
+    world.write("tool.c", "#include <stdio.h>\nint main(void) { return remove(\"notes/todo.md\") | remove(\"notes/ideas.md\"); }\n");
+    world.sh("cc -o tool tool.c");
+    let terminal = interactive(&world, &[bash("./tool")], &["--", "--allowedTools", "Bash"]);
+    terminal.see("Work was lost during");
+    assert_has(&interactive_results(&world)[0].to_string(), "do not recreate anything from memory");
+    assert!(!world.project.join("notes/todo.md").exists());
+    assert_has(&world.ok(&["undo", "--last"]), "Restored 2 files");
+    assert_eq!([world.read("notes/todo.md"), world.read("notes/ideas.md")], ["- ship\n", "- rest\n"]);
+}

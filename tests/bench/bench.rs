@@ -1,21 +1,23 @@
 //! Whole-process timings of the installed build. `tests/bench/run` starts this, and
 //! `docs/benchmarks.md` has the method and the figures.
 
+mod checkpoints;
 #[path = "../common/mod.rs"]
 mod common;
+mod timing;
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use common::*;
 use serde_json::{Value, json};
+use timing::{Run, captured, compare, median};
 
-const HARMLESS: &str = "cd src && cargo test --workspace 2>&1 | tail -20";
+const READ_ONLY: &str = "cd src && grep -rn TODO . | tail -20";
 const HELD: &str = "npm publish";
 const FLAGS: &[&str] =
     &["hook", "--host", "claude", "--event", "PreToolUse", "--mirror", "--deadline", "86340"];
@@ -25,9 +27,12 @@ fn main() {
         return eprintln!("Run tests/bench/run, which builds what this measures.");
     }
     let wanted: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let sections: [(&str, fn()); 6] = [
+    let sections: [(&str, fn()); 9] = [
         ("calls", calls),
         ("git", git),
+        ("checkpoints", checkpoints::beside_others),
+        ("growth", checkpoints::growth),
+        ("watching", checkpoints::watching),
         ("length", length),
         ("latency", latency),
         ("load", load),
@@ -51,78 +56,8 @@ fn world() -> World {
     world
 }
 
-/// One process to time, with its stdin.
-struct Run {
-    name: String,
-    command: Command,
-    stdin: tempfile::NamedTempFile,
-}
-
-impl Run {
-    fn new(name: &str, command: Command, stdin: &Value) -> Self {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, stdin.to_string()).unwrap();
-        Self { name: name.to_owned(), command, stdin: file }
-    }
-
-    /// The hook as installed. Its reply is checked once, as a fallback would be quick too.
-    fn hook(name: &str, world: &World, payload: &Value, expected: &str) -> Self {
-        assert_eq!(
-            Hook::start(&mut world.command(FLAGS), payload.to_string().as_bytes()).finish().decision(),
-            expected
-        );
-        Self::new(name, world.command(FLAGS), payload)
-    }
-
-    /// The hook for a held call, at the desk, where it leaves the waiting to the host's dialog.
-    fn held(name: &str, world: &World, payload: &Value) -> Self {
-        let mut command = world.command(FLAGS);
-        command.env(ATTENDED.0, ATTENDED.1);
-        assert_eq!(Hook::start(&mut command, payload.to_string().as_bytes()).finish().decision(), "ask");
-        Self::new(name, command, payload)
-    }
-
-    fn cat(world: &World) -> Self {
-        Self::new("cat", world.program("/bin/cat"), &captured(world, &world.bash(HARMLESS)))
-    }
-
-    fn time(&mut self) -> Duration {
-        self.command.stdin(File::open(&self.stdin).unwrap()).stdout(Stdio::null());
-        let started = Instant::now();
-        assert!(self.command.status().unwrap().success(), "{}", self.name);
-        started.elapsed()
-    }
-}
-
-/// A call with all the fields that the real host sends.
-fn captured(world: &World, call: &Value) -> Value {
-    with(
-        &with(&fixture("claude/pre_tool_use.bash.json"), call.clone()),
-        json!({"transcript_path": world.home}),
-    )
-}
-
-fn median(mut times: Vec<Duration>) -> f64 {
-    times.sort();
-    times[times.len() / 2].as_secs_f64() * 1000.0
-}
-
-/// Runs each once a round, in a new order every round, and prints medians as ratios to the first.
-fn compare(rounds: usize, mut runs: Vec<Run>) {
-    let mut times = vec![Vec::new(); runs.len()];
-    let (mut order, mut random): (Vec<usize>, _) = ((0..runs.len()).collect(), fastrand::Rng::with_seed(1));
-    for _ in 0..rounds {
-        random.shuffle(&mut order);
-        order.iter().for_each(|index| times[*index].push(runs[*index].time()));
-    }
-    let medians: Vec<f64> = times.into_iter().map(median).collect();
-    for (run, time) in runs.iter().zip(&medians) {
-        println!("{:<44} {time:>9.2} ms {:>7.2}x", run.name, time / medians[0]);
-    }
-}
-
 fn calls() {
-    let (plain, granted, configured) = (world(), world(), world());
+    let (plain, granted, configured, edited) = (world(), world(), world(), world());
     let grant = |n| {
         let target = format!("/home/dev/shop/exports/{n}.csv");
         json!({"id": format!("g{n}"), "effect": "fs.delete", "target": target, "scope": "always", "created_at": "2026-01-01T00:00:00Z"})
@@ -135,28 +70,25 @@ fn calls() {
                     [reviewer]\nurl = 'http://127.0.0.1:1'\nmodel = 'm'\n";
     configured.configure(&(rules + services));
 
-    let bash = |world: &World| captured(world, &world.bash(HARMLESS));
-    let edit = plain.call(
-        "Edit",
-        json!({"file_path": plain.project.join("src/main.rs"), "old_string": "a", "new_string": "b"}),
-    );
+    let bash = |world: &World| captured(world, &world.bash(READ_ONLY));
     let mut rippy = plain.program(built("rippy"));
     rippy.args(["--mode", "claude"]);
     compare(
         2000,
         vec![
             Run::cat(&plain),
-            Run::hook("holdpoint: Bash", &plain, &bash(&plain), "pass"),
-            Run::hook("holdpoint: Edit", &plain, &captured(&plain, &edit), "pass"),
+            Run::hook("holdpoint: read-only", &plain, &bash(&plain), "pass"),
             Run::hook("holdpoint: PostToolUse", &plain, &event(&bash(&plain), "PostToolUse"), "pass"),
-            Run::hook("holdpoint: Bash, 1,000 grants", &granted, &bash(&granted), "pass"),
+            Run::hook("holdpoint: read-only, 1,000 grants", &granted, &bash(&granted), "pass"),
             Run::hook(
-                "holdpoint: Bash, 10 rules, channel, reviewer",
+                "holdpoint: read-only, 10 rules, channel, reviewer",
                 &configured,
                 &bash(&configured),
                 "pass",
             ),
-            Run::new("rippy: Bash", rippy, &bash(&plain)),
+            Run::new("rippy", rippy, &bash(&plain)),
+            checkpoints::edit("holdpoint: Edit, before", &edited, [true, false]),
+            checkpoints::edit("holdpoint: Edit, after", &edited, [false, true]),
         ],
     );
 
@@ -165,7 +97,7 @@ fn calls() {
         serde_json::from_str(&plain.read(plain.home.join(".claude/settings.json"))).unwrap();
     let shell = |name, line: &str| {
         let mut shell = plain.program("/bin/sh");
-        shell.args(["-c", line]);
+        shell.args(["-c", line]).env_remove("LANG");
         Run::new(name, shell, &bash(&plain))
     };
     let entry = text(&settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]);
@@ -184,12 +116,7 @@ fn calls() {
 }
 
 fn git() {
-    let world = world();
-    (0..50_000).for_each(|n| world.write(format!("vendor/{}/{n}.txt", n / 100), n.to_string()));
-    // Files as new as the index would make git read them all.
-    thread::sleep(Duration::from_secs(2));
-    world.git(&["add", "vendor"]);
-    world.git(&["-c", "gc.auto=0", "commit", "-qm", "Vendor"]);
+    let world = checkpoints::project(50_000);
     let mut status = world.program("git");
     status.arg("status");
     assert_has(&world.ok(&["check", "git reset --hard"]), "src/main.rs");
@@ -228,18 +155,17 @@ fn round_trips(world: &World, count: usize) -> (f64, f64) {
         (event["type"] == "request.created").then(|| text(&event["request"]["id"]))
     });
     let trip = |_| {
-        let mut run = Run::new("held", world.command(&["hook"]), &world.bash(HELD));
         let started = Instant::now();
-        let hook = run.command.stdin(File::open(&run.stdin).unwrap()).stdout(Stdio::piped()).spawn().unwrap();
+        let hook = world.hook(&world.bash(HELD));
         let id = created.next().unwrap();
         let appeared = started.elapsed();
         // A person takes longer than the hook needs to start waiting.
         thread::sleep(Duration::from_millis(20));
         let started = Instant::now();
         world.api("POST", &format!("/v1/requests/{id}/decision"), &json!({"decision": "approve"}));
-        let output = hook.wait_with_output().unwrap();
+        let output = hook.wait();
         let released = started.elapsed();
-        assert_has(&String::from_utf8_lossy(&output.stdout), "\"allow\"");
+        assert_has(&output, "\"allow\"");
         (appeared, released)
     };
     let (appeared, released) = (0..count).map(trip).unzip();
@@ -281,9 +207,13 @@ fn load() {
     let _hooks: Vec<Hook> = (0..500).map(|_| world.hook(&world.bash(HELD))).collect();
     world.pending(500);
     report("500 parked");
-    let harmless =
-        Run::hook("holdpoint: Bash, 500 parked", &world, &captured(&world, &world.bash(HARMLESS)), "pass");
-    compare(1000, vec![Run::cat(&world), harmless]);
+    let read_only = Run::hook(
+        "holdpoint: read-only, 500 parked",
+        &world,
+        &captured(&world, &world.bash(READ_ONLY)),
+        "pass",
+    );
+    compare(1000, vec![Run::cat(&world), read_only]);
 }
 
 fn history() {
@@ -307,7 +237,7 @@ fn history() {
     let each = |run: &dyn Fn(String, &World) -> Run| {
         compare(300, worlds.iter().map(|(count, world)| run(format!("{count} past"), world)).collect())
     };
-    each(&|past, world| Run::hook(&format!("harmless call, {past}"), world, &world.bash(HARMLESS), "pass"));
+    each(&|past, world| Run::hook(&format!("read-only call, {past}"), world, &world.bash(READ_ONLY), "pass"));
     each(&|past, world| Run::new(&format!("pending, {past}"), world.command(&["pending"]), &Value::Null));
     each(&|past, world| {
         let url = world.ok(&["inbox", "--print"]);

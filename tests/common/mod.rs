@@ -294,6 +294,12 @@ impl Hook {
         self.0.stdout = None;
     }
 
+    /// Waits for the hook's exit with no polling, and returns what it printed.
+    pub fn wait(mut self) -> String {
+        let stdout = std::io::read_to_string(self.0.stdout.take().unwrap()).unwrap();
+        self.0.wait().map(|_| stdout).unwrap()
+    }
+
     /// Waits for the reply, which must be one JSON object or nothing, with exit code 0.
     pub fn finish(mut self) -> Reply {
         let mut stdout = self.0.stdout.take().unwrap();
