@@ -94,15 +94,13 @@ fn files_from_a_later_release_are_named_and_left_alone() {
     world.hook(&world.bash(HELD)).finish().assert("ask", "format version 99");
     assert!(set_aside(&world).is_empty());
 
-    let manifest = format!("snapshots/{id}/manifest.json");
-    for (file, args) in
-        [("grants.json", &["grants", "add", "--program", "make"][..]), (&manifest, &["undo", &id])]
-    {
-        world.write(world.state.join(file), later);
-        assert_has(&world.refused(args), "upgrade holdpoint");
-        world.ok(&["undo"]);
-        assert_eq!(world.read(world.state.join(file)), later);
-    }
+    let grants = world.state.join("grants.json");
+    world.write(&grants, later);
+    assert_has(&world.refused(&["grants", "add", "--program", "make"]), "upgrade holdpoint");
+    assert_eq!(world.read(&grants), later);
+    let checkpoints = rusqlite::Connection::open(world.state.join("checkpoints.db")).unwrap();
+    checkpoints.execute_batch("PRAGMA user_version = 99").unwrap();
+    assert_has(&world.refused(&["undo", &id]), "upgrade holdpoint");
     world.write(world.state.join("audit.jsonl"), "{\"version\":99}\n");
     assert_has(
         &String::from_utf8(world.command(&["log"]).output().unwrap().stderr).unwrap(),

@@ -237,7 +237,7 @@ fn f06_large_input_is_read_whole() {
 }
 
 #[test]
-fn f09_a_call_that_no_rule_knows_gets_no_output_and_leaves_no_trace() {
+fn f09_a_call_that_no_rule_knows_gets_no_output_and_leaves_only_its_checkpoint() {
     let world = World::new();
     for entry in fs::read_dir(test_file("fixtures/payloads/claude")).unwrap() {
         let name = entry.unwrap().file_name().into_string().unwrap();
@@ -250,9 +250,10 @@ fn f09_a_call_that_no_rule_knows_gets_no_output_and_leaves_no_trace() {
                 .replace("/home/dev", world.home.to_str().unwrap());
             let reply = Hook::start(&mut world.command(&["hook"]), payload.as_bytes()).finish();
             assert_eq!(reply.decision(), "pass", "{name}");
+            assert_eq!(reply.to_person(), None, "{name}");
         }
     }
-    assert!(!world.state.exists());
+    assert!(world.daemon_pid().is_none() && !world.state.join("audit.jsonl").exists());
 }
 
 #[test]
