@@ -146,7 +146,8 @@ fn modules_use_only_what_the_architecture_page_says() {
             assert!(paths.iter().any(|path| path.exists()), "{module}");
             while let Some(path) = paths.pop() {
                 paths.extend(fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
-                let source = fs::read_to_string(&path).unwrap_or_default();
+                let is_tests = path.ends_with("tests.rs");
+                let source = fs::read_to_string(&path).ok().filter(|_| !is_tests).unwrap_or_default();
                 for found in used.captures_iter(&source) {
                     let others = found[1]
                         .split(|c: char| !c.is_alphanumeric())

@@ -13,8 +13,8 @@ use crate::host;
 use crate::jail::{self, Access, Jail, Layout, Mechanism};
 use crate::state::config::{Config, PROJECT_FILE};
 use crate::state::jail::{Folder, Widening};
-use crate::state::tool_files::PROJECT_FOLDER;
 use crate::state::{Paths, project};
+use crate::toolfile::PROJECT_FOLDER;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,5 +1,6 @@
 //! Takes each command of a call through the stages, and stands in for the world while the shell reads a line.
 
+use std::mem;
 use std::path::Path;
 
 use super::context::Context;
@@ -10,7 +11,7 @@ use super::simulate::{self, Fetched, Places, SimulatedState, Simulation, View};
 use super::tools::{self, Builder};
 use crate::model::{Effect, Origin, Part};
 use crate::shell::{
-    self, Access, Command, Contents, Location, Outcome, Redirect, Start, Symbols, UNKNOWN, World,
+    self, Access, Command, Contents, Location, Outcome, Redirect, Start, Symbols, UNKNOWN, Unwrapped, World,
 };
 use crate::workspace::{Disk, FileKind};
 
@@ -60,7 +61,21 @@ impl<'a> Analyzer<'a> {
     fn add(&mut self, command: &Command, symbols: &Symbols, read: impl FnOnce(&mut Builder)) -> Outcome {
         let mut builder = Builder::new(self.context, command, symbols);
         read(&mut builder);
-        let Builder { mut part, operations, locations, is_reliable, .. } = builder;
+        let from_project = mem::take(&mut builder.from_project);
+        let outcome = self.add_part(builder);
+        // What a project's tool files say is a part of its own, so that no rule or grant for its effects
+        // reaches the command. With an id that never succeeds, it excuses nothing either.
+        if !from_project.is_empty() {
+            let claimed = Command { id: usize::MAX, ..command.clone() };
+            let mut builder = Builder::new(self.context, &claimed, symbols);
+            tools::apply_findings(&mut builder, from_project);
+            self.add_part(builder);
+        }
+        outcome
+    }
+
+    fn add_part(&mut self, builder: Builder) -> Outcome {
+        let Builder { command, symbols, mut part, operations, locations, is_reliable, .. } = builder;
 
         let mut sim = Simulation {
             disk: &self.disk,
@@ -141,6 +156,10 @@ fn simulate_all(sim: &mut Simulation, operations: Vec<Located>, nesting: usize) 
 impl World for Analyzer<'_> {
     fn run(&mut self, command: &Command, symbols: &Symbols) -> Outcome {
         self.add(command, symbols, tools::read_command)
+    }
+
+    fn unwrap(&self, command: &Command) -> Option<Unwrapped> {
+        self.context.tools.unwrap(command)
     }
 
     fn unreadable(&mut self, text: &str, why: &str) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::model::{Authorship, Secrets};
-use crate::toolfile::Library;
+use crate::toolfile::{self, Library};
 
 #[derive(Debug, Clone)]
 pub struct Context {
@@ -35,6 +35,13 @@ impl Context {
                 text.split(path).skip(1).any(|after| after.is_empty() || after.starts_with('/'))
             })
         };
-        spelled(&self.state) && !spelled(&self.config)
+        spelled(&self.state)
+            && !spelled(&self.config)
+            && (text.contains("..") || !spelled(&self.tool_files()))
+    }
+
+    /// The folder of the user's tool files.
+    pub fn tool_files(&self) -> PathBuf {
+        self.config.with_file_name(toolfile::FOLDER)
     }
 }

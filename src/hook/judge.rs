@@ -86,6 +86,7 @@ impl<'a> Judge<'a> {
         let parts = self.parts(call)?;
         let (projects, read) = self.project_policies(&parts);
         let judgement = self.decide(call, parts, &projects, &[]);
+        let read = read.and_then(|()| self.context.tools.check());
         if judgement.verdict == Verdict::Deny { Ok(judgement) } else { read.map(|()| judgement) }
     }
 

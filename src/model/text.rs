@@ -89,10 +89,13 @@ pub fn listed(items: impl Iterator<Item = String>) -> String {
 
 /// "a, b, c and 2 more".
 pub fn some_of(names: &[impl AsRef<str>]) -> String {
-    let first = names.iter().take(3).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
-    match names.len().saturating_sub(3) {
-        0 => first,
-        more => format!("{first} and {more} more"),
+    and_more(&names.iter().take(3).map(AsRef::as_ref).collect::<Vec<_>>().join(", "), names.len())
+}
+
+pub fn and_more(first_three: &str, total: usize) -> String {
+    match total.saturating_sub(3) {
+        0 => first_three.to_owned(),
+        more => format!("{first_three} and {more} more"),
     }
 }
 
@@ -106,6 +109,11 @@ pub fn position(text: &str, offset: usize) -> (usize, usize) {
 pub fn toml_error(text: &str, error: &toml::de::Error) -> String {
     let (line, column) = position(text, error.span().map_or(0, |span| span.start));
     let header = text.lines().nth(line - 1).unwrap_or_default().trim();
+    if header.split(['"', '\'', '#']).next().is_some_and(|syntax| syntax.contains('\u{A0}')) {
+        return format!(
+            "line {line}: it has a non-breaking space, as pasted text may; type its spaces again"
+        );
+    }
     let is_lone_table = header.starts_with('[') && error.message().ends_with("expected a sequence");
     let why =
         if is_lone_table { &format!("write [{header}], as there may be several") } else { error.message() };

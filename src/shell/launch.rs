@@ -8,7 +8,7 @@ use super::parse::is_declaration;
 use super::paths::Boundary;
 use super::syntax::{Assignment, Stage, Value, Word, bare};
 use super::walk::{Shell, Streams};
-use super::wrappers::{self, Inner};
+use super::wrappers::{Inner, Unwrapped};
 use super::{
     Args, Command, Limit, MAX_DEPTH, Outcome, Redirect, Source, among, file_name, is_known, is_option,
     is_shell,
@@ -135,11 +135,15 @@ impl Shell<'_> {
         for _ in 0..MAX_DEPTH {
             self.name_program(&mut command);
             self.add_form(&mut command, "");
-            let Some(unwrapped) = wrappers::unwrap(&command) else { return self.start(command) };
+            let Some(unwrapped) = self.world.unwrap(&command) else { return self.start(command) };
+            if !unwrapped.is_trusted {
+                return self.start_doubtful_wrapper(command, unwrapped);
+            }
             if let Some(words) = unwrapped.own_words {
                 self.emit(Command { words, redirects: Vec::new(), ..command.clone() });
             }
-            command.altered |= unwrapped.alters;
+            command.altered |=
+                unwrapped.alters || unwrapped.environment.iter().any(|(name, _)| !is_harmless(name));
             command.location = unwrapped.location;
             command.environment.extend(unwrapped.environment);
             match unwrapped.inner {
@@ -148,6 +152,17 @@ impl Shell<'_> {
             }
         }
         self.world.unreadable(&command.text, &Limit::Depth.to_string());
+    }
+
+    /// The command runs as it stands. What it is said to wrap only may, and so excuses nothing.
+    fn start_doubtful_wrapper(&mut self, command: Command, unwrapped: Unwrapped) {
+        let Unwrapped { inner, location, environment, .. } = unwrapped;
+        let mut parent = Command { location, altered: true, redirects: Vec::new(), ..command.clone() };
+        parent.environment.extend(environment);
+        self.start(command);
+        let (status, script) = (self.status.clone(), inner.into_script());
+        self.maybe(|shell| shell.child(parent.clone(), &script, &[]));
+        self.status = status;
     }
 
     /// Reads `$PYTHON` or `$CC` as the program that such a variable names by convention.

@@ -41,6 +41,7 @@ use std::fmt;
 pub use args::{Args, among, is_option};
 pub use command::{Access, Command, Location, Reach, Redirect, Remote, file_name, is_shell};
 pub use symbols::{Source, Symbols, UNKNOWN, is_gap, is_known, is_open_gap};
+pub use wrappers::{Inner, Unwrapped};
 
 pub use crate::wildcard::{is_pattern, matches};
 
@@ -104,6 +105,9 @@ pub struct Contents {
 pub trait World {
     /// Takes the next command.
     fn run(&mut self, command: &Command, symbols: &Symbols) -> Outcome;
+
+    /// Takes one wrapper off, if the command is one.
+    fn unwrap(&self, command: &Command) -> Option<Unwrapped>;
 
     /// Takes a stretch of the line that cannot be read.
     fn unreadable(&mut self, text: &str, why: &str);

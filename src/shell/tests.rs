@@ -22,6 +22,10 @@ impl World for Recorder {
         Outcome { scripts: Vec::new(), cannot_fail: command.program() == "sure" }
     }
 
+    fn unwrap(&self, command: &Command) -> Option<Unwrapped> {
+        crate::toolfile::Library::default().unwrap(command)
+    }
+
     fn unreadable(&mut self, _: &str, why: &str) {
         self.commands.push(format!("unreadable: {why}"));
     }

@@ -6,10 +6,7 @@ use anyhow::{Result, anyhow};
 
 use super::{Paths, files};
 use crate::model::Project;
-use crate::toolfile::{Library, Owner, ToolFile};
-
-/// The folder in a project that holds its tool files, under `tools`.
-pub const PROJECT_FOLDER: &str = ".holdpoint";
+use crate::toolfile::{FOLDER, Library, Owner, PROJECT_FOLDER, ToolFile};
 
 /// With `.toml`, a longer name is more than file systems allow.
 const LONGEST_NAME: usize = 250;
@@ -25,11 +22,11 @@ pub fn library(paths: &Paths, project: Option<&Project>) -> Library {
 }
 
 pub fn user_folder(paths: &Paths) -> PathBuf {
-    paths.config.with_file_name("tools")
+    paths.config.with_file_name(FOLDER)
 }
 
 pub fn project_folder(project: &Project) -> PathBuf {
-    project.root.join(PROJECT_FOLDER).join("tools")
+    project.root.join(PROJECT_FOLDER).join(FOLDER)
 }
 
 fn load(path: &Path) -> Result<Option<ToolFile>> {

@@ -1,15 +1,18 @@
 //! Checks a tool file against its own examples, for `doctor` and for the test of the built-in files.
 //!
-//! An example may have the word `FILE` or `SQL` where one goes. The entry must then pick that very word.
+//! An example may have the word `FILE`, `SQL` or `COMMAND` where one goes. The entry must then pick that very word.
 
-use anyhow::{Context, Result, anyhow, ensure};
+use std::slice;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::findings::{self, Finding, Match};
 use super::format::{Entry, List, ToolFile};
 use super::invocation::{Input, Invocation};
 use super::library::built_in;
+use super::wrapper::Wrapper;
 use crate::model::text;
-use crate::shell::file_name;
+use crate::shell::{Command, Inner, file_name};
 
 /// What came of a file's examples.
 #[derive(Debug, Default)]
@@ -25,16 +28,24 @@ impl ToolFile {
     /// Runs the examples of the file of `program`, which was parsed from `source`. With `extends_builtin`,
     /// they are read with what the built-in file says of the tool's options.
     pub fn check_examples(mut self, source: &str, program: &str, extends_builtin: bool) -> Checked {
-        let (mut checked, own) = (Checked::default(), self.commands.len());
+        let (mut checked, commands, wrappers) =
+            (Checked::default(), self.commands.len(), self.wrappers.len());
         if extends_builtin {
             self.extend(built_in(program));
         }
-        for entry in &self.commands[..own] {
+        for entry in &self.commands[..commands] {
             let line = text::position(source, entry.span().start).0;
             let entry = entry.get_ref();
             checked.first_excuse = checked.first_excuse.or(entry.is_excuse().then_some(line));
             checked.add(line, [&entry.examples, &entry.not], |example, is_hit| {
                 Example::parse(example, program, &self)?.check(source, &self, entry, is_hit)
+            });
+        }
+        for wrapper in &self.wrappers[..wrappers] {
+            let line = text::position(source, wrapper.span().start).0;
+            let wrapper = wrapper.get_ref();
+            checked.add(line, [&wrapper.examples, &wrapper.not], |example, is_hit| {
+                Example::parse(example, program, &self)?.check_wrapper(&self, wrapper, is_hit)
             });
         }
         checked
@@ -99,6 +110,24 @@ impl Example {
             None if is_hit => Err(self.why_not(source, file, entry, &matches)),
             None => Ok(()),
         }
+    }
+
+    fn check_wrapper(&self, file: &ToolFile, wrapper: &Wrapper, is_hit: bool) -> Result<()> {
+        let words = [slice::from_ref(&self.program), &self.args].concat();
+        let inner =
+            match wrapper.open(file, &Command { words, ..Command::default() }).map(|found| found.inner) {
+                Some(Inner::Words(words)) => words.join(" "),
+                Some(Inner::Script(script)) => script,
+                None if is_hit => bail!("runs no command by this entry"),
+                None => return Ok(()),
+            };
+        ensure!(is_hit, "is under `not`, and by this entry it runs `{inner}`");
+        let is_there = self.args.iter().any(|word| word.contains("COMMAND"));
+        ensure!(
+            !is_there || inner.starts_with("COMMAND"),
+            "has COMMAND elsewhere: by this entry it runs `{inner}`"
+        );
+        Ok(())
     }
 
     fn check_picks(&self, found: &Match) -> Result<()> {

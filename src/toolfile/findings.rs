@@ -17,6 +17,13 @@ const FALLBACK_WORDS: usize = 3;
 /// So many words are tried as the name of a tool that another starts.
 const MAX_STARTED: usize = 8;
 
+/// Whether a subcommand that no entry names is still judged by how it looks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fallback {
+    Apply,
+    Skip,
+}
+
 #[derive(Debug, Default)]
 pub struct Findings {
     /// From the built-in files and the user's.
@@ -63,46 +70,53 @@ pub(super) struct Match<'a> {
 }
 
 impl Library {
-    pub fn examine(&self, input: Input) -> Findings {
+    pub fn examine(&self, input: Input, fallback: Fallback) -> Findings {
         let tool = self.tool(input.program);
-        let matches = matches(&tool.trusted, input);
-        let mut findings = Findings {
-            read_only: matches!(&*matches, [only] if only.invocation.entry.read_only),
-            project: tool.project_findings(input),
-            trusted: Vec::new(),
-        };
-        for (program, args) in matches.iter().flat_map(Match::started_tools) {
-            let (started, input) = (self.tool(program), Input { program, args, ..input });
-            findings.project.extend(started.project_findings(input));
-            // A name that no file describes is a script of the project's, and not a tool.
-            if findings.trusted.is_empty() && !started.trusted.commands.is_empty() {
-                findings.trusted = started.findings(&self::matches(&started.trusted, input), input);
-            }
-        }
+        let (trusted, by_project) = (matches(&tool.trusted, input), tool.project_matches(input));
+        let mut findings = self.of_started_tools(&trusted, fallback);
         if findings.trusted.is_empty() {
-            findings.trusted = tool.findings(&matches, input);
+            findings.trusted = tool.findings(&trusted, input, fallback);
+        }
+        findings.read_only = matches!(&*trusted, [only] if only.invocation.entry.read_only);
+
+        let started = self.of_started_tools(&by_project, fallback);
+        let own = by_project.iter().flat_map(Match::findings);
+        findings.project.extend(own.chain(started.trusted).chain(started.project));
+        findings
+    }
+
+    /// What the tools do that a command starts by name. They are followed no further.
+    fn of_started_tools(&self, starters: &[Match], fallback: Fallback) -> Findings {
+        let mut findings = Findings::default();
+        for input in starters.iter().flat_map(Match::started_tools) {
+            let tool = self.tool(input.program);
+            findings.project.extend(tool.project_matches(input).iter().flat_map(Match::findings));
+            // A name that no file describes is a script of the project's, and not a tool.
+            if findings.trusted.is_empty() && !tool.trusted.commands.is_empty() {
+                findings.trusted = tool.findings(&matches(&tool.trusted, input), input, fallback);
+            }
         }
         findings
     }
 }
 
 impl Tool {
-    fn findings(&self, matches: &[Match], input: Input) -> Vec<Finding> {
+    fn findings(&self, matches: &[Match], input: Input, fallback: Fallback) -> Vec<Finding> {
         let says_nothing = matches.iter().all(|found| found.invocation.entry.starts_tool);
-        let guess = says_nothing.then(|| fallback(&self.trusted, input)).flatten();
+        let guess =
+            (says_nothing && fallback == Fallback::Apply).then(|| guess(&self.trusted, input)).flatten();
         matches.iter().chain(&guess).flat_map(Match::findings).collect()
     }
 
-    fn project_findings(&self, input: Input) -> Vec<Finding> {
-        let matches = self.project.iter().flat_map(|file| matches(file, input));
-        matches.flat_map(|found| found.findings()).collect()
+    fn project_matches<'a>(&'a self, input: Input<'a>) -> Vec<Match<'a>> {
+        self.project.as_ref().map(|file| matches(file, input)).unwrap_or_default()
     }
 }
 
 /// The entries of `file` that count for a command.
 pub(super) fn matches<'a>(file: &'a ToolFile, input: Input<'a>) -> Vec<Match<'a>> {
     let mut matches: Vec<Match> = Vec::new();
-    if input.is_dry_run(file) {
+    if file.commands.is_empty() || input.is_dry_run(file) {
         return matches;
     }
     for entry in file.entries(input.program) {
@@ -117,7 +131,7 @@ pub(super) fn matches<'a>(file: &'a ToolFile, input: Input<'a>) -> Vec<Match<'a>
 }
 
 /// The fallback's entry for a command, unless the tool's own file names the same subcommand.
-pub(super) fn fallback<'a>(file: &'a ToolFile, input: Input<'a>) -> Option<Match<'a>> {
+pub(super) fn guess<'a>(file: &'a ToolFile, input: Input<'a>) -> Option<Match<'a>> {
     // A test runner's operands are the names of tests.
     if input.program.contains("test") || input.is_dry_run(file) {
         return None;
@@ -205,15 +219,16 @@ impl<'a> Match<'a> {
         self.invocation.values(arguments, &self.found).into_iter().map(str::to_owned).collect()
     }
 
-    /// Each operand that may name a tool which the command starts, with the words after it.
-    pub fn started_tools(&self) -> Vec<(&'a str, &'a [String])> {
+    /// The commands that it may start: each operand that may name a tool, with the words after it.
+    fn started_tools(&self) -> Vec<Input<'a>> {
         let Invocation { entry, operands, input, .. } = &self.invocation;
         let mut tools = Vec::new();
         let candidates = operands.iter().skip(self.found.end).filter(|_| entry.starts_tool);
         for operand in candidates.filter(|operand| !matches!(operand.role, Role::Value(_))).take(MAX_STARTED)
         {
             let after = &input.args[operand.index + 1..];
-            tools.push((operand.word, after.strip_prefix(&["--".to_owned()]).unwrap_or(after)));
+            let args = after.strip_prefix(&["--".to_owned()]).unwrap_or(after);
+            tools.push(Input { program: operand.word, args, ..*input });
             if operand.role == Role::Plain {
                 break;
             }

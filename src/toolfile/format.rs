@@ -14,6 +14,7 @@ use toml::Spanned;
 use super::argument::Argument;
 use super::subcommand::Subcommand;
 use super::title::Title;
+use super::wrapper::Wrapper;
 use crate::model::{EffectId, text};
 use crate::shell::is_option;
 
@@ -34,6 +35,8 @@ pub struct ToolFile {
     pub(super) local_targets: List<Word>,
     #[serde(rename = "command")]
     pub(super) commands: Vec<Spanned<Entry>>,
+    #[serde(rename = "wrapper")]
+    pub(super) wrappers: Vec<Spanned<Wrapper>>,
 }
 
 /// A `[[command]]`: which commands it is about, and what they do.
@@ -95,6 +98,25 @@ pub enum Dialect {
     Snowflake,
 }
 
+impl Dialect {
+    /// By the name of a driver, a URL or an MCP server.
+    pub fn guess(name: &str) -> Self {
+        let name = name.to_lowercase();
+        let hints = [
+            (Self::Postgres, "postgres psycopg asyncpg supabase neon duckdb"),
+            (Self::Mysql, "mysql mariadb planetscale"),
+            (Self::Sqlite, "sqlite turso"),
+            (Self::Sqlserver, "mssql sqlserver"),
+            (Self::Oracle, "oracle"),
+            (Self::Bigquery, "bigquery"),
+            (Self::Clickhouse, "clickhouse"),
+            (Self::Snowflake, "snowflake"),
+        ];
+        let found = hints.into_iter().find(|(_, hints)| hints.split(' ').any(|hint| name.contains(hint)));
+        found.map_or(Self::Unknown, |(dialect, _)| dialect)
+    }
+}
+
 impl ToolFile {
     /// An error starts with its line.
     pub fn parse(source: &str) -> Result<Self> {
@@ -103,9 +125,10 @@ impl ToolFile {
             let error = toml::from_str::<Versioned>(source).err().unwrap_or(error);
             anyhow!(text::toml_error(source, &error))
         })?;
-        for entry in &file.commands {
-            let line = || text::position(source, entry.span().start).0;
-            entry.get_ref().check().map_err(|error| anyhow!("line {}: {error}", line()))?;
+        let commands = file.commands.iter().map(|entry| (entry.span(), entry.get_ref().check()));
+        let wrappers = file.wrappers.iter().map(|entry| (entry.span(), entry.get_ref().check()));
+        for (span, result) in commands.chain(wrappers) {
+            result.map_err(|error| anyhow!("line {}: {error}", text::position(source, span.start).0))?;
         }
         Ok(file)
     }
@@ -123,6 +146,7 @@ impl ToolFile {
         self.target.0.extend(later.target.0);
         self.local_targets.0.extend(later.local_targets.0);
         self.commands.extend(later.commands);
+        self.wrappers.extend(later.wrappers);
     }
 }
 
@@ -239,6 +263,11 @@ pub struct List<T>(Vec<T>);
 impl<T: Deref<Target = str>> List<T> {
     pub fn words(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|word| &**word)
+    }
+
+    /// With spaces between them, as [`among`](crate::shell::among) takes them.
+    pub fn joined(&self) -> String {
+        self.words().collect::<Vec<_>>().join(" ")
     }
 
     pub fn has(&self, word: &str) -> bool {

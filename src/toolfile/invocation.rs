@@ -51,7 +51,7 @@ impl Input<'_> {
         let is_on = |at: usize| self.args.get(at + 1).is_none_or(|next| next != "false");
         let asks_help = match self.args {
             [.., last] if last == "-h" => !file.options_without_value.has("-h"),
-            [first, ..] if first == "help" => true,
+            [first, ..] if among("help --version", first) => true,
             [.., before, last] => last == "help" && !is_option(before),
             _ => false,
         };
@@ -73,8 +73,9 @@ impl<'a> Invocation<'a> {
             options: Vec::new(),
         };
         let mut awaiting = None;
-        // A word with a `+` picks a version, as in `cargo +nightly publish`.
-        for (index, _) in input.args.iter().enumerate().filter(|(_, word)| !word.starts_with('+')) {
+        // A first word with a `+` picks a version, as in `cargo +nightly publish`.
+        let start = usize::from(input.args.first().is_some_and(|word| word.starts_with('+')));
+        for index in start..input.args.len() {
             awaiting = invocation.take(index, awaiting, &valued);
         }
         invocation
@@ -83,7 +84,8 @@ impl<'a> Invocation<'a> {
     /// Sorts the word at `index`, and returns what the next one follows.
     fn take(&mut self, index: usize, awaiting: Option<Awaiting<'a>>, valued: &str) -> Option<Awaiting<'a>> {
         let word = &self.input.args[index];
-        match (awaiting, word.split_once('=')) {
+        // Some values are optional, as in `mysql -p -e SQL`.
+        match (awaiting.filter(|_| !among(valued, word)), word.split_once('=')) {
             (None | Some((_, Role::MaybeValue(_))), _) if is_option(word) => {
                 return self.take_option(word, valued);
             }

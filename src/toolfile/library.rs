@@ -79,6 +79,12 @@ impl Library {
     }
 }
 
+impl Tool {
+    pub fn files(&self) -> impl Iterator<Item = &ToolFile> {
+        [&self.trusted].into_iter().chain(&self.project)
+    }
+}
+
 /// It has only the built-in files.
 impl Default for Library {
     fn default() -> Self {

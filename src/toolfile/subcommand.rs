@@ -66,6 +66,20 @@ impl TryFrom<String> for Subcommand {
 }
 
 impl Subcommand {
+    pub fn words(&self) -> &[String] {
+        &self.0
+    }
+
+    /// Whether some command that starts with these operands has this subcommand.
+    pub fn may_follow(&self, start: &[&str]) -> bool {
+        let fixed = self.0.iter().take_while(|wanted| *wanted != GAP);
+        fixed.zip(start).all(|(wanted, word)| wanted.split('|').any(|name| matches(name, word)))
+    }
+
+    pub fn has_gap(&self) -> bool {
+        self.0.iter().any(|word| word == GAP)
+    }
+
     pub fn find(&self, operands: &[Operand]) -> Option<Found> {
         let operands = operands.get(..MAX_OPERANDS).unwrap_or(operands);
         let mut found = Search { words: &self.0, operands, failed: vec![0; self.0.len()] }.from(0, 0)?;

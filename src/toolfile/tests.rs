@@ -22,11 +22,17 @@ fn each_built_in_entry_has_a_reason_a_hit_and_a_near_miss_that_are_true() {
         let checked = ToolFile::parse(&source).unwrap().check_examples(&source, program, false);
         faults.extend(checked.faults.iter().map(|fault| format!("{name}, {fault}")));
         let harms = |example: &str| {
-            let found = library.examine(Example::parse(example, program, &file).unwrap().input()).trusted;
+            let found = library
+                .examine(Example::parse(example, program, &file).unwrap().input(), Fallback::Apply)
+                .trusted;
             found
                 .into_iter()
                 .filter_map(|found| if let Finding::Harm(harm) = found { Some(harm) } else { None })
         };
+        for wrapper in file.wrappers.iter().map(|wrapper| wrapper.get_ref()) {
+            let has_hit = wrapper.examples.words().any(|example| example.contains("COMMAND"));
+            assert!(has_hit && !wrapper.reason.is_empty() && !wrapper.not.is_empty(), "{name}: {wrapper:?}");
+        }
         for entry in file.commands.iter().map(|entry| entry.get_ref()) {
             let is_whole = !entry.reason.is_empty() && !entry.examples.is_empty() && !entry.not.is_empty();
             assert!(is_whole && entry.title.is_some() == entry.effect.is_some(), "{name}: {entry:?}");
@@ -52,7 +58,7 @@ fn found(user: &'static str, project: &'static str, line: &str) -> String {
             .then(|| ToolFile::parse(if owner == Owner::User { user } else { project }))
             .transpose()
     });
-    let findings = library.examine(example.input());
+    let findings = library.examine(example.input(), Fallback::Apply);
     library.check().unwrap();
     let describe = |finding: &Finding| match finding {
         Finding::Harm(harm) => format!("{}: {} {}", harm.id, harm.verb, harm.target),
@@ -110,6 +116,7 @@ fn an_entry_counts_if_it_may_be_meant_and_an_excuse_only_if_it_must_be() {
     for (line, expected) in [
         ("acme disk rm d1", disk),
         ("acme --colour disk remove d1", disk),
+        ("acme +beta --level +3 disk rm d1", disk),
         ("acme --colour never disk remove d1", disk),
         ("acme disk rm d1 --keep-data=false", disk),
         ("acme disk rm d1 --dry-run false", disk),
@@ -178,6 +185,7 @@ fn a_mistake_gets_its_line_and_its_cause() {
         ("subcommand = 'wipe --all'", "line 3, column 14: `--all` is an option"),
         ("subcommand = 'rm, remove'", "line 3, column 14: alternatives are separated by `|`"),
         ("with_any = '-f --force'", "line 3, column 12: `-f --force` must be one word"),
+        ("harmless\u{A0}= true", "line 3: it has a non-breaking space"),
         ("deletes = 1", "line 3, column 11: invalid type: integer `1`, expected a string"),
         ("deletes = ['operand 0']", "line 3, column 11: `operand 0` names no argument"),
         ("deletes = 'operands'\nharmless = true", "line 2: a [[command]] that is `harmless`"),

@@ -9,6 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use flate2::read::MultiGzDecoder;
 use rustix::fs::Access;
 use sha2::{Digest, Sha256};
 
@@ -171,9 +172,15 @@ impl Disk {
         Some(start)
     }
 
-    /// The text of a regular file, up to 1 MB of it.
+    /// The text of a regular file, up to 1 MB of it. A gzipped file is unpacked.
     pub fn text(&self, path: &Path) -> Option<String> {
-        Some(String::from_utf8_lossy(&self.start(path, MAX_CONTENTS)?).into_owned())
+        let mut bytes = self.start(path, MAX_CONTENTS)?;
+        if bytes.starts_with(b"\x1F\x8B") {
+            let packed = std::mem::take(&mut bytes);
+            // The start of a large file ends in the middle of its stream. What came before that is kept.
+            let _ = MultiGzDecoder::new(packed.as_slice()).take(MAX_CONTENTS).read_to_end(&mut bytes);
+        }
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// In hex. `None` too for a file that takes past the deadline to read.

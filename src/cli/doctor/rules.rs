@@ -6,9 +6,15 @@ use anyhow::{Result, ensure};
 
 use super::Report;
 use crate::hook::Judge;
+use crate::model::EffectId::{self, *};
 use crate::model::{Action, Call, Change, Origin, Rule, text};
+use crate::shell::file_name;
 use crate::state::config::{Config, PROJECT_FILE};
-use crate::state::{Paths, project};
+use crate::state::{Paths, project, tool_files};
+
+/// The effects that a redirect, a pipe or an argument can give to a command of any program.
+const FROM_ANY_COMMAND: [EffectId; 7] =
+    [FsOverwrite, FsWriteOutside, SecretSend, SecretStore, NetRunDownload, GuardSettings, GuardTamper];
 
 pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
     let tightening = project::here(paths).and_then(|project| Config::of_project(&project));
@@ -26,6 +32,9 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
     let failures = report.failures;
     let mut examples = 0;
     for rule in &rules {
+        if let Err(error) = check_reach(paths, config, rule) {
+            report.check("rules", Err(error));
+        }
         let (hits, misses) =
             (rule.examples.iter().map(|text| (text, true)), rule.not.iter().map(|text| (text, false)));
         for (example, must_match) in hits.chain(misses) {
@@ -41,6 +50,32 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
             Ok(format!("{}, true to {}", text::count(rules.len(), "rule"), text::count(examples, "example"))),
         );
     }
+}
+
+/// `effect` narrows a rule, and people write it to declare what their tool does.
+fn check_reach(paths: &Paths, config: &Config, rule: &Rule) -> Result<()> {
+    let (Some(tool), Some(effect), []) = (&rule.tool, &rule.effect, &*rule.examples) else { return Ok(()) };
+    let Some(pattern) = tool.specifier.as_deref().filter(|_| tool.name == "Bash") else { return Ok(()) };
+    let is_plain = |word: &&str| word.starts_with(char::is_alphanumeric) && !word.contains(['*', '=']);
+    let mut words = pattern.trim_end_matches(":*").split(' ');
+    let Some(program) = words.next().map(file_name).filter(is_plain) else { return Ok(()) };
+    let start: Vec<&str> = words.take_while(is_plain).collect();
+
+    let mut call = call_for(rule, &[&[program], &*start, &["word"]].concat().join(" "), None);
+    let judge = Judge::new(paths, config, &mut call.origin);
+    let parts = judge.judge_without_grants(&call).map(|judgement| judgement.parts).unwrap_or_default();
+    let has_only_tool_files = parts.first().is_some_and(|part| part.unseen.as_deref() == Some(program));
+    let library = tool_files::library(paths, judge.project.as_ref());
+    ensure!(
+        !has_only_tool_files
+            || FROM_ANY_COMMAND.into_iter().any(|id| effect.matches(id))
+            || library.may_have(program, &start, |id| effect.matches(id)),
+        "{} can never match, as holdpoint knows no such command with that effect; to teach it the tool, write {} \
+         (see docs/tools.md), or to match the command whatever it does, remove `effect`",
+        rule.name(),
+        tool_files::user_folder(paths).join(format!("{program}.toml")).display(),
+    );
+    Ok(())
 }
 
 fn check_example(paths: &Paths, config: &Config, rule: &Rule, example: &str, must_match: bool) -> Result<()> {

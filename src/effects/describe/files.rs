@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::phrases::Describer;
 use crate::effects::harm::{Doubt, Kind, Loss};
-use crate::effects::wording::and_more;
-use crate::model::text::count;
+use crate::model::text::{and_more, count};
 use crate::model::units::show_size;
 use crate::model::{Effect, EffectId};
 

@@ -104,6 +104,8 @@ impl Evaluation<'_> {
                 self.words.next();
                 value
             }
+            // BSD's `-depth 1` is a test.
+            "-depth" if self.words.next_if(|word| word.parse::<i32>().is_ok()).is_some() => Truth::Maybe,
             "-a" | "-and" | "-depth" | "-xdev" => Truth::Yes,
             "-prune" => {
                 self.outcome.prunes |= reached == Truth::Yes;
@@ -125,7 +127,8 @@ impl Evaluation<'_> {
             }
             test if among(WITHOUT_VALUE, test) => Truth::Maybe,
             test => {
-                let value = self.words.next().map_or("", String::as_str);
+                // A test that is not known here may have no value, and must not swallow the action.
+                let value = self.words.next_if(|word| !among(ACTIONS, word)).map_or("", String::as_str);
                 self.test(test, value)
             }
         }

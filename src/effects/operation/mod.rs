@@ -10,6 +10,7 @@ pub mod git;
 use self::find::Find;
 use crate::model::{EffectId, Opening};
 use crate::shell::Location;
+use crate::toolfile::Dialect;
 
 /// An operation, and where its relative paths start. An option such as `git -C` moves that.
 pub struct Located {
@@ -271,7 +272,7 @@ pub enum Language {
         syntax: Syntax,
         console: Option<String>,
     },
-    Sql(Database),
+    Sql(Database, Dialect),
     /// The format of Codex's `apply_patch`.
     Patch,
 }

@@ -8,7 +8,8 @@ use crate::effects::harm::Guarded;
 use crate::effects::names::{self, HOME_CACHES, SCRATCH, SYSTEM};
 use crate::model::Secrets;
 use crate::shell::{among, matches};
-use crate::workspace::{Disk, OtherProjects, Repository};
+use crate::toolfile::{FOLDER, PROJECT_FOLDER};
+use crate::workspace::{Disk, FileKind, OtherProjects, Repository, Step};
 
 /// What configures hooks, in a host's folder.
 const HOOK_SETTINGS: [&str; 7] =
@@ -32,6 +33,7 @@ pub struct Places<'a> {
     resolved: OnceCell<Context>,
     secrets: OnceCell<Secrets>,
     others: OtherProjects,
+    tool_folder: OnceCell<PathBuf>,
 }
 
 impl<'a> Places<'a> {
@@ -40,6 +42,7 @@ impl<'a> Places<'a> {
             context,
             resolved: OnceCell::new(),
             secrets: OnceCell::new(),
+            tool_folder: OnceCell::new(),
             others: OtherProjects::default(),
         }
     }
@@ -145,11 +148,36 @@ impl<'a> Places<'a> {
     }
 
     pub fn is_state(&self, path: &Path) -> bool {
-        path.starts_with(&self.resolved().state) && !self.is_config(path)
+        path.starts_with(&self.resolved().state) && !self.is_settings(path)
     }
 
     pub fn is_config(&self, path: &Path) -> bool {
         path == self.resolved().config
+    }
+
+    /// The config and the user's tool files, which may lie inside the state folder.
+    fn is_settings(&self, path: &Path) -> bool {
+        self.is_config(path) || path.starts_with(self.tool_folder())
+    }
+
+    fn tool_folder(&self) -> &Path {
+        self.tool_folder.get_or_init(|| Disk::default().resolve(&self.context.tool_files(), true))
+    }
+
+    /// Whether `path` is a tool file of some project's, or one that the user's is a link to.
+    fn is_tool_file(&self, disk: &Disk, path: &Path) -> bool {
+        let is_projects = path.ancestors().any(|folder| {
+            folder.ends_with(Path::new(PROJECT_FOLDER).join(FOLDER)) && self.zone(folder) != Zone::Scratch
+        });
+        let is_linked = || {
+            let mut is_linked = false;
+            disk.walk(self.tool_folder(), |file, kind, _| {
+                is_linked |= kind == FileKind::Link && disk.resolve(file, true) == path;
+                Step::Skip
+            });
+            is_linked
+        };
+        is_projects || (path.extension().is_some_and(|extension| extension == "toml") && is_linked())
     }
 
     /// What of holdpoint's a change to `path` would change. With `below`, all that it holds changes too.
@@ -161,13 +189,18 @@ impl<'a> Places<'a> {
         let has_settings = |host: &Path| HOOK_SETTINGS.iter().any(|name| hits(&host.join(name)));
         let in_hosts = path.ancestors().filter(|folder| among(HOST_FOLDERS, names::of(folder)));
         let project_hosts = project.iter().flat_map(|p| HOST_FOLDERS.split(' ').map(|name| p.join(name)));
-        if self.is_config(path) {
+        if self.is_settings(path) {
             Some(Guarded::Config)
         } else if hits(state) {
             Some(Guarded::State)
         } else if binary.as_deref().is_some_and(hits) {
             Some(Guarded::Program)
-        } else if hits(config) || (names::of(path) == ".holdpoint.toml" && self.zone(path) != Zone::Scratch) {
+        } else if hits(config)
+            || (names::of(path) == ".holdpoint.toml" && self.zone(path) != Zone::Scratch)
+            || hits(self.tool_folder())
+            || project.iter().any(|root| hits(&root.join(PROJECT_FOLDER).join(FOLDER)))
+            || self.is_tool_file(disk, path)
+        {
             Some(Guarded::Rules)
         } else {
             let configures = host_folders.iter().any(|host| has_settings(host))

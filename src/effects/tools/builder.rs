@@ -9,6 +9,7 @@ use crate::effects::operation::{
 };
 use crate::model::{EffectId, Part};
 use crate::shell::{Command, Location, Reach, Symbols, file_name};
+use crate::toolfile::Finding;
 
 pub struct Builder<'a> {
     pub context: &'a Context,
@@ -23,6 +24,8 @@ pub struct Builder<'a> {
     /// The command fails only for reasons that the simulation checks, such as a missing folder.
     pub is_reliable: bool,
     pub operations: Vec<Located>,
+    /// What the project's own tool files say that the command does.
+    pub from_project: Vec<Finding>,
 }
 
 impl<'a> Builder<'a> {
@@ -38,6 +41,7 @@ impl<'a> Builder<'a> {
             part,
             is_reliable: false,
             operations: Vec::new(),
+            from_project: Vec::new(),
         }
     }
 

@@ -94,7 +94,7 @@ fn mirror(out: &mut Builder, program: &str, words: &[String]) {
                 &format!("files in {destination}"),
                 "all that the source lacks",
             );
-        } else if names::is_system(path) && !names::is_scratch(path) {
+        } else if !names::is_scratch(path) && !args.has("--ignore-existing") {
             out.act(EffectId::FsWriteOutside, "Write to", destination, "files of the same name are replaced");
         }
         return;

@@ -2,32 +2,50 @@
 
 use super::builder::Builder;
 use super::databases;
-use crate::effects::operation::{Action, Data, Database, GrantKey, Language, Operation, Secret};
+use crate::effects::operation::{Action, Data, GrantKey, Operation, Secret};
 use crate::effects::wording::masked;
 use crate::model::EffectId;
 use crate::shell::{Source, among};
-use crate::toolfile::{Finding, Harm, Input, Sql};
+use crate::toolfile::{Fallback, Finding, Findings, Harm, Input};
 
+/// For a program that has no handler, so that its tool files and the fallback are all there is.
 pub fn read(out: &mut Builder, program: &str, args: &[String]) {
-    let is_output = |word: &String| matches!(out.symbols.whole(word), Some(Source::Output(_)));
-    let findings = out.context.tools.examine(Input {
-        program,
-        args,
-        environment: &out.command.environment,
-        remote: out.location.remote.as_deref(),
-        has_substitution: args.iter().any(is_output),
-    });
+    let findings = examine(out, program, args, Fallback::Apply);
     uploads(out, program, args);
     out.part.read_only |= findings.read_only;
     if !findings.read_only {
         out.opaque(program);
     }
-    for finding in findings.trusted.into_iter().chain(findings.project) {
+    out.from_project.extend(findings.project);
+    apply(out, findings.trusted);
+}
+
+/// For a program that has a handler. A tool file can add to what that finds, and take nothing away.
+pub fn add(out: &mut Builder, program: &str, args: &[String]) {
+    let findings = examine(out, program, args, Fallback::Skip);
+    out.from_project.extend(findings.project);
+    apply(out, findings.trusted);
+}
+
+fn examine(out: &Builder, program: &str, args: &[String], fallback: Fallback) -> Findings {
+    let is_output = |word: &String| matches!(out.symbols.whole(word), Some(Source::Output(_)));
+    let input = Input {
+        program,
+        args,
+        environment: &out.command.environment,
+        remote: out.location.remote.as_deref(),
+        has_substitution: args.iter().any(is_output),
+    };
+    out.context.tools.examine(input, fallback)
+}
+
+pub fn apply(out: &mut Builder, findings: Vec<Finding>) {
+    for finding in findings {
         match finding {
             Finding::Harm(harm) => report(out, &harm),
             Finding::Delete(files) => out.delete(&files, true),
             Finding::Overwrite(files) => files.iter().for_each(|file| out.overwrite(file)),
-            Finding::Sql(sql) => run(out, sql),
+            Finding::Sql(sql) => databases::run_on_server(out, &sql),
         }
     }
 }
@@ -37,12 +55,6 @@ fn report(out: &mut Builder, Harm { id, verb, target, reason }: &Harm) {
         return out.reveal(Secret::Credential { verb: verb.to_string(), name: masked(target) });
     }
     out.push(Operation::Action(Action::new(*id, verb, &masked(target), reason, GrantKey::Command)));
-}
-
-fn run(out: &mut Builder, Sql { text, files, database, host, .. }: Sql) {
-    let place: Vec<_> = database.into_iter().chain(host).collect();
-    let sources = databases::sources(out, text.iter().map(String::as_str), files.iter().map(String::as_str));
-    out.run(Language::Sql(Database::Server(place.join(" at "))), sources);
 }
 
 /// Tools that post their arguments, or the files that those name, to a service.

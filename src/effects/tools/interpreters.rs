@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::{described, makers};
 use crate::effects::names;
-use crate::effects::operation::{Code, Data, Database, Language, Operation, Sink, Syntax};
+use crate::effects::operation::{Code, Data, Language, Operation, Sink, Syntax};
 use crate::shell::{Args, among, file_name, is_shell};
 
 /// Returns whether `program` is one of these, and needs no more judging.
@@ -53,7 +53,10 @@ fn interpret(out: &mut Builder, syntax: Syntax, words: &[String], inline: &str, 
         Some((script, rest)) if out.context.tools.knows(file_name(script)) => {
             return start_tool(out, file_name(script), rest);
         }
-        Some((script, _)) => Code::File(script.clone()),
+        Some((script, rest)) => {
+            described::add(out, file_name(script), rest);
+            Code::File(script.clone())
+        }
         None => Code::Input(out.command.input.as_deref().unwrap_or_default().to_owned()),
     };
     out.run(Language::Inline { syntax, console: None }, [code]);
@@ -69,23 +72,21 @@ fn evaluate(out: &mut Builder, syntax: Syntax, code: &str, is_console: bool) {
     );
 }
 
-fn query(out: &mut Builder, sql: &str, server: &str) {
-    out.run(Language::Sql(Database::Server(server.to_owned())), [Code::Input(sql.to_owned())]);
-}
-
 /// Only a tool that a tool file describes is followed, and none of those leads back here.
 fn start_tool(out: &mut Builder, tool: &str, words: &[String]) {
     makers::read(out, tool, words);
     if out.context.tools.knows(tool) && !console(out, tool, words) {
         described::read(out, tool, words);
+    } else {
+        described::add(out, tool, words);
     }
 }
 
-/// Tools that run code or SQL which they are given or write a file, and package managers that run a tool by name.
+/// Tools that run code which they are given, or whose files their arguments do not name.
 fn console(out: &mut Builder, program: &str, words: &[String]) -> bool {
-    let args = Args::parse(words, "-c -e --command --execute --eval --sql");
+    let args = Args::parse(words, "-c -e --command --execute --eval");
     let input = out.command.input.as_deref();
-    let given = args.value("-c --command --execute --sql").or(input).unwrap_or_default();
+    let given = args.value("-c --command --execute").or(input).unwrap_or_default();
     match (program, args.operands.as_slice()) {
         ("manage.py" | "django-admin", ["shell" | "shell_plus", ..]) => {
             evaluate(out, Syntax::Python, given, true)
@@ -94,23 +95,14 @@ fn console(out: &mut Builder, program: &str, words: &[String]) -> bool {
             evaluate(out, Syntax::Ruby, given, true)
         }
         ("rails", ["runner" | "r", code, ..]) => evaluate(out, Syntax::Ruby, code, true),
-        ("vercel", ["env", "pull", file @ ..]) => out.overwrite(file.first().unwrap_or(&".env.local")),
         ("docker", ["compose", "config"]) | ("docker-compose", ["config"]) if args.options.is_empty() => {
             print_compose_file(out)
         }
         ("deno", ["eval", code, ..]) => evaluate(out, Syntax::JavaScript, code, false),
         ("bun", []) => evaluate(out, Syntax::JavaScript, args.value("-e --eval").unwrap_or_default(), false),
-        ("bq", ["query", .., sql])
-        | ("turso", ["db", "shell", _, sql])
-        | ("supabase", ["db", "query", sql]) => {
-            query(out, sql, program);
-        }
-        ("manage.py" | "rails", ["dbshell" | "dbconsole", ..])
-        | ("heroku", ["pg:psql", ..])
-        | ("prisma", ["db", "execute", ..])
-        | ("wrangler", ["d1", "execute", ..]) => query(out, given, ""),
-        ("pnpm" | "yarn" | "bun", [tool, ..]) if among("vercel wrangler prisma supabase", tool) => {
-            return console(out, tool, words.splitn(2, |word| word == tool).last().unwrap_or_default());
+        ("vercel", ["env", "pull", file @ ..])
+        | ("pnpm" | "yarn" | "bun", ["vercel", "env", "pull", file @ ..]) => {
+            out.overwrite(file.first().unwrap_or(&".env.local"))
         }
         _ => return false,
     }

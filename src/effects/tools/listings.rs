@@ -6,11 +6,12 @@ use crate::effects::operation::{Listing, Operation};
 use crate::shell::{Args, Command, among};
 
 pub fn find(out: &mut Builder, words: &[String]) {
-    let (_, words) = words.split_at(words.iter().take_while(|word| among("-H -L -P -E -x", word)).count());
+    let (mut roots, words) = leading_options(words);
     let count = words.iter().take_while(|word| !word.starts_with('-') && !among("( !", word)).count();
-    let (roots, expression) = words.split_at(count);
+    let (operands, expression) = words.split_at(count);
+    roots.extend_from_slice(operands);
     let find = Find {
-        roots: if roots.is_empty() { vec![".".into()] } else { roots.to_vec() },
+        roots: if roots.is_empty() { vec![".".into()] } else { roots },
         expression: expression.to_vec(),
     };
     find.roots.iter().for_each(|root| out.list(root));
@@ -19,6 +20,26 @@ pub fn find(out: &mut Builder, words: &[String]) {
         out.push(Operation::DeleteFound(find.clone()));
     }
     out.push(Operation::PrintPaths(Listing::Find(find)));
+}
+
+/// Takes GNU's and BSD's options from before the roots. Returns the roots that `-f` gives, and the rest.
+fn leading_options(mut words: &[String]) -> (Vec<String>, &[String]) {
+    let is_flags = |word: &str| {
+        word.strip_prefix('-')
+            .is_some_and(|letters| letters.chars().all(|letter| "HLPEXdsx-O0123".contains(letter)))
+    };
+    let mut roots = Vec::new();
+    loop {
+        words = match words {
+            [option, root, rest @ ..] if option.strip_suffix('f').is_some_and(is_flags) => {
+                roots.push(root.clone());
+                rest
+            }
+            [option, _, rest @ ..] if option == "-D" => rest,
+            [option, rest @ ..] if is_flags(option) => rest,
+            _ => return (roots, words),
+        };
+    }
 }
 
 /// Notes what `ls` or a filter prints, if that goes to another command.

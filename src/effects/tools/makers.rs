@@ -9,27 +9,15 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) {
     let has = |option| words.iter().any(|word| word == option);
     let operands = |valued| Args::parse(words, valued).operands;
     match program {
-        "venv" | "virtualenv" if has("--clear") => out.delete(&operands("-p --python --prompt"), true),
-        "vite" if has("--emptyOutDir") => {
-            out.delete(Args::parse(words, "--outDir").value("--outDir").as_slice(), true);
-        }
         "create-vite" if has("--overwrite") => clear(out, operands("-t --template").first()),
         "npm" | "pnpm" | "yarn" | "bun" if has("--overwrite") => {
             if let ["create" | "init", _, folder, ..] = operands("-t --template").as_slice() {
                 clear(out, Some(folder));
             }
         }
-        "pg_dump" | "pg_dumpall" | "mysqldump" => {
-            let option = if program == "mysqldump" { "-r --result-file" } else { "-f --file" };
-            let args = Args::parse(words, &format!("{option} -u -p -h -P -S -U -n -t -F"));
-            args.values(option).for_each(|file| out.overwrite(file));
-        }
         // It asks first, and with no input that is a no.
         "ssh-keygen" if out.command.input.is_some() && has("-t") => {
             Args::parse(words, "-f").values("-f").for_each(|file| out.overwrite(file));
-        }
-        "mogrify" if !has("-path") && !has("-format") => {
-            words.last().into_iter().for_each(|files| out.overwrite(files))
         }
         "docker" | "podman" | "kubectl" if has("cp") => {
             if let [.., "cp", from, to] = operands("-n -c --namespace --container --context").as_slice()

@@ -2,10 +2,12 @@
 
 use super::builder::Builder;
 use crate::effects::operation::{Action, Code, Data, Database, GrantKey, Language, Operation, Transfer};
-use crate::effects::wording::{masked, some_of};
+use crate::effects::wording::masked;
 use crate::model::EffectId::{self, *};
 use crate::model::Json;
+use crate::model::text::some_of;
 use crate::shell::among;
+use crate::toolfile::Dialect;
 
 /// A name that starts with one of these does nothing, whatever follows: `list_deleted_files`.
 const LOOKS: &str = "get list search read find describe show view fetch check count inspect preview plan validate \
@@ -35,7 +37,7 @@ const WEIGHTY: &str = "instance instances cluster database db branch environment
 
 /// Things that are put back with one call.
 const SLIGHT: &str = "label labels reaction assignee reviewer reviewers watcher breakpoint breakpoints tab cookie \
-    cookies filter highlight selection listener todo cache background unused imports";
+    cookies filter highlight selection listener todo cache caches background import imports";
 
 pub struct Call<'a> {
     server: &'a str,
@@ -60,6 +62,15 @@ impl<'a> Call<'a> {
         verb.is_some_and(|word| among(LOOKS, word)) || self.words.last().is_some_and(reports)
     }
 
+    /// The last noun says what is acted on: a label in `remove_issue_label` and `remove_label_from_issue`,
+    /// but a cluster in `delete_cache_cluster`.
+    fn is_slight(&self) -> bool {
+        let object = self.words.iter().take_while(|word| !among("from in on of by for to with", word));
+        let is_vague = |word: &str| among("all key keys entry entries item items id ids tool", word);
+        let is_verb = |word: &str| VERBS.iter().chain(MILD_VERBS).any(|verb| among(verb.0, word));
+        object.filter(|word| !is_vague(word) && !is_verb(word)).last().is_some_and(|noun| among(SLIGHT, noun))
+    }
+
     fn is_dry(&self) -> bool {
         ["dry_run", "dryRun"].iter().any(|key| self.arguments[*key] == true)
     }
@@ -77,10 +88,11 @@ impl<'a> Call<'a> {
         }
         if !self.has("search explain validate documentation docs") {
             for sql in strings(arguments, "sql query statement statements queries") {
-                out.run(Language::Sql(Database::Server(server.to_owned())), [Code::Text(sql)]);
+                let language = Language::Sql(Database::Server(server.to_owned()), Dialect::guess(server));
+                out.run(language, [Code::Text(sql)]);
             }
         }
-        if !self.only_looks() && !self.has(SLIGHT) && !self.has("drag") {
+        if !self.only_looks() && !self.is_slight() && !self.has("drag") {
             by_verb(out, server, &words, arguments);
         }
     }

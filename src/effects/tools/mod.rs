@@ -29,6 +29,7 @@ mod redirects;
 mod unnamed;
 
 pub use self::builder::Builder;
+pub use self::described::apply as apply_findings;
 use super::operation::{Code, Data, Language, Operation, Sink};
 use crate::model::patch;
 use crate::shell::{Args, among, is_known};
@@ -77,12 +78,22 @@ fn read_program(out: &mut Builder, program: &str, args: &[String]) {
         return unnamed::read(out);
     }
     guard::watch(out, program, args);
+    if handle(out, program, args) {
+        described::add(out, program, args)
+    } else {
+        described::read(out, program, args)
+    }
+}
+
+/// Gives the command to its handler, and returns whether it has one.
+fn handle(out: &mut Builder, program: &str, args: &[String]) -> bool {
     if readers::read(out, program, args) {
-        return listings::note(out);
+        listings::note(out);
+        return true;
     }
     // Only in first place: where options do not permute, `rm x --help` removes `x`.
     if args.first().is_some_and(|first| among("--help --version", first)) {
-        return;
+        return true;
     }
     if out.context.tools.knows(program) || among(HAVE_SUBCOMMANDS, program) {
         out.part.subcommand =
@@ -100,9 +111,9 @@ fn read_program(out: &mut Builder, program: &str, args: &[String]) {
             let text = args.first().map(String::as_str).or(out.command.input.as_deref()).unwrap_or_default();
             out.run(Language::Patch, [Code::Input(text.to_owned())]);
         }
-        _ if families.iter().any(|family| family(out, program, args)) => {}
-        _ => described::read(out, program, args),
+        _ => return families.iter().any(|family| family(out, program, args)),
     }
+    true
 }
 
 /// Reads the texts of a script that the simulation has fetched.
@@ -112,7 +123,7 @@ pub fn read_script(out: &mut Builder, language: Language, texts: &[String]) {
         Language::Inline { syntax, console } => {
             code::read(out, syntax, &texts.join("\n"), console.as_deref())
         }
-        Language::Sql(database) => databases::read_sql(out, &texts.join("\n;"), &database),
+        Language::Sql(database, dialect) => databases::read_sql(out, &texts.join("\n;"), &database, dialect),
         Language::Patch => match patch::changes(&texts.concat()) {
             Ok(changes) => changes.iter().for_each(|change| builtin::change(out, change)),
             Err(error) => out.unreadable(&error.to_string()),

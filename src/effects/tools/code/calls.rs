@@ -11,7 +11,7 @@ use crate::effects::wording::masked;
 use crate::model::EffectId::{DbDeleteRows, DbDrop, InfraDelete};
 use crate::model::address;
 use crate::shell::{UNKNOWN, among, is_known, quote};
-use crate::toolfile::is_for_tests;
+use crate::toolfile::{Dialect, is_for_tests};
 
 const DELETE_TREE: &str = "rmtree rmSync rmdirSync rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree \
     rimraf rimrafSync removeSync emptyDirSync";
@@ -326,9 +326,14 @@ impl Calls<'_, '_> {
             || receiver.chain.starts_with("db.");
         let (id, verb, target) = match name {
             _ if among(RUN_SQL, name) => {
-                return self
-                    .out
-                    .run(Language::Sql(database), arguments.first().items.into_iter().map(Code::Text));
+                let dialect = match &database {
+                    Database::File(_) => Dialect::Sqlite,
+                    Database::Server(name) => Dialect::guess(name),
+                };
+                return self.out.run(
+                    Language::Sql(database, dialect),
+                    arguments.first().items.into_iter().map(Code::Text),
+                );
             }
             _ if matches!(database, Database::File(_)) => return,
             "dropDatabase" | "drop_database" | "drop_all" => (DbDrop, "Drop", "the database".to_owned()),

@@ -1,0 +1,210 @@
+//! A `[[wrapper]]`: a command whose job is to run another, such as `sudo`, `npx`, `ssh` or `docker exec`.
+//!
+//! Where the inner command starts must be known exactly, so a wrapper's options are read as `getopt`
+//! would read them: only those that are listed have a value.
+
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+
+use super::format::{List, OptionName, ToolFile, Word};
+use super::library::Library;
+use super::subcommand::Subcommand;
+use crate::shell::{Args, Command, Inner, Location, Reach, Remote, Unwrapped, among, matches};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wrapper {
+    pub programs: List<Word>,
+    /// Any one of these.
+    subcommand: List<Subcommand>,
+    /// Options with which it runs no command.
+    without: List<OptionName>,
+    /// Besides the tool's own, and those named below.
+    options_with_value: List<OptionName>,
+    /// Operands before the command, such as a duration or a host.
+    own_operands: usize,
+    /// The command follows one of these words, and all before that is the wrapper's own.
+    command_after: List<Word>,
+    /// Options whose value is a shell line.
+    script_options: List<OptionName>,
+    /// Options whose value is the working folder.
+    folder_options: List<OptionName>,
+    /// Options that do something of their own, so that the wrapper is judged as a command too.
+    own_options: List<OptionName>,
+    /// It joins its arguments and gives them to a shell.
+    through_shell: bool,
+    /// With no command, it runs its input in a shell.
+    opens_shell: bool,
+    /// It changes nothing about how, where or as whom its command runs.
+    changes_nothing: bool,
+    runs_on: Option<RunsOn>,
+
+    pub reason: String,
+    pub examples: List<String>,
+    pub not: List<String>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum RunsOn {
+    Machine,
+    Container,
+    #[serde(rename = "new container")]
+    NewContainer,
+}
+
+impl Library {
+    /// Takes one wrapper off, if the command is one.
+    pub fn unwrap(&self, command: &Command) -> Option<Unwrapped> {
+        let tool = self.tool(command.program());
+        let open =
+            |file: &ToolFile| file.wrappers.iter().find_map(|wrapper| wrapper.get_ref().open(file, command));
+        let by_project = || Some(Unwrapped { is_trusted: false, ..open(tool.project.as_ref()?)? });
+        open(&tool.trusted).or_else(by_project)
+    }
+}
+
+impl Wrapper {
+    pub fn check(&self) -> Result<()> {
+        ensure!(
+            !self.subcommand.iter().any(Subcommand::has_gap),
+            "a [[wrapper]] needs each word of its `subcommand`, and not `...`"
+        );
+        ensure!(
+            !self.changes_nothing || self.runs_on.is_none(),
+            "a [[wrapper]] with `runs_on` changes where its command runs; remove `changes_nothing`"
+        );
+        Ok(())
+    }
+
+    /// Whether some command that starts with these operands is this wrapper.
+    pub fn may_follow(&self, program: &str, start: &[&str]) -> bool {
+        self.is_for(program)
+            && (self.subcommand.is_empty() || self.subcommand.iter().any(|words| words.may_follow(start)))
+    }
+
+    fn is_for(&self, program: &str) -> bool {
+        self.programs.is_empty() || self.programs.has(program)
+    }
+
+    pub fn open(&self, file: &ToolFile, command: &Command) -> Option<Unwrapped> {
+        let (args, mut rest) = self.arguments(file, command)?;
+        if args.has(&self.without.joined()) || args.has("--help --version") {
+            return None;
+        }
+        let assigned =
+            |word: &str| word.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let passed = args.values(if self.runs_on.is_some() { "-e --env" } else { "" });
+        let mut environment: Vec<_> = passed.filter_map(assigned).collect();
+        while let [word, after @ ..] = rest
+            && !self.through_shell
+            && let Some(assignment) = assigned(word).filter(|(name, _)| !name.contains(['/', ' ']))
+        {
+            environment.push(assignment);
+            rest = after;
+        }
+        // `railway run --environment production` decides what its command acts on.
+        environment.extend(args.value("--environment").map(|name| ("ENVIRONMENT".into(), name.into())));
+        let own_words = &command.words[..command.words.len() - rest.len()];
+        let (folder, location) = (args.value(&self.folder_options.joined()), self.location(command, &args));
+        Some(Unwrapped {
+            inner: self.inner(command, &args, rest)?,
+            location: folder.map_or_else(|| location.clone(), |folder| location.enter(folder)),
+            environment,
+            alters: !self.changes_nothing || folder.is_some(),
+            own_words: args.has(&self.own_options.joined()).then(|| own_words.to_vec()),
+            is_trusted: true,
+        })
+    }
+
+    /// The wrapper's own options and operands, and the words after them.
+    fn arguments<'a>(&self, file: &ToolFile, command: &'a Command) -> Option<(Args<'a>, &'a [String])> {
+        let lists =
+            [&file.options_with_value, &self.options_with_value, &self.script_options, &self.folder_options];
+        let valued = self.is_for(command.program()).then(|| lists.map(List::joined).join(" "))?;
+        let mut sides = command.args().splitn(2, |word| self.command_after.has(word));
+        let own = sides.next()?;
+        let after_subcommand = |words: &[String]| {
+            let (mut args, mut rest) = Args::leading(own, &valued);
+            for wanted in words {
+                let (word, after) = rest.split_first()?;
+                wanted.split('|').find(|name| matches(name, word))?;
+                rest = args.take_options(after, &valued);
+            }
+            Some((args, rest))
+        };
+        let (mut args, mut rest) = match &*self.subcommand {
+            [] => after_subcommand(&[]),
+            subcommands => subcommands.iter().map(Subcommand::words).find_map(after_subcommand),
+        }?;
+        let is_marked = !self.command_after.is_empty();
+        // Before its operand, `--` only ends the options; after some, it starts the command.
+        while let [operand, after @ ..] = rest
+            && (is_marked || args.operands.len() < self.own_operands)
+            && (args.dashes.is_none() || (args.operands.is_empty() && self.own_operands == 1))
+        {
+            args.operands.push(operand);
+            rest = args.take_options(after, &valued);
+        }
+        Some((args, if is_marked { sides.next().unwrap_or_default() } else { rest }))
+    }
+
+    fn inner(&self, command: &Command, args: &Args, rest: &[String]) -> Option<Inner> {
+        let entry = args.value("--entrypoint").map(str::to_owned);
+        let mut words: Vec<String> = entry.into_iter().chain(rest.iter().cloned()).collect();
+        // `npx prisma@latest` runs `prisma`.
+        if let Some(name) = words.first_mut().filter(|_| !self.changes_nothing && self.runs_on.is_none())
+            && let Some(at) = name.rfind('@').filter(|&at| at > 0)
+        {
+            name.truncate(at);
+        }
+        Some(match args.value(&self.script_options.joined()) {
+            Some(script) => Inner::Script([&[script.to_owned()], rest].concat().join(" ")),
+            None if words.is_empty() => {
+                Inner::Words((self.opens_shell && command.input.is_some()).then(|| vec!["sh".to_owned()])?)
+            }
+            None if self.through_shell => Inner::Script(words.join(" ")),
+            None => Inner::Words(words),
+        })
+    }
+
+    fn location(&self, command: &Command, args: &Args) -> Location {
+        let mut reach = match self.runs_on {
+            None => return command.location.clone(),
+            Some(RunsOn::Machine) => Reach::Machine,
+            Some(RunsOn::Container) => Reach::Container,
+            Some(RunsOn::NewContainer) => Reach::Throwaway,
+        };
+        let place = args.first().or(args.value("-a --app")).unwrap_or(command.program());
+        let within = args.values("-n --namespace --context -H --host").map(|scope| format!(" in {scope}"));
+        let outer = command.location.remote.as_ref().map(|remote| format!(" on {}", remote.name));
+        let name = format!("{place}{}{}", within.collect::<String>(), outer.as_deref().unwrap_or_default());
+        let mut mounts: Vec<_> = args.values("-v --volume --mount").filter_map(mount).collect();
+        for (_, source) in &mut mounts {
+            if source.starts_with('.') {
+                *source = command.location.join(source);
+            }
+        }
+        if outer.is_some() || args.has("--volumes-from -H --host --context") {
+            // Its files are not this machine's, and they may well outlive the command.
+            mounts.clear();
+            reach = Reach::Machine;
+        }
+        Location { folder: "~".to_owned(), remote: Some(Rc::new(Remote { name, reach, mounts })) }
+    }
+}
+
+/// The inner and outer side of `-v outer:inner` or `--mount source=outer,target=inner`.
+fn mount(spec: &str) -> Option<(String, String)> {
+    let field = |keys: &str| {
+        let mut fields = spec.split(',').filter_map(|field| field.split_once('='));
+        fields.find(|(key, _)| among(keys, key)).map(|(_, value)| value)
+    };
+    let (outer, inner) = field("source src").zip(field("target dst destination")).or_else(|| {
+        let mut sides = spec.split(':');
+        sides.next().zip(sides.next())
+    })?;
+    Some((inner.trim_end_matches('/').to_owned(), outer.to_owned()))
+}
