@@ -142,13 +142,14 @@ fn commits_are_lost_only_if_no_other_ref_has_them() {
     assert_titles(
         &world,
         &[
-            ("git branch -D idea", "git.delete-ref: Delete branch idea"),
+            ("git branch -D idea", ""),
+            ("git switch main; git branch -D idea", "git.delete-ref: Delete branch idea"),
             ("git reset --hard main", "git.discard: Discard unpushed commits on idea"),
             ("git branch -D main", ""),
         ],
     );
     world.git(&["update-ref", "refs/remotes/origin/idea", "HEAD"]);
-    assert_titles(&world, &[("git branch -D idea", ""), ("git reset --hard main", "")]);
+    assert_titles(&world, &[("git switch main; git branch -D idea", ""), ("git reset --hard main", "")]);
 }
 
 #[test]
@@ -404,4 +405,25 @@ fn a_folder_that_is_copied_onto_itself_is_not_compared_with_itself() {
     let world = World::new();
     world.write("notes/too-large-to-compare.bin", vec![1; 2 << 20]);
     assert_titles(&world, &[("cp -r notes .", "")]);
+}
+
+#[test]
+fn statements_before_bad_syntax_are_judged() {
+    let verdict = World::new().json(&["check", "rm -rf ~\n)"])["verdict"].take();
+    assert_eq!(verdict, "deny");
+}
+
+#[test]
+fn check_says_what_it_could_not_see() {
+    let world = World::new();
+    let said = world.ok(&["check", "sh tidy.sh && acmectl sync && ls"]);
+    assert_has(&said, "cannot see all that is done by `tidy.sh`, `acmectl`");
+    assert_has(&world.ok(&["check", "rm README.md; ls"]), "nothing would be lost");
+}
+
+#[test]
+fn a_long_line_of_changes_is_followed_to_its_end() {
+    let writes: String = (0..2000).map(|n| format!("echo {n} > out{n}.txt && ")).collect();
+    let line = format!("{writes} cp src/main.rs /tmp/ && rm -r notes");
+    assert_titles(&World::new(), &[(&line, "fs.delete: Delete 2 untracked files in notes/")]);
 }

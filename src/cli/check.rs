@@ -84,7 +84,7 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
         kind @ (Kind::Question | Kind::Plan) => {
             (Verdict::Hold, format!("a {kind} always waits for a person"))
         }
-        Kind::Approval => (judgement.verdict, judgement.reason()),
+        Kind::Approval => (judgement.verdict, unseen(judgement).unwrap_or_else(|| judgement.reason())),
     };
     let part = |findings: &[Finding]| {
         let strictest = findings.iter().rev().max_by_key(|finding| finding.verdict)?;
@@ -96,10 +96,28 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
                 part.text.clone()
             },
             verdict: strictest.verdict,
-            reason: (strictest.basis != Basis::Nothing).then(|| strictest.basis.to_string()),
+            reason: match strictest.basis {
+                Basis::Nothing => {
+                    part.unseen.as_ref().map(|name| format!("cannot see all that `{name}` does"))
+                }
+                _ => Some(strictest.basis.to_string()),
+            },
             effects: part.effects.clone(),
         })
     };
     let parts = judgement.findings.chunk_by(|a, b| a.part == b.part).filter_map(part).collect();
     Explanation { verdict, reason, mode: config.mode, effects: judgement.effects(), parts }
+}
+
+/// The reason for a pass that rests only on what could be seen.
+fn unseen(judgement: &Judgement) -> Option<String> {
+    let mut names = Vec::new();
+    for name in judgement.parts.iter().filter_map(|part| part.unseen.as_ref()).map(|name| format!("`{name}`"))
+    {
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    let is_by_default = judgement.findings.iter().all(|finding| finding.basis == Basis::Nothing);
+    (is_by_default && !names.is_empty()).then(|| {
+        format!("no loss was seen, but holdpoint cannot see all that is done by {}", names.join(", "))
+    })
 }

@@ -62,10 +62,15 @@ impl Shell<'_> {
         let (fork, had_left) = (self.fork(), mem::take(&mut self.left));
         let outer = (self.frame.only_without.clone(), self.frame.is_tested);
         let (mut succeeded, mut failed) = (Join::default(), Join::default());
+        let last_handler = list.pipelines.iter().rposition(|pipeline| pipeline.link == Link::Or);
         for (index, pipeline) in list.pipelines.iter().enumerate() {
             let next = list.pipelines.get(index + 1).map(|next| next.link);
             self.frame.is_tested = outer.1 || next.is_some();
+            let before = self.symbols.success_count();
             self.pipeline(pipeline);
+            if last_handler.is_some_and(|handler| index < handler) {
+                self.expect_failure(before);
+            }
             if next.is_none() && !pipeline.negated {
                 self.exit_on_error();
             }
@@ -116,6 +121,15 @@ impl Shell<'_> {
         }
     }
 
+    /// A line that handles a failure may know of a cause that cannot be seen from here. So the commands
+    /// that have succeeded since `before` have done so only if the status says so.
+    pub fn expect_failure(&mut self, before: usize) {
+        if mem::take(&mut self.status.cannot_fail) {
+            self.status.success.successes.extend(self.symbols.successes_since(before));
+            self.symbols.forget_successes(before);
+        }
+    }
+
     /// Under `set -e`, the path on which the last command has failed ends here.
     fn exit_on_error(&mut self) {
         let is_on = self.variables.scalar(EXIT_ON_ERROR) == Some("on");
@@ -131,7 +145,9 @@ impl Shell<'_> {
     /// Walks commands whose exit status is asked for, so that `set -e` does not apply.
     fn test(&mut self, script: &[List]) -> Status {
         let outer = mem::replace(&mut self.frame.is_tested, true);
+        let before = self.symbols.success_count();
         self.script(script);
+        self.expect_failure(before);
         self.frame.is_tested = outer;
         mem::take(&mut self.status)
     }

@@ -181,6 +181,8 @@ fn a_command_is_certain_only_if_it_has_succeeded_on_every_path() {
         ("a && sure; x", ""),
         ("sure && sure; x", "sure sure"),
         ("a || x", ""),
+        ("sure || x", ""),
+        ("! sure && x", ""),
         ("a || b && x", ""),
         ("a && b || exit; x", "a b"),
         ("! a && x", ""),

@@ -149,6 +149,7 @@ impl<'w> Shell<'w> {
 
     pub fn pipeline(&mut self, pipeline: &Pipeline) {
         let Some((last, earlier)) = pipeline.stages.split_last() else { return };
+        let before = self.symbols.success_count();
         if earlier.is_empty() {
             self.stage(last);
         } else {
@@ -161,6 +162,7 @@ impl<'w> Shell<'w> {
             self.frame.input = outer;
         }
         if pipeline.negated {
+            self.expect_failure(before);
             self.status = mem::take(&mut self.status).negated();
         }
     }

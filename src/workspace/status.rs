@@ -56,7 +56,11 @@ impl Disk {
     /// git runs no filter for us, so it takes a file that was only touched for different from its pointer.
     fn drop_unchanged_lfs_files(&self, root: &Path, entries: &mut Vec<Entry>) {
         let modified = Status::Changed { added: false, staged: false, unstaged: true };
-        if !entries.iter().any(|entry| entry.status == modified) || !root.join(".gitattributes").exists() {
+        let has_attributes = || {
+            self.index(root).is_ok_and(|index| index.keys().any(|file| file.ends_with(".gitattributes")))
+                || self.has_git_file(root, &["info/attributes"])
+        };
+        if !entries.iter().any(|entry| entry.status == modified) || !has_attributes() {
             return;
         }
         let search = "grep --cached -azG --no-color --no-line-number --no-column -e ^oid.sha256: -- :(attr:filter=lfs)";

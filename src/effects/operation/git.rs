@@ -78,7 +78,12 @@ pub enum GitOperation {
 
     /// Gives the current commit another branch.
     CreateBranch(String),
-    DeleteBranch(String),
+    /// A tag, a remote or another branch gets the commits of this branch.
+    Keep(String),
+    DeleteBranch {
+        branch: String,
+        even_current: bool,
+    },
     /// Points a branch at another commit.
     MoveBranch {
         branch: String,

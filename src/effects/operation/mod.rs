@@ -50,6 +50,11 @@ pub enum Operation {
         destination: String,
         how: Transfer,
     },
+    /// Puts all of each path into an archive, which something else has written.
+    Archive {
+        paths: Vec<String>,
+        archive: String,
+    },
     /// Brings a file called `name` from another machine to a file or into a folder.
     Receive {
         name: String,

@@ -1,6 +1,8 @@
 //! The changes that the overlay records. Paths are absolute, with symlinks resolved.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::effects::operation::git::{Diff, Reach};
@@ -40,6 +42,8 @@ pub enum GitChange {
         from: String,
         to: String,
     },
+    /// Another branch is checked out, whose files lack what the line has committed.
+    Switch,
     /// The branch no longer has the commits that the line has made on it.
     Rewind {
         branch: String,
@@ -102,10 +106,24 @@ impl Scope {
 
 /// Whether `path` is one of `paths`, or below one.
 pub fn is_within(path: &Path, paths: &BTreeSet<PathBuf>) -> bool {
-    path.ancestors().any(|above| paths.contains(above))
+    match paths.first() {
+        Some(only) if paths.len() == 1 => below(path, only).is_some(),
+        _ => path.ancestors().any(|above| paths.contains(above)),
+    }
+}
+
+/// What follows `top` in `path`, which is nothing if they are the same. Every question compares paths
+/// with all of the log, and resolved ones can be compared as bytes, which is many times faster.
+pub fn below<'p>(path: &'p Path, top: &Path) -> Option<&'p [u8]> {
+    let top = top.as_os_str().as_bytes();
+    match path.as_os_str().as_bytes().strip_prefix(top)? {
+        [b'/', rest @ ..] => Some(rest),
+        rest => (rest.is_empty() || top == b"/").then_some(rest),
+    }
 }
 
 /// Where `path` is once `from` has become `to`, if it is at or below `from`.
 pub fn rebase(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
-    Some(to.iter().chain(path.strip_prefix(from).ok()?).collect())
+    below(path, from)
+        .map(|rest| if rest.is_empty() { to.to_owned() } else { to.join(OsStr::from_bytes(rest)) })
 }

@@ -144,7 +144,7 @@ impl<'a> Copies<'a> {
         match (change, place) {
             (Change::Git { root, scope, change }, _) => self.fate_in_git(root, scope, change, place),
             (Change::Delete(paths), Place::File(path)) => Fate::destroyed(is_within(path, paths)),
-            (Change::Overwrite(file), Place::File(path)) => Fate::destroyed(path == file),
+            (Change::Overwrite(file), Place::File(path)) => Fate::destroyed(path.starts_with(file)),
             (Change::Copy { from, to, replaced, moves }, Place::File(path)) => match rebase(path, from, to) {
                 Some(copy) => Fate { moved: (*moves).into(), ..Fate::copied([Place::File(copy)], Yes) },
                 None => Fate::destroyed(replaced.contains(path)),
@@ -194,6 +194,9 @@ impl<'a> Copies<'a> {
             (Git::Commit { branch }, Index(_)) => Fate::copied([Commit(branch.clone())], Yes),
             (Git::CopyBranch { from, to }, Commit(on)) => {
                 Fate::copied([Commit(to.clone())], (on == from).into())
+            }
+            (Git::Switch, File(_) | Index(_)) if self.has_commit() => {
+                Fate { moved: Maybe, ..Fate::UNTOUCHED }
             }
             (Git::Rewind { branch }, Commit(on)) => Fate::destroyed(on == branch),
 
@@ -263,8 +266,11 @@ impl<'a> Copies<'a> {
             self.version.status,
             None | Some(Status::Untracked | Status::Ignored | Status::Changed { added: true, .. })
         );
-        (path == self.version.path && !is_new)
-            || self.may.iter().any(|place| matches!(place, Place::Commit(_)))
+        (path == self.version.path && !is_new) || self.has_commit()
+    }
+
+    fn has_commit(&self) -> bool {
+        self.may.iter().any(|place| matches!(place, Place::Commit(_)))
     }
 
     fn is_binary(&self) -> bool {

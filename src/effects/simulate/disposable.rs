@@ -25,6 +25,13 @@ pub fn is_disposable(sim: &Simulation, path: &Path) -> bool {
     }
 }
 
+/// The same, and the line has put nothing else there either.
+pub fn holds_nothing(sim: &Simulation, path: &Path) -> bool {
+    let origins = || sim.view().origins(path);
+    is_disposable(sim, path)
+        && origins().is_some_and(|all| all.iter().all(|origin| is_disposable(sim, &origin.on_disk)))
+}
+
 /// The same for one entry that git does not track, in a folder that is not disposable.
 pub fn is_litter(sim: &Simulation, path: &Path, file: FileKind, kind: Kind) -> bool {
     let name = names::of(path);

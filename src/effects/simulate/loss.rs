@@ -139,6 +139,8 @@ impl AtRisk {
     fn add_from_git_folder(&mut self, sim: &Simulation, path: PathBuf) {
         if path.parent().is_some_and(|folder| among("hooks info", names::of(folder))) {
             self.add(sim, &path, None);
+        } else if names::of(&path) == ".git" && sim.disk.is_file(&path) {
+            // A worktree or a submodule has only a pointer to its history.
         } else if !TRANSIENT.split(' ').any(|pattern| matches(pattern, names::of(&path))) {
             self.history.push(path);
         }

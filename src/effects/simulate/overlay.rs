@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::change::{Change, GitChange, is_within, rebase};
+use super::change::{Change, GitChange, below, is_within, rebase};
 use super::texts::{Key, Texts};
 use crate::effects::operation::git::Reach;
 use crate::shell::{Contents, Location, Symbols, is_pattern, matches};
@@ -91,19 +91,24 @@ impl<'a> View<'a> {
 
     /// What is sure to be at `path`.
     pub fn must_be(self, path: &Path) -> Option<FileKind> {
+        if self.overlay.is_full {
+            return None;
+        }
         let mut path = path.to_owned();
         for (change, certain) in self.changes().rev() {
             match change {
-                Change::Create(made, kind) if certain && *made == path => return Some(*kind),
-                Change::Create(made, _) if certain && made.starts_with(&path) => {
-                    return Some(FileKind::Folder);
-                }
                 Change::Delete(paths) if is_within(&path, paths) => return None,
-                Change::Copy { from, moves: true, .. } if path.starts_with(from) => return None,
-                Change::Copy { from, to, .. } if certain && *to == path => path.clone_from(from),
-                Change::Copy { from, to, .. } if certain && self.disk.kind(&path).is_none() => {
-                    path = rebase(&path, to, from).unwrap_or(path);
-                }
+                Change::Copy { from, moves: true, .. } if below(&path, from).is_some() => return None,
+                Change::Create(made, kind) if certain => match below(made, &path) {
+                    Some([]) => return Some(*kind),
+                    Some(_) => return Some(FileKind::Folder),
+                    None => {}
+                },
+                // What a folder already had stays when another is copied into it.
+                Change::Copy { from, to, .. } if certain => match rebase(&path, to, from) {
+                    Some(earlier) if path == *to || self.disk.kind(&path).is_none() => path = earlier,
+                    _ => {}
+                },
                 Change::Git { root, scope, change } if path != *root && scope.contains(&path) => {
                     let takes_untracked = match change {
                         GitChange::Stash { reach, .. } => *reach > Reach::Tracked,
@@ -121,22 +126,23 @@ impl<'a> View<'a> {
 
     /// Whether something that passes `is_wanted` may be at `path`.
     pub fn may_be(self, path: &Path, is_wanted: impl Fn(FileKind) -> bool) -> bool {
-        let mut paths = BTreeSet::from([path.to_owned()]);
+        let mut paths = vec![path.to_owned()];
+        let makes_wanted = |paths: &[PathBuf], made: &Path, kind: Option<FileKind>| {
+            let mut rests = paths.iter().filter_map(|path| below(made, path));
+            rests.any(|rest| {
+                if rest.is_empty() { kind.is_some_and(&is_wanted) } else { is_wanted(FileKind::Folder) }
+            })
+        };
         for (change, certain) in self.changes().rev() {
             match change {
-                Change::Create(made, kind) if paths.contains(made) && is_wanted(*kind) => return true,
-                Change::Create(made, _) | Change::Copy { to: made, .. }
-                    if is_wanted(FileKind::Folder)
-                        && made
-                            .parent()
-                            .is_some_and(|above| paths.iter().any(|path| above.starts_with(path))) =>
-                {
-                    return true;
-                }
+                Change::Create(made, kind) if makes_wanted(&paths, made, Some(*kind)) => return true,
+                Change::Copy { to, .. } if makes_wanted(&paths, to, None) => return true,
                 Change::Delete(gone) if certain => paths.retain(|path| !is_within(path, gone)),
                 Change::Copy { from, to, moves, .. } => {
                     let earlier: Vec<_> = paths.iter().filter_map(|path| rebase(path, to, from)).collect();
-                    paths.retain(|path| !(certain && *moves && path.starts_with(from)));
+                    paths.retain(|path| {
+                        !(certain && *moves && below(path, from).is_some()) && !earlier.contains(path)
+                    });
                     paths.extend(earlier);
                 }
                 _ => {}
@@ -145,7 +151,7 @@ impl<'a> View<'a> {
                 return true;
             }
         }
-        paths.iter().filter_map(|path| self.disk.kind(path)).any(is_wanted)
+        paths.iter().filter_map(|path| self.disk.kind(path)).any(&is_wanted)
     }
 
     pub fn may_exist(self, path: &Path) -> bool {

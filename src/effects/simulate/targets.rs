@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::disposable::is_disposable;
+use super::disposable::holds_nothing;
 use super::find;
 use super::places::Zone;
 use super::simulation::Simulation;
@@ -188,7 +188,7 @@ pub fn found(sim: &Simulation, location: &Location, find: &Find) -> Vec<Target> 
     for root in &find.roots {
         for target in at(sim, location, root, Resolve::FollowLinks) {
             match target {
-                Target::Local { path, .. } if empties_roots || is_disposable(sim, &path) => {
+                Target::Local { path, .. } if empties_roots || holds_nothing(sim, &path) => {
                     targets.push(Target::swept(path))
                 }
                 Target::Local { path, .. } => match find::walk(sim, find, root, &path) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::change::{Change, rebase};
 use super::copies::is_excluded;
-use super::disposable::is_disposable;
+use super::disposable::{holds_nothing, is_disposable};
 use super::overlay::Origin;
 use super::simulation::Simulation;
 use super::targets::{self, Resolve, Target};
@@ -139,9 +139,7 @@ fn overlap(sim: &Simulation, from: &Path, to: &Path) -> Option<BTreeSet<PathBuf>
             let twin = rebase(file, &on_disk, &appears_at).and_then(|path| rebase(&path, from, to));
             let Some(twin) = twin.filter(|twin| view.may_exist(twin)) else { return Step::Skip };
             if kind == FileKind::Folder {
-                let is_empty =
-                    || is_disposable(sim, &twin) && view.origins(&twin).is_some_and(|all| all.len() == 1);
-                return if is_empty() { Step::Skip } else { Step::Enter };
+                return if holds_nothing(sim, &twin) { Step::Skip } else { Step::Enter };
             }
             replaced.extend((!is_same(sim, file, &twin)).then_some(twin));
             Step::Skip
@@ -167,6 +165,20 @@ fn remove_source(sim: &mut Simulation, source: Target) {
         }
         remote @ Target::Remote(..) => files::write_target(sim, remote, false, false),
         Target::Unknown { .. } => {}
+    }
+}
+
+/// An archive holds its files as a folder would.
+pub fn archive(sim: &mut Simulation, words: &[String], archive: &str) {
+    let Some(archive) = targets::local(sim, archive) else { return };
+    // Whatever the line has put in an archive of this name before is gone.
+    sim.record(Change::Overwrite(archive.clone()), false);
+    for word in words {
+        let is_exact = targets::is_exact(sim, word);
+        for from in targets::of(sim, word, Resolve::NoFollow).into_iter().filter_map(Target::into_local) {
+            let to = archive.join(names::of(&from));
+            sim.record(Change::Copy { from, to, replaced: BTreeSet::new(), moves: false }, is_exact);
+        }
     }
 }
 

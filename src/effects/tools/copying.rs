@@ -23,7 +23,12 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
             let args = Args::parse(words, "-P");
             let files = words.iter().take_while(|word| *word != "-x").filter(|word| !word.starts_with('-'));
             let files: Vec<&str> = files.skip(1).map(String::as_str).collect();
-            pack(out, args.first(), &files);
+            pack(
+                out,
+                args.first(),
+                &files,
+                args.has("-r") && args.options.iter().all(|(name, _)| among("-r -q -9", name)),
+            );
         }
         "unzip" => Args::parse(words, "-d").values("-d").for_each(|folder| out.edit(folder)),
         _ => return false,
@@ -148,15 +153,17 @@ fn tar(out: &mut Builder, words: &[String]) {
         let files: Vec<String> =
             args.operands.iter().map(|file| out.location.enter(folder).join(file)).collect();
         let files: Vec<&str> = files.iter().map(String::as_str).collect();
-        pack(out, args.value("-f --file"), &files);
+        let is_complete =
+            args.options.iter().all(|(name, _)| among("-c -f -C -z -j -J -v -p -a --zstd", name));
+        pack(out, args.value("-f --file"), &files, is_complete);
         if args.has("--remove-files") {
             out.delete(&files, true);
         }
     }
 }
 
-/// An archive carries whatever went into it.
-fn pack(out: &mut Builder, archive: Option<&str>, files: &[&str]) {
+/// An archive carries whatever went into it. If it `is_complete`, it is a copy of the files too.
+fn pack(out: &mut Builder, archive: Option<&str>, files: &[&str], is_complete: bool) {
     let data = files.iter().map(|file| Data::File(file.to_string()));
     match archive.filter(|archive| !among("- /dev/stdout", archive)) {
         Some(archive) => {
@@ -169,6 +176,9 @@ fn pack(out: &mut Builder, archive: Option<&str>, files: &[&str]) {
                 out.overwrite(archive)
             }
             out.flow(data, Sink::File(archive.to_owned()));
+            if is_complete {
+                out.push(Operation::Archive { paths: owned(files), archive: archive.to_owned() });
+            }
         }
         None => out.flow(data, Sink::Output),
     }

@@ -52,17 +52,33 @@ fn resolve(sim: &Simulation, repository: &Repository, word: &str) -> String {
     asked.and_then(Result::ok).map_or_else(|| word.to_owned(), |name| name.trim().to_owned())
 }
 
-pub fn delete(sim: &mut Simulation, repository: &Repository, word: &str) {
+pub fn delete(sim: &mut Simulation, repository: &Repository, word: &str, even_current: bool) {
     if !is_known(word) {
         return found_ref(sim, RefChange::DeleteBranch { branch: word.to_owned(), commits: Err(None) });
     }
     let branch = resolve(sim, repository, word);
+    if !even_current && repository.current(sim).iter().all(|word| resolve(sim, repository, word) == branch) {
+        return;
+    }
     rewind(sim, repository, &branch);
     let stranded = stranded(sim, repository, &branch, None);
     repository.refs(sim).deleted_branches.push(branch.clone());
-    if let Some(commits) = stranded.map_err(Some).transpose() {
-        found_ref(sim, RefChange::DeleteBranch { branch, commits });
+    let (symbols, refs) = (sim.symbols, repository.refs(sim));
+    let is_kept = refs.kept.iter().any(|(by, kept)| *kept == branch && symbols.has_succeeded(*by));
+    let change =
+        stranded.map_err(Some).transpose().map(|commits| RefChange::DeleteBranch { branch, commits });
+    if is_kept {
+        return refs.excused.extend(change);
     }
+    withdraw_excuses(sim, repository);
+    change.into_iter().for_each(|change| found_ref(sim, change));
+}
+
+/// The ref that now goes or moves may be the one that kept another branch's commits.
+fn withdraw_excuses(sim: &mut Simulation, repository: &Repository) {
+    let refs = repository.refs(sim);
+    refs.kept.clear();
+    std::mem::take(&mut refs.excused).into_iter().for_each(|change| found_ref(sim, change));
 }
 
 /// Points each branch that may be the current one at `commit`.
@@ -90,6 +106,7 @@ fn point(sim: &mut Simulation, repository: &Repository, branch: &str, head: &str
         return;
     }
     rewind(sim, repository, branch);
+    withdraw_excuses(sim, repository);
     // One step back from a commit that the line has made is where the branch is on disk.
     let symbols = sim.symbols;
     let has_committed = repository.refs(sim).last_commit.take().is_some_and(|by| symbols.has_succeeded(by));

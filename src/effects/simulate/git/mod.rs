@@ -56,7 +56,7 @@ fn apply_in(sim: &mut Simulation, found: &Found, operation: GitOperation) {
         Reset { mode: ResetMode::Hard, .. } => Some(Unseen::Changes),
         Clean(_) => Some(Unseen::UntrackedFiles),
         DropStash(_) | ClearStashes => Some(Unseen::Stash),
-        DeleteBranch(name) => Some(Unseen::Branch(name.clone())),
+        DeleteBranch { branch, .. } => Some(Unseen::Branch(branch.clone())),
         _ => None,
     };
     match (found, unseen) {
@@ -76,6 +76,8 @@ fn apply_locally(sim: &mut Simulation, repository: &Repository, operation: GitOp
         Switch { branch, is_new } => {
             if is_new {
                 branch::create(sim, repository, &branch);
+            } else {
+                repository.record(sim, &[], GitChange::Switch, true);
             }
             branch::switch(sim, repository, branch);
         }
@@ -112,9 +114,15 @@ fn apply_locally(sim: &mut Simulation, repository: &Repository, operation: GitOp
             }
         }
         CreateBranch(name) => branch::create(sim, repository, &name),
-        DeleteBranch(word) => {
-            sim.symbols.values(&word).iter().for_each(|name| branch::delete(sim, repository, name))
+        Keep(branch) => {
+            let by = sim.command.id;
+            repository.refs(sim).kept.push((by, branch));
         }
+        DeleteBranch { branch, even_current } => sim
+            .symbols
+            .values(&branch)
+            .iter()
+            .for_each(|name| branch::delete(sim, repository, name, even_current)),
         MoveBranch { branch, commit } => branch::move_named(sim, repository, &branch, &commit),
         Configure { key, value } => repository.refs(sim).settings.push((key, value)),
         Remove { .. }

@@ -1,6 +1,6 @@
 //! What the line has done to one repository's branches, stashes and settings. Numbers are ids of commands.
 
-use crate::effects::harm::Doubt;
+use crate::effects::harm::{Doubt, RefChange};
 use crate::effects::operation::git::HEAD;
 use crate::shell::Symbols;
 
@@ -10,6 +10,10 @@ pub struct Refs {
     pub checkouts: Vec<(usize, String)>,
     /// The commands that have given the current commit another branch.
     pub pins: Vec<usize>,
+    /// The commands that have given a branch's commits another ref, with that branch as it was named.
+    pub kept: Vec<(usize, String)>,
+    /// The deletions that those excuse, for as long as no other ref goes.
+    pub excused: Vec<RefChange>,
     pub deleted_branches: Vec<String>,
     pub has_commits: bool,
     /// The last commit, unless the line has left it since.

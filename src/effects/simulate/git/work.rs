@@ -15,6 +15,8 @@ use crate::workspace::Status;
 
 /// Counting changed lines is a second question to git, and is asked only of so many files.
 const MAX_COUNTED: usize = 50;
+const COUNT_LINES: &[&str] =
+    &["diff", "--numstat", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-submodules=all"];
 
 /// Puts files back as they are in the commit `source`, or else in the index.
 pub fn restore(sim: &mut Simulation, repository: &Repository, words: &[String], source: Option<&str>) {
@@ -73,9 +75,7 @@ fn changed_lines(sim: &Simulation, root: &Path, loss: &Loss, staged_too: bool) -
     let names: Option<Vec<&str>> =
         loss.files.keys().map(|file| file.strip_prefix(root).ok()?.to_str()).collect();
     let names = names.filter(|names| (1..=MAX_COUNTED).contains(&names.len()))?;
-    let diff =
-        ["diff", "--numstat", "--no-ext-diff", "--no-textconv", "--no-renames", "--ignore-submodules=all"];
-    let args = [&diff[..], if staged_too { &[HEAD, "--"][..] } else { &["--"] }, &names].concat();
+    let args = [COUNT_LINES, if staged_too { &[HEAD, "--"][..] } else { &["--"] }, &names].concat();
     let listing = sim.disk.git(root, &args).ok()?;
     let numbers = listing.lines().flat_map(|line| line.split('\t').take(2));
     Some(numbers.filter_map(|number| number.parse::<usize>().ok()).sum())
@@ -114,14 +114,14 @@ pub fn abort(sim: &mut Simulation, repository: &Repository, keeps_unstaged: bool
     ) {
         return;
     }
-    let by_hand = sim.disk.git(
-        root,
-        &["diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=all", "AUTO_MERGE", "--"],
-    );
+    let by_hand = sim.disk.git(root, &[COUNT_LINES, &["-z", "AUTO_MERGE", "--"]].concat());
     let mut at_risk = AtRisk::below(sim, std::slice::from_ref(root), false);
     at_risk.files.retain(|path, status| match (&by_hand, *status) {
         (_, Some(Status::Changed { staged: false, .. })) => !keeps_unstaged,
-        (Ok(names), _) => names.split('\0').any(|name| root.join(name) == *path),
+        (Ok(names), _) => names
+            .split('\0')
+            .filter_map(|line| line.splitn(3, '\t').nth(2))
+            .any(|name| root.join(name) == *path),
         // An older git keeps no record of its own result.
         (Err(_), Some(Status::Conflicted)) => {
             sim.disk.text(path).is_some_and(|text| !text.contains("<<<<<<<"))

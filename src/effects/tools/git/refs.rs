@@ -3,7 +3,7 @@
 use crate::effects::operation::git::{GitOperation, HEAD, RemoteChange, Rewrite};
 use crate::shell::{Args, Symbols, among};
 
-use GitOperation::{ClearStashes, CreateBranch, DeleteBranch, ForcePush, MoveBranch, Remote};
+use GitOperation::{ClearStashes, CreateBranch, DeleteBranch, ForcePush, Keep, MoveBranch, Remote};
 
 pub fn branch(words: &[String]) -> Vec<GitOperation> {
     let args = Args::parse(words, "--format --sort --contains --merged --no-merged -u");
@@ -15,7 +15,7 @@ pub fn branch(words: &[String]) -> Vec<GitOperation> {
     match args.operands.as_slice() {
         _ if args.has("-r --remotes") => Vec::new(),
         names if args.has("-D") || (forced && args.has("-d --delete")) => {
-            names.iter().map(|name| DeleteBranch(name.to_string())).collect()
+            names.iter().map(|name| DeleteBranch { branch: name.to_string(), even_current: false }).collect()
         }
         // The branch that has the new name gives way.
         [from @ .., to] if args.has("-M -C") || (forced && args.has("-m -c --move --copy")) => {
@@ -23,6 +23,7 @@ pub fn branch(words: &[String]) -> Vec<GitOperation> {
         }
         [name, start @ ..] if forced => vec![point(name, start)],
         [name] | [name, HEAD] if args.options.is_empty() => vec![CreateBranch(name.to_string())],
+        [_, start] if args.options.is_empty() => vec![Keep(start.to_string())],
         _ => Vec::new(),
     }
 }
@@ -62,6 +63,8 @@ pub fn push(symbols: &Symbols, words: &[String]) -> Vec<GitOperation> {
                 is_explicit: refspec.contains(':'),
                 has_lease: !forced,
             });
+        } else if !refspec.contains(':') {
+            operations.push(Keep(branch.to_owned()));
         }
     }
     operations
@@ -78,11 +81,15 @@ pub fn other(subcommand: &str, words: &[String]) -> Vec<GitOperation> {
         ("gc", _) if args.value("--prune").is_some_and(|when| among("now all", when)) => {
             rewrite(Rewrite::Unreachable)
         }
+        ("tag", [_, branch]) if !args.has("-d --delete -l --list -v --verify") => Keep(branch.to_string()),
+        ("merge", [branch]) if !args.has("--squash --no-commit") => Keep(branch.to_string()),
         ("prune", _) => rewrite(Rewrite::Unreachable),
         ("update-ref", ["refs/stash", ..]) if args.has("-d") => ClearStashes,
         ("update-ref", [name, rest @ ..]) => {
             match (name.strip_prefix("refs/heads/").or((*name == HEAD).then_some(HEAD)), rest) {
-                (Some(branch), _) if args.has("-d") => DeleteBranch(branch.to_owned()),
+                (Some(branch), _) if args.has("-d") => {
+                    DeleteBranch { branch: branch.to_owned(), even_current: true }
+                }
                 (Some(branch), [commit, ..]) if branch != HEAD => {
                     MoveBranch { branch: branch.into(), commit: commit.to_string() }
                 }
