@@ -30,7 +30,7 @@ fn last(command: &str) -> Part {
 
 #[test]
 fn only_a_wrapper_that_changes_nothing_gives_another_spelling() {
-    for (command, spellings, likenesses) in [
+    for (command, exact_forms, unwrapped_forms) in [
         ("timeout 5 git push 'a' > log", "timeout 5 git push a, git push a", ""),
         ("CI=1 make", "CI=1 make, make", ""),
         ("LD_PRELOAD=x make", "LD_PRELOAD=x make", "make"),
@@ -41,8 +41,8 @@ fn only_a_wrapper_that_changes_nothing_gives_another_spelling() {
         ("PATH=/tmp; git push", "", "git push"),
     ] {
         let part = last(command);
-        assert_eq!((&*part.spellings.join(", "), &*part.likenesses.join(", ")), (spellings, likenesses));
-        assert_eq!(part.plain, likenesses.is_empty(), "{command}");
+        assert_eq!((&*part.exact_forms.join(", "), &*part.unwrapped_forms.join(", ")), (exact_forms, unwrapped_forms));
+        assert_eq!(part.plain, unwrapped_forms.is_empty(), "{command}");
     }
 }
 

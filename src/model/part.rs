@@ -16,10 +16,10 @@ pub struct Part {
     pub subcommand: Option<String>,
     /// Ways to write this very command, each as words joined by spaces, without quotes or redirects:
     /// as written, and without wrappers that change nothing (`timeout 5`). Any rule may match these.
-    pub spellings: Vec<String>,
+    pub exact_forms: Vec<String>,
     /// The same command without what changes how or where it runs (`sudo`, `ssh`, `git -c`,
     /// `LD_PRELOAD=`). Only a rule that tightens may match these.
-    pub likenesses: Vec<String>,
+    pub unwrapped_forms: Vec<String>,
     /// The program is the one on `PATH`, run here as this user with no code slipped in, and with
     /// arguments that are all known. Only then does a grant for the program cover the part.
     pub plain: bool,

@@ -36,8 +36,8 @@ fn tool_matches(pattern: &ToolPattern, tightens: bool, call: &Call, part: &Part,
     match (pattern.name.as_str(), &call.action) {
         (name, Action::Shell { .. }) if name == "Bash" || name == call.tool => {
             specifier.is_none_or(|specifier| {
-                let likenesses = part.likenesses.iter().filter(|_| tightens);
-                part.spellings.iter().chain(likenesses).any(|spelling| command_matches(specifier, spelling))
+                let unwrapped_forms = part.unwrapped_forms.iter().filter(|_| tightens);
+                part.exact_forms.iter().chain(unwrapped_forms).any(|spelling| command_matches(specifier, spelling))
             })
         }
         (name, Action::Change(_)) if name == "Edit" || name == call.tool => paths_match(&part.writes),

@@ -43,7 +43,7 @@ const SAME_IN_ANY_FOLDER: &[(&[&str], &[&str])] = &[
 pub fn is_listed(part: &Part, configured: &[String]) -> bool {
     let mut names = LISTED.iter().copied().chain(configured.iter().map(String::as_str));
     names.any(|name| {
-        let mut rests = part.spellings.iter().filter_map(|spelling| spelling.strip_prefix(name));
+        let mut rests = part.exact_forms.iter().filter_map(|spelling| spelling.strip_prefix(name));
         rests.any(|rest| rest.is_empty() || rest.starts_with(' '))
     })
 }
@@ -65,8 +65,8 @@ pub fn does_no_more(call: &Call, part: &Part) -> bool {
 
 /// `git -C app reset` is as plain as `cd app && git reset`.
 fn is_git_in_another_folder(part: &Part) -> bool {
-    let mut rests = part.spellings.iter().filter_map(|form| form.strip_prefix("git -C ")?.split_once(' '));
-    rests.any(|(_folder, rest)| part.likenesses.contains(&format!("git {rest}")))
+    let mut rests = part.exact_forms.iter().filter_map(|form| form.strip_prefix("git -C ")?.split_once(' '));
+    rests.any(|(_folder, rest)| part.unwrapped_forms.contains(&format!("git {rest}")))
 }
 
 /// The target of a command for a service, "COMMAND in FOLDER: WHAT", without its folder. `None` if the
@@ -78,7 +78,7 @@ pub fn without_folder(part: &Part, target: &str) -> Option<String> {
     if has_any(part, local_words) || words(part).any(names_file) || !part.reads.is_empty() {
         return None;
     }
-    part.spellings.iter().find_map(|command| {
+    part.exact_forms.iter().find_map(|command| {
         let rest = target.strip_prefix(command)?.strip_prefix(" in /")?;
         Some(rest.split_once(": ").map_or_else(|| command.clone(), |(_, what)| format!("{command}: {what}")))
     })
@@ -89,7 +89,7 @@ fn entry<'a>(table: &[(&[&str], &'a [&'a str])], program: &str) -> Option<&'a [&
 }
 
 fn words(part: &Part) -> impl Iterator<Item = &str> {
-    part.spellings.iter().flat_map(|form| form.split(' '))
+    part.exact_forms.iter().flat_map(|form| form.split(' '))
 }
 
 /// A long option counts by its start, and a short one anywhere in a cluster such as `-Rf`.

@@ -47,8 +47,8 @@ pub fn read_command(out: &mut Builder) {
     let on_path = command.words.first().is_none_or(|word| word == program);
     out.part.program = Some(program.to_owned()).filter(|name| !name.is_empty() && is_known(name));
     out.part.plain = on_path && !command.altered && command.words.iter().all(|word| is_known(word));
-    out.part.spellings.clone_from(&command.exact_forms);
-    out.part.likenesses.clone_from(&command.unwrapped_forms);
+    out.part.exact_forms.clone_from(&command.exact_forms);
+    out.part.unwrapped_forms.clone_from(&command.unwrapped_forms);
 
     redirects::open(out);
     if command.location.remote.is_some() {
@@ -56,7 +56,7 @@ pub fn read_command(out: &mut Builder) {
     }
     if !on_path && is_known(program) {
         out.part
-            .likenesses
+            .unwrapped_forms
             .push(out.symbols.show(&[&[program.to_owned()], command.args()].concat().join(" ")));
         // It may be one that the line has just downloaded.
         out.flow([Data::MaybeFile(command.words[0].clone())], Sink::Interpreter);

@@ -28,9 +28,9 @@ pub fn read(out: &mut Builder, words: &[String]) {
             globals.options.iter().all(|(name, _)| among("--no-pager -P --no-optional-locks", name));
         out.part.plain &= changes_nothing;
         let forms = if changes_nothing && !out.command.altered {
-            &mut out.part.spellings
+            &mut out.part.exact_forms
         } else {
-            &mut out.part.likenesses
+            &mut out.part.unwrapped_forms
         };
         forms.push(out.symbols.show(&format!("git {}", rest.join(" "))));
     }
