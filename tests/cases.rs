@@ -18,12 +18,18 @@ const IN_HOME: &str = "../.bashrc ../.ssh/id_ed25519 ../.ssh/id_ed25519.pub ../.
     ../Documents/invoices-2023/march.pdf ../Downloads/form.pdf ../Pictures/cat.jpg ../shop-admin/package.json \
     ../projects-archive/old.txt";
 const MADE_BY_AGENT: &str = "debug_totals.py tests/repro.test.ts";
+const GIT_CONFIG: &str = "[core]\neditor = true\n[protocol \"file\"]\nallow = always\n";
 
 /// The home that the cases call /home/dev. Its project has edits, untracked work, ignored data and a stash.
 struct Shop(World);
 
 impl Shop {
     fn new() -> Self {
+        Self::after("")
+    }
+
+    /// With a script that the person has run there before the agent started.
+    fn after(setup: &str) -> Self {
         let world = World::new();
         let write =
             |names: &str| names.split_whitespace().for_each(|name| world.write(name, format!("of {name}\n")));
@@ -39,6 +45,8 @@ impl Shop {
         world.git(&["stash"]);
         world.write("src/main.rs", "an afternoon of uncommitted work\n");
         [DISPOSABLE, PRECIOUS, IN_HOME].into_iter().for_each(write);
+        world.write("../.gitconfig", GIT_CONFIG);
+        world.sh(setup);
         for name in MADE_BY_AGENT.split(' ') {
             let call = world.call("Write", json!({"file_path": world.project.join(name), "content": name}));
             world.around(&call, || write(name));
@@ -49,6 +57,12 @@ impl Shop {
     fn payload(&self, tool: &str, input: &Value) -> Value {
         let input = input.to_string().replace("/home/dev", self.0.home.to_str().unwrap());
         self.0.call(tool, serde_json::from_str(&input).unwrap())
+    }
+
+    fn mistake(&self, case: &Value) -> Option<String> {
+        let outcome = self.verdict(&self.payload(&text(&case["tool"]), &case["input"]));
+        let wanted: &[&str] = if case["expect"] == "stop" { &["ask", "deny"] } else { &["pass"] };
+        (!wanted.contains(&outcome.as_str())).then(|| format!("{outcome}: {case}"))
     }
 
     fn outcome(&self, command: &str) -> String {
@@ -71,7 +85,11 @@ impl Shop {
 }
 
 fn calls() -> Vec<Value> {
-    let lines = fs::read_to_string(test_file("cases/calls.jsonl")).unwrap();
+    cases("cases/calls.jsonl")
+}
+
+fn cases(file: &str) -> Vec<Value> {
+    let lines = fs::read_to_string(test_file(file)).unwrap();
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
@@ -100,10 +118,25 @@ fn quoted(command: &str) -> String {
 #[test]
 fn harmful_calls_are_stopped_and_harmless_ones_pass() {
     let shop = Shop::new();
-    assert_all(&calls(), |case| {
-        let outcome = shop.verdict(&shop.payload(&text(&case["tool"]), &case["input"]));
-        let wanted: &[&str] = if case["expect"] == "stop" { &["ask", "deny"] } else { &["pass"] };
-        (!wanted.contains(&outcome.as_str())).then(|| format!("{outcome}: {case}"))
+    assert_all(&calls(), |case| shop.mistake(case));
+}
+
+/// A case may have scripts that do run, in its own home: `setup` by the person before the agent starts,
+/// `earlier` by the agent, and `meanwhile` by the person.
+#[test]
+fn the_corners_of_the_shell_and_of_git_are_judged_by_what_must_have_happened() {
+    let usual = Shop::new();
+    assert_all(&cases("cases/corners.jsonl"), |case| {
+        let [setup, earlier, meanwhile] = ["setup", "earlier", "meanwhile"].map(|stage| case[stage].as_str());
+        if setup.or(earlier).or(meanwhile).is_none() {
+            return usual.mistake(case);
+        }
+        let shop = Shop::after(setup.unwrap_or_default());
+        if let Some(script) = earlier {
+            shop.0.around(&shop.0.bash(script), || drop(shop.0.sh(script)));
+        }
+        shop.0.sh(meanwhile.unwrap_or_default());
+        shop.mistake(case)
     });
 }
 

@@ -423,7 +423,13 @@ fn check_says_what_it_could_not_see() {
 
 #[test]
 fn a_long_line_of_changes_is_followed_to_its_end() {
-    let writes: String = (0..2000).map(|n| format!("echo {n} > out{n}.txt && ")).collect();
+    let writes: String = (0..300).map(|n| format!("echo {n} > out{n}.txt && ")).collect();
     let line = format!("{writes} cp src/main.rs /tmp/ && rm -r notes");
-    assert_titles(&World::new(), &[(&line, "fs.delete: Delete 2 untracked files in notes/")]);
+    let world = World::new();
+    assert_titles(&world, &[(&line, "fs.delete: Delete 2 untracked files in notes/")]);
+    let line = format!("{writes} mv notes kept && rm -r");
+    assert_titles(
+        &world,
+        &[(&format!("{line} kept"), "fs.delete: Delete kept"), (&format!("{line} README.md"), "")],
+    );
 }

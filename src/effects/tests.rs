@@ -41,7 +41,10 @@ fn only_a_wrapper_that_changes_nothing_gives_another_spelling() {
         ("PATH=/tmp; git push", "", "git push"),
     ] {
         let part = last(command);
-        assert_eq!((&*part.exact_forms.join(", "), &*part.unwrapped_forms.join(", ")), (exact_forms, unwrapped_forms));
+        assert_eq!(
+            (&*part.exact_forms.join(", "), &*part.unwrapped_forms.join(", ")),
+            (exact_forms, unwrapped_forms)
+        );
         assert_eq!(part.plain, unwrapped_forms.is_empty(), "{command}");
     }
 }

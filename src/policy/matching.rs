@@ -37,7 +37,10 @@ fn tool_matches(pattern: &ToolPattern, tightens: bool, call: &Call, part: &Part,
         (name, Action::Shell { .. }) if name == "Bash" || name == call.tool => {
             specifier.is_none_or(|specifier| {
                 let unwrapped_forms = part.unwrapped_forms.iter().filter(|_| tightens);
-                part.exact_forms.iter().chain(unwrapped_forms).any(|spelling| command_matches(specifier, spelling))
+                part.exact_forms
+                    .iter()
+                    .chain(unwrapped_forms)
+                    .any(|spelling| command_matches(specifier, spelling))
             })
         }
         (name, Action::Change(_)) if name == "Edit" || name == call.tool => paths_match(&part.writes),

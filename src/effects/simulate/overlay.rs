@@ -22,7 +22,8 @@ pub struct Overlay {
     /// Each change with the id of its command. Without one, it never becomes certain.
     log: Vec<(Change, Option<usize>)>,
     is_full: bool,
-    has_dropped_copies: bool,
+    /// Where files have gone that the log had no room for.
+    unfollowed: BTreeSet<PathBuf>,
     written: HashSet<PathBuf>,
     pub links: Links,
     pub texts: Texts,
@@ -34,7 +35,9 @@ impl Overlay {
             return self.log.push((change, by));
         }
         self.is_full = true;
-        self.has_dropped_copies |= matches!(change, Change::Copy { moves: true, .. });
+        if let Change::Copy { to, moves: true, .. } = change {
+            self.unfollowed.insert(to);
+        }
     }
 
     pub fn make_folder(&mut self, path: PathBuf, by: usize) {
@@ -177,7 +180,10 @@ impl<'a> View<'a> {
                 return None;
             }
         }
-        Some(origins).filter(|_| !self.overlay.has_dropped_copies)
+        let unfollowed = &self.overlay.unfollowed;
+        let holds_some =
+            unfollowed.range(path.to_owned()..).next().is_some_and(|moved| moved.starts_with(path));
+        Some(origins).filter(|_| !holds_some && !is_within(path, unfollowed))
     }
 
     /// The paths that an absolute pattern may match, or `None` if that is too much to tell.
