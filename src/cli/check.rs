@@ -96,12 +96,7 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
                 part.text.clone()
             },
             verdict: strictest.verdict,
-            reason: match strictest.basis {
-                Basis::Nothing => {
-                    part.unseen.as_ref().map(|name| format!("cannot see all that `{name}` does"))
-                }
-                _ => Some(strictest.basis.to_string()),
-            },
+            reason: (strictest.basis != Basis::Nothing).then(|| strictest.basis.to_string()),
             effects: part.effects.clone(),
         })
     };
