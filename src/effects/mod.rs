@@ -20,7 +20,6 @@ mod harm;
 mod names;
 mod operation;
 mod simulate;
-mod sql;
 mod tools;
 mod truth;
 mod wording;

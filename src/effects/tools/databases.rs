@@ -6,8 +6,8 @@
 use std::collections::BTreeSet;
 
 use super::builder::Builder;
+use super::sql;
 use crate::effects::operation::{Action, Code, Database, GrantKey, Language, Operation, Syntax};
-use crate::effects::sql;
 use crate::effects::wording::masked;
 use crate::model::EffectId::{DbDeleteRows, DbDrop, DbReset, InfraShutdown};
 use crate::model::text::some_of;

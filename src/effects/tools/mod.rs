@@ -26,6 +26,7 @@ mod processes;
 mod readers;
 mod redaction;
 mod redirects;
+mod sql;
 mod unnamed;
 
 pub use self::builder::Builder;
