@@ -108,10 +108,17 @@ pub fn checkpoint(
 
 fn tree(store: &Store, scan: &mut Scan, root: &Path, urgency: Urgency, watcher: Watcher) -> Result<()> {
     let was = store.tree(root)?.unwrap_or_default();
-    let mut now = Tree { used: Store::today(), ..was.clone() };
+    let limits = [store.limits.per_call, store.limits.total];
+    let mut now = Tree { used: Store::today(), limits, ..was.clone() };
+    if was.is_complete && (now.used, now.limits) != (was.used, was.limits) {
+        // Once a day, and when the limits change, all is scanned and what was not kept is tried again.
+        scan.lock()?;
+        store.distrust_gaps(root)?;
+        now.cursor = None;
+    }
     let ask = |cursor, finish| watcher(&Question { root: root.into(), cursor, finish });
     // Asked first, so that whatever changes during a scan is in the next answer.
-    let news = (was.is_large && was.is_complete).then(|| ask(was.cursor, false)).flatten();
+    let news = (was.is_large && was.is_complete).then(|| ask(now.cursor, false)).flatten();
     let (was_partial, seen) = (std::mem::take(&mut scan.is_partial), scan.paths_seen);
     if let Some(changed) = news.as_ref().and_then(|news| news.changed.as_ref()) {
         for (folder, is_deep) in changed {
@@ -123,7 +130,9 @@ fn tree(store: &Store, scan: &mut Scan, root: &Path, urgency: Urgency, watcher: 
         let can_wait =
             was.is_complete || urgency == Urgency::Background || (urgency == Urgency::BeforeCall && !is_git);
         if !can_wait {
-            scan.first_sight_until = store.deadline.min(Instant::now() + FIRST_CHECKPOINT);
+            scan.first_sight_until = store
+                .deadline
+                .min(Instant::now() + if was.is_large { FIRST_CHECKPOINT / 10 } else { FIRST_CHECKPOINT });
         }
         scan.root(root, Depth::All, was.is_complete)?;
         scan.first_sight_until = store.deadline;
@@ -136,8 +145,8 @@ fn tree(store: &Store, scan: &mut Scan, root: &Path, urgency: Urgency, watcher: 
             }
         }
     }
-    if !scan.is_partial {
-        now.cursor = news.map(|news| news.cursor);
+    if let Some(news) = news.filter(|_| !scan.is_partial) {
+        now.cursor = Some(news.cursor);
     }
     scan.is_partial |= was_partial;
     if now != was {

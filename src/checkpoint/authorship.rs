@@ -95,19 +95,23 @@ impl History {
         if !self.removals.borrow().contains_key(entry) {
             let mut removals = Removals::default();
             for change in store.changes(entry)? {
-                let Some(before) = change.before.filter(|before| before.size > 0) else { continue };
+                let Some(before) = change.before.filter(is_traceable) else { continue };
                 let source = (change.path, change.seq);
                 removals.by_content.extend(before.content.map(|content| (content, source.clone())));
                 removals.by_inode.extend(change.after.is_none().then_some((before.inode, source)));
             }
             self.removals.borrow_mut().insert(entry.to_owned(), Rc::new(removals));
         }
-        let (removals, made) =
-            (self.removals.borrow()[entry].clone(), creation.after.filter(|made| made.size > 0));
+        let (removals, made) = (self.removals.borrow()[entry].clone(), creation.after.filter(is_traceable));
         let by_content = made.and_then(|made| removals.by_content.get(&made.content?));
         let source = by_content.or(made.and_then(|made| removals.by_inode.get(&made.inode)));
         Ok(source.filter(|(path, _)| *path != creation.path).cloned())
     }
+}
+
+/// One empty file is like any other.
+fn is_traceable(node: &Node) -> bool {
+    node.size > 0 || node.is_folder()
 }
 
 /// [`Authorship`] for the gate. It opens the store only when asked, and never writes to it.

@@ -67,29 +67,36 @@ impl<'a> Calls<'a> {
         self.store.write(|| self.store.start_turn(session))
     }
 
-    /// The checkpoint after a call that has run, or been cut short. If it is still `Waiting`, nobody knows
-    /// whether it ever started.
-    pub fn end(&mut self, call: &Record) -> Result<()> {
-        // It may have been taken for over, when the agent's next call came first.
-        let open = self.store.open_calls()?.into_iter().find(|open| open.id == call.id);
-        let call = Record { progress: call.progress, ..open.clone().unwrap_or_else(|| call.clone()) };
-        if call.progress != Progress::Waiting && open.is_none_or(|open| open.progress == Progress::Waiting) {
-            self.open(&Record { progress: Progress::Running, ..call.clone() })?;
-        }
+    /// The checkpoint after a call that has run. One that `goes_on` in the background stays open.
+    pub fn end(&mut self, call: &Record, goes_on: bool) -> Result<()> {
+        let call = match self.still_open(call)? {
+            Some(open) if open.progress == Progress::Running => open,
+            // It was in its dialog, or was taken for over when the agent's next call came first.
+            other => {
+                let call = Record { progress: Progress::Running, ..other.unwrap_or_else(|| call.clone()) };
+                self.open(&call).map(|()| call)?
+            }
+        };
         let was_in_time =
             areas::checkpoint(self.store, &call.project, &call.areas, Urgency::Idle, self.watcher)?;
         self.review(&call)?;
-        if call.progress == Progress::Background || !was_in_time {
+        if goes_on || !was_in_time {
             return self.open(&Record { progress: Progress::Background, ..call });
         }
         self.store.write(|| self.store.close_call(&call.id))
     }
 
+    /// The checkpoint after a call that was interrupted, perhaps before it started.
+    pub fn cut_short(&mut self, call: &Record) -> Result<()> {
+        self.checkpoint(&call.project, &[], Urgency::Idle, |open| open.id == call.id).map(drop)
+    }
+
     /// Forgets a call that did not run.
     pub fn cancel(&self, call: &Record) -> Result<()> {
-        self.store.write(|| {
-            disown(self.store, call, &self.store.changes(&call.id)?)?;
-            self.store.close_call(&call.id)
+        self.store.write(|| match self.still_open(call)? {
+            Some(_) => disown(self.store, call, &self.store.changes(&call.id)?)
+                .and_then(|()| self.store.close_call(&call.id)),
+            None => Ok(()),
         })
     }
 
@@ -118,6 +125,10 @@ impl<'a> Calls<'a> {
             )?;
         }
         self.record_vanished()
+    }
+
+    fn still_open(&self, call: &Record) -> Result<Option<Record>> {
+        Ok(self.store.open_calls()?.into_iter().find(|open| open.id == call.id))
     }
 
     /// Hosts delete the worktrees that they made, ignored files and all, without any call.

@@ -47,8 +47,8 @@ impl<'a> Capture<'a> {
             Err(gap) => (None, Some(gap)),
         };
         // A file that was written to meanwhile has another stamp by now, so it will be read again.
-        let stamp = Stamp::if_settled(&stat, read_at).filter(|_| gap.is_none());
-        let is_volatile = gap == Some(Gap::NoRoom) || is_volatile(path, &stat);
+        let stamp = Stamp::if_settled(&stat, read_at);
+        let is_volatile = is_volatile(path, &stat);
         Ok(Some(Known { node: Node { content, gap, ..node }, stamp, is_volatile }))
     }
 
@@ -84,7 +84,7 @@ impl<'a> Capture<'a> {
     fn has_room(&mut self, bytes: u64, may_evict: bool) -> Result<bool> {
         let total = self.store.limits.total;
         let wanted = if bytes > LARGE { bytes + total / 4 } else { bytes };
-        let fits = || anyhow::Ok(self.store.size()? + wanted <= total);
+        let fits = || anyhow::Ok(self.store.size()? + wanted <= total.saturating_add(self.store.overdraft));
         if fits()? {
             return Ok(true);
         }

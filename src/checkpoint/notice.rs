@@ -8,6 +8,7 @@ use super::database;
 use super::loss::Losses;
 use super::node::Change;
 use super::store::{Entry, Store};
+use crate::model::record::Progress;
 use crate::model::text;
 
 const MOST_NAMED: usize = 3;
@@ -97,12 +98,16 @@ impl Notice {
     }
 }
 
-/// Another agent's approved `rm` is no news, though it ran during this call.
+/// Another agent's approved `rm` is no news, though it ran during this call. One that still waits in its
+/// dialog has not been approved.
 fn is_approved_elsewhere(store: &Store, entries: &[(String, bool)], path: &Path) -> Result<bool> {
     if entries.len() < 2 {
         return Ok(false);
     }
-    let others = entries.iter().map(|(id, _)| store.entry(id)).collect::<Result<Vec<_>>>()?;
+    let open = store.open_calls()?;
+    let is_waiting = |id: &str| open.iter().any(|call| call.id == id && call.progress == Progress::Waiting);
+    let others = entries.iter().filter(|(id, _)| !is_waiting(id)).map(|(id, _)| store.entry(id));
+    let others = others.collect::<Result<Vec<_>>>()?;
     let mut expected = others.iter().flatten().map(|other| &other.record.expected);
     Ok(expected.any(|expected| expected.approved.covers(path) || expected.own.covers(path)))
 }

@@ -1,14 +1,19 @@
 //! Writes what a scan finds into the store, and works out during which calls each change happened.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::git_layout::GitPath;
 use super::node::{Claim, Node, is_same};
 use super::store::{Known, Store};
 use crate::model::record::{Only, Progress, Record};
+use crate::model::units;
 use crate::state;
+
+const QUICK: Duration = Duration::from_secs(2);
 
 pub struct Recorder<'a> {
     store: &'a Store,
@@ -93,19 +98,24 @@ impl<'a> Recorder<'a> {
     }
 }
 
-/// The open calls that could have changed `path`. The likeliest is one that was expected to; then one in
-/// the innermost project; then one that is known to be running; then the one that started last, as the
+/// The open calls that could have changed `path`. The likeliest is one that is known to be running; then
+/// one that was expected to; then one in the innermost project; then the one that started last, as the
 /// change fell in its shorter span.
 fn claims<'r>(open_calls: &'r [Record], path: &Path) -> Vec<(&'r Record, Claim)> {
     let calls: Vec<&Record> = open_calls.iter().filter(|call| call.covers(path)).collect();
     let is_running = |call: &Record| call.progress != Progress::Waiting;
+    let is_latest = |call: &Record| calls.iter().all(|other| other.at <= call.at);
     let fit = |call: &&&Record| {
-        let is_expected = call.expected.writes.covers(path) || call.expected.approved.covers(path);
+        let is_expected = match call.expected.only {
+            // A file tool takes no time, so one that is still open is most likely over.
+            Some(Only::Writes) => is_latest(call) || units::between(call.at, Timestamp::now()) < QUICK,
+            _ => call.expected.writes.covers(path) || call.expected.approved.covers(path),
+        };
         let nearness = path.starts_with(&*call.project).then(|| call.project.as_os_str().len());
-        (is_expected, nearness, is_running(call), call.at)
+        (is_running(call), is_expected, nearness, call.at)
     };
     let Some(&likeliest) = calls.iter().max_by_key(fit) else { return Vec::new() };
-    if likeliest.expected.only == Some(Only::Writes) && is_running(likeliest) {
+    if likeliest.writes_only(path) && is_running(likeliest) && is_latest(likeliest) {
         return vec![(likeliest, Claim::Sole)];
     }
     let is_contested = calls.iter().any(|call| call.session != likeliest.session && is_running(call));

@@ -57,13 +57,10 @@ pub fn sweep(paths: &Paths) -> Result<()> {
 impl Timeline {
     pub fn open(paths: &Paths) -> Result<Self> {
         // Neither a mistake in the config nor a full store may stand between a person and their files.
-        let configured =
+        let limits =
             Config::load(paths).ok().map(|config| config.undo).filter(UndoLimits::is_on).unwrap_or_default();
-        let limits = UndoLimits {
-            total: configured.total.max(UndoLimits::default().total).saturating_mul(2),
-            ..configured
-        };
-        let store = Store::open(paths, limits, Instant::now() + TIMEOUT)?;
+        let mut store = Store::open(paths, limits, Instant::now() + TIMEOUT)?;
+        store.overdraft = UndoLimits::default().total;
         snapshots::import(&store)?;
         Ok(Self { store })
     }

@@ -128,7 +128,8 @@ impl Client {
 
     /// What has changed in a large tree. `None` if the daemon cannot watch it.
     pub fn watch(&self, question: &Question) -> Result<Option<News>, Failure> {
-        self.post("/internal/watch", question, PATIENCE)
+        // A scan would be quicker than a longer wait.
+        self.post("/internal/watch", question, Duration::from_secs(1))
     }
 
     /// Has the inbox and the channels show the notice of this entry of the timeline.

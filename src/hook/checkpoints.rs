@@ -120,11 +120,8 @@ pub(super) fn start(case: &mut Case, progress: Progress) {
 pub(super) fn after(run: &Run, record: &Record, ending: &Ending, goes_on: bool) {
     attempt(run, &record.session, |calls| match ending {
         Ending::Refused => calls.cancel(record),
-        Ending::Unknown => calls.end(record),
-        Ending::Ran { .. } => calls.end(&Record {
-            progress: if goes_on { Progress::Background } else { Progress::Running },
-            ..record.clone()
-        }),
+        Ending::Unknown => calls.cut_short(record),
+        Ending::Ran { .. } => calls.end(record, goes_on),
     });
 }
 

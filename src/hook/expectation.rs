@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::case::Case;
 use crate::checkpoint;
-use crate::model::record::{Area, Expected, Extent, Only, Record};
+use crate::model::record::{Area, Expected, Extent, Only, PathSet, Record};
 use crate::model::{Action, Change, EffectId, Kind, Mode, Part, text};
 use crate::policy::{Basis, Judgement};
 use crate::workspace::Repository;
@@ -71,21 +71,25 @@ pub(super) fn is_file_tool(case: &Case) -> bool {
 /// The whole project, and whatever else the call is known to touch. A file tool needs only its own files.
 fn areas(case: &Case, project: &Path) -> Vec<Area> {
     let home = case.run.paths.home.as_deref();
-    let trees = if is_file_tool(case) { Vec::new() } else { checkpoint::areas_of_project(project, home) };
+    let roots =
+        [project.to_owned()].into_iter().chain(other_projects(case, project)).filter(|_| !is_file_tool(case));
+    let trees: Vec<Area> = roots.flat_map(|root| checkpoint::areas_of_project(&root, home)).collect();
     let mut others = BTreeSet::new();
     for part in &case.judgement.parts {
         let at_stake = || part.effects.iter().flat_map(|effect| &effect.loses).chain(&part.removes_own);
         // As with `mv notes /tmp`, whose destination must be seen for the notes not to count as lost.
         let moves_work = part.writes.iter().any(|path| path.starts_with(project));
-        let beyond_writes =
-            at_stake().filter(|path| !part.writes.iter().any(|written| path.starts_with(written)));
+        let (written, lost): (PathSet, BTreeSet<&PathBuf>) =
+            (part.writes.iter().collect(), at_stake().collect());
+        let beyond_writes = at_stake().filter(|path| !written.covers(path));
+        let loses_any_in = |path: &PathBuf| {
+            lost.range::<&PathBuf, _>(&path..).next().is_some_and(|first| first.starts_with(path))
+        };
         for path in part.writes.iter().chain(beyond_writes) {
             if trees.iter().any(|tree| tree.covers(path)) || checkpoint::is_too_wide(path, home) {
                 continue;
             }
-            let matters = moves_work
-                || at_stake().any(|lost| lost.starts_with(path))
-                || !part.effects.is_empty() && !path.is_dir();
+            let matters = moves_work || loses_any_in(path) || !part.effects.is_empty() && !path.is_dir();
             others.insert(match matters {
                 true => checkpoint::area_of_path(path, case.run.config.undo.per_call),
                 false => Area::new(path, Extent::Itself),
@@ -93,6 +97,15 @@ fn areas(case: &Case, project: &Path) -> Vec<Area> {
         }
     }
     trees.into_iter().chain(others).collect()
+}
+
+/// The user's other repositories that the line runs something in, as with `cd ../api && make clean`.
+fn other_projects(case: &Case, project: &Path) -> BTreeSet<PathBuf> {
+    let is_users =
+        |folder: &&PathBuf| case.run.paths.home.as_ref().is_some_and(|home| folder.starts_with(home));
+    let folders = case.judgement.parts.iter().filter(|part| !part.read_only).flat_map(|part| &part.folders);
+    let elsewhere = folders.filter(|folder| !folder.starts_with(project)).filter(is_users);
+    elsewhere.filter_map(|folder| Some(Repository::containing(folder)?.root)).collect()
 }
 
 pub(super) fn expected(case: &Case) -> Expected {

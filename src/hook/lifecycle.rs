@@ -83,7 +83,9 @@ fn is_about(note: &Note, call: &Call) -> bool {
 
 /// Whether a line may start something with `&`. A false alarm only keeps its call open a little longer.
 fn has_background_job(command: &str) -> bool {
-    command.replace("&&", "").replace(">&", "").replace("&>", "").replace("|&", "").contains('&')
+    let is_ampersand =
+        |word: &str| word.trim_end_matches(')').strip_suffix('&').is_some_and(|start| !start.ends_with('&'));
+    command.contains('&') && shlex::Shlex::new(command).any(|word| is_ampersand(&word))
 }
 
 /// Each step is worth taking whether or not the others work.

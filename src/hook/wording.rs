@@ -33,7 +33,7 @@ pub(super) fn ask(case: &Case, why: Option<&str>) -> String {
         why.map_or("holdpoint holds this for the user:".to_owned(), |why| format!("holdpoint: {why}."));
     let asked = format!("{lead}\n{}", stakes(case));
     let has_stakes = !case.judgement.doomed().is_empty();
-    match checkpoints::undo(case).filter(|_| has_stakes) {
+    match has_stakes.then(|| checkpoints::undo(case)).flatten() {
         _ if case.is_headless && case.call.kind() == Kind::Approval => reasons::unasked(&asked),
         // The reply becomes a deny, and a call that does not run has nothing to undo.
         _ if !case.run.host.can_ask() => asked,

@@ -211,6 +211,19 @@ fn files_outside_the_project_come_back_if_the_call_named_them() {
 }
 
 #[test]
+fn another_project_is_kept_when_a_call_runs_or_edits_in_it() {
+    let world = World::new();
+    world.sh("git clone -q . ../api; echo idea > ../api/idea.md");
+    let in_api = |args: &[&str]| succeed(world.command(args).current_dir(world.home.join("api")));
+    let (_, after) = world.around(&world.bash("cd ../api && ./tool"), || drop(world.sh("rm ../api/idea.md")));
+    assert_has(after.to_person().unwrap(), "api/idea.md");
+    in_api(&["undo", "--last"]);
+    write_tool(&world, "../api/README.md", "# Changed");
+    in_api(&["undo", "--last"]);
+    assert_eq!([world.read("../api/idea.md"), world.read("../api/README.md")], ["idea\n", "# Shop\n"]);
+}
+
+#[test]
 fn a_worktree_that_the_host_deletes_without_a_call_comes_back() {
     let world = World::new();
     world.sh("git worktree add -q ../fix; echo KEY=1 > ../fix/.env");

@@ -83,7 +83,7 @@ fn what_was_staged_comes_back_beside_what_has_been_staged_since() {
     let world = World::new();
     world.sh("git add src; echo 'later still' > src/main.rs");
     let id = approve_and_run(&world, "git reset -q --hard");
-    world.sh("git add notes/todo.md");
+    world.sh("git commit -qm Later --allow-empty; git add notes/todo.md");
     world.ok(&["undo", &id]);
     assert_eq!(
         world.sh("git show :src/main.rs :notes/todo.md; cat src/main.rs"),

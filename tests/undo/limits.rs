@@ -61,6 +61,10 @@ fn what_is_too_large_is_listed_held_and_never_promised_or_replaced() {
     );
     assert_has(&world.refused(&["undo", "--last"]), "notes/video.mp4: no checkpoint has it");
     assert_eq!(world.read("notes/todo.md"), "- ship\n");
+
+    world.configure("");
+    unseen(&world, "true");
+    assert!(!doctor(&world).contains("own.bin"));
 }
 
 #[test]

@@ -120,10 +120,17 @@ fn with_no_event_after_a_call_or_one_that_comes_at_launch_the_next_checkpoint_is
     world.sh("rm notes/ideas.md");
     assert_has(&world.ok(&["undo", "--last"]), "restored notes/ideas.md");
 
-    world.around(&world.call("Bash", json!({"command": "./server", "run_in_background": true})), || {});
-    world.sh(": > src/main.rs");
-    let stop = world.hook(&with(&world.bash(""), json!({"hook_event_name": "Stop"}))).finish();
-    assert_has(stop.to_person().unwrap(), "`./server`: src/main.rs");
+    let stop = with(&world.bash(""), json!({"hook_event_name": "Stop"}));
+    for (input, is_its_doing) in [
+        (json!({"command": "./server", "run_in_background": true}), true),
+        (json!({"command": "./server > log 2>&1 &"}), true),
+        (json!({"command": "./server 'a&b' 2>&1 && true"}), false),
+    ] {
+        world.write("src/main.rs", "an afternoon of work\n");
+        world.around(&world.call("Bash", input), || {});
+        world.sh(": > src/main.rs");
+        assert_eq!(world.hook(&stop).finish().to_person().is_some(), is_its_doing);
+    }
 }
 
 #[test]
@@ -194,4 +201,15 @@ fn a_file_is_the_agents_only_if_it_first_appeared_in_its_call_and_holds_nobody_e
         assert_eq!(world.json(&["check", theirs])["verdict"], "hold");
         assert_eq!(outcome("session-1", theirs), "ask", "{theirs}");
     }
+}
+
+#[test]
+fn a_call_that_another_session_has_left_open_hides_no_loss() {
+    let world = World::new();
+    let of_other = |call: Value| with(&call, json!({"session_id": call["tool_name"]}));
+    let edit = json!({"file_path": world.project.join("src/main.rs"), "content": "never written"});
+    assert_eq!(world.outcome(&of_other(world.bash("rm -rf notes"))), "ask");
+    assert_eq!(world.outcome(&of_other(world.call("Write", edit))), "pass");
+    assert_has(unseen(&world, "rm -r notes src").to_person().unwrap(), "notes/todo.md and src/main.rs");
+    assert_has(&world.ok(&["undo", "--last"]), "Restored 3 files");
 }

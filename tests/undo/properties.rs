@@ -129,10 +129,9 @@ fn the_watchers_checkpoint_equals_the_scans() {
         });
         assert_has(&rows("SELECT tree FROM trees")[0], "epoch");
         let watched = checkpoint();
-        // The command line has no watcher, so it scans. That also forgets the cursor.
+        // The command line has no watcher, so it scans.
         world.ok(&["timeline"]);
         assert!(checkpoint() == watched, "round {round}");
-        unseen(&world, "true");
     }
     assert_all_is_kept(&world);
 }

@@ -10,7 +10,7 @@ use super::{Json, Read, Store, bytes, json, optional_json, path, under};
 use crate::checkpoint::node::{Change, Claim, Node};
 use crate::model::record::Record;
 
-const ENTRY: &str = "SELECT record, notice, undone_by, precious, latest FROM entries";
+const ENTRY: &str = "SELECT record, notice, undone_by, precious FROM entries";
 
 #[derive(Debug, Clone)]
 pub struct Entry {
@@ -19,8 +19,6 @@ pub struct Entry {
     pub undone_by: Option<String>,
     /// It holds the only copy of someone's work.
     pub is_precious: bool,
-    /// The seq of its last change.
-    pub latest: i64,
 }
 
 /// Which entries to list.
@@ -208,8 +206,7 @@ impl Store {
 }
 
 fn read_entry(row: &Row) -> Read<Entry> {
-    let (notice, undone_by, is_precious, latest) = (row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?);
-    Ok(Entry { record: json(row, 0)?, notice, undone_by, is_precious, latest })
+    Ok(Entry { record: json(row, 0)?, notice: row.get(1)?, undone_by: row.get(2)?, is_precious: row.get(3)? })
 }
 
 fn read_change(row: &Row) -> Read<Change> {

@@ -13,6 +13,8 @@ use crate::checkpoint::node::{Content, Node, Stamp};
 use crate::checkpoint::watch::Cursor;
 
 const UNDER: &str = "(folder = ?1 OR folder >= ?2 AND folder < ?3)";
+/// Several times quicker than parsing each node.
+const HAS_GAP: &str = r#"instr(node, '"gap":')"#;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Known {
@@ -42,6 +44,8 @@ pub struct Tree {
     pub cursor: Option<Cursor>,
     /// In days since 1970, so that it is seldom written.
     pub used: i64,
+    /// `per_call` and `total`, as they were then.
+    pub limits: [u64; 2],
 }
 
 impl Store {
@@ -74,7 +78,17 @@ impl Store {
     }
 
     pub fn gaps_under(&self, folder: &Path) -> Result<Vec<(PathBuf, Node)>> {
-        self.nodes_where(folder, "stamp IS NULL AND node ->> 'gap' IS NOT NULL")
+        self.nodes_where(folder, HAS_GAP)
+    }
+
+    /// Has the next scan look again at each path under `folder` that is not kept.
+    pub fn distrust_gaps(&self, folder: &Path) -> Result<()> {
+        let (start, end) = under(folder);
+        self.run(
+            &format!("UPDATE files SET stamp = NULL WHERE {UNDER} AND {HAS_GAP}"),
+            params![bytes(folder), start, end],
+        )
+        .map(drop)
     }
 
     pub fn volatile_under(&self, folder: &Path) -> Result<Vec<PathBuf>> {

@@ -41,6 +41,8 @@ pub struct Store {
     db: Connection,
     pub paths: Paths,
     pub limits: UndoLimits,
+    /// How far past `limits.total` it may grow before anything gives way.
+    pub overdraft: u64,
     /// When to stop waiting for the lock, for git and for the disk.
     pub deadline: Instant,
     writing_since: Cell<Option<Instant>>,
@@ -57,7 +59,7 @@ impl Store {
         let path = Self::path(paths);
         let db = connect(&path, deadline).map_err(|error| explain(&path, error))?;
         let (writing_since, is_unsynced) = Default::default();
-        Ok(Self { db, paths: paths.clone(), limits, deadline, writing_since, is_unsynced })
+        Ok(Self { db, paths: paths.clone(), limits, overdraft: 0, deadline, writing_since, is_unsynced })
     }
 
     /// Runs `work` on one consistent view. It may call [`Self::lock`] to write, and all that it has

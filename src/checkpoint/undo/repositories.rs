@@ -84,17 +84,19 @@ impl Repositories {
             return Ok(Vec::new());
         }
         let changes: Vec<Change> = paths.iter().flat_map(|(_, steps)| steps.iter().cloned()).collect();
-        let former = git::former_tips(store, &changes)?.into_iter().map(|(tip, _)| tip);
-        if can_rewind {
-            self.rewound.extend(former)
-        } else {
-            self.former.extend(former)
-        }
-        if !can_rewind {
+        let former: Vec<Tip> = git::former_tips(store, &changes)?.into_iter().map(|(tip, _)| tip).collect();
+        let has_moved_head = former.iter().any(|tip| matches!(tip.of, Ref::Branch(_)))
+            || changes
+                .iter()
+                .any(|change| GitPath::of(&change.path).is_some_and(|git| git.inside == Path::new("HEAD")));
+        // An index makes sense only beside the `HEAD` that it had.
+        let can_unstage = can_rewind || !has_moved_head;
+        if !can_unstage {
             plan.outcome
                 .remarks
-                .push("git has moved on since, so HEAD and the branches stay where they are.".into());
+                .push("git has moved on since, so HEAD, the branches and the index stay as they are.".into());
         }
+        if can_rewind { &mut self.rewound } else { &mut self.former }.extend(former);
         self.folders.insert(top.to_owned(), git::span(&changes).1);
         for &(role, steps) in paths {
             let (Change { path, before, .. }, last) = (&steps[0], &steps[steps.len() - 1]);
@@ -118,7 +120,7 @@ impl Repositories {
                     plan.set(path, now, *before, false);
                 }
                 Role::Index if can_rewind && now.is_none() => plan.set(path, now, *before, false),
-                Role::Index if can_rewind && last.claim <= Claim::Likely => {
+                Role::Index if can_unstage && last.claim <= Claim::Likely => {
                     self.indexes.extend(steps.iter().rev().cloned())
                 }
                 Role::State | Role::Index | Role::Settings => {}
