@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::node::Gap;
 use super::scan::{self, Depth, Scan};
 use super::store::{Store, Tree};
 use super::watch::{News, Question};
@@ -22,6 +23,8 @@ const LARGE_TREE: usize = 3000;
 const FIRST_CHECKPOINT: Duration = Duration::from_secs(if cfg!(debug_assertions) { 15 } else { 1 });
 /// A tiny file takes as long to keep as this many bytes of a large one.
 const COST_OF_A_FILE: u64 = 4096;
+/// The most paths that are looked at one by one, because git has named them.
+const MOST_BY_NAME: usize = 1000;
 /// What a git folder has besides its objects.
 const GIT_STATE: [&str; 6] = ["HEAD", "index", "config", "packed-refs", "refs", "logs"];
 
@@ -110,8 +113,9 @@ fn tree(store: &Store, scan: &mut Scan, root: &Path, urgency: Urgency, watcher: 
     let was = store.tree(root)?.unwrap_or_default();
     let limits = [store.limits.per_call, store.limits.total];
     let mut now = Tree { used: Store::today(), limits, ..was.clone() };
-    if was.is_complete && (now.used, now.limits) != (was.used, was.limits) {
-        // Once a day, and when the limits change, all is scanned and what was not kept is tried again.
+    // Once a day, and when the limits change, all is scanned and what was not kept is tried again.
+    let is_thorough = (now.used, now.limits) != (was.used, was.limits);
+    if is_thorough && was.is_complete {
         scan.lock()?;
         store.distrust_gaps(root)?;
         now.cursor = None;
@@ -138,6 +142,9 @@ fn tree(store: &Store, scan: &mut Scan, root: &Path, urgency: Urgency, watcher: 
         scan.first_sight_until = store.deadline;
         now.is_complete |= !scan.is_partial;
         now.is_large = scan.is_partial || scan.paths_seen - seen >= LARGE_TREE;
+        if now.is_complete && (is_thorough || !was.is_complete) {
+            keep_tracked_output(store, scan, root)?;
+        }
         if !now.is_complete && !can_wait {
             scan.is_partial = false;
             if urgency == Urgency::BeforeCall {
@@ -168,10 +175,31 @@ fn look_at_folder(store: &Store, scan: &mut Scan, root: &Path, folder: &Path, de
     if parent.is_some_and(scan::is_listed) { scan.path(folder, depth) } else { Ok(()) }
 }
 
-/// Keeps the changed, untracked and ignored files, and git's own refs, ahead of the rest of the tree.
+/// Keeps the files that git tracks in folders that are left out, such as a script among the output in `build`.
+fn keep_tracked_output(store: &Store, scan: &mut Scan, root: &Path) -> Result<()> {
+    let gaps = store.gaps_under(root)?;
+    let left_out: Vec<&PathBuf> =
+        gaps.iter().filter(|(_, node)| node.gap == Some(Gap::Regenerable)).map(|(path, _)| path).collect();
+    if left_out.is_empty() {
+        return Ok(());
+    }
+    let listing = Git::new(root, store.deadline)
+        .run(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"])
+        .unwrap_or_default();
+    let tracked = listing.split(|&byte| byte == 0).map(|name| root.join(OsStr::from_bytes(name)));
+    let inside = tracked.filter(|file| left_out.iter().any(|folder| file.starts_with(folder)));
+    inside.take(MOST_BY_NAME).try_for_each(|file| scan.pin(&file))
+}
+
+/// Keeps the changed, untracked and ignored files, and git's refs and unpushed commits, ahead of the rest of the tree.
 fn keep_what_git_cannot(store: &Store, scan: &mut Scan, root: &Path) -> Result<()> {
     let git_folder = if root.ends_with(".git") { root.to_owned() } else { root.join(".git") };
     let mut paths: Vec<PathBuf> = GIT_STATE.iter().map(|name| git_folder.join(name)).collect();
+    let unpushed =
+        ["rev-list", "--objects", "--no-object-names", "--max-count=100", "--all", "--not", "--remotes"];
+    let unpushed = Git::new(root, store.deadline).text(&unpushed).unwrap_or_default();
+    let loose = unpushed.lines().filter_map(|id| id.split_at_checked(2)).take(MOST_BY_NAME);
+    paths.extend(loose.map(|(folder, name)| git_folder.join("objects").join(folder).join(name)));
     if git_folder != root {
         let status =
             ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--ignore-submodules=all"];

@@ -10,9 +10,9 @@ use std::{fmt, fs};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::node::{CLOCK_TICK, Change, Claim, Node};
+use super::node::{CLOCK_TICK, Change, Claim, Node, is_same};
 use super::store::Store;
-use crate::model::record::{Only, Record};
+use crate::model::record::{Only, Progress, Record};
 use crate::model::{Authorship, EntryKind};
 use crate::state::Paths;
 use crate::state::config::UndoLimits;
@@ -57,8 +57,11 @@ impl History {
         let mut lineage = Lineage { original: store.node_before(path, until)?, ..Lineage::default() };
         let mut creation = None;
         store.visit_history(path, until, |change, entry| {
-            let Some(record) = self.own_record(store, &entry)?.filter(|_| change.claim <= Claim::Likely)
-            else {
+            if is_same(change.before, change.after) {
+                return Ok(true);
+            }
+            let is_sure = |record: &Rc<Record>| change.claim <= Claim::Likely && is_accountable(record, path);
+            let Some(record) = self.own_record(store, &entry)?.filter(is_sure) else {
                 // Some other entry has the better claim to a change that is unlikely to be this one's.
                 return Ok(change.claim == Claim::Unlikely);
             };
@@ -109,6 +112,11 @@ impl History {
     }
 }
 
+/// While a call is in the background or in its dialog, the person is likely to be at work too.
+fn is_accountable(call: &Record, path: &Path) -> bool {
+    call.progress == Progress::Running || call.expected.writes.covers(path)
+}
+
 /// One empty file is like any other.
 fn is_traceable(node: &Node) -> bool {
     node.size > 0 || node.is_folder()
@@ -143,7 +151,7 @@ impl Author {
         // It has changed since the last checkpoint, which is the session's doing only if a call is still open.
         let modified = Timestamp::try_from(found.modified_at() + CLOCK_TICK).ok()?;
         let is_since = |call: &Record| modified >= call.at;
-        open_calls.iter().find(|call| call.covers(path) && is_since(call))?;
+        open_calls.iter().find(|call| call.covers(path) && is_accountable(call, path) && is_since(call))?;
         Some(Lineage { is_touched: true, is_own: known.is_none() || recorded.is_own, ..recorded })
     }
 }
@@ -154,6 +162,7 @@ fn is_as_known(store: &Store, path: &Path, known: &Node, found: &Node) -> bool {
         content.is_some() && content == known.kept_file()
     };
     known.is_same_file(found)
+        || (known.is_folder() && known.inode == found.inode)
         || (found.size == known.size && found.kind == known.kind && !found.is_folder() && has_same_bytes())
 }
 

@@ -13,7 +13,7 @@ use super::node::{Change, Claim, coalesce};
 use super::notice::Notice;
 use super::recorder::Recorder;
 use super::store::{Entry, Store};
-use super::{git, loss};
+use super::{database, git, loss};
 use crate::model::record::{Area, Extent, Progress, Record};
 use crate::model::units;
 use crate::workspace::Git;
@@ -51,7 +51,12 @@ impl<'a> Calls<'a> {
         self.store.write(|| {
             let turn =
                 call.turn.clone().map_or_else(|| self.store.turn(&call.session), |turn| Ok(Some(turn)))?;
-            self.store.open_call(&Record { turn, ..call.clone() })
+            let mut trees = call.areas.iter().filter(|area| area.extent == Extent::Tree);
+            let is_complete = |tree: &Area| {
+                self.store.tree(&tree.path).is_ok_and(|tree| tree.is_some_and(|tree| tree.is_complete))
+            };
+            let is_early = call.is_early || !trees.all(is_complete);
+            self.store.open_call(&Record { turn, is_early, ..call.clone() })
         })
     }
 
@@ -207,6 +212,11 @@ impl<'a> Calls<'a> {
         if is_precious || notice.is_some() || !foreign.is_empty() || record.has_staged {
             store.write(|| {
                 losses.paths.iter().try_for_each(|path| store.mark_lost(&call.id, path))?;
+                // A database can be restored only with the files of it that did not change.
+                let databases = losses.paths.iter().filter(|path| database::is_named_as_one(path));
+                databases
+                    .flat_map(|path| database::files(&database::main_file(path)))
+                    .try_for_each(|file| store.pin(call, &file))?;
                 let text = notice.as_ref().filter(|notice| notice.is_first).map(|notice| notice.text.clone());
                 store.update_entry(&Entry {
                     record,

@@ -48,7 +48,7 @@ impl<'a> Capture<'a> {
         };
         // A file that was written to meanwhile has another stamp by now, so it will be read again.
         let stamp = Stamp::if_settled(&stat, read_at);
-        let is_volatile = is_volatile(path, &stat);
+        let is_volatile = known.is_some_and(|known| known.is_volatile) || is_volatile(path, &stat);
         Ok(Some(Known { node: Node { content, gap, ..node }, stamp, is_volatile }))
     }
 

@@ -8,11 +8,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rusqlite::{Connection, MAIN_DB};
 use tempfile::TempDir;
 
-use super::node::{Content, Node};
+use super::node::{Content, Gap, Node};
 use super::store::Store;
 
 const JOURNALS: [&str; 2] = ["-wal", "-journal"];
@@ -81,6 +81,15 @@ impl Version {
         Ok(Self([main?, log?, journal?]))
     }
 
+    pub fn main(&self) -> Option<Node> {
+        self.0[0]
+    }
+
+    /// Why some of it is not kept.
+    pub fn gap(&self) -> Option<Gap> {
+        self.0.iter().flatten().find_map(|node| node.gap)
+    }
+
     /// Whether the two hold the same pages. Merely reading a database can fold its log into it.
     pub fn has_same_pages(&self, store: &Store, other: &Self) -> bool {
         let digest = |version: &Self| {
@@ -94,8 +103,8 @@ impl Version {
 
     /// Whether `later` lacks most of the rows of some table, and has fewer rows in all.
     pub fn is_wiped_in(&self, store: &Store, later: &Self) -> bool {
-        let is_slow = self.0[0].is_some_and(|main| main.size > SLOW_TO_COUNT);
-        if is_slow && self.pages_in_use(store) <= later.pages_in_use(store) {
+        let is_slow = self.main().is_some_and(|main| main.size > SLOW_TO_COUNT);
+        if later.gap().is_some() || (is_slow && self.pages_in_use(store) <= later.pages_in_use(store)) {
             return false;
         }
         let rows = |version: &Self| version.unpack(store).and_then(|copy| copy.rows());
@@ -118,6 +127,7 @@ impl Version {
 
     /// One file with its journals played into it, for as long as the result lives.
     fn unpack(&self, store: &Store) -> Result<Unpacked> {
+        ensure!(self.gap().is_none(), "it is not kept");
         let copy = Unpacked(tempfile::tempdir_in(&store.paths.state)?);
         for (file, content) in files(&copy.path()).iter().zip(self.contents()) {
             content.map(|content| store.copy(content, File::create(file)?)).transpose()?;

@@ -108,7 +108,7 @@ pub fn former_tips(store: &Store, changes: &[Change]) -> Result<Vec<(Tip, Option
         let bytes = node.and_then(|node| node.kept_file()).map(|content| store.read(content)).transpose()?;
         anyhow::Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
     };
-    let mut tips = Vec::new();
+    let (mut tips, (first, last)) = (Vec::new(), span(changes));
     for change in changes.iter().filter(|change| !change.is_of_folder()) {
         let Some(path) = GitPath::of(&change.path) else { continue };
         let tip = |commit: &str, of| Tip { repository: path.repository(), commit: commit.to_owned(), of };
@@ -132,7 +132,6 @@ pub fn former_tips(store: &Store, changes: &[Change]) -> Result<Vec<(Tip, Option
             }
             inside => inside.strip_prefix("refs/heads/").map(str::to_owned).into_iter().collect(),
         };
-        let (first, last) = span(changes);
         for name in branches {
             // A branch is its own file, or failing that a line of `packed-refs`.
             let commit_before = |seq| {
@@ -152,10 +151,10 @@ pub fn former_tips(store: &Store, changes: &[Change]) -> Result<Vec<(Tip, Option
 }
 
 /// The seqs of the first change and the last.
-pub fn span(changes: &[Change]) -> (i64, i64) {
-    let (firsts, lasts) =
-        (changes.iter().map(|change| change.seq), changes.iter().map(|change| change.last_seq));
-    (firsts.min().unwrap_or(0), lasts.max().unwrap_or(0))
+pub fn span<'c>(changes: impl IntoIterator<Item = &'c Change>) -> (i64, i64) {
+    changes
+        .into_iter()
+        .fold((i64::MAX, 0), |(first, last), change| (first.min(change.seq), last.max(change.last_seq)))
 }
 
 /// The commit and the message in a line of the stash's log.

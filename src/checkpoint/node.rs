@@ -77,11 +77,8 @@ impl Node {
             FileType::Directory => Kind::Folder,
             _ => return None,
         };
-        // A folder's size and time say only that something in it has changed.
-        let (size, modified) = match kind {
-            Kind::Folder => (0, 0),
-            _ => (stat.st_size as u64, nanoseconds(stat.st_mtime as i64, stat.st_mtime_nsec as i64)),
-        };
+        let size = if kind == Kind::Folder { 0 } else { stat.st_size as u64 };
+        let modified = nanoseconds(stat.st_mtime as i64, stat.st_mtime_nsec as i64);
         let (mode, inode) = (stat.st_mode as u32 & 0o7777, stat.st_ino as u64);
         Some(Self { kind, mode, size, modified, inode, content: None, gap: None })
     }
@@ -100,6 +97,7 @@ impl Node {
     }
 
     /// Whether the two are one file that has not been written to in between, though it may have moved.
+    /// The inode alone would not do: a new file often gets the one that was freed last.
     pub fn is_same_file(&self, other: &Self) -> bool {
         (self.kind, self.inode, self.size, self.modified)
             == (other.kind, other.inode, other.size, other.modified)

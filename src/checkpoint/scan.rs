@@ -74,6 +74,14 @@ impl<'a> Scan<'a> {
         self.visit(root, depth, is_news, true)
     }
 
+    /// Keeps a file from now on, though it is in a folder that is left out.
+    pub fn pin(&mut self, path: &Path) -> Result<()> {
+        self.path(path, Depth::Itself)?;
+        self.recorder.lock()?;
+        let known = self.store.known(path)?;
+        self.recorder.record(path, known, known.map(|known| Known { is_volatile: true, ..known }), false)
+    }
+
     /// Takes the store's write lock.
     pub fn lock(&mut self) -> Result<()> {
         self.recorder.lock()
@@ -138,7 +146,14 @@ impl<'a> Scan<'a> {
         let is_unchanged = was_listed && known.is_some_and(|known| known.stamp == Some(Stamp::of(&stat)));
         if !is_root && self.can_leave_out(path, was_listed, is_unchanged)? {
             self.record_folder(path, known, Node { gap: Some(Gap::Regenerable), ..node }, None, is_news)?;
-            return if was_listed { self.store.forget_under(path) } else { Ok(()) };
+            if was_listed {
+                self.store.forget_under(path)?;
+            }
+            return self
+                .store
+                .volatile_under(path)?
+                .iter()
+                .try_for_each(|file| self.path(file, Depth::Itself));
         }
         if is_unchanged {
             return self.children(path, None, depth, true);

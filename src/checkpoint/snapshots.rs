@@ -109,11 +109,11 @@ fn import_one(store: &Store, manifest: &Manifest, copy: impl Fn(usize) -> PathBu
         if store.entry(&record.id)?.is_some() {
             return Ok(());
         }
-        // With no change to stand for it, a snapshot of branches alone would have no entry.
         let add = |path: &Path, before, after| {
             store.link(&record, store.add_change(path, before, after)?, Claim::Sole)
         };
-        add(&record.project, None, None)?;
+        // With no change to stand for it, a snapshot of branches alone would have no entry.
+        store.pin(&record, &record.project)?;
         for folder in manifest.folders.iter().filter(|folder| !folder.path.exists()) {
             add(
                 &folder.path,

@@ -32,6 +32,8 @@ pub struct Timeline {
 pub enum Target {
     /// An entry, by its id or the start of it.
     Entry(String),
+    /// These entries, newest first, as [`Timeline::selected`] gave them.
+    Entries(Vec<String>),
     /// The latest call that changed anything, in this project or else anywhere.
     Last(Option<PathBuf>),
     /// That call's whole turn.
@@ -205,6 +207,7 @@ impl Timeline {
         };
         match target {
             Target::Entry(id) => Ok(vec![self.find_entry(id)?]),
+            Target::Entries(ids) => ids.iter().map(|id| self.find_entry(id)).collect(),
             Target::Last(project) => Ok(vec![self.last_call(project)?]),
             Target::Turn(project) => {
                 let last = self.last_call(project)?.record;

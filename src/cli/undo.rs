@@ -63,6 +63,8 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     };
     ensure_permitted(paths, &timeline)?;
     let entries = timeline.selected(&target)?;
+    // An agent may finish another call meanwhile.
+    let target = Target::Entries(entries.iter().map(|entry| entry.id.clone()).collect());
     let Some(newest) = entries.first() else { bail!("there is nothing to undo") };
     let what = match entries.len() {
         1 => format!("{} from {}", newest.id, print::ago(newest.at)),

@@ -27,6 +27,8 @@ pub struct Record {
     pub expected: Expected,
     /// The branches and stashes that the call left with nothing leading to their commits.
     pub stranded: Vec<Tip>,
+    /// It ran before the project's first checkpoint was complete.
+    pub is_early: bool,
     /// What is staged in git has changed.
     pub has_staged: bool,
     /// The person has been told of it.

@@ -21,10 +21,17 @@ const DEPENDENCIES: [(&str, &str); 3] =
     [("node_modules", "package.json"), ("bower_components", "bower.json"), ("Pods", "Podfile")];
 
 /// What build tools call their output. It counts only beside a manifest, and where git ignores it.
-const OUTPUT: &str = "build dist target out _build .build _site .output coverage htmlcov vendor deps .next .nuxt \
+const OUTPUT: &str = "build dist target _build .build _site .output coverage htmlcov .next .nuxt \
     .svelte-kit .turbo .parcel-cache .vite .angular .docusaurus .astro .expo .nyc_output .cache .gradle .dart_tool \
     .stack-work dist-newstyle .zig-cache zig-out .tox .nox .eggs .hypothesis .terraform .serverless cdk.out \
     storybook-static test-results playwright-report";
+
+/// Names that only some tools give their output, each with those tools' manifests. Elsewhere `out` has results.
+const OUTPUT_OF: [(&str, &str); 3] = [
+    ("out", "package.json CMakeLists.txt build.gradle build.gradle.kts pom.xml"),
+    ("vendor", "go.mod composer.json Gemfile"),
+    ("deps", "mix.exs"),
+];
 
 /// What tools leave in a folder that is theirs alone. The last three are npm's, pnpm's and Yarn's.
 const MARKERS: &str = "CACHEDIR.TAG CMakeCache.txt .package-lock.json .modules.yaml .yarn-integrity";
@@ -45,10 +52,13 @@ pub fn is_named_as_output(folder: &Path) -> bool {
     };
     let is_dependency =
         |(folder, manifest): &(&str, &str)| name == *folder && package.join(manifest).is_file();
+    let special = OUTPUT_OF.iter().find(|(output, _)| *output == name).map(|(_, manifests)| *manifests);
+    let manifests =
+        special.unwrap_or(if words(OUTPUT).any(|output| output == name) { MANIFESTS } else { "" });
     // Python reserves this name for its compiled files.
     let is_output = name == "__pycache__"
         || DEPENDENCIES.iter().any(is_dependency)
-        || (words(OUTPUT).any(|output| output == name) && has_manifest(package) && is_ignored(folder));
+        || (words(manifests).any(|manifest| package.join(manifest).is_file()) && is_ignored(folder));
     is_output && !folder.join(".git").exists()
 }
 
@@ -62,10 +72,6 @@ fn is_marked(folder: &Path) -> bool {
     // CMake writes a Makefile into its build folder, so that one is no sign of source.
     let is_source = || words(MANIFESTS).filter(|name| *name != "Makefile").chain([".git"]).any(has);
     words(MARKERS).any(has) && !is_source()
-}
-
-fn has_manifest(folder: &Path) -> bool {
-    words(MANIFESTS).any(|manifest| folder.join(manifest).is_file())
 }
 
 /// Whether the repository's own ignore rules cover `folder`. Without git, a `.gitignore` beside it counts.

@@ -89,3 +89,36 @@ fn a_large_database_that_gains_a_row_costs_little_and_is_still_missed_when_wiped
     assert!(store_size(&world) < size + 500_000, "{size} became {}", store_size(&world));
     assert!(during_a_call(&world, &db, "DELETE FROM orders").to_person().is_some());
 }
+
+#[test]
+fn no_part_of_a_database_that_is_too_large_is_restored() {
+    let world = World::with_config("[undo]\nper_call = '100KB'");
+    let db = server(&world);
+    db.execute_batch("UPDATE orders SET number = randomblob(400); PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    for (sql, left) in [
+        ("INSERT INTO orders VALUES (1)", 501),
+        ("DELETE FROM orders WHERE rowid > 1; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", 1),
+    ] {
+        during_a_call(&world, &db, sql);
+        assert_has(&world.refused(&["undo", "--last", "--force"]), "data/shop.db: no checkpoint has it");
+        assert_eq!((orders(&db), orders(&reopened(&world))), (left, left));
+    }
+}
+
+#[test]
+fn a_wiped_database_can_be_had_back_after_the_entries_that_followed_have_gone() {
+    let world = World::with_config("[undo]\ntotal = '2MB'");
+    let db = server(&world);
+    during_a_call(&world, &db, "DELETE FROM orders");
+    let wipe = newest(&world);
+    during_a_call(
+        &world,
+        &db,
+        "CREATE TABLE later (x); INSERT INTO orders VALUES (1); PRAGMA wal_checkpoint(TRUNCATE)",
+    );
+    (0..10).for_each(|_| drop(unseen(&world, "head -c 400000 /dev/urandom > scratch.bin")));
+    assert_eq!(world.list(&["timeline", "--path", "data"]).len(), 1);
+    assert_has(&world.refused(&["undo", &wipe]), "it has later work");
+    world.ok(&["undo", &wipe, "--force"]);
+    assert_eq!(orders(&db), 500);
+}

@@ -236,3 +236,29 @@ fn a_worktree_that_the_host_deletes_without_a_call_comes_back() {
     world.ok(&["undo", &text(&entries[0]["id"])]);
     assert_eq!(world.sh("cat ../fix/.env; git -C ../fix branch --show-current"), "KEY=1\nfix\n");
 }
+
+#[test]
+fn what_git_tracks_in_an_output_folder_is_kept_and_a_new_folder_is_not_taken_for_a_moved_one() {
+    let world = World::new();
+    world.sh(
+        "echo build > .gitignore; : > Makefile; mkdir build; : > build/app.o; echo one > build/release.sh",
+    );
+    world.sh("git add -f build/release.sh; git commit -qm Release; echo two >> build/release.sh");
+    assert_has(unseen(&world, "git checkout -q build").to_person().unwrap(), "build/release.sh");
+    world.ok(&["undo", "--last"]);
+    assert_eq!(world.read("build/release.sh"), "one\ntwo\n");
+
+    unseen(&world, "rm -r build; mkdir docs");
+    world.write("docs/later.md", "later");
+    world.ok(&["undo", "--last"]);
+    assert_eq!([world.read("docs/later.md"), world.read("build/release.sh")], ["later", "one\ntwo\n"]);
+}
+
+#[test]
+fn a_file_that_was_made_unreadable_gets_its_mode_back() {
+    let world = World::new().unprivileged();
+    let before = tree(&world.project);
+    unseen(&world, "chmod 0 notes/todo.md src");
+    world.ok(&["undo", "--last"]);
+    assert_eq!(tree(&world.project), before);
+}

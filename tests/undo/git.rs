@@ -140,3 +140,35 @@ fn nothing_is_written_into_the_repository() {
     assert!(git.any(|path| path == "index"));
     assert_eq!(tree(&world.project.join(".git")), before);
 }
+
+#[test]
+fn a_repository_or_a_branch_that_the_call_made_stays_once_it_is_in_use() {
+    let world = World::new();
+    unseen(&world, "git branch topic");
+    world.sh("git switch -q topic");
+    world.ok(&["undo", "--last"]);
+    assert_eq!(world.sh("git log --format=%s"), "Start\n");
+
+    unseen(&world, "git init -q notes");
+    world.sh("cd notes; git add .; git commit -qm Notes");
+    assert_has(&world.refused(&["undo", "--last"]), "notes/.git: it has been used since");
+    assert_eq!(world.sh("git -C notes log --format=%s"), "Notes\n");
+}
+
+#[test]
+fn commits_that_are_left_behind_by_any_move_of_a_branch_are_missed_and_get_one() {
+    for accident in [
+        "git reset -q --hard theirs",
+        "rm -rf .git mine.md; git init -qb main; git add src; git commit -qm Anew",
+    ] {
+        let world = World::new();
+        world.sh("git commit -qam Work; git switch -qc theirs; git commit -qm Theirs --allow-empty; git switch -q main");
+        commit(&world, "mine.md");
+        let mine = world.sh("git rev-parse main");
+        assert_has(unseen(&world, accident).to_person().unwrap(), "branch main");
+        let id = newest(&world);
+        commit(&world, "later.md");
+        let _ = world.command(&["undo", &id, "."]).output().unwrap();
+        assert_eq!(world.sh(&format!("git rev-parse main-{id}")), mine, "{accident}");
+    }
+}

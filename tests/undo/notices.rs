@@ -47,7 +47,7 @@ fn each_kind_of_loss_is_noticed() {
         ("mv notes/ideas.md notes/todo.md", "notes/todo.md"),
         ("git stash drop -q", "stash \"On main: idea\""),
         ("git branch -qD topic", "branch topic"),
-        ("rm -rf .git", ".git"),
+        ("rm -rf .git; mkdir new", ".git"),
     ] {
         assert_has(unseen(&project(), script).to_person().unwrap_or(script), lost);
     }
@@ -56,6 +56,8 @@ fn each_kind_of_loss_is_noticed() {
 #[test]
 fn routine_work_raises_nothing() {
     let world = project();
+    world.sh("git init -q ../lib; cd ../lib; echo 'a library' > lib.c; git add .; git commit -qm Lib");
+    world.sh("echo 'app-*' >> .git/info/exclude; echo 'an old bundle' > app-3f9a1c07.js");
     write_tool(&world, "scratch.py", "print(1)\n");
     for script in [
         "rm scratch.py server.log",
@@ -77,6 +79,9 @@ fn routine_work_raises_nothing() {
         "git stash apply -q; git stash drop -q",
         "git worktree add -q wt; git gc -q",
         "git worktree remove wt",
+        "git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm Lib",
+        "git submodule -q deinit lib",
+        "rm app-3f9a1c07.js; echo 'quite new' > app-b02e77d1.js",
     ] {
         assert_eq!(unseen(&world, script).0, Value::Null, "{script}");
     }
@@ -191,13 +196,15 @@ fn a_file_is_the_agents_only_if_it_first_appeared_in_its_call_and_holds_nobody_e
     );
     unseen(&world, "mv made.txt renamed.txt; mv notes/ideas.md grown.md; echo more >> grown.md");
     world.sh("echo mine >> edited.txt; echo mine > meanwhile.txt");
+    world.around(&world.bash("./server &"), || {});
+    world.sh("echo mine too > beside.txt");
     let outcome = |session: &str, command: &str| {
         world.outcome(&with(&world.bash(command), json!({"session_id": session})))
     };
     for own in ["rm renamed.txt", "rm -r out"] {
         assert_eq!([outcome("session-1", own), outcome("another", own)], ["pass", "ask"], "{own}");
     }
-    for theirs in ["rm edited.txt", "rm moved.md", "rm grown.md", "rm meanwhile.txt"] {
+    for theirs in ["rm beside.txt", "rm edited.txt", "rm moved.md", "rm grown.md", "rm meanwhile.txt"] {
         assert_eq!(world.json(&["check", theirs])["verdict"], "hold");
         assert_eq!(outcome("session-1", theirs), "ask", "{theirs}");
     }

@@ -18,12 +18,17 @@ use crate::workspace::Git;
 pub fn lost(store: &Store, record: &Record, changes: &[Change]) -> Result<Vec<Tip>> {
     let is_lost = |(tip, now): &(Tip, Option<String>)| {
         let git = Git::new(&tip.repository, store.deadline);
-        let went_back = |now: &String| git.run(&["merge-base", "--is-ancestor", now, &tip.commit]).is_ok();
+        let is_rewritten = || {
+            let Ref::Branch(name) = &tip.of else { return false };
+            let action = git
+                .text(&["reflog", "-1", "--format=%gs", &format!("refs/heads/{name}")])
+                .unwrap_or_default();
+            ["(amend)", "(finish)"].iter().any(|mark| action.contains(mark))
+        };
         // If the whole repository has gone, that is reported in place of each of its branches.
-        tip.repository.exists()
-            && git.run(&["rev-parse", "--git-dir"]).is_ok()
-            && now.as_ref().is_none_or(went_back)
+        git.run(&["rev-parse", "--git-dir"]).is_ok()
             && git::is_stranded(tip, store.deadline)
+            && !(now.is_some() && is_rewritten())
             && !is_in_the_files(&git, record, tip)
     };
     Ok(git::former_tips(store, changes)?.into_iter().filter(is_lost).map(|(tip, _)| tip).collect())

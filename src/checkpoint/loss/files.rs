@@ -1,27 +1,19 @@
 //! The files whose content a call has lost. The cheap tests come first, and git is asked last.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::text;
+use super::{byproducts, databases, saved, text};
 use crate::checkpoint::authorship::{History, Lineage};
-use crate::checkpoint::database::{self, Version};
-use crate::checkpoint::git::{self, BlobIds};
+use crate::checkpoint::database;
 use crate::checkpoint::git_layout::GitPath;
 use crate::checkpoint::node::{Change, Claim, Content, Kind, Node};
 use crate::checkpoint::store::Store;
 use crate::model::record::{Extent, Only, Record};
-use crate::workspace::{Git, Repository};
 
-/// What programs leave about as they run. It is kept like the rest, but nobody misses it.
-const BYPRODUCT_ENDINGS: &str = "log pid lock tmp temp swp orig rej o a d so dylib obj class pyc pyo gcda gcno profraw \
-    prof map tsbuildinfo aux cache";
-const BYPRODUCT_NAMES: &str = ".DS_Store Thumbs.db nohup.out .coverage .eslintcache coverage.out coverage.xml lcov.info \
-    junit.xml package-lock.json pnpm-lock.yaml go.sum";
-const PROGRAM_MAGIC: [&[u8]; 2] = [b"\x7fELF", b"\xcf\xfa\xed\xfe"];
 /// An agent that drops fewer uncommitted lines than this, of its own or in a deliberate edit, is editing.
 const MANY_LINES: usize = 10;
 /// Less than this, of files that the agent wrote itself, is scratch.
@@ -60,20 +52,26 @@ struct Review<'a> {
 pub fn lost(store: &Store, record: &Record, changes: &[Change]) -> Result<Vec<PathBuf>> {
     let history = History::of(&record.session);
     let review = Review { store, record, changes, history, written_lines: OnceCell::new() };
-    let (databases, mut lost) = review.databases()?;
-    let is_of_database = |path: &Path| databases.contains(&database::main_file(path));
-    let mut suspects = Vec::new();
-    for change in changes.iter().filter(|change| review.matters(change)) {
+    let changes: Vec<&Change> = changes.iter().filter(|change| review.matters(change)).collect();
+    let databases = databases::changed(store, &review.history, &changes)?;
+    let created = || changes.iter().filter(|change| change.before.is_none());
+    let bundles: HashSet<PathBuf> = created().filter_map(|change| byproducts::bundle(&change.path)).collect();
+    let (mut lost, mut suspects) = (Vec::new(), Vec::new());
+    for &change in &changes {
+        if let Some(is_wiped) = databases.get(&database::main_file(&change.path)) {
+            lost.extend(is_wiped.then(|| change.path.clone()));
+            continue;
+        }
         match change.before {
+            _ if byproducts::bundle(&change.path).is_some_and(|bundle| bundles.contains(&bundle)) => {}
             Some(before) if before.is_folder() && change.after.is_none() && change.path.ends_with(".git") => {
-                let is_moved = || {
-                    changes.iter().any(|other| other.after.is_some_and(|after| after.is_same_file(&before)))
-                };
+                let is_moved =
+                    || created().any(|other| other.after.is_some_and(|after| after.is_same_file(&before)));
                 lost.extend((!review.lineage(change)?.is_own && !is_moved()).then(|| change.path.clone()));
             }
             // A worktree's `.git` is a mere pointer.
             _ if change.path.ends_with(".git") => {}
-            Some(before) if before.kind == Kind::File && before.size > 0 && !is_of_database(&change.path) => {
+            Some(before) if before.kind == Kind::File && before.size > 0 => {
                 if let Some(damage) = review.damage(change, &before) {
                     suspects.push(Suspect { change, before, damage, lineage: review.lineage(change)? });
                 }
@@ -104,7 +102,7 @@ pub fn foreign(store: &Store, record: &Record, changes: &[Change]) -> Result<BTr
         Some(Only::Discards) => {
             let written: Vec<_> =
                 written.filter_map(|change| Some((&*change.path, change.after?.kept_file()?))).collect();
-            let saved = saved_in_git(store, &written)?;
+            let saved = saved::among(store, changes, &written)?;
             Ok(written
                 .into_iter()
                 .filter(|file| !saved.contains(file))
@@ -119,12 +117,8 @@ impl<'a> Review<'a> {
     /// Not git's own files, nor a scratch file outside the project.
     fn matters(&self, change: &Change) -> bool {
         let mut areas = self.record.areas.iter().filter(|area| area.extent != Extent::Itself);
-        let is_byproduct = |name: Option<&std::ffi::OsStr>, list: &str| {
-            name.is_some_and(|name| list.split_ascii_whitespace().any(|known| name == known))
-        };
         GitPath::of(&change.path).is_none()
-            && !is_byproduct(change.path.extension(), BYPRODUCT_ENDINGS)
-            && !is_byproduct(change.path.file_name(), BYPRODUCT_NAMES)
+            && !byproducts::is_named_as_one(&change.path)
             && areas.any(|area| area.covers(&change.path))
     }
 
@@ -132,51 +126,24 @@ impl<'a> Review<'a> {
         self.history.lineage(self.store, &change.path, change.seq)
     }
 
-    /// The databases that were changed and are still there, and those of them that were wiped.
-    fn databases(&self) -> Result<(BTreeSet<PathBuf>, Vec<PathBuf>)> {
-        let (first, last) = git::span(self.changes);
-        let (mut databases, mut wiped) = (BTreeSet::new(), Vec::new());
-        for change in self.changes.iter().filter(|change| self.matters(change)) {
-            let journal_of = database::of_journal(&change.path);
-            if journal_of.is_none()
-                && (change.after.is_none() || !database::is_one(self.store, change.before))
-            {
-                continue;
-            }
-            let path = journal_of.unwrap_or_else(|| change.path.clone());
-            let (before, after) =
-                (Version::before(self.store, &path, first)?, Version::before(self.store, &path, last + 1)?);
-            if after.0[0].is_none()
-                || !database::is_one(self.store, before.0[0])
-                || !databases.insert(path.clone())
-            {
-                continue;
-            }
-            let lineage = self.history.lineage(self.store, &path, first)?;
-            if !lineage.is_own && !lineage.was_replaced && before.is_wiped_in(self.store, &after) {
-                let members = self.changes.iter().filter(|change| database::main_file(&change.path) == path);
-                wiped.extend(members.map(|change| change.path.clone()));
-            }
-        }
-        Ok((databases, wiped))
-    }
-
     fn damage(&self, change: &Change, before: &Node) -> Option<Damage> {
         let start = before
             .kept_file()
             .filter(|_| before.mode & 0o100 != 0)
             .and_then(|content| self.store.read_start(content).ok());
-        if start.is_some_and(|start| PROGRAM_MAGIC.iter().any(|magic| start.starts_with(magic))) {
+        if start.is_some_and(|start| byproducts::is_program(&start)) {
             return None;
         }
         let Some(after) = change.after.filter(|after| after.kind == Kind::File) else {
             return Some(Damage::Deleted);
         };
+        // An edit that is aimed at a few lines is no revert, wherever it ends up.
+        let trimmed = (!self.record.expected.edits.covers(&change.path)).then_some(Damage::Trimmed);
         match self.text(Some(*before)).zip(self.text(Some(after))) {
             Some((before, after)) if text::is_gutted(&before, &after) => Some(Damage::Gutted),
-            Some((before, after)) => text::has_lost_words(&before, &after).then_some(Damage::Trimmed),
+            Some((before, after)) => trimmed.filter(|_| text::has_lost_words(&before, &after)),
             None if after.size * 2 < before.size => Some(Damage::Gutted),
-            None => (before.content != after.content).then_some(Damage::Trimmed),
+            None => trimmed.filter(|_| before.content != after.content),
         }
     }
 
@@ -222,13 +189,9 @@ impl<'a> Review<'a> {
     fn not_in_git(&self, mut suspects: Vec<Suspect<'a>>) -> Result<Vec<Suspect<'a>>> {
         let before = |suspect: &Suspect<'a>| Some((&*suspect.change.path, suspect.before.kept_file()?));
         let after = |suspect: &Suspect<'a>| Some((&*suspect.change.path, suspect.change.after?.kept_file()?));
-        // An edit that is aimed at a few lines is no revert, wherever it ends up, so it starts no process.
-        suspects.retain(|suspect| {
-            suspect.damage != Damage::Trimmed || !self.record.expected.edits.covers(&suspect.change.path)
-        });
         let trimmed = suspects.iter().filter(|suspect| suspect.damage == Damage::Trimmed);
         let trimmed: Vec<_> = trimmed.filter_map(after).collect();
-        let mut reverted = saved_in_git(self.store, &trimmed)?;
+        let mut reverted = saved::among(self.store, self.changes, &trimmed)?;
         // As `config.js` is by a copy of `config.example.js`.
         for &(path, content) in trimmed.iter().take(MOST_COMPARED) {
             reverted.extend(self.store.has_twin(path, content)?.then_some((path, content)));
@@ -236,7 +199,8 @@ impl<'a> Review<'a> {
         suspects.retain(|suspect| {
             suspect.damage != Damage::Trimmed || after(suspect).is_some_and(|file| reverted.contains(&file))
         });
-        let saved = saved_in_git(self.store, &suspects.iter().filter_map(before).collect::<Vec<_>>())?;
+        let saved =
+            saved::among(self.store, self.changes, &suspects.iter().filter_map(before).collect::<Vec<_>>())?;
         suspects.retain(|suspect| match before(suspect) {
             Some(file) => !saved.contains(&file),
             None => !self.is_tracked(&suspect.change.path),
@@ -248,13 +212,7 @@ impl<'a> Review<'a> {
     fn is_tracked(&self, path: &Path) -> bool {
         ["HEAD", "HEAD@{1}"]
             .iter()
-            .any(|revision| self.ask_about(path, &["cat-file", "-e"], revision).is_some())
-    }
-
-    fn ask_about(&self, path: &Path, command: &[&str], revision: &str) -> Option<String> {
-        let root = Repository::containing(path)?.root;
-        let object = format!("{revision}:{}", path.strip_prefix(&root).ok()?.to_str()?);
-        Git::new(&root, self.store.deadline).text(&[command, &[&object]].concat()).ok()
+            .any(|revision| saved::ask_about(self.store, path, &["cat-file", "-e"], revision).is_some())
     }
 
     /// Whether a file that is still there has lost a line of someone else's uncommitted work, or many lines.
@@ -262,8 +220,9 @@ impl<'a> Review<'a> {
         let (path, expected) = (&suspect.change.path, &self.record.expected);
         let Some(before) = self.text(Some(suspect.before)) else { return true };
         let is_gutted = suspect.damage == Damage::Gutted;
-        let committed =
-            (is_gutted && may_ask_git).then(|| self.ask_about(path, &["cat-file", "blob"], "HEAD")).flatten();
+        let committed = (is_gutted && may_ask_git)
+            .then(|| saved::ask_about(self.store, path, &["cat-file", "blob"], "HEAD"))
+            .flatten();
         let left =
             [committed, self.text(suspect.change.after)].map(|text| text::lines(&text.unwrap_or_default()));
         let mut dropped = text::lines(&before);
@@ -288,23 +247,4 @@ impl<'a> Review<'a> {
         let bytes = self.store.read(node.filter(|node| node.size <= LARGEST_TEXT)?.kept_file()?).ok()?;
         (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned())
     }
-}
-
-/// Those of the versions of files that are in the index, a commit or a stash of the repository around them.
-fn saved_in_git<'p>(store: &Store, files: &[(&'p Path, Content)]) -> Result<HashSet<(&'p Path, Content)>> {
-    let mut by_repository: BTreeMap<PathBuf, Vec<_>> = BTreeMap::new();
-    for &(path, content) in files {
-        if let Some(repository) = Repository::containing(path) {
-            by_repository
-                .entry(repository.root)
-                .or_default()
-                .push(((path, content), BlobIds::of(&store.read(content)?)));
-        }
-    }
-    let mut saved = HashSet::new();
-    for (root, files) in by_repository {
-        let ids = git::saved(&Git::new(&root, store.deadline), files.iter().map(|(_, blob)| blob));
-        saved.extend(files.iter().filter(|(_, blob)| blob.is_among(&ids)).map(|(file, _)| *file));
-    }
-    Ok(saved)
 }

@@ -2,11 +2,14 @@
 //!
 //! A loss is content that was deleted, emptied, gutted or reverted, is now in no file, commit or stash,
 //! and was not the agent's own scratch. Edits, formatting, moves, builds, logs and a database that grew
-//! are changes. `files` decides that for files, with the measures in `text`, and `commits` for branches
-//! and stashes. Being wrong here costs a notice, and never a file: every change can be undone.
+//! are changes. `files` decides that for files, `databases` for rows, and `commits` for branches and
+//! stashes. Being wrong here costs a notice, and never a file: every change can be undone.
 
+mod byproducts;
 mod commits;
+mod databases;
 mod files;
+mod saved;
 mod text;
 
 use std::path::PathBuf;

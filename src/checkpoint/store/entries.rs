@@ -186,12 +186,17 @@ impl Store {
             .map_or_else(|| self.node(path), Ok)
     }
 
-    /// What has been deleted under `folder` since the change with this seq.
-    pub fn deleted_since(&self, folder: &Path, seq: i64) -> Result<Vec<(PathBuf, Node)>> {
+    /// Each path under `folder` that has changed after the change with this seq, with what was there then.
+    pub fn changed_since(&self, folder: &Path, seq: i64) -> Result<Vec<(PathBuf, Option<Node>)>> {
         let (start, end) = under(folder);
-        let sql =
-            "SELECT path, before FROM changes WHERE path >= ? AND path < ? AND seq > ? AND after IS NULL";
-        self.all(sql, params![start, end, seq], |row| Ok((path(row, 0)?, json(row, 1)?)))
+        let sql = "SELECT path, before, min(seq) FROM changes WHERE path >= ? AND path < ? AND seq > ? GROUP BY path";
+        self.all(sql, params![start, end, seq], |row| Ok((path(row, 0)?, optional_json(row, 1)?)))
+    }
+
+    /// Keeps what is at `path` for as long as the entry, though later entries that change it may go first.
+    pub fn pin(&self, record: &Record, path: &Path) -> Result<()> {
+        let node = self.node(path)?;
+        self.link(record, self.add_change(path, node, node)?, Claim::Sole)
     }
 
     pub fn start_turn(&self, session: &str) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Carries a plan out on disk. A path that fails is named, and holds up no other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::io::{BufWriter, ErrorKind};
@@ -55,19 +55,19 @@ impl Plan<'_> {
         let gone = actions.iter().filter(|(_, action)| action.now.is_none());
         let gone: Vec<_> =
             gone.filter_map(|(path, action)| Some((path.clone(), unkept(action.target)?))).collect();
+        let made = actions.iter().filter(|(_, action)| action.target.is_none());
+        let made: HashMap<u64, _> = made
+            .filter_map(|(path, action)| action.now.map(|now| (now.inode, (path.clone(), now))))
+            .collect();
         for (path, node) in gone {
-            let is_it = |action: &Action| {
-                action.target.is_none() && action.now.is_some_and(|now| now.is_same_file(&node))
-            };
-            let Some(from) = actions.iter().find(|(_, action)| is_it(action)).map(|(from, _)| from.clone())
-            else {
+            let Some((from, _)) = made.get(&node.inode).filter(|(_, now)| now.is_same_file(&node)) else {
                 continue;
             };
             if folders.open_way(&path).is_ok()
                 && path.symlink_metadata().is_err()
-                && fs::rename(&from, &path).is_ok()
+                && fs::rename(from, &path).is_ok()
             {
-                actions.retain(|other, _| !other.starts_with(&from) && *other != path);
+                actions.retain(|other, _| !other.starts_with(from) && *other != path);
                 self.outcome.restored.push(self.record.show(&path));
             }
         }
@@ -75,6 +75,12 @@ impl Plan<'_> {
 
     fn carry_out(&self, path: &Path, action: &Action, folders: &mut Folders) -> Result<Result<(), Gap>> {
         let Action { now, target, .. } = *action;
+        // Only its mode has changed, perhaps to one with which it cannot be read.
+        if let Some(target) = target.filter(|target| {
+            target.kind == Kind::File && now.is_some_and(|now| now.gap.is_some() && now.is_same_file(target))
+        }) {
+            return Ok(Ok(fs::set_permissions(path, Permissions::from_mode(target.mode))?));
+        }
         if let Some(gap) = action.missing().filter(|_| !now.is_some_and(|now| now.is_folder())) {
             return Ok(Err(gap));
         }
@@ -84,7 +90,7 @@ impl Plan<'_> {
         folders.open_way(path)?;
         let found = rustix::fs::lstat(path).ok().and_then(|stat| Node::of(&stat));
         let is_as_planned = match (now, found) {
-            (Some(now), Some(found)) => now.is_same_file(&found),
+            (Some(now), Some(found)) => now.is_same_file(&found) || (now.is_folder() && found.is_folder()),
             // The way to an earlier path may have led through it.
             (None, Some(found)) => found.is_folder() && target.is_some_and(|target| target.is_folder()),
             (_, None) => true,

@@ -24,7 +24,11 @@ pub fn plan<'c>(plan: &mut Plan, changes: &'c [Change]) -> Result<Vec<&'c [Chang
         let path = database::main_file(&steps[0].path);
         let (first, last) = git::span(steps);
         let versions = [plan.store.node_before(&path, first)?, plan.store.node_before(&path, last + 1)?];
-        if versions.into_iter().any(|version| database::is_one(plan.store, version)) {
+        // One that is not kept cannot be read, but its log must not be restored without it.
+        let is_unkept = named(&steps[0].path).is_some()
+            && versions.iter().all(Option::is_some)
+            && versions.iter().flatten().any(|node| node.gap.is_some());
+        if is_unkept || versions.into_iter().any(|version| database::is_one(plan.store, version)) {
             databases.entry(path).or_default().extend_from_slice(steps);
         } else {
             rest.push(steps);
@@ -42,17 +46,21 @@ fn plan_one(plan: &mut Plan, path: &Path, steps: &[Change]) -> Result<()> {
     if is_as(&before) || (!is_as(&after) && now.has_same_pages(store, &before)) {
         return Ok(());
     }
+    if let Some(gap) = before.gap().or(now.gap()) {
+        plan.leave(path, Reason::NotKept(gap));
+        return Ok(());
+    }
     // A file with two steps was changed by someone else in between.
     let is_interrupted = steps.windows(2).any(|pair| pair[0].path == pair[1].path);
     let conflict = if is_interrupted || !(is_as(&after) || now.has_same_pages(store, &after)) {
         Some(Reason::ChangedSince)
     } else {
-        let is_others = |step: &Change| step.claim >= Claim::Unlikely && after.0[0].is_some();
+        let is_others = |step: &Change| step.claim >= Claim::Unlikely && after.main().is_some();
         (steps.iter().any(is_others) && !steps.iter().any(|step| step.lost))
             .then_some(Reason::ChangedMeanwhile)
     };
     let holders = process::holders(path);
-    let stale = holders.iter().find(|holder| holder.is_deleted || before.0[0].is_none());
+    let stale = holders.iter().find(|holder| holder.is_deleted || before.main().is_none());
     match (conflict, stale) {
         (Some(reason), _) if !plan.force => plan.leave(path, reason),
         (_, Some(holder)) => {
@@ -60,7 +68,7 @@ fn plan_one(plan: &mut Plan, path: &Path, steps: &[Change]) -> Result<()> {
         }
         (conflict, None) => {
             plan.outcome.has_replaced_work |= conflict.is_some();
-            if before.0[0].is_some() && (!holders.is_empty() || process::is_locked(path)) {
+            if before.main().is_some() && (!holders.is_empty() || process::is_locked(path)) {
                 plan.live.push((path.to_owned(), before));
                 return Ok(());
             }

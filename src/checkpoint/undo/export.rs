@@ -1,6 +1,6 @@
 //! `undo --to`: writes files as they were before into another folder, and leaves the project alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -21,15 +21,14 @@ pub fn export(store: &Store, entries: &[Entry], folder: &Path, options: &Options
     let Some(newest) = entries.first().map(|entry| &entry.record) else { return Ok(Outcome::default()) };
     let changes = changes_of(store, entries, options.paths)?;
     let mut versions: BTreeMap<PathBuf, Option<Node>> = BTreeMap::new();
+    let deleted: HashSet<&Path> =
+        changes.iter().filter(|change| change.after.is_none()).map(|change| &*change.path).collect();
+    let first = git::span(&changes).0;
     for change in &changes {
         // A few of git's files are of no use without the rest.
-        let is_whole = |git: GitPath| changes.iter().any(|top| top.path == git.top && top.after.is_none());
+        let is_whole = |git: GitPath| deleted.contains(git.top);
         if let Some(path) = databases::named(&change.path) {
-            versions.extend(
-                database::files(&path)
-                    .into_iter()
-                    .zip(Version::before(store, &path, git::span(&changes).0)?.0),
-            );
+            versions.extend(database::files(&path).into_iter().zip(Version::before(store, &path, first)?.0));
         } else if GitPath::of(&change.path).is_none_or(is_whole) {
             versions.entry(change.path.clone()).or_insert(change.before);
         }

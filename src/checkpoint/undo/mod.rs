@@ -3,13 +3,14 @@
 //! An undo first takes a checkpoint, so that nothing it replaces is lost and it can be undone in turn.
 //! Then `plan` decides what each path is to hold, by a three-way merge of what was there before the call,
 //! after it, and now. `databases` and `repositories` do the same for files that make sense only together.
-//! `apply` writes the result. What cannot be restored is named in the [`Outcome`], and the rest still is.
+//! `apply` writes the result, and `repairs` has git do the rest. What cannot be restored is named in the [`Outcome`], and the rest still is.
 
 mod apply;
 mod databases;
 mod export;
 mod outcome;
 mod plan;
+mod repairs;
 mod repositories;
 mod worktrees;
 
@@ -22,7 +23,10 @@ use jiff::Timestamp;
 pub use self::export::export;
 pub use self::outcome::{Outcome, Reason};
 use self::plan::Plan;
+use self::repairs::Repairs;
 use super::areas::{self, Urgency};
+use super::database;
+use super::git_layout::GitPath;
 use super::node::{Change, coalesce};
 use super::store::{Entry, Store};
 use crate::model::record::{Area, Expected, Extent, Only, Record};
@@ -43,38 +47,39 @@ pub struct Options<'a> {
 pub fn undo(store: &Store, entries: &[Entry], options: &Options) -> Result<Outcome> {
     let Some(newest) = entries.first().map(|entry| &entry.record) else { return Ok(Outcome::default()) };
     let changes = changes_of(store, entries, options.paths)?;
-    let touched = touched(&changes);
-    let areas: Vec<Area> = touched.iter().map(|path| Area::new(path, Extent::Itself)).collect();
+    let is_named = |tip: &&Tip| {
+        options.paths.is_empty() || options.paths.iter().any(|path| tip.repository.starts_with(path))
+    };
+    let stranded: Vec<&Tip> =
+        entries.iter().flat_map(|entry| &entry.record.stranded).filter(is_named).collect();
     let checkpoint =
         |areas: &[Area]| areas::checkpoint(store, &newest.project, areas, Urgency::Background, &|_| None);
+    let areas = areas_of(&changes, &stranded);
     ensure!(checkpoint(&areas)?, "there was no time to keep what is there now; try again");
 
-    let mut plan = Plan::new(store, newest, options.force);
+    let (mut plan, mut repairs) = (Plan::new(store, newest, options.force), Repairs::default());
     let rest = databases::plan(&mut plan, &changes)?;
-    let (rest, repositories) = repositories::plan(&mut plan, &changes, rest)?;
-    rest.iter().try_for_each(|steps| plan.add(steps))?;
+    repositories::plan(&mut plan, &mut repairs, rest)?.iter().try_for_each(|steps| plan.add(steps))?;
     for git_folder in worktrees::unregistered(&plan)? {
         checkpoint(&[Area::new(&git_folder, Extent::Whole)])?;
         worktrees::register(&mut plan, &git_folder)?;
     }
+    // A snapshot of 0.1.0 has its tips, but none of git's files.
+    let unplanned =
+        stranded.into_iter().filter(|tip| !repairs.former.contains(tip) && !repairs.rewound.contains(tip));
+    repairs.former.extend(unplanned.cloned().collect::<Vec<_>>());
 
-    // What git is asked to do afterwards can change any of its files.
-    let git_folders = repositories.folders().chain(stranded(entries).map(|tip| tip.repository.join(".git")));
-    let git_areas: Vec<Area> =
-        git_folders.collect::<BTreeSet<_>>().iter().map(|git| Area::new(git, Extent::Whole)).collect();
-    checkpoint(&git_areas)?;
-    let mut record = record_of(entries, touched.iter().chain(plan.paths()), git_areas)?;
+    let areas: Vec<Area> = plan.areas().chain(areas).collect();
+    let mut record = record_of(entries, &areas)?;
     store.write(|| store.open_call(&record))?;
-    let written = plan.actions.iter().map(|(path, action)| {
-        Area::new(path, if action.now.is_none() { Extent::Whole } else { Extent::Itself })
-    });
-    let written: Vec<Area> = written.collect();
     let mut outcome = plan.apply(options.progress.unwrap_or(&|_, _| {}));
-    if options.paths.is_empty() {
-        repositories.finish(store, newest, stranded(entries), &mut outcome);
-    }
-    checkpoint(&[written, areas, record.areas.clone()].concat())?;
+    repairs.make(store, newest, &mut outcome);
+    checkpoint(&areas)?;
 
+    if entries.iter().any(|entry| entry.record.is_early) {
+        let remark = "The project's first checkpoint was not complete then, so committed files may be missing from this undo. `git status` shows them, and `git restore` brings them back.";
+        outcome.remarks.push(remark.into());
+    }
     if options.paths.is_empty() && outcome.left.is_empty() {
         record.undoes = entries.iter().map(|entry| entry.record.id.clone()).collect();
     }
@@ -108,34 +113,27 @@ fn changes_of(store: &Store, entries: &[Entry], paths: &[PathBuf]) -> Result<Vec
 /// a database's journal goes with it.
 pub fn is_under(change: &Change, path: &Path) -> bool {
     Path::new(&*change.path.to_string_lossy()).starts_with(path)
-        || change.path.starts_with(path)
-        || super::database::of_journal(&change.path).is_some_and(|database| database == path)
+        || database::main_file(&change.path).starts_with(path)
 }
 
-/// The changed paths, and all the files of each database among them.
-fn touched(changes: &[Change]) -> BTreeSet<PathBuf> {
-    let files = |change: &Change| match databases::named(&change.path) {
-        Some(database) => super::database::files(&database).to_vec(),
-        None => vec![change.path.clone()],
+/// All that an undo may write: the changed paths, every file of a database among them, and whole `.git` folders.
+fn areas_of(changes: &[Change], stranded: &[&Tip]) -> Vec<Area> {
+    let areas = |change: &Change| match (GitPath::of(&change.path), databases::named(&change.path)) {
+        (Some(git), _) => vec![Area::new(git.top, Extent::Whole)],
+        (None, Some(path)) => database::files(&path).map(|file| Area::new(&file, Extent::Itself)).into(),
+        (None, None) => vec![Area::new(&change.path, Extent::Itself)],
     };
-    changes.iter().flat_map(files).collect()
+    let of_tips = stranded.iter().map(|tip| Area::new(&tip.repository.join(".git"), Extent::Whole));
+    changes.iter().flat_map(areas).chain(of_tips).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-fn stranded(entries: &[Entry]) -> impl Iterator<Item = &Tip> {
-    entries.iter().flat_map(|entry| &entry.record.stranded)
-}
-
-fn record_of<'p>(
-    entries: &[Entry],
-    paths: impl Iterator<Item = &'p PathBuf>,
-    areas: Vec<Area>,
-) -> Result<Record> {
+fn record_of(entries: &[Entry], areas: &[Area]) -> Result<Record> {
     let newest = &entries[0].record;
     let what = match entries {
         [_] => newest.id.clone(),
         all => format!("{} up to {}", text::count(all.len(), "call"), newest.id),
     };
-    let writes = paths.cloned().chain(areas.iter().map(|area| area.path.0.clone())).collect();
+    let writes = areas.iter().map(|area| &*area.path).collect();
     Ok(Record {
         id: state::new_id()?,
         kind: EntryKind::Undo,
@@ -143,7 +141,6 @@ fn record_of<'p>(
         project: newest.project.clone(),
         call: format!("holdpoint undo {what}"),
         expected: Expected { writes, only: Some(Only::Writes), ..Expected::default() },
-        areas,
         ..Record::default()
     })
 }
@@ -168,7 +165,7 @@ fn finish(
         }
     }
     let Some(own) = store.entry(&record.id)? else { return Ok(None) };
-    let record = Record { expected: Expected::default(), areas: Vec::new(), ..record };
+    let record = Record { expected: Expected::default(), ..record };
     store.update_entry(&Entry { record, is_precious: has_replaced_work, ..own.clone() })?;
     Ok(Some(own.record.id))
 }

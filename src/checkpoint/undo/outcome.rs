@@ -72,7 +72,9 @@ impl fmt::Display for Outcome {
             (true, removed) => {
                 write!(f, "Restored {back}, and removed {}.", text::count(removed, "new file"))
             }
-            (false, 0) if !self.left.is_empty() => f.write_str("Nothing was restored."),
+            (false, 0) if !self.left.is_empty() || !self.remarks.is_empty() => {
+                f.write_str("Nothing was restored.")
+            }
             (false, 0) if self.id.is_some() => f.write_str("Restored the folders."),
             (false, 0) => f.write_str("Nothing to restore: all is as it was."),
             (false, removed) => write!(f, "Removed {}.", text::count(removed, "new file")),

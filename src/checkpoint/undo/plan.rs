@@ -10,7 +10,7 @@ use super::outcome::{Outcome, Reason};
 use crate::checkpoint::database::Version;
 use crate::checkpoint::node::{Change, Claim, Gap, Node, is_same};
 use crate::checkpoint::store::Store;
-use crate::model::record::Record;
+use crate::model::record::{Area, Extent, Record};
 
 const LARGEST_MERGE: u64 = 8 << 20;
 
@@ -38,8 +38,10 @@ impl<'a> Plan<'a> {
         Self { store, record, force, actions: BTreeMap::new(), live: Vec::new(), outcome: Outcome::default() }
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.actions.keys()
+    /// Where it writes. What it makes anew is looked at whole, as all that is in it is then known to be new.
+    pub fn areas(&self) -> impl Iterator<Item = Area> {
+        let extent = |action: &Action| if action.now.is_none() { Extent::Whole } else { Extent::Itself };
+        self.actions.iter().map(move |(path, action)| Area::new(path, extent(action)))
     }
 
     /// Takes back `steps`, which are one path's changes in order, keeping whatever came between or after them.
