@@ -201,7 +201,8 @@ pub fn coalesce(mut changes: Vec<Change>) -> Vec<Change> {
     changes.sort_by(|one, other| (&one.path, one.seq).cmp(&(&other.path, other.seq)));
     changes.dedup_by(|next, run| {
         let follows = next.path == run.path && is_same(run.after, next.before);
-        if follows {
+        // A pin changes nothing, so it does not lengthen the run.
+        if follows && !is_same(next.before, next.after) {
             (run.after, run.last_seq) = (next.after, next.last_seq);
             (run.claim, run.lost) = (run.claim.max(next.claim), run.lost || next.lost);
         }
