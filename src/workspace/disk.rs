@@ -31,12 +31,13 @@ pub struct Disk {
     /// What each path that has been looked at links to, if anything.
     links: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
     regenerable: RefCell<HashMap<PathBuf, bool>>,
-    pub(super) answers: RefCell<HashMap<Question, Result<Rc<[u8]>, Failure>>>,
+    pub(super) answers: RefCell<HashMap<Question, Answer>>,
     pub(super) indexes: RefCell<HashMap<PathBuf, Rc<Index>>>,
 }
 
 /// A folder, and the arguments of git there.
 type Question = (PathBuf, Vec<OsString>);
+type Answer = Result<Rc<[u8]>, Failure>;
 
 /// Symlinks that are not on disk yet, each with its target.
 pub type Links = HashMap<PathBuf, PathBuf>;

@@ -143,9 +143,8 @@ impl<'a> View<'a> {
                 Change::Delete(gone) if certain => paths.retain(|path| !is_within(path, gone)),
                 Change::Copy { from, to, moves, .. } => {
                     let earlier: Vec<_> = paths.iter().filter_map(|path| rebase(path, to, from)).collect();
-                    paths.retain(|path| {
-                        !(certain && *moves && below(path, from).is_some()) && !earlier.contains(path)
-                    });
+                    let has_left = |path: &Path| certain && *moves && below(path, from).is_some();
+                    paths.retain(|path| !has_left(path) && !earlier.contains(path));
                     paths.extend(earlier);
                 }
                 _ => {}

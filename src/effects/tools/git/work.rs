@@ -59,7 +59,7 @@ pub fn checkout(subcommand: &str, words: &[String]) -> Vec<GitOperation> {
     let moved = args
         .value("-B -C --force-create")
         .map(|branch| MoveBranch { branch: branch.into(), commit: start.clone() });
-    let restored = force.then(|| Restore { paths, source: Some(start), submodules });
+    let restored = force.then_some(Restore { paths, source: Some(start), submodules });
     let is_new = created.is_some() && commit.is_none() && !args.has("--orphan");
     let switched = created.or(commit).map(|branch| Switch { branch: branch.into(), is_new });
     [moved, restored, switched].into_iter().flatten().collect()
