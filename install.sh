@@ -4,12 +4,13 @@ set -eu
 
 usage() {
     cat <<'EOF'
-Usage: ./install.sh [--prefix DIR] [--project] [--dry-run] [--uninstall]
+Usage: ./install.sh [--prefix DIR] [--project] [--dry-run] [--uninstall [--purge]]
 
   --prefix DIR  put the binary in DIR/bin (default: ~/.local)
   --project     register the hook for the project in the current folder only
   --dry-run     say what would change, and change nothing outside the build folder
   --uninstall   remove the hook, and the binary unless --project is given
+  --purge       with --uninstall, also remove checkpoints, grants, the log and tokens
 EOF
 }
 
@@ -19,7 +20,7 @@ fail() {
 }
 
 prefix=${HOME:+$HOME/.local}
-project='' dry_run='' uninstall=''
+project='' dry_run='' uninstall='' purge=''
 while [ $# -gt 0 ]; do
     case $1 in
     --prefix)
@@ -31,11 +32,13 @@ while [ $# -gt 0 ]; do
     --project) project=--project ;;
     --dry-run) dry_run=--dry-run ;;
     --uninstall) uninstall=yes ;;
+    --purge) purge=--purge ;;
     -h | --help) usage && exit 0 ;;
     *) usage >&2 && fail "unknown option: $1" 2 ;;
     esac
     shift
 done
+[ -z "$purge" ] || [ -n "$uninstall" ] || fail '--purge goes with --uninstall' 2
 case $prefix in
 '') fail 'there is no home; set HOME or give --prefix' ;;
 \~/*) prefix=$HOME/${prefix#\~/} ;;
@@ -67,8 +70,9 @@ build() {
 
 if [ -n "$uninstall" ]; then
     built=$binary
-    [ -x "$built" ] || build
-    "$built" uninstall ${project:+"$project"} ${dry_run:+"$dry_run"}
+    # An installed release may be from before --purge.
+    { [ -x "$built" ] && "$built" uninstall ${purge:+"$purge"} --help >/dev/null 2>&1; } || build
+    "$built" uninstall ${purge:+"$purge"} ${project:+"$project"} ${dry_run:+"$dry_run"}
     # Other projects may still run the binary after one project is done with it.
     if [ -z "$project" ] && [ -e "$binary" ]; then
         [ -n "$dry_run" ] || rm -- "$binary"

@@ -6,7 +6,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
 
-use common::{World, assert_has, eventually, signal, text};
+use common::tmux::Tmux;
+use common::{BINARY, World, assert_has, eventually, signal, text};
 use serde_json::{Value, json};
 
 struct Demo<'a> {
@@ -49,9 +50,9 @@ impl<'a> Demo<'a> {
         assert!(eventually("the demo's end", || self.process.try_wait().unwrap()).success());
         self.world.pending(0);
         assert!(!self.project.parent().unwrap().exists());
-        for folder in ["snapshots", "calls"] {
-            assert_eq!(fs::read_dir(self.world.state.join(folder)).map_or(0, Iterator::count), 0, "{folder}");
-        }
+        assert_eq!(fs::read_dir(self.world.state.join("calls")).map_or(0, Iterator::count), 0);
+        let timeline = self.world.list(&["timeline", "--all"]);
+        assert!(timeline.iter().all(|entry| entry["project"] == "shop"), "{timeline:?}");
         let replies = self.output();
         let replies = replies.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
         replies.map(|mut reply| reply["hookSpecificOutput"].take()).collect()
@@ -106,7 +107,7 @@ fn the_users_mode_rules_and_window_do_not_apply() {
 }
 
 #[test]
-fn an_interrupt_takes_back_its_requests_snapshot_and_grants_and_no_others() {
+fn an_interrupt_takes_back_its_requests_and_grants_and_no_others() {
     for (scope, interrupt) in [("always", "INT"), ("project", "TERM"), ("session", "HUP")] {
         let world = World::new();
         world.ok(&["grants", "add", "--program", "make"]);
@@ -120,4 +121,49 @@ fn an_interrupt_takes_back_its_requests_snapshot_and_grants_and_no_others() {
         demo.finish();
         assert_eq!(world.list(&["grants"]), own, "{scope}");
     }
+}
+
+/// How many rows each table of the checkpoint store has.
+fn stored(world: &World) -> Vec<i64> {
+    let store = rusqlite::Connection::open(world.state.join("checkpoints.db")).unwrap();
+    let count =
+        |table| store.query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap();
+    ["objects", "files", "trees", "changes", "open_calls", "entries", "during", "turns"].map(count).into()
+}
+
+#[test]
+fn its_accident_is_told_of_and_undone_and_only_its_own_checkpoints_go() {
+    let world = World::new();
+    let own = world.accident("rm -r notes");
+    let before = stored(&world);
+    let demo = Demo::start(&world, &[]);
+    demo.ids.iter().for_each(|id| _ = world.ok(&["approve", id]));
+    demo.finish();
+    let output = world.read(world.home.join("out"));
+    let told = "holdpoint: Work was lost during `npm test`: notes/ideas.md and notes/todo.md.";
+    for part in [
+        &format!("You are told:\n  │ {told}"),
+        &format!("The model is told:\n  │ {told}"),
+        "do not recreate",
+        "Restored 2 files.",
+        "│ - Gift wrapping",
+    ] {
+        assert_has(&output, part);
+    }
+    assert_eq!(stored(&world), before);
+    assert_has(&world.ok(&["undo", &own]), "Restored 2 files");
+}
+
+#[test]
+#[ignore = "needs tmux; tests/run runs it"]
+fn at_a_terminal_the_person_gets_to_undo_the_accident() {
+    let world = World::new();
+    let tmux = Tmux::run(
+        &world,
+        &format!("SSH_CONNECTION=test TMPDIR='{}' '{BINARY}' demo", world.root.path().display()),
+    );
+    world.pending(3).iter().for_each(|request| _ = world.ok(&["deny", &text(&request["id"])]));
+    tmux.see("The demo does it on Enter");
+    assert_has(&world.ok(&["undo", &text(&world.list(&["timeline", "--all"])[0]["id"])]), "Restored 2 files");
+    assert_has(&tmux.see("[exit 0]"), "Undone.");
 }

@@ -139,6 +139,73 @@ fn f12_f13_a_symlink_stays_and_its_target_keeps_its_mode_and_gets_a_backup() {
 }
 
 #[test]
+fn the_first_backup_is_never_overwritten() {
+    let world = World::new();
+    world.write(settings_path(&world), FOREIGN);
+    world.ok(&["install"]);
+    let installed = world.read(settings_path(&world));
+    assert_has(&world.ok(&["uninstall"]), "settings.json.holdpoint-backup-latest");
+    assert_eq!(world.read(world.home.join(".claude/settings.json.holdpoint-backup")), FOREIGN);
+    assert_eq!(world.read(world.home.join(".claude/settings.json.holdpoint-backup-latest")), installed);
+}
+
+/// Leaves every kind of state, beside that of the first release.
+fn use_it(world: &World) {
+    world.accident("rm notes/todo.md");
+    world.ok(&["channel", "add", "desktop"]);
+    let (hook, id) = world.park(&world.bash("git reset --hard"));
+    world.ok(&["approve", &id, "--scope", "always"]);
+    hook.finish();
+    for folder in ["snapshots", "ledger", "calls", "channels"] {
+        succeed(Command::new("cp").arg("-R").arg(test_file("fixtures/v1").join(folder)).arg(&world.state));
+    }
+}
+
+fn files_in(folder: &Path) -> Vec<String> {
+    let found = succeed(Command::new("find").args([".", "-mindepth", "1"]).current_dir(folder));
+    let mut files: Vec<String> = found.lines().map(|line| line[2..].to_owned()).collect();
+    files.sort();
+    files
+}
+
+#[test]
+fn purge_removes_all_that_is_stored_and_nothing_else_in_the_folder() {
+    let world = World::new();
+    let others =
+        ["agents/reviewer.md", "channels/ntfy/mine.txt", "holdpoint.db.notes", "snapshots/holidays/1.jpg"];
+    others.iter().for_each(|file| world.write(world.state.join(file), "mine"));
+    use_it(&world);
+    assert_has(&world.ok(&["uninstall"]), "holdpoint uninstall --purge");
+    let before = files_in(&world.state);
+    assert_has(&world.ok(&["uninstall", "--purge", "--dry-run"]), "checkpoints.db.");
+    assert_eq!(files_in(&world.state), before);
+
+    world.ok(&["inbox", "--print"]);
+    let daemon = world.daemon_pid().unwrap();
+    assert_has(&world.ok(&["uninstall", "--purge"]), "Your config stays");
+    assert!(!is_alive(daemon));
+    let folders = ["agents", "channels", "channels/ntfy", "snapshots", "snapshots/holidays"];
+    let mut expected = [&others[..], &folders, &["config.toml"]].concat();
+    expected.sort_unstable();
+    assert_eq!(files_in(&world.state), expected);
+    assert_eq!(
+        world.command(&["uninstall", "--purge", "--project"]).output().unwrap().status.code(),
+        Some(2)
+    );
+}
+
+#[test]
+fn the_script_purges_even_after_the_binary_has_gone() {
+    let world = World::new();
+    world.accident("rm notes/todo.md");
+    assert_eq!(script(&world, &["--purge"]).output().unwrap().status.code(), Some(2));
+    assert_has(&succeed(&mut script(&world, &["--uninstall", "--purge", "--dry-run"])), "Would remove");
+    assert!(world.state.join("checkpoints.db").exists());
+    succeed(&mut script(&world, &["--uninstall", "--purge"]));
+    assert!(!world.state.exists());
+}
+
+#[test]
 fn f13_settings_that_cannot_be_edited_are_left_untouched() {
     let world = World::new();
     for (contents, mode, cause) in [

@@ -244,3 +244,11 @@ fn a_subagents_call_waits_for_a_reviewer_that_can_decide_it() {
     model.consulted().say(&opinion("approve").to_string());
     assert_eq!(hook.finish().decision(), "allow");
 }
+
+#[test]
+fn the_lines_that_would_be_lost_are_not_sent() {
+    let (world, model) = reviewed("openai", "");
+    let (_hook, id) = world.park(&world.bash(RISKY));
+    assert_has(&world.ok(&["show", &id]), "an afternoon of work");
+    assert!(!model.consulted().body.to_string().contains("an afternoon of work"));
+}

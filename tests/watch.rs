@@ -179,3 +179,22 @@ fn a_diff_shows_hidden_characters_in_a_narrow_pane_without_colour() {
         "{styled:?}"
     );
 }
+
+#[test]
+#[ignore = "needs tmux; tests/run runs it"]
+fn lost_work_shows_at_once_and_goes_when_undone_or_dismissed() {
+    let world = World::new();
+    let earlier = world.accident("rm notes/todo.md");
+    let tmux = watch(&world);
+    tmux.see(&format!("holdpoint undo {earlier}"));
+    let later = world.accident("rm notes/ideas.md");
+    assert_has(&tmux.see(&format!("holdpoint undo {later}")), "Work was lost  in shop (and 1 earlier)");
+    world.ok(&["undo", &later]);
+    tmux.see(&format!("holdpoint undo {earlier}"));
+
+    let _held = world.park(&world.bash("git reset --hard"));
+    tmux.see(READY);
+    tmux.press(&["x"]);
+    tmux.until("the notice to go", |screen| screen.contains("Dismissed") && !screen.contains(&earlier));
+    assert_has(&tmux.see("Would be lost"), "-an afternoon of work");
+}

@@ -38,6 +38,6 @@ pub use diff::FileDiff;
 pub use notice::Notice;
 pub use snapshots::exist as has_old_snapshots;
 pub use store::{Filter, Store};
-pub use timeline::{Restorable, Target, Timeline, sweep};
-pub use undo::{Options as UndoOptions, Outcome, Reason};
+pub use timeline::{Restorable, Target, Timeline, notices, sweep};
+pub use undo::{Options as UndoOptions, Outcome};
 pub use watch::{News, Question, Watches};

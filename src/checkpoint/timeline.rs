@@ -15,7 +15,7 @@ use super::store::{Entry, Filter, Store};
 use super::undo::{self, Options, Outcome};
 use super::{areas, database, git, snapshots};
 use crate::model::record::Record;
-use crate::model::{EntryKind, FileChange, Project, TimelineEntry, Tip, text};
+use crate::model::{EntryKind, FileChange, LossNotice, Project, TimelineEntry, Tip, text};
 use crate::state::Paths;
 use crate::state::config::{Config, UndoLimits};
 use crate::workspace::Repository;
@@ -54,6 +54,12 @@ pub struct Restorable {
 pub fn sweep(paths: &Paths) -> Result<()> {
     let limits = Config::load(paths)?.undo;
     if limits.is_on() { Store::open(paths, limits, Instant::now() + TIMEOUT)?.sweep() } else { Ok(()) }
+}
+
+/// [`Timeline::notices`] in short. Where there is no store, none is made.
+pub fn notices(paths: &Paths) -> Result<Vec<LossNotice>> {
+    let entries = if Store::path(paths).exists() { Timeline::open(paths)?.notices()? } else { Vec::new() };
+    Ok(entries.into_iter().filter_map(LossNotice::of).collect())
 }
 
 impl Timeline {
@@ -118,6 +124,16 @@ impl Timeline {
         self.store.write(|| self.store.update_entry(&Entry { notice: None, ..self.find_entry(id)? }))
     }
 
+    /// Notes that `undo`, though it was of some paths only, took back the last of an entry.
+    pub fn mark_undone(&self, id: &str, undo: &str) -> Result<()> {
+        self.store.write(|| {
+            let (entry, mut undo) = (self.find_entry(id)?, self.find_entry(undo)?);
+            undo.record.undoes.push(entry.record.id.clone());
+            self.store.update_entry(&undo)?;
+            self.store.update_entry(&Entry { undone_by: Some(undo.record.id), notice: None, ..entry })
+        })
+    }
+
     /// At most `limit` diffs of an entry, of the files under `paths` or of all.
     pub fn diffs(&self, id: &str, paths: &[PathBuf], limit: usize) -> Result<Vec<FileDiff>> {
         let record = self.find_entry(id)?.record;
@@ -173,6 +189,16 @@ impl Timeline {
             }
         }
         Ok(restorable)
+    }
+
+    /// The root of each project that has an entry.
+    pub fn projects(&self) -> Result<Vec<PathBuf>> {
+        self.store.projects()
+    }
+
+    /// Drops all that is kept of the projects under `folder`, for good.
+    pub fn erase(&self, folder: &Path) -> Result<()> {
+        self.store.erase(folder)
     }
 
     /// The bytes that the store takes up.

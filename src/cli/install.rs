@@ -10,7 +10,7 @@ use crate::client::launch;
 use crate::host;
 use crate::install::{self, Edit, Entry, Settings};
 use crate::model::Setup;
-use crate::state::{Paths, agents, project};
+use crate::state::{Paths, agents, project, purge};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +26,15 @@ pub struct Args {
     /// For the dry run of install.sh: where the binary would be
     #[arg(long, hide = true, requires = "dry_run")]
     binary: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Uninstall {
+    #[command(flatten)]
+    args: Args,
+    /// Also remove all that holdpoint has stored: checkpoints, grants, the log and tokens
+    #[arg(long, conflicts_with_all = ["host", "project"])]
+    purge: bool,
 }
 
 fn host_name(name: &str) -> Result<String> {
@@ -51,14 +60,32 @@ pub fn install(paths: &Paths, args: &Args) -> Result<()> {
     })
 }
 
-pub fn uninstall(paths: &Paths, args: &Args) -> Result<()> {
+pub fn uninstall(paths: &Paths, Uninstall { args, purge }: &Uninstall) -> Result<()> {
     agents::ensure_person(paths, process::id())?;
     for_each(&setups(paths, args)?, |setup| apply(paths, args, setup, &[]).map(drop))?;
-    if !args.dry_run && !args.project && args.host.is_none() {
+    if args.project || args.host.is_some() {
+        return Ok(());
+    }
+    if !args.dry_run {
         launch::stop(paths)?;
-        if paths.state.exists() {
-            say!("Grants, the log and snapshots are still in {}.", paths.state.display());
+    }
+    let (stored, state) = (purge::stored(paths), paths.state.display());
+    match (purge, args.dry_run) {
+        (true, _) if stored.is_empty() => say!("Nothing is stored in {state}."),
+        (true, true) => stored.iter().for_each(|path| say!("Would remove {}.", path.display())),
+        (true, false) => {
+            purge::remove(paths)?;
+            say!("Removed the checkpoints, grants, log and tokens from {state}.");
         }
+        (false, _) if stored.is_empty() => {}
+        (false, _) => {
+            say!("Grants, the log, tokens and checkpoints stay in {state}.");
+            say!("Checkpoints hold copies of your projects' files, .env included.");
+            say!("To remove them, run `holdpoint uninstall --purge` or `install.sh --uninstall --purge`.");
+        }
+    }
+    if *purge && paths.config.exists() {
+        say!("Your config stays in {}.", paths.config.display());
     }
     Ok(())
 }

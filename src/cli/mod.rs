@@ -75,14 +75,14 @@ enum Verb {
     Check(check::Args),
     /// Report what today's policy would have held in past Claude Code sessions
     Replay(replay::Args),
-    /// Try holdpoint on three sample requests, with no agent and no change to settings
+    /// Try holdpoint on three sample requests and an accident, with no agent and no change to settings
     Demo(demo::Args),
     /// Run a command that can reach only the project, temp and its toolchains
     Jail(jail::Args),
     /// Register the hook in the agent's settings
     Install(install::Args),
     /// Remove the hook from the agent's settings
-    Uninstall(install::Args),
+    Uninstall(install::Uninstall),
     /// Check that everything works
     Doctor {
         /// For install.sh: a step that only the user can take is no failure yet

@@ -5,9 +5,12 @@ use console::style;
 use jiff::Timestamp;
 
 use super::print;
+use crate::checkpoint;
 use crate::client::Client;
 use crate::model::{Request, text, units};
 use crate::state::Paths;
+
+const MOST_NOTICES: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +29,26 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
         list(&requests);
         say!("{}", style("\nNext: holdpoint show ID, then approve, deny or answer it.").dim());
     }
+    mention_losses(paths);
     Ok(())
+}
+
+fn mention_losses(paths: &Paths) {
+    // A damaged store is for `doctor` to report, and must not hide the requests.
+    let notices = checkpoint::notices(paths).unwrap_or_default();
+    for notice in notices.iter().take(MOST_NOTICES) {
+        let origin = format!("{}, {}:", print::line(&notice.project), print::ago(notice.at));
+        say!("\n{} {}", style(origin).red().bold(), print::line(&notice.text));
+    }
+    if notices.len() > MOST_NOTICES {
+        say!("\n`holdpoint undo` lists {}.", text::count(notices.len() - MOST_NOTICES, "earlier one"));
+    }
+    if !notices.is_empty() {
+        say!(
+            "{}",
+            style("A notice stays until it is undone, or dismissed in `holdpoint watch` or the inbox.").dim()
+        );
+    }
 }
 
 pub fn list(requests: &[Request]) {

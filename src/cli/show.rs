@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::print;
 use crate::client::Client;
-use crate::model::{Decision, Kind, Question, Request, Review, Scope, text, units};
+use crate::model::{Decision, Kind, LostLines, Question, Request, Review, Scope, text, units};
 use crate::state::Paths;
 
 #[derive(clap::Args)]
@@ -31,6 +31,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     }
     say!();
     body(&request);
+    request.lost_lines.iter().for_each(lost_lines);
     say!();
     facts(&request);
     if request.is_pending() {
@@ -50,6 +51,18 @@ fn body(request: &Request) {
     for diff in &request.diffs {
         say!("  {}", style(print::line(&diff.path)).bold());
         print::diff(&diff.diff);
+    }
+}
+
+fn lost_lines(lost: &LostLines) {
+    say!("\n  {}", style("Would be lost:").red().bold());
+    for file in &lost.files {
+        let note = file.note.as_ref().map(|note| format!("  ({})", print::line(note))).unwrap_or_default();
+        say!("  {}{}", style(print::line(&file.path)).bold(), style(note).dim());
+        print::diff(&file.diff);
+    }
+    if lost.more_files > 0 {
+        say!("  and {}", text::count(lost.more_files, "more file"));
     }
 }
 

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::{print, timeline};
 use crate::checkpoint::{self, Outcome, Restorable, Target, Timeline, UndoOptions};
+use crate::client::Client;
 use crate::model::{Doomed, EntryKind, text, units};
 use crate::state::{Paths, agents};
 
@@ -99,6 +100,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
         None => timeline.undo(&target, &options),
     };
     bar.finish_and_clear();
+    Client::refresh_losses(paths);
     report(&outcome?)
 }
 

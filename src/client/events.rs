@@ -1,27 +1,38 @@
 //! Reads the daemon's server-sent events.
 
 use std::io::{self, BufRead, BufReader};
+use std::marker::PhantomData;
 
+use serde::de::DeserializeOwned;
 use ureq::http::Method;
 
 use super::{Client, Failure};
-use crate::model::Event;
+use crate::model::{Event, LossNotice};
 
-pub struct Events<R>(R);
+pub struct Events<R, T>(R, PhantomData<T>);
 
 impl Client {
     /// An event for each pending request, then each as it happens. Whoever holds the stream counts
     /// as a viewer.
-    pub fn events(&self) -> Result<Events<impl BufRead + use<>>, Failure> {
+    pub fn events(&self) -> Result<Events<impl BufRead + use<>, Event>, Failure> {
+        self.stream("/v1/events")
+    }
+
+    /// The notices of lost work that stand: now, and again after each change.
+    pub fn losses(&self) -> Result<Events<impl BufRead + use<>, Vec<LossNotice>>, Failure> {
+        self.stream("/internal/losses")
+    }
+
+    fn stream<T>(&self, path: &str) -> Result<Events<impl BufRead + use<T>, T>, Failure> {
         // The stream can have no timeout, so a frozen daemon has to be found out beforehand.
         self.status()?;
-        Ok(Events(BufReader::new(self.send(Method::GET, "/v1/events", Vec::new(), None)?)))
+        Ok(Events(BufReader::new(self.send(Method::GET, path, Vec::new(), None)?), PhantomData))
     }
 }
 
-impl<R: BufRead> Events<R> {
+impl<R: BufRead, T: DeserializeOwned> Events<R, T> {
     /// Waits for the next message. `None` is the daemon saying only that it is still there.
-    pub fn receive(&mut self) -> Result<Option<Event>, Failure> {
+    pub fn receive(&mut self) -> Result<Option<T>, Failure> {
         let mut data = String::new();
         loop {
             let mut line = String::new();
@@ -48,7 +59,7 @@ mod tests {
         let event = Event { seq: 7, kind: EventKind::Created, request: Request::default() };
         let event = serde_json::to_string(&event).unwrap();
         let stream = format!(": open\n\nid: 7\ndata: {event}\n\nid: 8\ndata: {event}\n");
-        let mut events = Events(stream.as_bytes());
+        let mut events = Events(stream.as_bytes(), PhantomData::<Event>);
         assert!(events.receive().unwrap().is_none());
         assert_eq!(events.receive().unwrap().unwrap().seq, 7);
         assert!(matches!(events.receive(), Err(Failure::Lost(_))));

@@ -137,6 +137,17 @@ impl Client {
         self.post("/internal/losses", &id, PATIENCE)
     }
 
+    pub fn dismiss_loss(&self, id: &str) -> Result<(), Failure> {
+        self.post(&format!("/internal/losses/{id}/dismiss"), &(), PATIENCE)
+    }
+
+    /// Has any open inbox drop the notices that no longer stand. One that misses this is merely out of date.
+    pub fn refresh_losses(paths: &Paths) {
+        if let Some(client) = Self::running(paths) {
+            let _: Result<(), _> = client.post("/internal/losses/refresh", &(), PATIENCE);
+        }
+    }
+
     /// Has the daemon read the channels' settings again.
     pub fn refresh_channels(&self) -> Result<(), Failure> {
         self.post("/internal/channels/refresh", &(), PATIENCE)

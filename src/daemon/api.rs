@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::refusal::Refusal;
-use super::{Daemon, events};
+use super::{Daemon, events, timeline};
 use crate::model::{Grant, Request, Status};
 use crate::state::instance::{self, DaemonStatus};
 use crate::state::{agents, grants};
@@ -42,6 +42,7 @@ pub fn routes() -> Router<Arc<Daemon>> {
         .route("/v1/requests/{id}", get(show))
         .route("/v1/requests/{id}/decision", post(decide))
         .route("/v1/events", get(events::stream))
+        .route("/v1/timeline", get(timeline::list))
         .route("/v1/grants", get(list_grants))
         .route("/v1/grants/{id}", delete(revoke))
 }

@@ -4,12 +4,14 @@ mod api;
 pub mod channels;
 mod events;
 mod internal;
+mod losses;
 mod outbound;
 mod queue;
 mod refusal;
 mod reviewer;
 mod socket;
 mod store;
+mod timeline;
 mod watching;
 mod web;
 
@@ -36,6 +38,8 @@ pub struct Daemon {
     instance: Instance,
     queue: Queue,
     viewers: watch::Sender<usize>,
+    /// Sent to when the notices of lost work may have changed.
+    losses: watch::Sender<()>,
     stations: channels::Stations,
     watching: watching::Watching,
 }
@@ -65,6 +69,7 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
         instance: Instance::this()?,
         queue,
         viewers: watch::Sender::new(0),
+        losses: watch::Sender::new(()),
         stations: channels::Stations::default(),
         watching: watching::Watching::default(),
     });
@@ -86,10 +91,19 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
 }
 
 impl Daemon {
+    /// Does slow work with files off the daemon's one thread, on which hooks are waiting.
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Paths) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let paths = self.paths.clone();
+        tokio::task::spawn_blocking(move || work(&paths)).await?
+    }
+
     /// Sleeps between changes, with no timer at all while every pending request has its hook.
     async fn tend_until_idle(&self, idle: Duration) {
         let (mut events, mut viewers) = (self.queue.subscribe(), self.viewers.subscribe());
-        let mut asked = self.watching.asked.subscribe();
+        let (mut asked, mut losses) = (self.watching.asked.subscribe(), self.losses.subscribe());
         loop {
             let again = report(self.queue.tend()).flatten();
             let is_idle = again.is_none() && self.queue.count() == 0 && *viewers.borrow() == 0;
@@ -98,6 +112,7 @@ impl Daemon {
                 _ = events.changed(), if again.is_none() => {}
                 _ = viewers.changed(), if again.is_none() => {}
                 _ = asked.changed(), if is_idle => {}
+                _ = losses.changed(), if is_idle => {}
                 () = tokio::time::sleep(timer.unwrap_or_default()), if timer.is_some() => if is_idle { return },
             }
         }

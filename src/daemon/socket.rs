@@ -17,7 +17,7 @@ use tokio::net::unix::UCred;
 
 use super::api::{self, Caller};
 use super::refusal::Refusal;
-use super::{Daemon, channels, internal};
+use super::{Daemon, channels, internal, losses};
 use crate::state::instance::{self, NONCE_HEADER};
 
 /// A request holds the largest payload's input up to three times over.
@@ -42,6 +42,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
     let router = api::routes()
         .merge(internal::routes())
         .merge(channels::routes())
+        .merge(losses::routes())
         .fallback(async || Refusal::Unknown("there is no such route".into()))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(daemon.clone(), admit))

@@ -10,6 +10,7 @@ mod jail;
 mod judge;
 mod last_resort;
 mod lifecycle;
+mod lost_lines;
 mod mirror;
 mod parking;
 mod request;

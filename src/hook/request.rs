@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::case::Case;
-use super::{checkpoints, diff};
+use super::{checkpoints, diff, lost_lines};
 use crate::model::{Action, Draft, Kind, Request, Scope, Subject, Terms, Verdict, text};
 use crate::policy::{self, Basis, Finding};
 
@@ -52,7 +52,7 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
         Action::Ask(questions) => request.questions.clone_from(questions),
         Action::Plan(plan) => request.plan = Some(plan.clone()),
         Action::Change(changes) => request.diffs = diff::of(changes, &request, case.secrets()),
-        _ => {}
+        _ => request.lost_lines = lost_lines::of(case, &request.effects),
     }
     if judgement.verdict == Verdict::Hold {
         request.held = judgement.deciding_parts();

@@ -96,7 +96,10 @@ impl Settings {
         let mode = fs::metadata(&target)?.permissions().mode() & 0o7777;
         ensure!(mode & 0o200 != 0, "{} is read-only; make it writable, then try again", target.display());
         let old = fs::read(&target)?;
-        let backup = self.path.with_added_extension("holdpoint-backup");
+        // The first backup is the file as it was before holdpoint, so it stays.
+        let first = self.path.with_added_extension("holdpoint-backup");
+        let backup =
+            if first.exists() { self.path.with_added_extension("holdpoint-backup-latest") } else { first };
         files::replace(&backup, &old, mode)?;
         let mark = if old.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
         files::replace(&target, format!("{mark}{text}").as_bytes(), mode)?;

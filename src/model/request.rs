@@ -41,6 +41,9 @@ pub struct Request {
     /// The parts of `command` that are held.
     pub held: Vec<String>,
     pub diffs: Vec<Diff>,
+    /// Set for a call that destroys files, unless `diffs` shows them. It never leaves this machine by a channel.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost_lines: Option<LostLines>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub questions: Vec<Question>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -112,6 +115,24 @@ pub enum Delivery {
 pub struct Diff {
     pub path: String,
     pub diff: String,
+}
+
+/// The start of what a call would lose.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LostLines {
+    pub files: Vec<LostFile>,
+    /// How many files are left out.
+    pub more_files: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LostFile {
+    /// From the project's root, or absolute if it lies elsewhere.
+    pub path: String,
+    /// Lines of a unified diff to the last commit's version, or to nothing. Secrets are masked.
+    pub diff: String,
+    /// What the diff compares, and what it leaves out.
+    pub note: Option<String>,
 }
 
 /// Whether a call can be undone, and what is kept or why not.

@@ -103,11 +103,11 @@ pub fn redeem(paths: &Paths, offered: &str) -> bool {
         && fs::remove_file(&path).is_ok()
 }
 
-/// A link to one request. It holds no token, so it may travel through a chat service.
-pub fn link(paths: &Paths, config: &Config, id: &str) -> Option<String> {
+/// A link to a page of the inbox. It holds no token, so it may travel through a chat service.
+pub fn link(paths: &Paths, config: &Config, page: &str) -> Option<String> {
     let base =
         config.public_url.clone().map(String::from).or_else(|| Some(Inbox::last(paths)?.local_url()))?;
-    Some(format!("{base}/requests/{id}"))
+    Some(format!("{base}/{page}"))
 }
 
 /// For `#[serde(deserialize_with)]`: the `listen` setting.

@@ -15,6 +15,7 @@ pub mod ledger;
 pub mod notes;
 mod paths;
 pub mod project;
+pub mod purge;
 pub mod reviewer;
 pub mod tool_files;
 pub mod warnings;

@@ -1,7 +1,6 @@
 // Each action of the inbox, checked against what the waiting hook printed.
 
 import assert from "node:assert/strict";
-import fs from "node:fs";
 
 import { assertReply, test } from "./harness.mjs";
 import { PLAN, QUESTIONS } from "./samples.mjs";
@@ -32,6 +31,7 @@ test("an edited command runs in place of the agent's", async (world) => {
   const page = await world.open();
   assert.equal(await page.locator(".command mark").textContent(), "rm -rf notes");
   assert.match(await page.locator(".undo").textContent(), /^Can be undone: .*2 files/);
+  assert.deepEqual(await page.locator(".lost-lines .removed").allTextContents(), ["-- rest", "-- ship"]);
   await button(page, "Edit").click();
   await page.getByLabel("Run this instead").fill("rm notes/todo.md");
   await button(page, "Approve edit").click();
@@ -128,22 +128,13 @@ test("the keyboard alone clears the inbox", async (world) => {
   assert.equal((await world.json("grants"))[0].scope, "session");
 });
 
-test("history filters its calls, and undoes one without losing newer work", async (world) => {
+test("history filters its calls, and links each to its request", async (world) => {
   const [removed, denied] = [await world.bash("rm -r notes"), await world.bash("git reset --hard")];
   await world.run("approve", removed.id);
   await world.run("deny", denied.id, "--reason", "Mine");
   await removed.reply;
-  fs.rmSync(`${world.home}/shop/notes`, { recursive: true });
-  world.write("shop/notes/todo.md", "newer work\n");
   const page = await world.open();
   await follow(page, page.getByRole("link", { name: "History" }));
-  await button(page, "Undo").click();
-  await page.getByText("there is newer work").waitFor();
-  assert.equal(fs.readFileSync(`${world.home}/shop/notes/todo.md`, "utf8"), "newer work\n");
-  await button(page, "Replace newer work").click();
-  await page.getByText("Restored 2 files.").waitFor();
-  assert.equal(fs.readFileSync(`${world.home}/shop/notes/todo.md`, "utf8"), "- ship\n");
-
   assert.equal(await page.locator(".entry").count(), 2);
   await page.getByLabel("Outcome").selectOption("denied");
   await follow(page, button(page, "Filter"));

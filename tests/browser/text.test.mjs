@@ -4,14 +4,14 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 
 import { assertReply, test } from "./harness.mjs";
-import { PHONE, button, row } from "./world.mjs";
+import { PHONE, button, follow, row, visit } from "./world.mjs";
 
 const MARKUP = `"'><img src=x onerror=alert(1)><x-agent>\u202e`;
 const SHOWN = MARKUP.replace("\u202e", "<U+202E>");
 
-async function assertText(page) {
+async function assertText(page, within = "main") {
   assert.equal(await page.locator("x-agent, img, [onerror], body script, a[href^=javascript]").count(), 0);
-  const text = await page.locator("main").innerText();
+  const text = await page.locator(within).innerText();
   assert.ok(text.includes(SHOWN), text);
   assert.ok(!text.includes("\u202e"), text);
 }
@@ -58,10 +58,37 @@ test("markup in every field stays text, on every page", async (world) => {
   await removal.reply;
   fs.rmSync(`${world.home}/${MARKUP}/${MARKUP}`);
   for (const path of ["/history", "/grants", `/requests/${removal.id}`]) {
-    await page.goto(new URL(path, page.url()).href);
+    await visit(page, path);
     await page.locator(".sheet, .card").first().waitFor();
     await assertText(page);
   }
+});
+
+test("markup in a lost file's name and text stays text, and the file is still restored", async (world) => {
+  const name = `${MARKUP}/${MARKUP} &path=#?%41\r\n`;
+  world.project(MARKUP);
+  world.write(name, `${MARKUP}\n`);
+  const origin = { project: MARKUP, session_id: `<x-agent>${MARKUP}` };
+  await world.accident("./tidy # `<x-agent>", () => world.remove(name), origin);
+  world.write(name, "newer work\n");
+  const page = await world.open();
+  await page.locator(".loss").waitFor();
+  await assertText(page, "#losses");
+  await visit(page, `/timeline?${new URLSearchParams({ path: MARKUP, session: MARKUP })}`);
+  await assertText(page, "#losses:not([hidden])");
+  await follow(page, page.getByRole("link", { name: "See changes" }));
+  await page.locator(".files summary").click();
+  await page.locator(".diff").waitFor();
+  await assertText(page, ".files summary");
+  await assertText(page, ".diff");
+  await button(page, "Restore this file").click();
+  await page.getByText("Left alone").waitFor();
+  await assertText(page, "#undo");
+  await button(page, "Replace later work in 1 file").click();
+  await page.getByText("Restored 1 file.").waitFor();
+  assert.equal(world.read(name), `${MARKUP}\n`);
+  await visit(page, "/timeline");
+  await assertText(page);
 });
 
 test("a command of 10,000 characters can be read whole on a phone", async (world) => {

@@ -1,14 +1,11 @@
 // Takes a page through every state of the inbox, and calls `look` with the name of each.
 
-import fs from "node:fs";
-
 import { PLAN, QUESTIONS, reviewer } from "./samples.mjs";
-import { button, connection, ready, row } from "./world.mjs";
+import { button, connection, follow, ready, row, visit } from "./world.mjs";
 
 export async function tour(world, device, look) {
   const advise = await reviewer(world);
   const page = await world.open(device);
-  const visit = (path) => page.goto(new URL(path, page.url()).href);
   const toList = async () =>
     (await button(page, "All requests").isVisible()) && button(page, "All requests").click();
   const show = async ({ id }) => {
@@ -17,11 +14,11 @@ export async function tour(world, device, look) {
     await ready(page, id);
   };
 
-  for (const path of ["history", "grants", "missing"]) {
-    await visit(path);
+  for (const path of ["timeline", "history", "grants", "missing"]) {
+    await visit(page, path);
     await look(page, `${path}-empty`);
   }
-  await visit("/");
+  await visit(page, "/");
   await page.getByText("Nobody is waiting").waitFor();
   await look(page, "empty");
 
@@ -80,13 +77,50 @@ export async function tour(world, device, look) {
   await world.run("grants", "add", "--program", "cargo test", "--scope", "always");
   await world.run("release", plan.id);
   await reset.reply;
-  fs.rmSync(`${world.home}/shop/notes`, { recursive: true });
+  world.remove("shop/notes");
   for (const path of ["history", "grants"]) {
-    await visit(path);
+    await visit(page, path);
     await connection(page, "live");
     await look(page, path);
   }
+  await tourOfUndo(world, page, look);
   await page.context().clearCookies();
-  await visit("/");
+  await visit(page, "/");
   await look(page, "signed-out");
+}
+
+/** An accident with long names and a long diff, from its notice to its undo. */
+async function tourOfUndo(world, page, look) {
+  const name = "billing/docs/decisions/2026-11-why-invoices-get-a-table-of-their-own-and-what-that-costs.md";
+  const paragraph = "Invoices live in orders.extra as JSON, so no report can use an index on them. ";
+  const origin = { project: "billing", session_id: "c07be1d2" };
+  const command = "cargo test --workspace --all-features -- --include-ignored invoices::migration 2>&1 | tail -n 40";
+  world.write(name, Array.from({ length: 90 }, (_, n) => `${n}. ${paragraph.repeat(1 + (n % 3))}\n`).join(""));
+  const removal = await world.bash("rm -r docs && git checkout .", origin);
+  await visit(page, `/requests/${removal.id}`);
+  await ready(page, removal.id);
+  await look(page, "lost-lines");
+  await world.run("deny", removal.id);
+
+  await visit(page, "/");
+  const wreck = () => {
+    for (const lost of [name, "billing/notes"]) world.remove(lost);
+    for (const made of ["a", "b", "c"]) world.write(`billing/migrations/${made}.sql`, `-- ${made}\n`);
+  };
+  await world.accident(command, wreck, origin);
+  await page.locator(".loss [data-undo]:not([aria-disabled])").waitFor();
+  await look(page, "notice");
+  await follow(page, page.getByRole("link", { name: "See changes" }));
+  await page.locator(".files summary").first().click();
+  await page.locator(".diff").waitFor();
+  await look(page, "timeline-entry");
+  world.write(name, "Written again from memory.\n");
+  await button(page, "Undo").click();
+  await page.locator("#undo .danger:not([aria-disabled])").waitFor();
+  await look(page, "left-alone");
+  await follow(page, button(page, "Close"));
+  await visit(page, "/timeline");
+  await button(page, "Dismiss").click();
+  await page.locator("#losses").waitFor({ state: "hidden" });
+  await look(page, "timeline");
 }

@@ -75,6 +75,14 @@ export class World {
     fs.writeFileSync(path.join(this.home, file), contents);
   }
 
+  read(file) {
+    return fs.readFileSync(path.join(this.home, file), "utf8");
+  }
+
+  remove(file) {
+    fs.rmSync(path.join(this.home, file), { recursive: true });
+  }
+
   async run(...args) {
     return (
       await promisify(execFile)(BINARY, args, { env: this.env, cwd: this.home, maxBuffer: Infinity })
@@ -115,6 +123,15 @@ export class World {
     return this.park("Bash", { command }, fields);
   }
 
+  /** A call that the gate lets pass, during which `act` changes files. Returns the id of its entry. */
+  async accident(command, act, fields) {
+    const call = { tool_use_id: `toolu_${this.#hooks.length}`, ...fields };
+    await this.hook("Bash", { command }, call);
+    act();
+    await this.hook("Bash", { command }, { ...call, hook_event_name: "PostToolUse" });
+    return (await this.json("timeline", "--all", "--limit", "1"))[0].id;
+  }
+
   /** A tab in a new browser profile, signed in and connected. */
   async open(options = DESKTOP) {
     const context = await this.#browser.newContext(options);
@@ -140,6 +157,7 @@ export class World {
 }
 
 export const connection = (page, state) => page.locator(`body[data-connection=${state}]`).waitFor();
+export const visit = (page, to) => page.goto(new URL(to, page.url()).href);
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 export const row = (page, id) => page.locator(`.row[data-id="${id}"]`);
 

@@ -59,3 +59,14 @@ fn without_a_desktop_nothing_is_shown_and_nothing_fails() {
     assert!(doctor_says(&world, "desktop", "no desktop here").starts_with("note"));
     assert_has(&world.refused(&["channel", "test", "desktop"]), "no desktop here");
 }
+
+#[test]
+fn lost_work_is_shown_with_its_undo() {
+    let world = World::with_config("[channels.desktop]\n");
+    let path = install_recorders(&world, "");
+    succeed(world.command(&["inbox", "--print"]).env("PATH", path).env("DISPLAY", ":99"));
+    let id = world.accident("rm -r notes");
+    let shown = recorded(&world, "notify-send");
+    assert_has(&shown, "|--|shop: Work was lost|");
+    assert_has(&shown, &format!("holdpoint undo {id}"));
+}

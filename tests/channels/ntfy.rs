@@ -263,3 +263,22 @@ fn a_person_is_walked_through_set_up_and_a_test() {
     tap(&ntfy.message(0), "Deny");
     terminal.see("It came back denied, after a round trip of");
 }
+
+#[test]
+#[ignore = "needs ntfy; tests/run runs it"]
+fn lost_work_is_sent_when_the_server_is_back_unless_it_has_been_undone() {
+    let mut ntfy = Ntfy::added();
+    ntfy.stop();
+    let undone = ntfy.world.accident("rm notes/todo.md");
+    doctor_says(&ntfy.world, "ntfy", "cannot be reached");
+    ntfy.world.ok(&["undo", &undone]);
+    let standing = ntfy.world.accident("rm notes/ideas.md");
+    ntfy.start();
+    let message = ntfy.message(0);
+    assert_eq!(message["title"], "shop: Work was lost");
+    assert_has(&text(&message["message"]), &format!("notes/ideas.md. `holdpoint undo {standing}`"));
+    assert_has(&text(&message["message"]), &format!("/timeline/{standing}"));
+
+    let _held = ntfy.world.park(&ntfy.world.bash(RESET));
+    assert_has(&text(&ntfy.message(1)["message"]), RESET);
+}

@@ -354,3 +354,17 @@ fn a_person_is_walked_through_pairing_and_a_test() {
     assert_has(&terminal.see("[exit 0]"), "It came back approved, after a round trip of");
     api.see(1, "Approved by telegram");
 }
+
+#[test]
+fn lost_work_is_told_without_the_delay_and_its_names_stay_text() {
+    let (world, api) = paired();
+    append_config(&world, "[channels]\ndelay = '1h'\n");
+    world.ok(&["inbox", "--print"]);
+    let mut viewer = UnixStream::connect(world.state.join("daemon.sock")).unwrap();
+    write!(viewer, "GET /v1/events HTTP/1.0\r\n\r\n").unwrap();
+    world.write("<a href=x>&.md", "mine\n");
+    let id = world.accident("rm '<a href=x>&.md'");
+    let message = api.see(0, &format!("holdpoint undo {id}"));
+    assert_has(&message.text, "shop: Work was lost");
+    assert_has(&message.text, "<a href=x>&.md");
+}

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::common::*;
 use crate::server::{self, Call};
-use crate::{RESET, doctor_says};
+use crate::{RESET, doctor_says, outbox};
 
 struct Receiver {
     key: Vec<u8>,
@@ -114,4 +114,47 @@ fn a_webhook_is_nobody_for_a_subagent_to_wait_for() {
     Receiver::add(&world);
     let call = with(&world.bash(RESET), json!({"agent_id": "a1", "agent_type": "general-purpose"}));
     assert_eq!(world.hook_with(&["--mirror"], &[ATTENDED], &call).finish().decision(), "ask");
+}
+
+#[test]
+fn lost_work_is_an_event_that_starts_the_daemon_and_is_masked_retried_and_sent_once() {
+    let world = World::new();
+    world.write(".env", "API_TOKEN=Xk29fjq0Lw8\n");
+    world.write("notes/Xk29fjq0Lw8.md", "a name that gives a secret away\n");
+    let receiver = Receiver::add(&world);
+    receiver.status.store(503, Ordering::SeqCst);
+    let id = world.accident("rm -r notes");
+    let failed = receiver.calls(503, 2);
+    world.ok(&["daemon", "stop"]);
+
+    receiver.status.store(200, Ordering::SeqCst);
+    let (_hook, request) = world.park(&world.bash(RESET));
+    receiver.calls(200, 2);
+    world.ok(&["deny", &request]);
+    let calls = receiver.calls(200, 3);
+    assert_eq!(types(&calls), ["loss.noticed", "request.created", "request.closed"]);
+    assert_eq!(calls[0].headers["webhook-id"], failed[0].headers["webhook-id"]);
+    let data = calls[0].json()["data"].take();
+    assert_eq!(data["undo"], format!("holdpoint undo {id}"));
+    assert_eq!(data["lost"], json!(["notes/[masked].md", "notes/ideas.md", "notes/todo.md"]));
+    // Nor do the lines that the request would lose leave the machine.
+    assert_has(&world.ok(&["show", &request]), "an afternoon of work");
+    assert!(
+        calls.iter().all(|call| !call.body.contains("Xk29") && !call.body.contains("afternoon")),
+        "{calls:?}"
+    );
+}
+
+#[test]
+fn a_notice_that_an_earlier_release_left_unsent_is_sent() {
+    let world = World::new();
+    let receiver = Receiver::add(&world);
+    world.ok(&["inbox", "--print"]);
+    world.ok(&["daemon", "stop"]);
+    let stored: Value = serde_json::from_str(&world.read(test_file("fixtures/v2/outbox.json"))).unwrap();
+    // The set-up's digest has the receiver's port in it.
+    let moved = with(&stored, json!({"setup": outbox(&world, "webhook")["setup"]}));
+    world.write(world.state.join("channels/webhook/outbox.json"), moved.to_string());
+    world.ok(&["inbox", "--print"]);
+    assert_eq!(receiver.calls(200, 1)[0].json()["data"], stored["losses"][0]);
 }

@@ -209,6 +209,12 @@ impl World {
         (before, Hook::start(&mut after, event(call, "PostToolUse").to_string().as_bytes()).finish())
     }
 
+    /// Has a program that the gate cannot read do what `script` does. Returns the id of its entry.
+    pub fn accident(&self, script: &str) -> String {
+        self.around(&self.bash("./tool"), || drop(self.sh(script)));
+        text(&self.list(&["timeline"])[0]["id"])
+    }
+
     /// Runs a shell script in the project. It must touch nothing outside this world.
     pub fn sh(&self, script: &str) -> String {
         let identity = ["AUTHOR", "COMMITTER"]

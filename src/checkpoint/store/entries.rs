@@ -134,6 +134,11 @@ impl Store {
         Ok(())
     }
 
+    /// The root of each project that has an entry.
+    pub fn projects(&self) -> Result<Vec<PathBuf>> {
+        self.all("SELECT DISTINCT project FROM entries ORDER BY project", [], |row| path(row, 0))
+    }
+
     /// The entries whose notice still stands, newest first.
     pub fn noticed(&self) -> Result<Vec<Entry>> {
         self.all(&format!("{ENTRY} WHERE notice IS NOT NULL ORDER BY latest DESC"), [], read_entry)

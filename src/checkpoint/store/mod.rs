@@ -5,6 +5,7 @@
 //! each have one group of tables. `schema.sql` describes them.
 
 mod entries;
+mod erase;
 mod files;
 mod objects;
 mod sweep;

@@ -88,7 +88,7 @@ impl Store {
     }
 
     /// Drops all that nothing leads to, and hands the space back to the file system.
-    fn collect_garbage(&self) -> Result<()> {
+    pub(super) fn collect_garbage(&self) -> Result<()> {
         self.db.execute_batch(
             "DELETE FROM during WHERE entry NOT IN (SELECT id FROM entries);
              DELETE FROM changes WHERE seq NOT IN (SELECT change FROM during);

@@ -8,13 +8,15 @@ use super::feed::News;
 use super::field::Field;
 use super::inbox::{Inbox, same_session};
 use crate::client::Failure;
-use crate::model::{Decision, DecisionForm, Delivery, Kind, Request, Scope, Status, Verb, text};
+use crate::model::{Decision, DecisionForm, Delivery, Kind, LossNotice, Request, Scope, Status, Verb, text};
 
 /// The daemon speaks every 15 seconds, if only to say that it is there.
 const SILENCE: Duration = Duration::from_secs(35);
 
 pub struct App {
     pub inbox: Inbox,
+    /// Newest first.
+    pub losses: Vec<LossNotice>,
     pub mode: Mode,
     pub link: Link,
     /// What happened last.
@@ -73,6 +75,8 @@ pub struct Scroll {
 pub enum Step {
     Stay,
     Send(Vec<Order>),
+    /// Dismiss the notice of lost work with this id.
+    Dismiss(String),
     Quit,
 }
 
@@ -91,7 +95,15 @@ impl Order {
 impl App {
     pub fn new(now: Instant) -> Self {
         let (inbox, scroll) = (Inbox::new(now), Scroll::default());
-        Self { inbox, mode: Mode::Browse, link: Link::Connecting, notice: None, scroll, now }
+        Self {
+            inbox,
+            losses: Vec::new(),
+            mode: Mode::Browse,
+            link: Link::Connecting,
+            notice: None,
+            scroll,
+            now,
+        }
     }
 
     pub fn tick(&mut self, now: Instant) {
@@ -109,6 +121,13 @@ impl App {
         match news {
             News::Live => self.link = Link::Live { heard: self.now },
             News::Lost(cause) => self.link = Link::Lost(cause),
+            News::Losses(notices) => {
+                // A key must not dismiss a notice that has only just come up.
+                if notices.first().is_some_and(|newest| self.losses.first() != Some(newest)) {
+                    self.inbox.unsteady();
+                }
+                self.losses = notices;
+            }
             News::Request(request) => {
                 if self.inbox.cards().is_empty() {
                     self.scroll.top = 0;
@@ -150,6 +169,13 @@ impl App {
         decided.into_iter().for_each(|request| _ = self.inbox.update(request));
         self.mode = Mode::Browse;
         self.step(0);
+    }
+
+    pub fn dismissed(&mut self, outcome: Result<(), Failure>) {
+        match outcome {
+            Ok(()) => self.tell(Tone::Done, "Dismissed. It can still be undone; see `holdpoint undo`."),
+            Err(failure) => self.tell(Tone::Failed, format!("Not dismissed: {failure}")),
+        }
     }
 
     pub fn handle(&mut self, event: &Event) -> Step {
@@ -194,6 +220,9 @@ impl App {
             KeyCode::Enter | KeyCode::Esc if self.pending().is_none() => self.step(0),
             // Starting the wait again keeps a key that is held down from going through the inbox.
             _ if !self.inbox.is_steady() => self.inbox.unsteady(),
+            KeyCode::Char('x') => {
+                return self.losses.first().map_or(Step::Stay, |notice| Step::Dismiss(notice.id.clone()));
+            }
             _ => return self.act(key),
         }
         Step::Stay

@@ -8,7 +8,7 @@ use super::app::standing;
 use super::inbox::Card;
 use super::page::{Page, paint};
 use super::{list, markdown};
-use crate::model::{Decision, Diff, Kind, Opinion, Request, Undo, text};
+use crate::model::{Decision, Diff, Kind, LostLines, Opinion, Request, Undo, text};
 
 /// Underlined as well, to show without colour.
 const HELD: Style = Style::new().red().bold().underlined();
@@ -32,7 +32,10 @@ pub fn write(page: &mut Page, card: &Card, answering: bool, now: Timestamp) {
             page.gap();
             markdown::write(page, if plan.trim().is_empty() { "(The agent sent no text.)" } else { plan });
         }
-        _ => approval(page, request),
+        _ => {
+            approval(page, request);
+            request.lost_lines.iter().for_each(|lost| write_lost_lines(page, lost));
+        }
     }
     page.gap();
     facts(page, request, now);
@@ -91,6 +94,23 @@ fn write_command(page: &mut Page, command: &str, held: &[String]) {
 fn write_diff(page: &mut Page, Diff { path, diff }: &Diff) {
     page.gap();
     page.text([one_line(path).bold()]);
+    write_lines(page, diff);
+}
+
+fn write_lost_lines(page: &mut Page, lost: &LostLines) {
+    page.gap();
+    page.text(["Would be lost:".red().bold()]);
+    for file in &lost.files {
+        let note = file.note.as_deref().map(|note| format!("  ({})", one_line(note))).unwrap_or_default();
+        page.text([one_line(&file.path).bold(), note.dim()]);
+        write_lines(page, &file.diff);
+    }
+    if lost.more_files > 0 {
+        page.text([format!("and {}", text::count(lost.more_files, "more file")).into()]);
+    }
+}
+
+fn write_lines(page: &mut Page, diff: &str) {
     for line in diff.split_terminator('\n') {
         let line = match line.chars().next() {
             Some('+') => line.green(),

@@ -9,7 +9,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::client::{Client, Failure};
-use crate::model::{Request, Status};
+use crate::model::{LossNotice, Request, Status};
 use crate::state::Paths;
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -17,12 +17,14 @@ const RETRY: Duration = Duration::from_secs(1);
 pub enum News {
     /// A request, as it now stands.
     Request(Box<Request>),
+    /// All the notices of lost work that stand, newest first.
+    Losses(Vec<LossNotice>),
     /// Everything so far has been told, and the daemon is still there.
     Live,
     Lost(String),
 }
 
-pub fn follow(paths: &Paths, tell: impl Fn(News)) -> ! {
+pub fn follow(paths: &Paths, tell: &dyn Fn(News)) -> ! {
     let mut feed = Feed { tell, pending: HashMap::new() };
     loop {
         let Err(error) = feed.listen(paths);
@@ -30,6 +32,18 @@ pub fn follow(paths: &Paths, tell: impl Fn(News)) -> ! {
             Some(Failure::Lost(_)) => "the daemon has stopped".to_owned(),
             _ => format!("{error:#}"),
         }));
+        thread::sleep(RETRY);
+    }
+}
+
+/// Leaves it to `follow` to start the daemon, and to say when it is gone.
+pub fn follow_losses(paths: &Paths, tell: &dyn Fn(News)) -> ! {
+    loop {
+        if let Some(mut losses) = Client::running(paths).and_then(|client| client.losses().ok()) {
+            while let Ok(notices) = losses.receive() {
+                notices.map(News::Losses).into_iter().for_each(tell);
+            }
+        }
         thread::sleep(RETRY);
     }
 }

@@ -53,8 +53,10 @@ pub fn run(paths: &Paths) -> Result<()> {
     Client::start(paths)?;
     let mut screen = Screen::enter().context("cannot take over the terminal")?;
     let (keys, inputs) = mpsc::channel();
-    let (news, followed) = (keys.clone(), paths.clone());
-    thread::spawn(move || feed::follow(&followed, |item| _ = news.send(Input::Daemon(item))));
+    for follow in [feed::follow, feed::follow_losses] {
+        let (news, paths) = (keys.clone(), paths.clone());
+        thread::spawn(move || follow(&paths, &|item| _ = news.send(Input::Daemon(item))));
+    }
     thread::spawn(move || while keys.send(Input::Terminal(event::read())).is_ok() {});
     interact(paths, &mut screen, &inputs)
 }
@@ -73,6 +75,9 @@ fn interact(paths: &Paths, screen: &mut Screen, inputs: &Receiver<Input>) -> Res
                 Input::Terminal(event) => match app.handle(&event.context("cannot read the terminal")?) {
                     Step::Stay => {}
                     Step::Quit => return Ok(()),
+                    Step::Dismiss(id) => {
+                        app.dismissed(connect(paths).and_then(|client| client.dismiss_loss(&id)))
+                    }
                     Step::Send(orders) => {
                         screen.draw(&mut app)?;
                         let outcomes = send(paths, &orders);
@@ -85,10 +90,15 @@ fn interact(paths: &Paths, screen: &mut Screen, inputs: &Receiver<Input>) -> Res
     }
 }
 
+fn connect(paths: &Paths) -> Result<Client, Failure> {
+    Client::running(paths).ok_or_else(|| Failure::Lost(io::Error::other("it is not running")))
+}
+
 /// Stops at the first sign that the daemon is in trouble, as each further try could take seconds.
 fn send(paths: &Paths, orders: &[Order]) -> Vec<Result<Request, Failure>> {
-    let Some(client) = Client::running(paths) else {
-        return vec![Err(Failure::Lost(io::Error::other("it is not running")))];
+    let client = match connect(paths) {
+        Ok(client) => client,
+        Err(failure) => return vec![Err(failure)],
     };
     let mut outcomes = Vec::new();
     for Order { id, form } in orders {
@@ -117,7 +127,7 @@ impl Screen {
     }
 
     fn draw(&mut self, app: &mut App) -> io::Result<()> {
-        let title = match app.inbox.waiting() {
+        let title = match app.inbox.waiting() + app.losses.len() {
             0 => "holdpoint".to_owned(),
             waiting => format!("({waiting}) holdpoint"),
         };

@@ -21,6 +21,7 @@ const HELP: &[Key] = &[
     ("d", "Deny, with a reason for the agent"),
     ("t", "Hand back to the agent's terminal"),
     ("A  D", "Approve or deny all the approvals of this session, after a look at them"),
+    ("x", "Dismiss the notice of lost work"),
     ("Esc", "Leave a prompt; what you typed is kept"),
     ("Ctrl-J", "Start a new line in a text"),
     ("q", "Quit; requests keep waiting"),
@@ -39,7 +40,7 @@ pub fn empty(page: &mut Page) {
     page.text(["Calls that would destroy something appear here, as do questions and plans.".into()]);
     page.gap();
     for (command, does) in [
-        ("holdpoint demo", "sends three sample requests; run it in another terminal"),
+        ("holdpoint demo", "plays an agent; run it in another terminal"),
         ("holdpoint install", "connects your agent"),
         ("holdpoint doctor", "checks that it is connected"),
     ] {

@@ -51,7 +51,7 @@ impl Desk {
         };
         let orders = |c| match self.app.handle(&Event::Key(code(c).into())) {
             Step::Send(orders) => orders,
-            Step::Stay | Step::Quit => Vec::new(),
+            Step::Stay | Step::Dismiss(_) | Step::Quit => Vec::new(),
         };
         keys.chars().flat_map(orders).collect()
     }

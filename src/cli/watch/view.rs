@@ -55,6 +55,15 @@ fn header(app: &App, width: u16) -> Page {
             format!("Reconnecting; what you see may be out of date: {}", detail::one_line(cause)).red()
         ]);
     }
+    if let Some((newest, earlier)) = app.losses.split_first() {
+        let more =
+            if earlier.is_empty() { String::new() } else { format!(" (and {} earlier)", earlier.len()) };
+        let headline = format!(" {} ", newest.headline()).red().bold().reversed();
+        page.text([headline, format!(" in {}{more}", text::one_line(&newest.project, 40)).bold()]);
+        // The command comes before the text, which a short pane may cut off.
+        page.text([detail::one_line(&newest.undo).cyan(), "   x".cyan().bold(), " dismiss".into()]);
+        page.text([detail::one_line(&newest.text).into()]);
+    }
     page
 }
 

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::Channel;
 use super::notice::{self, Notice};
 use super::pace::{self, Move};
 use super::service::{Fault, Retry};
 use super::station::{Next, Station};
+use super::{Channel, loss};
 use crate::model::{Delivery, Kind, Opinion, Request};
 use crate::state::channels::{Duty, Outbox, Shown};
 use crate::state::config::Config;
@@ -19,6 +19,9 @@ use crate::state::inbox;
 const CORRECTED_FOR: Duration = Duration::from_hours(1);
 
 pub fn step(station: &Station, channel: &dyn Channel) -> Result<Next, Fault> {
+    if loss::send_next(station, |notice| loss::tell(station, channel, notice))? {
+        return Ok(Next::Now);
+    }
     let (pending, outbox) = (station.daemon.queue.pending()?, station.outbox());
     let (config, has_viewer) = (station.config(), *station.daemon.viewers.borrow() > 0);
     let due = |request: &Request| {
@@ -53,7 +56,11 @@ struct Courier<'a> {
 
 impl Courier<'_> {
     fn notice(&self, request: &Request) -> anyhow::Result<Notice> {
-        let link = inbox::link(&self.station.daemon.paths, &self.station.config(), &request.id);
+        let link = inbox::link(
+            &self.station.daemon.paths,
+            &self.station.config(),
+            &format!("requests/{}", request.id),
+        );
         Notice::new(request, link, &self.outbox.key)
     }
 

@@ -1,4 +1,4 @@
-//! Tells people of requests wherever they are, and brings their decisions back.
+//! Tells people of requests and of lost work wherever they are, and brings their decisions back.
 //!
 //! Each channel that is set up has a [`Station`] with threads of its own, so that a slow service
 //! delays nothing else. Its courier makes the service show what the queue holds, and its listener
@@ -8,6 +8,7 @@ mod button;
 mod courier;
 pub mod desktop;
 mod listener;
+mod loss;
 mod notice;
 mod ntfy;
 mod pace;
@@ -31,7 +32,7 @@ use self::service::Fault;
 use self::station::Station;
 use super::api::Answer;
 use super::{Daemon, report};
-use crate::model::text;
+use crate::model::{LossNotice, text};
 use crate::state::channels::{self, Name, Post, Settings};
 use crate::state::config::Config;
 
@@ -138,6 +139,16 @@ pub fn start(daemon: Arc<Daemon>) {
             refresh(&daemon);
         }
     });
+}
+
+/// Puts a notice of lost work in the outbox of every channel.
+pub(super) fn announce(daemon: &Arc<Daemon>, notice: &LossNotice) -> Result<()> {
+    let notice = loss::masked(notice)?;
+    refresh(daemon);
+    for station in daemon.stations.0.lock().unwrap_or_else(PoisonError::into_inner).open.values() {
+        station.record(|outbox| outbox.add_loss(&notice));
+    }
+    Ok(())
 }
 
 pub fn routes() -> Router<Arc<Daemon>> {

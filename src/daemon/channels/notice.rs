@@ -92,7 +92,9 @@ impl Notice {
     }
 }
 
+/// The lines that would be lost are the person's own files, and no part of the call, so they stay here.
 pub fn masked(request: &Request) -> Result<Request> {
+    let request = Request { lost_lines: None, ..request.clone() };
     let secrets = env_files::secrets(request.project_root.as_deref());
     Ok(serde_json::from_value(secrets.mask_json(&serde_json::to_value(request)?))?)
 }

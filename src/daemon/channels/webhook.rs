@@ -1,4 +1,4 @@
-//! The queue's events, in order, signed as Standard Webhooks specifies.
+//! The queue's events in order, and notices of lost work, signed as Standard Webhooks specifies.
 
 use std::time::Duration;
 
@@ -11,8 +11,8 @@ use ureq::http::Request;
 
 use super::service::{Fault, PATIENCE, Service};
 use super::station::{Next, Station};
-use super::{button, notice};
-use crate::model::{Event, EventKind};
+use super::{button, loss, notice};
+use crate::model::{Event, EventKind, LossNotice, text};
 use crate::state::{channels, random_bytes};
 
 const PREFIX: &str = "whsec_";
@@ -43,6 +43,9 @@ impl Webhook {
     }
 
     pub(super) fn step(&self, station: &Station) -> Result<Next, Fault> {
+        if loss::send_next(station, |notice| self.deliver_loss(notice))? {
+            return Ok(Next::Now);
+        }
         let (events, _) = station.daemon.queue.events(Some(station.outbox().seq))?;
         if events.is_empty() {
             return Ok(Next::Never);
@@ -58,6 +61,12 @@ impl Webhook {
     fn deliver(&self, Event { seq, kind, request }: &Event) -> Result<(), Fault> {
         let at = request.decided_at.filter(|_| *kind != EventKind::Created).unwrap_or(request.created_at);
         self.post(&format!("msg_{}_{seq}", request.id), kind.as_str(), at, &json!(notice::masked(request)?))
+    }
+
+    /// A call that goes on in the background can lose more, and so have a second notice.
+    fn deliver_loss(&self, notice: &LossNotice) -> Result<(), Fault> {
+        let id = format!("msg_{}_{:.8}", notice.id, text::sha256(&notice.text));
+        self.post(&id, "loss.noticed", notice.at, &json!(notice))
     }
 
     pub(super) fn post(&self, id: &str, kind: &str, at: Timestamp, data: &Value) -> Result<(), Fault> {

@@ -1,4 +1,4 @@
-//! The page's event stream: the daemon's events, with each request already rendered.
+//! The page's event stream: the daemon's events, with requests and notices already rendered.
 
 use std::sync::Arc;
 
@@ -9,10 +9,10 @@ use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::views::{card, list};
+use super::views::{self, card, list};
 use crate::daemon::refusal::Refusal;
-use crate::daemon::{Daemon, events};
-use crate::model::{Kind, Request, text};
+use crate::daemon::{Daemon, events, losses};
+use crate::model::{Kind, LossNotice, Request, text};
 
 /// `Item` in `assets/feed.js`.
 #[derive(Serialize)]
@@ -44,6 +44,27 @@ impl Item {
     }
 }
 
+/// `Loss` in `assets/feed.js`.
+#[derive(Serialize)]
+struct Loss {
+    id: String,
+    /// For notifications and screen readers.
+    title: String,
+    text: String,
+    html: String,
+}
+
+impl Loss {
+    fn of(notice: &LossNotice) -> Self {
+        Self {
+            id: notice.id.clone(),
+            title: views::losses::headline(notice),
+            text: text::one_line(&notice.text, 300),
+            html: views::losses::notice(notice).into_string(),
+        }
+    }
+}
+
 #[derive(Serialize)]
 struct Start {
     /// Lets a device whose clock is off count down all the same.
@@ -67,9 +88,12 @@ pub async fn stream(
     };
     let numbered = |name, seq: i64| Event::default().event(name).id(seq.to_string());
     let start = numbered("start", after).json_data(Start { now: Timestamp::now(), pending });
+    let losses = losses::follow(daemon.clone()).map(|notices| {
+        Event::default().event("losses").json_data(notices.iter().map(Loss::of).collect::<Vec<_>>())
+    });
     let changes = events::follow(daemon, Some(after))
         .map(move |event| numbered("request", event.seq).json_data(Item::of(&event.request)));
     // An event and not a comment, so that the page can tell a quiet connection from a dead one.
     let pulse = KeepAlive::new().event(Event::default().event("pulse").data("."));
-    Ok(Sse::new(stream::iter([start]).chain(changes)).keep_alive(pulse))
+    Ok(Sse::new(stream::iter([start]).chain(stream::select(changes, losses))).keep_alive(pulse))
 }

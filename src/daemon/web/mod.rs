@@ -7,6 +7,7 @@ mod access;
 mod assets;
 mod feed;
 mod pages;
+mod timeline;
 mod views;
 
 use std::net::SocketAddr;
@@ -19,7 +20,7 @@ use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 
 use self::access::Access;
-use super::{Daemon, api};
+use super::{Daemon, api, losses};
 use crate::state::Paths;
 use crate::state::config::Config;
 use crate::state::inbox::Inbox;
@@ -49,10 +50,14 @@ pub async fn serve(daemon: Arc<Daemon>, Listener { tcp, inbox }: Listener) -> Re
     let router = api::routes()
         .route("/", get(pages::inbox))
         .route("/requests/{id}", get(pages::request))
+        .route("/timeline", get(timeline::list))
+        .route("/timeline/{id}", get(timeline::entry))
         .route("/history", get(pages::history))
         .route("/grants", get(pages::grants))
         .route("/inbox/events", get(feed::stream))
-        .route("/inbox/undo/{id}", post(pages::undo))
+        .route("/inbox/diff/{id}", get(timeline::diff))
+        .route("/inbox/undo/{id}", post(timeline::undo))
+        .route("/inbox/dismiss/{id}", post(losses::dismiss))
         .route("/inbox/assets/{name}", get(assets::serve))
         .fallback(pages::unknown)
         .layer(middleware::from_fn_with_state(access, access::admit))

@@ -3,21 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use axum::Json;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Path, Query, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use maud::Markup;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::access::wants_page;
 use super::views::{self, history::Search};
-use crate::checkpoint::{Target, Timeline, UndoOptions};
-use crate::daemon::Daemon;
 use crate::daemon::refusal::Refusal;
-use crate::model::text;
+use crate::daemon::{Daemon, report, timeline};
 use crate::state::{Paths, audit, grants};
 
 /// A refusal as a page, with the status that the API would give it.
@@ -55,39 +50,12 @@ pub async fn history(
     let Query(search) = search.map_err(Refusal::from)?;
     let filter = search.filter().map_err(|error| Refusal::Invalid(format!("{error:#}")))?;
     let page = move |paths: &Paths| {
-        Ok(views::history::page(&search, &filter, audit::read(paths)?, &Timeline::open(paths)?.restorable()?))
+        // The log is worth reading even when the checkpoints cannot be.
+        let timeline = report(timeline::caught_up(paths, None));
+        let changes = |id: &str| report(timeline.as_ref()?.entry(id)).flatten();
+        Ok(views::history::page(&search, &filter, audit::read(paths)?, changes))
     };
-    Ok(aside(&daemon, page).await?)
-}
-
-#[derive(Deserialize)]
-pub struct Undo {
-    #[serde(default)]
-    force: bool,
-}
-
-pub async fn undo(
-    State(daemon): State<Arc<Daemon>>,
-    Path(id): Path<String>,
-    Query(Undo { force }): Query<Undo>,
-) -> Response {
-    let restore = move |paths: &Paths| {
-        let timeline = Timeline::open(paths)?;
-        timeline.catch_up(None)?;
-        timeline.undo(&Target::Entry(id), &UndoOptions { force, ..UndoOptions::default() })
-    };
-    let refuse = |status, why: String| (status, Json(json!({"error": text::visible(&why)}))).into_response();
-    match aside(&daemon, restore).await {
-        Ok(outcome) if outcome.left.is_empty() => {
-            Json(json!({"message": text::one_line(&outcome.to_string(), usize::MAX)})).into_response()
-        }
-        Ok(outcome) => {
-            let left: String =
-                outcome.left.iter().map(|(path, reason)| format!("\n  {path}: {reason}")).collect();
-            refuse(StatusCode::CONFLICT, format!("{outcome} Left alone:{left}"))
-        }
-        Err(error) => refuse(StatusCode::BAD_REQUEST, format!("{error:#}")),
-    }
+    Ok(daemon.blocking(page).await?)
 }
 
 pub async fn unknown(headers: HeaderMap) -> Response {
@@ -95,13 +63,4 @@ pub async fn unknown(headers: HeaderMap) -> Response {
         true => Trouble(Refusal::Unknown("there is no such page".into())).into_response(),
         false => Refusal::Unknown("there is no such route".into()).into_response(),
     }
-}
-
-/// Does slow work with files off the daemon's one thread, on which hooks are waiting.
-async fn aside<T: Send + 'static>(
-    daemon: &Daemon,
-    work: impl FnOnce(&Paths) -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let paths = daemon.paths.clone();
-    tokio::task::spawn_blocking(move || work(&paths)).await?
 }

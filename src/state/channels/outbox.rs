@@ -7,9 +7,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Name, VERSION, folder};
+use crate::model::LossNotice;
 use crate::state::{self, Paths, files};
 
 const FILE: &str = "outbox.json";
+/// While a service is down, the oldest notices give way. The inbox still has them.
+const MOST_LOSSES: usize = 50;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outbox {
@@ -25,6 +28,9 @@ pub struct Outbox {
     pub summed_up: Option<Timestamp>,
     /// By request.
     pub posts: BTreeMap<String, Post>,
+    /// The notices of lost work that are yet to be sent, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub losses: Vec<LossNotice>,
 }
 
 /// The number of the next reply to ask a service for.
@@ -75,14 +81,21 @@ impl Outbox {
         if let Some(outbox) = found.filter(|outbox| outbox.setup == setup) {
             return Ok(outbox);
         }
-        let (key, posts) = (state::random_text(52)?, BTreeMap::new());
-        let outbox = Self { version: VERSION, setup, key, seq, cursor: None, summed_up: None, posts };
+        let (key, posts, losses) = (state::random_text(52)?, BTreeMap::new(), Vec::new());
+        let outbox = Self { version: VERSION, setup, key, seq, cursor: None, summed_up: None, posts, losses };
         outbox.save(paths, name)?;
         Ok(outbox)
     }
 
     pub fn save(&self, paths: &Paths, name: Name) -> Result<()> {
         files::write_json(&folder(paths, name).join(FILE), self)
+    }
+
+    pub fn add_loss(&mut self, notice: &LossNotice) {
+        if !self.losses.contains(notice) {
+            self.losses.push(notice.clone());
+            self.losses.drain(..self.losses.len().saturating_sub(MOST_LOSSES));
+        }
     }
 
     pub fn post(&mut self, id: &str) -> &mut Post {

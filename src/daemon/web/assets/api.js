@@ -2,18 +2,19 @@
 
 const PATIENCE_MS = 60_000;
 
-/** @typedef {{ status: number, error?: string, message?: string, delivery?: string | null }} Reply */
+/** @typedef {{ status: number, error?: string, html?: string, delivery?: string | null }} Reply */
 /** @typedef {{ decision: string, digest?: string, [field: string]: unknown }} Decision */
 
 /**
  * @param {string} method
  * @param {string} path
  * @param {object} [body]
+ * @param {number} timeoutMs
  * @returns {Promise<Reply>}
  */
-export async function call(method, path, body) {
+export async function call(method, path, body, timeoutMs = PATIENCE_MS) {
   try {
-    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const signal = AbortSignal.timeout(timeoutMs);
     const response = await fetch(path, { method, body: JSON.stringify(body), signal });
     const reply = await response.json().catch(() => ({}));
     if (response.ok) return { ...reply, status: response.status };

@@ -2,12 +2,10 @@
 
 import { decide, withMessage } from "./api.js";
 import { tick } from "./clock.js";
-import { all, hit, one, parse, toast } from "./dom.js";
+import { SETTLE_MS, all, hit, one, parse, toast } from "./dom.js";
 
 /** @import { Decision } from "./api.js" */
 
-/** A click or key this soon after a card appears unasked was meant for what was there before. */
-const SETTLE_MS = 500;
 const LONGEST_TITLE = 60;
 /** @type {Record<string, string>} */
 const DONE = { approve: "Approved", deny: "Denied", answer: "Answered", release: "Handed back" };

@@ -1,6 +1,8 @@
 // The few things that every script needs from the page.
 
 const TOAST_MS = 4000;
+/** How long a button that has just come up takes no click, which would have been meant for something else. */
+export const SETTLE_MS = 500;
 
 /**
  * The element that the server's HTML is known to have.
@@ -43,6 +45,17 @@ export function parse(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
   return document.adoptNode(one("*", template.content));
+}
+
+/**
+ * @param {ParentNode} within
+ * @param {string} selector
+ */
+export function settle(within, selector = "button") {
+  for (const button of all(selector, within)) {
+    button.ariaDisabled = "true";
+    setTimeout(() => (button.ariaDisabled = button.ariaBusy), SETTLE_MS);
+  }
 }
 
 let toastTimer = 0;

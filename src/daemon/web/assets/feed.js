@@ -21,12 +21,18 @@ const SILENCE_MS = 35_000;
  * @property {string} card HTML
  */
 
+/**
+ * A notice of lost work, as feed.rs renders it.
+ * @typedef {{ id: string, title: string, text: string, html: string }} Loss
+ */
+
 /** @typedef {Map<string, Item>} Waiting The pending requests by id, oldest first. */
 
 /**
  * @typedef {object} Listener
- * @property {(waiting: Waiting) => void} reset A connection has opened. The feed keeps the map current.
- * @property {(item: Item, isNew: boolean) => void} change
+ * @property {(waiting: Waiting) => void} [reset] A connection has opened. The feed keeps the map current.
+ * @property {(item: Item, isNew: boolean) => void} [change]
+ * @property {(standing: Loss[]) => void} [losses] All the notices that stand, newest first.
  * @property {() => void} [pause] No news will come until the tab is looked at again.
  */
 
@@ -69,7 +75,10 @@ export function follow(listeners) {
       synchronize(now);
       report("live");
       if (pending) waiting = new Map(pending.map((/** @type {Item} */ item) => [item.id, item]));
-      for (const listener of listeners) listener.reset(waiting);
+      for (const listener of listeners) listener.reset?.(waiting);
+    });
+    source.addEventListener("losses", (event) => {
+      for (const listener of listeners) listener.losses?.(JSON.parse(event.data));
     });
     source.addEventListener("request", (event) => {
       /** @type {Item} */
@@ -78,7 +87,7 @@ export function follow(listeners) {
       const isNew = item.pending && !waiting.has(item.id);
       if (item.pending) waiting.set(item.id, item);
       else waiting.delete(item.id);
-      for (const listener of listeners) listener.change(item, isNew);
+      for (const listener of listeners) listener.change?.(item, isNew);
     });
     timer = setTimeout(fail, SILENCE_MS);
   }

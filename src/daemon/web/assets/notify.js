@@ -2,7 +2,7 @@
 
 import { one, toast } from "./dom.js";
 
-/** @import { Item, Listener, Waiting } from "./feed.js" */
+/** @import { Item, Listener, Loss, Waiting } from "./feed.js" */
 
 /** @returns {Listener} */
 export function attention() {
@@ -13,9 +13,12 @@ export function attention() {
   /** @type {Waiting} */
   let waiting = new Map();
 
+  /** The notices of lost work, once the feed has told of them. @type {Loss[] | undefined} */
+  let lost;
+
   /** @param {number} count */
   function show(count) {
-    document.title = count ? `(${count}) ${title}` : title;
+    document.title = `${lost?.length ? "⚠ " : ""}${count ? `(${count}) ` : ""}${title}`;
     Object.assign(one("#count"), { textContent: String(count), hidden: !count });
     const [link, icon] = [one("link[rel=icon]"), `/inbox/assets/${count ? "waiting" : "idle"}.svg`];
     if (link.getAttribute("href") !== icon) link.setAttribute("href", icon);
@@ -47,6 +50,17 @@ export function attention() {
         raised.get(item.id)?.close();
         raised.delete(item.id);
       }
+    },
+    losses(standing) {
+      const isNew = (/** @type {Loss} */ { html }) => lost?.every((known) => known.html !== html);
+      for (const loss of standing.filter(isNew)) {
+        one("#news").textContent = `${loss.title}. ${loss.text}`;
+        if (!isWanted() || document.hasFocus()) continue;
+        const notification = new Notification(loss.title, { body: loss.text, tag: loss.id });
+        notification.addEventListener("click", () => window.focus());
+      }
+      lost = standing;
+      show(waiting.size);
     },
     pause: () => show(0),
   };

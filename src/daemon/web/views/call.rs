@@ -1,11 +1,9 @@
 //! What a held call says: its whole command with the held parts marked, its diffs, or its input.
 
-use std::path::Path;
-
 use maud::{Markup, html};
 
-use super::shown;
-use crate::model::{Diff, Request, text};
+use super::{diff, shown};
+use crate::model::{Request, text};
 
 pub fn call(request: &Request) -> Markup {
     html! {
@@ -19,7 +17,7 @@ pub fn call(request: &Request) -> Markup {
             } @else if request.diffs.is_empty() {
                 pre.code { code { (shown(format!("{:#}", request.input))) } }
             }
-            @for change in &request.diffs { (diff(change, request.project_root.as_deref())) }
+            @for change in &request.diffs { (diff::of_change(change, request.project_root.as_deref())) }
         }
         @if let Some(command) = request.command.as_ref().filter(|_| request.is_pending()) { (editor(command)) }
     }
@@ -65,54 +63,6 @@ fn editor(command: &str) -> Markup {
     }
 }
 
-fn diff(change: &Diff, root: Option<&Path>) -> Markup {
-    let path = Path::new(&change.path);
-    let path = root.and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path);
-    let lines = numbered(&change.diff);
-    let count = |sign| lines.iter().filter(|(_, line)| line.starts_with(sign)).count();
-    html! {
-        figure.diff {
-            figcaption {
-                code { (shown(path.to_string_lossy())) }
-                span.added { "+" (count('+')) }
-                span.removed { "−" (count('-')) }
-            }
-            @for (number, line) in &lines {
-                @let class = match line.chars().next() {
-                    Some('+') => "added",
-                    Some('-') => "removed",
-                    Some(' ') => "kept",
-                    _ => "hunk",
-                };
-                div class=(class) data-line=[number] { (shown(line)) }
-            }
-            @if lines.is_empty() { div.hunk { "No line changes." } }
-        }
-    }
-}
-
-/// Each line of a unified diff with its number: in the old file if it is removed, else in the new.
-fn numbered(diff: &str) -> Vec<(Option<usize>, &str)> {
-    let (mut old, mut new) = (0.., 0..);
-    let start = |header: &str, sign| {
-        header.split([' ', ',']).find_map(|word| word.strip_prefix(sign)?.parse::<usize>().ok()).unwrap_or(1)
-    };
-    let number = |line| {
-        let number = match str::chars(line).next() {
-            Some('-') => old.next(),
-            Some('+') => new.next(),
-            Some(' ') => old.next().and(new.next()),
-            _ => {
-                (old, new) = (start(line, '-').., start(line, '+')..);
-                None
-            }
-        };
-        (number, line)
-    };
-    // Not `lines`, which would hide a carriage return.
-    diff.split_terminator('\n').map(number).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -127,11 +77,5 @@ mod tests {
             let held: Vec<String> = held.iter().map(|part| part.to_string()).collect();
             assert_eq!(marked("ls; rm é; rm é b", &held).into_string(), expected);
         }
-    }
-
-    #[test]
-    fn diff_lines_are_numbered_from_their_hunk() {
-        let lines = numbered("@@ -7,2 +9,2 @@\n a\n-b\n+c\r\n");
-        assert_eq!(lines[1..], [(Some(9), " a"), (Some(8), "-b"), (Some(10), "+c\r")]);
     }
 }

@@ -3,7 +3,7 @@
 
 use maud::{Markup, html};
 
-use super::{Icon, actions, call, capitalized, icon, list, markdown, moment, questions, shown};
+use super::{Icon, actions, call, capitalized, diff, icon, list, markdown, moment, questions, shown};
 use crate::model::{Decision, Delivery, Kind, Request, Status, text, units};
 
 pub fn card(request: &Request) -> Markup {
@@ -19,6 +19,7 @@ pub fn card(request: &Request) -> Markup {
                         Kind::Plan => (plan(request.plan.as_deref().unwrap_or_default())),
                     }
                     div data-slot="review" { (review(request)) }
+                    @if let Some(lost) = &request.lost_lines { (diff::of_lost_lines(lost)) }
                     (facts(request))
                 }
                 footer {

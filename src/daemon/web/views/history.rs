@@ -1,4 +1,4 @@
-//! The history page: the audit log with filters and a summary, and the snapshots that can be restored.
+//! The history page: the audit log with filters and a summary. A call that changed files has its Undo.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -9,15 +9,12 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{Icon, capitalized, icon, moment, page, shown};
-use crate::checkpoint::Restorable as Snapshot;
-use crate::model::{Kind, Verdict, text, units};
+use super::{capitalized, moment, page, shown, undo};
+use crate::model::{Kind, TimelineEntry, Verdict, text, units};
 use crate::state::audit::{Entry, Log, Outcome};
 use crate::state::history::{Filter, Summary};
 
 const PAGE_LENGTH: usize = 50;
-const SNAPSHOTS_UNFOLDED: usize = 3;
-const MOST_FILES: usize = 50;
 const PERIODS: [(&str, &str); 4] =
     [("1h", "Last hour"), ("1d", "Last day"), ("7d", "Last week"), ("30d", "Last month")];
 
@@ -48,11 +45,12 @@ impl Search {
     }
 }
 
+/// `changes` finds a call's entry on the timeline.
 pub fn page(
     search: &Search,
     filter: &Filter,
     Log { mut entries, unreadable }: Log,
-    snapshots: &[Snapshot],
+    changes: impl Fn(&str) -> Option<TimelineEntry>,
 ) -> Markup {
     let (is_new, filters) = (entries.is_empty(), filters(search, &entries));
     entries.retain(|entry| filter.keeps(entry));
@@ -61,7 +59,6 @@ pub fn page(
         main.records {
             h1 { "History" }
             p.faint { "What was held, allowed or denied, and who said so. Calls that pass are not recorded." }
-            @if !snapshots.is_empty() { (undoable(snapshots)) }
             @if unreadable > 0 {
                 p.note.warn {
                     "Skipped " (text::count(unreadable, "line")) " of the log, damaged or from a later release."
@@ -73,14 +70,15 @@ pub fn page(
                     p { "Each request is listed here, with what became of it." }
                 }
             } @else {
-                h2 { "Calls" }
                 (filters)
                 @if entries.is_empty() {
-                    section.blank { h3 { "No call fits these filters" } a.button href="/history" { "Show all" } }
+                    section.blank { h2 { "No call fits these filters" } a.button href="/history" { "Show all" } }
                 } @else {
                     (summary(&Summary::of(&entries)))
                     ol.sheet {
-                        @for each in entries.iter().rev().skip(skipped).take(PAGE_LENGTH) { (entry(each)) }
+                        @for each in entries.iter().rev().skip(skipped).take(PAGE_LENGTH) {
+                            (entry(each, changes(&each.id)))
+                        }
                     }
                     div.buttons {
                         @if search.page > 0 {
@@ -153,13 +151,15 @@ fn summary(summary: &Summary) -> Markup {
     }
 }
 
-fn entry(entry: &Entry) -> Markup {
+fn entry(entry: &Entry, changes: Option<TimelineEntry>) -> Markup {
+    let changes = changes.filter(|changes| !changes.changes.is_empty() || !changes.lost.is_empty());
+    let label = format!("call-{}", entry.id);
     let was_parked = entry.verdict == Verdict::Hold && entry.waited_ms.is_some();
     html! {
         li.entry data-status=(entry.outcome) {
             span.tag { (capitalized(&entry.outcome.to_string())) }
             div {
-                p.title {
+                p.title id=(label) {
                     @if was_parked {
                         a href={ "/requests/" (entry.id) } { (shown(&entry.title)) }
                     } @else {
@@ -182,50 +182,16 @@ fn entry(entry: &Entry) -> Markup {
                             ", after " (units::show_time(Duration::from_millis(waited)))
                         }
                     }
-                }
-            }
-        }
-    }
-}
-
-fn undoable(snapshots: &[Snapshot]) -> Markup {
-    let (older, newest) = snapshots.split_at(snapshots.len().saturating_sub(SNAPSHOTS_UNFOLDED));
-    let list = |snapshots: &[Snapshot]| {
-        html! {
-            ul.sheet { @for each in snapshots.iter().rev() { (snapshot(each)) } }
-        }
-    };
-    html! {
-        h2 { "Can be undone" }
-        (list(newest))
-        @if !older.is_empty() {
-            details { summary { (text::count(older.len(), "older snapshot")) } (list(older)) }
-        }
-    }
-}
-
-fn snapshot(snapshot: &Snapshot) -> Markup {
-    let files = snapshot.files.len();
-    html! {
-        li.item {
-            div {
-                p.title id={ "snapshot-" (snapshot.entry.id) } { (shown(snapshot.entry.title())) }
-                p.meta {
-                    (moment("date", snapshot.entry.at))
-                    span { (shown(&snapshot.entry.project)) }
-                }
-                details {
-                    summary { (snapshot.entry.tally()) @if files > 0 { ", " (units::show_size(snapshot.bytes)) } }
-                    @for tip in &snapshot.tips { p { (shown(tip.of.to_string())) } }
-                    @for path in snapshot.files.iter().take(MOST_FILES) {
-                        p { code { (shown(path.to_string_lossy())) } }
+                    @if let Some(changes) = &changes {
+                        a href={ "/timeline/" (entry.id) } {
+                            @if changes.changes.is_empty() { "See changes" } @else { (changes.tally()) }
+                            @if changes.undone_by.is_some() { ", undone" }
+                        }
                     }
-                    @if files > MOST_FILES { p.faint { "and " (files - MOST_FILES) " more" } }
                 }
-                p.result role="status" tabindex="-1" {}
             }
-            button type="button" data-undo=(snapshot.entry.id) aria-describedby={ "snapshot-" (snapshot.entry.id) } {
-                (icon(Icon::Undo)) "Undo"
+            @if changes.is_some_and(|changes| changes.undone_by.is_none()) {
+                (undo::button(&entry.id, "Undo", &label))
             }
         }
     }

@@ -3,16 +3,21 @@
 mod actions;
 mod call;
 pub mod card;
+pub mod diff;
 pub mod grants;
 pub mod history;
 pub mod inbox;
 pub mod list;
+pub mod losses;
 mod markdown;
 pub mod page;
 mod questions;
+pub mod timeline;
+pub mod undo;
 
 use jiff::Timestamp;
 use maud::{Markup, html};
+use serde::Serialize;
 
 use crate::model::text::{self, capitalized, is_hidden};
 use crate::model::{Kind, Request};
@@ -30,8 +35,8 @@ fn shown(text: impl AsRef<str>) -> Markup {
 }
 
 /// A value for a script to read back exactly. As plain HTML it would lose carriage returns and NULs.
-fn exact(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
+fn exact(value: impl Serialize) -> String {
+    serde_json::json!(value).to_string()
 }
 
 /// A moment that `assets/clock.js` words as `style` says: `since`, `until` or `date`.

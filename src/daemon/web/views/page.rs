@@ -2,16 +2,17 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Icon, capitalized, icon, shown};
+use super::{Icon, capitalized, icon, shown, undo};
 use crate::daemon::web::assets;
 
-const TABS: [(&str, &str); 3] = [("Inbox", "/"), ("History", "/history"), ("Grants", "/grants")];
+const TABS: [(&str, &str); 4] =
+    [("Inbox", "/"), ("Timeline", "/timeline"), ("History", "/history"), ("Grants", "/grants")];
 
 /// `name` titles the page, and picks its tab.
 pub fn frame(name: &str, content: &Markup) -> Markup {
     let head = html! {
         link rel="icon" href="/inbox/assets/idle.svg";
-        @for sheet in ["base", "controls", "inbox", "card", "asks", "records"] {
+        @for sheet in ["base", "controls", "inbox", "card", "asks", "records", "timeline"] {
             link rel="stylesheet" href={ "/inbox/assets/" (sheet) ".css" };
         }
         script type="module" src="/inbox/assets/main.js" {}
@@ -31,7 +32,12 @@ pub fn frame(name: &str, content: &Markup) -> Markup {
                 (icon(Icon::Bell)) span { "Notify me" }
             }
         }
+        section #losses .losses aria-label="Lost work" hidden {
+            header { b {} button.quiet type="button" data-dismiss { "Dismiss all" } }
+            ul {}
+        }
         (content)
+        (undo::dialog())
         div.notices {
             p #toast .toast role="status" {}
             p #offline .offline role="alert" {}

@@ -1,0 +1,85 @@
+//! The button that undoes an entry, and what the dialog then says.
+
+use maud::{Markup, html};
+use serde_json::json;
+
+use super::{Icon, capitalized, exact, icon, shown};
+use crate::checkpoint::Outcome;
+use crate::model::text;
+
+const MOST_DONE: usize = 20;
+const MOST_LEFT: usize = 200;
+
+/// `described_by` is the id of the element that says what would be undone.
+pub fn button(id: &str, label: &str, described_by: &str) -> Markup {
+    html! {
+        button type="button" data-undo=(id) aria-describedby=(described_by) { (icon(Icon::Undo)) (label) }
+    }
+}
+
+/// `assets/undo.js` fills it with an [`outcome`], or with the template.
+pub fn dialog() -> Markup {
+    html! {
+        dialog #undo aria-labelledby="undo-title" {}
+        template #undo-failed {
+            form method="dialog" {
+                h2 #undo-title tabindex="-1" { "The undo did not finish" }
+                p {}
+                div.buttons { button.primary { "Close" } }
+            }
+        }
+    }
+}
+
+/// `was_whole` says that the undo was of all of the entry, and not of some files.
+pub fn outcome(id: &str, outcome: &Outcome, was_whole: bool) -> Markup {
+    let Outcome { restored, replaced, merged, removed, .. } = outcome;
+    let done = [("restored", restored), ("replaced", replaced), ("merged", merged), ("removed", removed)];
+    let left = &outcome.left[..outcome.left.len().min(MOST_LEFT)];
+    // Only what is listed can be forced.
+    let forcible: Vec<&String> =
+        left.iter().filter(|(_, why)| why.yields_to_force()).map(|(path, _)| path).collect();
+    let is_rest = was_whole && forcible.len() == outcome.left.len();
+    let force = json!({"paths": forcible, "force": true, "is_rest": is_rest});
+    html! {
+        form method="dialog" {
+            h2 #undo-title tabindex="-1" { (shown(outcome.to_string())) }
+            @if !left.is_empty() {
+                h3 { "Left alone" }
+                ul.left-alone {
+                    @for (path, why) in left {
+                        li { code { (shown(path)) } p.faint { (shown(capitalized(&why.to_string()))) "." } }
+                    }
+                }
+                @if outcome.left.len() > left.len() {
+                    p.faint { "and " (outcome.left.len() - left.len()) " more" }
+                }
+            }
+            @if done.iter().any(|(_, files)| !files.is_empty()) {
+                @if !left.is_empty() { h3 { "Done" } }
+                ul.done {
+                    @for (verb, files) in done {
+                        @for path in files.iter().take(MOST_DONE) {
+                            li { span.verb { (verb) } code { (shown(path)) } }
+                        }
+                        @if files.len() > MOST_DONE {
+                            li { span.verb { (verb) } span { "and " (files.len() - MOST_DONE) " more" } }
+                        }
+                    }
+                }
+            }
+            @for remark in outcome.remarks.iter().take(MOST_DONE) { p.faint { (shown(remark)) } }
+            @if let Some(own) = &outcome.id {
+                p.faint { "You can take this back " a href={ "/timeline/" (own) } { "on the timeline" } "." }
+            }
+            div.buttons {
+                button.primary { "Close" }
+                @if !forcible.is_empty() {
+                    button.danger type="button" data-undo=(id) data-body=(exact(force)) {
+                        "Replace later work in " (text::count(forcible.len(), "file"))
+                    }
+                }
+            }
+        }
+    }
+}
