@@ -114,9 +114,14 @@ pub async fn undo(
     if asked.paths.iter().any(String::is_empty) || (asked.force && asked.paths.is_empty()) {
         return Err(Refusal::Invalid("name each file that is to be replaced".into()));
     }
-    let undone =
-        timeline::with_entry(&daemon, id, move |timeline, entry| Ok(asked.run(timeline, &entry))).await?;
-    daemon.losses.send_replace(());
+    let losses = daemon.losses.clone();
+    // All of this goes on if the page is closed meanwhile, which the rest of the handler does not.
+    let run = move |timeline: &Timeline, entry| {
+        let undone = asked.run(timeline, &entry);
+        losses.send_replace(());
+        Ok(undone)
+    };
+    let undone = timeline::with_entry(&daemon, id, run).await?;
     Ok(Json(undone.map_err(|error| Refusal::Invalid(format!("{error:#}")))?.into()))
 }
 
