@@ -192,8 +192,7 @@ impl<'a> Scan<'a> {
         // A marker cannot have come without changing the folder.
         let is_regenerable =
             if is_unchanged { workspace::is_named_as_output } else { workspace::is_regenerable };
-        Ok(is_regenerable(path)
-            && (!was_listed || self.store.listing(path)?.is_empty() || workspace::is_ignored(path)))
+        Ok(is_regenerable(path) && (!was_listed || self.store.is_empty(path)? || workspace::is_ignored(path)))
     }
 
     fn record_folder(
@@ -225,25 +224,42 @@ impl<'a> Scan<'a> {
         depth: Depth,
         is_news: bool,
     ) -> Result<()> {
-        let (mut new, listing) = (names.unwrap_or_default(), self.store.listing(folder)?);
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-        let handle = rustix::fs::open(folder, flags, Mode::empty()).ok();
-        let stat =
-            |name: &OsString| rustix::fs::statat(handle.as_ref()?, name, AtFlags::SYMLINK_NOFOLLOW).ok();
-        self.paths_seen += listing.len();
-        let mut due = Vec::new();
-        for Listed { name, stamp, descend } in listing {
-            new.remove(&name);
-            if (descend && depth == Depth::All)
-                || stamp.is_none()
-                || stamp != stat(&name).as_ref().map(Stamp::of)
-            {
-                due.push(name);
-            }
+        let (mut new, mut due) = (names.unwrap_or_default(), Vec::new());
+        let mut unchanged = vec![folder.to_owned()];
+        // This loop is nearly all of a scan that finds nothing, so it allocates nothing for a file.
+        while let Some(current) = unchanged.pop() {
+            let (is_top, mut seen) = (current.as_os_str() == folder.as_os_str(), 0);
+            let handle = rustix::fs::open(
+                &current,
+                OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC,
+                Mode::empty(),
+            );
+            self.store.visit_listing(&current, |Listed { name, stamp, descend }| {
+                let stat = handle
+                    .as_ref()
+                    .ok()
+                    .and_then(|handle| rustix::fs::statat(handle, name, AtFlags::SYMLINK_NOFOLLOW).ok());
+                seen += 1;
+                if is_top {
+                    new.remove(name);
+                }
+                if stamp.is_none() || stamp != stat.as_ref().map(Stamp::of) {
+                    due.push((current.join(name), is_news || !is_top));
+                } else if descend && depth == Depth::All {
+                    let inside = current.join(name);
+                    // A manifest or an ignore rule may have come since.
+                    if workspace::is_named_as_output(&inside) {
+                        due.push((inside, true))
+                    } else {
+                        unchanged.push(inside)
+                    }
+                }
+            })?;
+            self.paths_seen += seen;
         }
-        drop(handle);
         self.paths_seen += new.len();
-        due.into_iter().chain(new).try_for_each(|name| self.visit(&folder.join(name), depth, is_news, false))
+        let new = new.into_iter().map(|name| (folder.join(name), is_news));
+        due.into_iter().chain(new).try_for_each(|(path, is_news)| self.visit(&path, depth, is_news, false))
     }
 }
 

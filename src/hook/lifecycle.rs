@@ -66,6 +66,7 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle, goes_on: bo
         }
         Lifecycle::SessionEnd => {
             open().for_each(|note| close(run, &notes, &note, &Ending::Unknown, false));
+            notes.tidy();
             let cleared = grants::clear(paths, session, |_| true);
             checkpoints::between_turns(run, origin, Boundary::End);
             cleared?;

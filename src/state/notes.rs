@@ -1,5 +1,5 @@
-//! What one run of the hook leaves for the next run about the same call. A session has a folder
-//! only while it has notes, so the events that follow a read-only call find nothing and stop there.
+//! What one run of the hook leaves for the next run about the same call. A read-only call leaves no
+//! note, so the events that follow it find nothing and stop there.
 
 use std::fs;
 use std::path::PathBuf;
@@ -81,9 +81,12 @@ impl Notes {
 
     /// Takes a note away. Of several hooks that try at once, one gets `true`.
     pub fn take(&self, id: &str) -> bool {
-        let taken = fs::remove_file(self.path(id)).is_ok();
+        fs::remove_file(self.path(id)).is_ok()
+    }
+
+    /// Removes the session's folder, if it is empty.
+    pub fn tidy(&self) {
         let _ = fs::remove_dir(&self.folder);
-        taken
     }
 
     /// Takes away a note that was left for nothing but the checkpoint after its call.
@@ -118,5 +121,6 @@ pub fn sweep(paths: &Paths) {
         for note in notes.all().iter().filter(|note| units::between(note.at, now) > KEPT) {
             notes.take(&note.id);
         }
+        notes.tidy();
     }
 }

@@ -27,7 +27,10 @@ const OUTPUT: &str = "build dist target _build .build _site .output coverage htm
     storybook-static test-results playwright-report";
 
 /// Names that only some tools give their output, each with those tools' manifests. Elsewhere `out` has results.
-const OUTPUT_OF: [(&str, &str); 3] = [
+const OUTPUT_OF: [(&str, &str); 6] = [
+    ("bin", "go.mod Makefile obj/project.assets.json"),
+    ("obj", "Makefile obj/project.assets.json"),
+    ("lib", "tsconfig.json"),
     ("out", "package.json CMakeLists.txt build.gradle build.gradle.kts pom.xml"),
     ("vendor", "go.mod composer.json Gemfile"),
     ("deps", "mix.exs"),
@@ -53,8 +56,7 @@ pub fn is_named_as_output(folder: &Path) -> bool {
     let is_dependency =
         |(folder, manifest): &(&str, &str)| name == *folder && package.join(manifest).is_file();
     let special = OUTPUT_OF.iter().find(|(output, _)| *output == name).map(|(_, manifests)| *manifests);
-    let manifests =
-        special.unwrap_or(if words(OUTPUT).any(|output| output == name) { MANIFESTS } else { "" });
+    let manifests = special.unwrap_or(if is_among(name, OUTPUT) { MANIFESTS } else { "" });
     // Python reserves this name for its compiled files.
     let is_output = name == "__pycache__"
         || DEPENDENCIES.iter().any(is_dependency)
@@ -93,6 +95,11 @@ pub fn is_ignored(folder: &Path) -> bool {
     let relative = folder.strip_prefix(top).unwrap_or(folder).as_os_str().as_bytes();
     let found = rules.pattern_matching_relative_path(relative.into(), Some(true), Case::Sensitive);
     found.is_some_and(|found| !found.pattern.is_negative())
+}
+
+/// This is asked of every folder in a scan, and a search rules most names out sooner than splitting would.
+fn is_among(name: &str, list: &str) -> bool {
+    list.contains(name) && words(list).any(|word| word == name)
 }
 
 fn words(list: &str) -> impl Iterator<Item = &str> {

@@ -137,13 +137,19 @@ impl<'a> Review<'a> {
         let Some(after) = change.after.filter(|after| after.kind == Kind::File) else {
             return Some(Damage::Deleted);
         };
-        // An edit that is aimed at a few lines is no revert, wherever it ends up.
-        let trimmed = (!self.record.expected.edits.covers(&change.path)).then_some(Damage::Trimmed);
+        let is_halved = after.size * 2 < before.size;
+        // An edit quotes the lines that it replaces, so short of cutting the file down it is no accident.
+        if before.content == after.content && before.gap.is_none()
+            || (!is_halved && self.record.expected.edits.covers(&change.path))
+        {
+            return None;
+        }
         match self.text(Some(*before)).zip(self.text(Some(after))) {
-            Some((before, after)) if text::is_gutted(&before, &after) => Some(Damage::Gutted),
-            Some((before, after)) => trimmed.filter(|_| text::has_lost_words(&before, &after)),
-            None if after.size * 2 < before.size => Some(Damage::Gutted),
-            None => trimmed.filter(|_| before.content != after.content),
+            Some((before, after)) => match text::Survival::of(&before, &after) {
+                survival if survival.is_gutted(is_halved) => Some(Damage::Gutted),
+                survival => (!survival.is_whole()).then_some(Damage::Trimmed),
+            },
+            None => Some(if is_halved { Damage::Gutted } else { Damage::Trimmed }),
         }
     }
 

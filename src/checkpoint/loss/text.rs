@@ -1,25 +1,43 @@
 //! Measures of how much of a text is left. None of them counts white space, so formatting loses nothing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
-/// Most of it is gone and it has shrunk to match, or next to nothing of it is left.
-pub fn is_gutted(before: &str, after: &str) -> bool {
-    let (had, left) = surviving_words(before, after);
-    (left * 2 < had && after.len() * 2 < before.len()) || (left * 5 <= had && had >= 3)
+/// How many words a text had, and how many of those a later version has too.
+pub struct Survival {
+    had: usize,
+    left: usize,
 }
 
-pub fn has_lost_words(before: &str, after: &str) -> bool {
-    let (had, left) = surviving_words(before, after);
-    left < had
-}
+impl Survival {
+    pub fn of(before: &str, after: &str) -> Self {
+        // Most edits are small, so only the lines between the first difference and the last are compared.
+        let (mut old, mut new) = (
+            before.split_inclusive('\n').collect::<VecDeque<_>>(),
+            after.split_inclusive('\n').collect::<VecDeque<_>>(),
+        );
+        while old.front().is_some() && old.front() == new.front() {
+            (_, _) = (old.pop_front(), new.pop_front());
+        }
+        while old.back().is_some() && old.back() == new.back() {
+            (_, _) = (old.pop_back(), new.pop_back());
+        }
+        let mut gone: HashMap<&str, usize> = HashMap::new();
+        old.into_iter().flat_map(words).for_each(|word| *gone.entry(word).or_default() += 1);
+        for word in new.into_iter().flat_map(words) {
+            gone.entry(word).and_modify(|count| *count = count.saturating_sub(1));
+        }
+        let had = words(before).count();
+        Self { had, left: had - gone.values().sum::<usize>() }
+    }
 
-/// How many words `before` has, and how many of those `after` has too.
-fn surviving_words(before: &str, after: &str) -> (usize, usize) {
-    let mut remaining: HashMap<&str, usize> = HashMap::new();
-    words(after).for_each(|word| *remaining.entry(word).or_default() += 1);
-    let survives =
-        |word: &&str| remaining.get_mut(*word).filter(|count| **count > 0).map(|count| *count -= 1).is_some();
-    (words(before).count(), words(before).filter(survives).count())
+    pub fn is_whole(&self) -> bool {
+        self.left == self.had
+    }
+
+    /// Most of it is gone and it has shrunk to match, or next to nothing of it is left.
+    pub fn is_gutted(&self, is_halved: bool) -> bool {
+        (is_halved && self.left * 2 < self.had) || (self.left * 5 <= self.had && self.had >= 3)
+    }
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -40,6 +58,10 @@ pub fn mostly_survive(lines: &HashSet<String>, elsewhere: &HashSet<String>) -> b
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn is_gutted(before: &str, after: &str) -> bool {
+        Survival::of(before, after).is_gutted(after.len() * 2 < before.len())
+    }
 
     #[test]
     fn edits_and_formatting_are_not_gutting() {

@@ -1,7 +1,8 @@
 //! The latest checkpoint: what was at each path when it was last looked at.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -26,8 +27,8 @@ pub struct Known {
 }
 
 /// As much of a folder's entry as it takes to see that nothing has changed.
-pub struct Listed {
-    pub name: OsString,
+pub struct Listed<'a> {
+    pub name: &'a OsStr,
     pub stamp: Option<Stamp>,
     /// A folder whose files can change while its stamp does not.
     pub descend: bool,
@@ -64,12 +65,24 @@ impl Store {
         Ok(self.known(path)?.map(|known| known.node))
     }
 
-    /// What is directly in `folder`, in the order of the names.
-    pub fn listing(&self, folder: &Path) -> Result<Vec<Listed>> {
-        self.all("SELECT name, stamp, descend FROM files WHERE folder = ?", [bytes(folder)], |row| {
-            let (name, stamp) = (path(row, 0)?.into(), row.get::<_, Option<_>>(1)?.map(Stamp));
-            Ok(Listed { name, stamp, descend: row.get(2)? })
-        })
+    /// Visits what is directly in `folder`, in the order of the names.
+    pub fn visit_listing(&self, folder: &Path, mut visit: impl FnMut(Listed)) -> Result<()> {
+        let mut statement =
+            self.db.prepare_cached("SELECT name, stamp, descend FROM files WHERE folder = ?")?;
+        let mut rows = statement.query([bytes(folder)])?;
+        while let Some(row) = rows.next()? {
+            let (name, stamp) = (row.get_ref(0)?.as_blob()?, row.get_ref(1)?.as_i64_or_null()?);
+            visit(Listed {
+                name: OsStr::from_bytes(name),
+                stamp: stamp.map(Stamp),
+                descend: row.get_ref(2)?.as_i64()? != 0,
+            });
+        }
+        Ok(())
+    }
+
+    pub fn is_empty(&self, folder: &Path) -> Result<bool> {
+        Ok(self.one("SELECT 1 FROM files WHERE folder = ?", [bytes(folder)], |_| Ok(()))?.is_none())
     }
 
     /// All that is under `folder`, at any depth.
