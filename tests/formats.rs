@@ -91,12 +91,21 @@ fn the_inbox_keeps_its_token_and_the_channel_and_the_reviewer_go_on() {
 #[test]
 fn the_first_format_of_checkpoints_still_opens() {
     let world = World::new();
-    world.write(world.state.join("checkpoints.db"), fs::read(test_file("fixtures/v2/checkpoints.db")).unwrap());
+    world.write(
+        world.state.join("checkpoints.db"),
+        fs::read(test_file("fixtures/v2/checkpoints.db")).unwrap(),
+    );
     let entries = world.list(&["timeline", "--session", "s1"]);
-    assert_eq!([&entries[0]["call"], &entries[0]["lost"]], [&json!("make clean"), &json!(["notes/long.txt", "notes/todo.md"])]);
+    assert_eq!(
+        [&entries[0]["call"], &entries[0]["lost"]],
+        [&json!("make clean"), &json!(["notes/long.txt", "notes/todo.md"])]
+    );
     let (id, copy) = (text(&entries[0]["id"]), world.home.join("copy"));
     assert_has(&world.ok(&["diff", &id]), "-- ship");
     world.ok(&["undo", &id, "--to", copy.to_str().unwrap()]);
     assert_eq!(world.read(copy.join("notes/link")), "- ship\n");
-    assert_eq!(world.read(copy.join("notes/long.txt")), (1..=20_000).map(|line| format!("{line}\n")).collect::<String>());
+    assert_eq!(
+        world.read(copy.join("notes/long.txt")),
+        (1..=20_000).map(|line| format!("{line}\n")).collect::<String>()
+    );
 }

@@ -29,11 +29,13 @@ pub struct Calls<'a> {
     pub notices: Vec<Notice>,
     /// The calls that have been closed for want of any word from the host.
     pub closed: Vec<Record>,
+    /// The notices will reach the agent, as they do from a hook.
+    can_tell: bool,
 }
 
 impl<'a> Calls<'a> {
     pub fn new(store: &'a Store, watcher: Watcher<'a>) -> Self {
-        Self { store, watcher, notices: Vec::new(), closed: Vec::new() }
+        Self { store, watcher, notices: Vec::new(), closed: Vec::new(), can_tell: true }
     }
 
     /// The checkpoint before a call. It is also the one after the agent's last call, if that is still open.
@@ -114,8 +116,10 @@ impl<'a> Calls<'a> {
         self.record_vanished()
     }
 
-    /// Brings the timeline up to this moment, for a person who wants to see or undo it. No call ends.
-    pub fn catch_up(&mut self, project: Option<&Path>) -> Result<()> {
+    /// Brings the timeline up to this moment, for a person who wants to see or undo it. No call ends, and
+    /// its notice is still given when it does.
+    pub fn catch_up(mut self, project: Option<&Path>) -> Result<()> {
+        self.can_tell = false;
         for call in self.store.open_calls()? {
             areas::checkpoint(self.store, &call.project, &call.areas, Urgency::Idle, self.watcher)?;
             self.review(&call)?;
@@ -201,12 +205,12 @@ impl<'a> Calls<'a> {
         let changes = coalesce(steps.clone());
         let (losses, foreign) = (loss::find(store, call, &changes)?, loss::foreign(store, call, &changes)?);
         let notice = Notice::of(store, &entry, &changes, &losses)?;
-        let is_precious = !losses.is_empty();
+        let (is_precious, is_told) = (!losses.is_empty(), notice.is_some() && self.can_tell);
         let record = Record {
             stranded: losses.tips,
             has_staged: has_staged(store, &changes),
             expected: call.expected.clone(),
-            is_reported: entry.record.is_reported || notice.is_some(),
+            reported_until: if is_told { git::span(&changes).1 } else { entry.record.reported_until },
             ..entry.record.clone()
         };
         if is_precious || notice.is_some() || !foreign.is_empty() || record.has_staged {
@@ -244,7 +248,7 @@ fn disown(store: &Store, call: &Record, changes: &[Change]) -> Result<()> {
         store.unlink(&call.id, change.seq)?;
         match store.entries_of(change.seq)?.as_slice() {
             [] => recorder.add_between(change.seq, change.after.is_none())?,
-            [(only, _)] => store
+            [only] => store
                 .entry(only)?
                 .iter()
                 .try_for_each(|only| store.link(&only.record, change.seq, Claim::Sole))?,

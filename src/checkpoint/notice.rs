@@ -1,14 +1,12 @@
 //! What the person and the model are told when work vanishes that nobody agreed to lose.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::database;
 use super::loss::Losses;
 use super::node::Change;
 use super::store::{Entry, Store};
-use crate::model::record::Progress;
+use crate::model::record::{Progress, Record};
 use crate::model::text;
 
 const MOST_NAMED: usize = 3;
@@ -35,18 +33,21 @@ impl Notice {
         changes: &[Change],
         losses: &Losses,
     ) -> Result<Option<Self>> {
-        let record = &entry.record;
+        let (record, is_untold) = (&entry.record, entry.record.reported_until == 0);
         let (mut kept, mut gone, mut is_first) = (Vec::new(), Vec::new(), false);
+        let is_unreported = |change: &&Change| change.last_seq > record.reported_until;
+        let lost = changes.iter().filter(|change| losses.paths.binary_search(&change.path).is_ok());
         for change in
-            changes.iter().filter(|change| !change.lost && losses.paths.binary_search(&change.path).is_ok())
+            lost.filter(is_unreported).filter(|change| !record.expected.approved.covers(&change.path))
         {
-            let entries = store.entries_of(change.seq)?;
-            if record.expected.approved.covers(&change.path)
-                || is_approved_elsewhere(store, &entries, &change.path)?
-            {
+            let others = others(store, record, change)?;
+            // Another agent's approved `rm` is no news, though it ran during this call.
+            if others.iter().any(|other| {
+                other.expected.approved.covers(&change.path) || other.expected.own.covers(&change.path)
+            }) {
                 continue;
             }
-            is_first |= !entries.iter().any(|(_, is_reported)| *is_reported);
+            is_first |= others.iter().all(|other| other.reported_until < change.last_seq);
             match change.before.and_then(|before| before.gap).filter(|_| !change.is_of_folder()) {
                 Some(gap) => gone.push(format!("{} ({gap})", record.show(&change.path))),
                 None => kept.push(record.show(&database::main_file(&change.path))),
@@ -54,7 +55,8 @@ impl Notice {
         }
         kept.dedup();
         let is_new = |tip: &&_| {
-            !record.stranded.contains(tip) && !record.expected.approved_commits.contains(&tip.commit)
+            (is_untold || !record.stranded.contains(tip))
+                && !record.expected.approved_commits.contains(&tip.commit)
         };
         let tips: Vec<String> = losses.tips.iter().filter(is_new).map(|tip| tip.of.to_string()).collect();
         is_first |= !tips.is_empty();
@@ -62,7 +64,7 @@ impl Notice {
 
         let call = text::one_line(&record.call, LONGEST_CALL);
         let (what, is_first) =
-            match record.expected.unheld.as_ref().filter(|_| !record.is_reported && !changes.is_empty()) {
+            match record.expected.unheld.as_ref().filter(|_| is_untold && !changes.is_empty()) {
                 Some(title) if kept.is_empty() && gone.is_empty() => (
                     format!(
                         "`{call}` ran without waiting, as it can be undone: {}.",
@@ -98,18 +100,15 @@ impl Notice {
     }
 }
 
-/// Another agent's approved `rm` is no news, though it ran during this call. One that still waits in its
-/// dialog has not been approved.
-fn is_approved_elsewhere(store: &Store, entries: &[(String, bool)], path: &Path) -> Result<bool> {
-    if entries.len() < 2 {
-        return Ok(false);
+/// The other calls that were running when the change happened. One that still waits in its dialog was not.
+fn others(store: &Store, record: &Record, change: &Change) -> Result<Vec<Record>> {
+    let mut others = Vec::new();
+    for id in store.entries_of(change.seq)?.iter().filter(|id| **id != record.id) {
+        let is_waiting =
+            store.open_calls()?.iter().any(|call| call.id == *id && call.progress == Progress::Waiting);
+        others.extend(store.entry(id)?.filter(|_| !is_waiting).map(|entry| entry.record));
     }
-    let open = store.open_calls()?;
-    let is_waiting = |id: &str| open.iter().any(|call| call.id == id && call.progress == Progress::Waiting);
-    let others = entries.iter().filter(|(id, _)| !is_waiting(id)).map(|(id, _)| store.entry(id));
-    let others = others.collect::<Result<Vec<_>>>()?;
-    let mut expected = others.iter().flatten().map(|other| &other.record.expected);
-    Ok(expected.any(|expected| expected.approved.covers(path) || expected.own.covers(path)))
+    Ok(others)
 }
 
 fn some(names: &[String]) -> String {

@@ -173,7 +173,7 @@ pub(super) fn undo(case: &Case) -> Option<Undo> {
         None => Some(format!("the rest of {}, which is too wide for a project", record.project.display())),
     };
     let size =
-        (coverage.bytes > 0).then(|| format!(" ({})", units::show_size(coverage.bytes))).unwrap_or_default();
+        if coverage.bytes > 0 { format!(" ({})", units::show_size(coverage.bytes)) } else { String::new() };
     let kept = format!("a checkpoint keeps {}{size}", doomed.tally(coverage.files));
     match beyond {
         _ if !coverage.gaps.is_empty() => no(format!("no checkpoint has {}", coverage.gaps)),

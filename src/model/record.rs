@@ -31,8 +31,8 @@ pub struct Record {
     pub is_early: bool,
     /// What is staged in git has changed.
     pub has_staged: bool,
-    /// The person has been told of it.
-    pub is_reported: bool,
+    /// The seq of the last change when a hook told of its losses, or 0.
+    pub reported_until: i64,
     /// For an undo, the entries that it took back whole.
     pub undoes: Vec<String>,
 }

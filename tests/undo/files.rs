@@ -40,6 +40,16 @@ fn a_move_is_undone_at_both_ends_and_the_undo_can_be_undone() {
 }
 
 #[test]
+fn a_loss_that_was_mended_by_hand_names_no_undo() {
+    let world = World::new();
+    unseen(&world, "rm notes/todo.md");
+    world.write("notes/todo.md", "- ship\n");
+    assert_has(&world.ok(&["undo", "--last"]), "Nothing to restore");
+    let entry = &world.list(&["timeline", "--session", "session-1"])[0];
+    assert_eq!([&entry["undone_by"], &entry["notice"]], [&Value::Null; 2]);
+}
+
+#[test]
 fn later_work_is_merged_where_it_can_be_and_else_named_while_the_rest_is_restored() {
     let world = World::new();
     world.write("plan.md", numbered(20, "step"));

@@ -18,7 +18,11 @@ fn project() -> World {
 #[test]
 fn the_person_and_the_model_hear_of_a_loss_with_the_command_that_undoes_it() {
     let world = World::new();
-    let reply = unseen(&world, "rm -r notes");
+    // Looking at the timeline while the call runs does not use its notice up.
+    let (_, reply) = world.around(&world.bash(UNREADABLE), || {
+        world.sh("rm -r notes");
+        world.ok(&["timeline"]);
+    });
     let entry = world.list(&["timeline"]).remove(0);
     let undo = format!("`holdpoint undo {}`", text(&entry["id"]));
     let told =

@@ -177,11 +177,9 @@ impl Store {
         Ok(())
     }
 
-    /// The entries that a change happened during, each with whether it counted as lost there.
-    pub fn entries_of(&self, change: i64) -> Result<Vec<(String, bool)>> {
-        self.all("SELECT entry, lost FROM during WHERE change = ?", [change], |row| {
-            Ok((row.get(0)?, row.get(1)?))
-        })
+    /// The ids of the entries that a change happened during.
+    pub fn entries_of(&self, change: i64) -> Result<Vec<String>> {
+        self.all("SELECT entry FROM during WHERE change = ?", [change], |row| row.get(0))
     }
 
     /// What was at `path` just before the change with this seq.

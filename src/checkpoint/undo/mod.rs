@@ -153,8 +153,9 @@ fn finish(
     has_replaced_work: bool,
 ) -> Result<Option<String>> {
     store.close_call(&record.id)?;
+    let own = store.entry(&record.id)?;
     for entry in entries.iter().filter(|entry| record.undoes.contains(&entry.record.id)) {
-        let undone_by = entry.undone_by.clone().or(Some(record.id.clone()));
+        let undone_by = entry.undone_by.clone().or(own.is_some().then(|| record.id.clone()));
         store.update_entry(&Entry { undone_by, notice: None, ..entry.clone() })?;
         // Undoing an undo brings back what that took back.
         for id in &entry.record.undoes {
@@ -164,7 +165,7 @@ fn finish(
                 .try_for_each(|entry| store.update_entry(&Entry { undone_by: None, ..entry }))?;
         }
     }
-    let Some(own) = store.entry(&record.id)? else { return Ok(None) };
+    let Some(own) = own else { return Ok(None) };
     let record = Record { expected: Expected::default(), ..record };
     store.update_entry(&Entry { record, is_precious: has_replaced_work, ..own.clone() })?;
     Ok(Some(own.record.id))

@@ -106,8 +106,8 @@ impl<'c> Repository<'c> {
             let now = store.node(&steps[0].path)?;
             // Another agent's commit in another worktree must not be taken for this call's.
             let is_own = steps[0].claim == Claim::Sole || now.is_none();
-            if !is_same(now, steps[0].before) && !(is_own && steps.len() == 1 && is_same(now, steps[0].after))
-            {
+            let is_untouched = is_own && steps.len() == 1 && is_same(now, steps[0].after);
+            if !is_untouched && !is_same(now, steps[0].before) {
                 return Ok(false);
             }
         }
