@@ -53,6 +53,43 @@ fn a_file_teaches_a_tool_however_it_was_saved_and_whoever_owns_it() {
 }
 
 #[test]
+fn a_hold_names_the_file_that_it_comes_from() {
+    for (path, name) in
+        [(USERS, "your tools/acme.toml"), (PROJECTS, "the project's .holdpoint/tools/acme.toml")]
+    {
+        let world = World::new();
+        world.write(path, acme());
+        assert_has(&text(&world.json(&["check", "acme disk rm d1"])["effects"][0]["detail"]), name);
+    }
+}
+
+#[test]
+fn an_option_before_a_wrappers_subcommand_does_not_hide_its_command() {
+    let world = World::new();
+    world.write(USERS, acme());
+    for command in [
+        "acme --server eu-1 ssh web1 rm -r /srv/uploads",
+        "acme ssh --server eu-1 web1 rm -r /srv/uploads",
+        "acme --host eu-1 ssh web1 rm -r /srv/uploads",
+        "acme --unlisted x time slowly -- rm -r notes",
+    ] {
+        assert_eq!(world.json(&["check", command])["effects"][0]["id"], "fs.delete", "{command}");
+    }
+}
+
+#[test]
+fn doctor_refuses_unless_local_without_a_target() {
+    let (world, fault) = (World::new(), "line 1: `unless_local` needs a `target`");
+    let entry =
+        "[[command]]\nsubcommand = 'retire'\nunless_local = true\neffect = 'infra.delete'\nreason = 'gone'";
+    // The built-in file has a target for this one.
+    world.write("../.holdpoint/tools/aws.toml", entry);
+    assert!(!doctor(&world).contains(fault));
+    world.write(USERS, entry);
+    assert_has(&doctor(&world), fault);
+}
+
+#[test]
 fn only_the_users_file_can_lift_a_hold() {
     for (path, expected) in [(USERS, "pass"), (PROJECTS, "ask")] {
         let world = World::new();

@@ -11,8 +11,8 @@ const LITTER: &str = "*.pyc *.pyo *.o *.class *.tsbuildinfo *.gcda *.gcno *.prof
     *.log *.snap.new nohup.out .coverage .coverage.* .eslintcache .DS_Store Thumbs.db CMakeCache.txt";
 
 /// Folders whose names no person would pick.
-const CACHES: &str =
-    "__pycache__ .pytest_cache .mypy_cache .ruff_cache *.egg-info .ipynb_checkpoints CMakeFiles";
+const CACHES: &str = "__pycache__ .pytest_cache .mypy_cache .ruff_cache *.egg-info .ipynb_checkpoints CMakeFiles \
+    htmlcov lcov-report .nyc_output playwright-report storybook-static";
 
 /// What a folder of dependencies or of build output is usually called. A name is no evidence, so these
 /// count only where nothing can be looked at.

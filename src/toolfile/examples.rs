@@ -37,6 +37,11 @@ impl ToolFile {
             let line = text::position(source, entry.span().start).0;
             let entry = entry.get_ref();
             checked.first_excuse = checked.first_excuse.or(entry.is_excuse().then_some(line));
+            if extends_builtin && entry.unless_local && entry.target.is_empty() && self.target.is_empty() {
+                checked.faults.push(format!(
+                    "line {line}: `unless_local` needs a `target`, the arguments that say where a command is aimed"
+                ));
+            }
             checked.add(line, [&entry.examples, &entry.not], |example, is_hit| {
                 Example::parse(example, program, &self)?.check(source, &self, entry, is_hit)
             });

@@ -189,13 +189,14 @@ impl<'a> Match<'a> {
 
     fn harm(&self, id: EffectId) -> Harm {
         let Input { program, args, .. } = self.invocation.input;
-        let Entry { title, reason, .. } = self.invocation.entry;
+        let Entry { title, reason, origin, .. } = self.invocation.entry;
         let (verb, target) = match title {
             Some(title) => (title.verb.as_str(), title.target(&self.invocation, &self.found)),
             None => ("Run", [&[program.to_owned()], args].concat().join(" ")),
         };
         let target = if target.is_empty() { format!("what {program} manages") } else { target };
-        Harm { id, verb: verb.to_owned(), target, reason: reason.clone() }
+        let reason = origin.as_ref().map_or_else(|| reason.clone(), |file| format!("{reason} (from {file})"));
+        Harm { id, verb: verb.to_owned(), target, reason }
     }
 
     fn sql(&self, sql: &SqlArguments) -> Sql {

@@ -50,6 +50,8 @@ pub struct Entry {
     pub with_all: List<Word>,
     pub without: List<Word>,
     pub only_in_production: bool,
+    /// Like `only_in_production`, but only these arguments and the host can say so.
+    pub production_target: List<Argument>,
     pub unless_local: bool,
     /// In place of the tool's own.
     pub target: List<Argument>,
@@ -67,6 +69,10 @@ pub struct Entry {
     pub reason: String,
     pub examples: List<String>,
     pub not: List<String>,
+
+    /// The file that it is from, in words for a person, unless it is built in.
+    #[serde(skip)]
+    pub origin: Option<String>,
 }
 
 /// Where a database client is given its statements, besides its input, and where it runs them.
@@ -138,6 +144,11 @@ impl ToolFile {
         entries.filter(move |entry| entry.programs.is_empty() || entry.programs.has(program))
     }
 
+    pub(super) fn with_origin(mut self, origin: &str) -> Self {
+        self.commands.iter_mut().for_each(|entry| entry.get_mut().origin = Some(origin.to_owned()));
+        self
+    }
+
     /// Adds what `later` says. The entries that are here already come first.
     pub(super) fn extend(&mut self, later: Self) {
         self.options_with_value.0.extend(later.options_with_value.0);
@@ -183,7 +194,10 @@ impl Entry {
     /// Every argument that it refers to.
     pub fn arguments(&self) -> impl Iterator<Item = &Argument> {
         let sql = self.sql.iter().flat_map(|sql| [&sql.text, &sql.files, &sql.database, &sql.host]);
-        [&self.target, &self.deletes, &self.overwrites].into_iter().chain(sql).flat_map(|list| list.iter())
+        [&self.target, &self.production_target, &self.deletes, &self.overwrites]
+            .into_iter()
+            .chain(sql)
+            .flat_map(|list| list.iter())
     }
 }
 

@@ -135,6 +135,7 @@ impl<'a> Invocation<'a> {
             && with_all.words().all(may_have)
             && !without.words().any(must_have)
             && (!only_in_production || self.mentions_production())
+            && (self.entry.production_target.is_empty() || self.is_aimed_at_production(found))
             && !(*unless_local && self.is_local(found))
     }
 

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, anyhow};
 
 use super::format::ToolFile;
+use super::{FOLDER, PROJECT_FOLDER};
 
 // `fn builtin(program: &str) -> Option<&'static str>`, which `build.rs` writes.
 include!(concat!(env!("OUT_DIR"), "/builtin.rs"));
@@ -69,9 +70,14 @@ impl Library {
     fn gather(&self, program: &str) -> Tool {
         let mut failure = None;
         let [user, project] = [Owner::User, Owner::Project].map(|owner| {
+            let origin = || match owner {
+                Owner::User => format!("your {FOLDER}/{program}.toml"),
+                Owner::Project => format!("the project's {PROJECT_FOLDER}/{FOLDER}/{program}.toml"),
+            };
             (self.load)(owner, program)
                 .map_err(|error| failure = Some(format!("{error:#}")))
                 .unwrap_or_default()
+                .map(|file| file.with_origin(&origin()))
         });
         let mut trusted = user.unwrap_or_default();
         trusted.extend(built_in(program));

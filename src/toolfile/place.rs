@@ -32,6 +32,12 @@ impl Invocation<'_> {
         variables.chain(self.input.args).chain(place).any(|word| is_production(word))
     }
 
+    /// Whether the host or the entry's `production_target` says production. An image's tag does not.
+    pub fn is_aimed_at_production(&self, found: &Found) -> bool {
+        let place = self.input.remote.map(|remote| remote.name.as_str());
+        self.values(&self.entry.production_target, found).into_iter().chain(place).any(is_production)
+    }
+
     /// Whether every target that the command names is this machine, and nothing says production.
     pub fn is_local(&self, found: &Found) -> bool {
         let arguments = if self.entry.target.is_empty() { &self.file.target } else { &self.entry.target };

@@ -8,7 +8,8 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::format::{List, OptionName, ToolFile, Word};
+use super::argument::Argument;
+use super::format::{Entry, List, OptionName, ToolFile, Word};
 use super::library::Library;
 use super::subcommand::Subcommand;
 use crate::shell::{Args, Command, Inner, Location, Reach, Remote, Unwrapped, among, matches};
@@ -123,11 +124,26 @@ impl Wrapper {
     fn arguments<'a>(&self, file: &ToolFile, command: &'a Command) -> Option<(Args<'a>, &'a [String])> {
         let lists =
             [&file.options_with_value, &self.options_with_value, &self.script_options, &self.folder_options];
-        let valued = self.is_for(command.program()).then(|| lists.map(List::joined).join(" "))?;
+        let listed = self.is_for(command.program()).then(|| lists.map(List::joined).join(" "))?;
+        let targets = file.target.iter().filter_map(Argument::option);
+        let valued = targets.chain([&*listed]).collect::<Vec<_>>().join(" ");
+        // After the subcommand, another entry's option may mean something else, as `docker exec -t` does.
+        let of_entries =
+            file.entries(command.program()).flat_map(Entry::arguments).filter_map(Argument::option);
+        let global =
+            of_entries.chain(file.name_options.words()).chain([&*valued]).collect::<Vec<_>>().join(" ");
+        let is_marked = !self.command_after.is_empty();
         let mut sides = command.args().splitn(2, |word| self.command_after.has(word));
         let own = sides.next()?;
         let after_subcommand = |words: &[String]| {
-            let (mut args, mut rest) = Args::leading(own, &valued);
+            let (mut args, mut rest) = Args::leading(own, if words.is_empty() { &valued } else { &global });
+            // Where a word marks the command's start, an option that is not listed cannot hide the subcommand.
+            while let ([word, after @ ..], [wanted, ..]) = (rest, words)
+                && is_marked
+                && !wanted.split('|').any(|name| matches(name, word))
+            {
+                rest = args.take_options(after, &global);
+            }
             for wanted in words {
                 let (word, after) = rest.split_first()?;
                 wanted.split('|').find(|name| matches(name, word))?;
@@ -139,7 +155,6 @@ impl Wrapper {
             [] => after_subcommand(&[]),
             subcommands => subcommands.iter().map(Subcommand::words).find_map(after_subcommand),
         }?;
-        let is_marked = !self.command_after.is_empty();
         // Before its operand, `--` only ends the options; after some, it starts the command.
         while let [operand, after @ ..] = rest
             && (is_marked || args.operands.len() < self.own_operands)

@@ -75,6 +75,8 @@ pub enum GitOperation {
         diff: Diff,
     },
     ApplyPatch(String),
+    /// Takes the changes that a patch has out of the work tree.
+    RevertPatch(String),
 
     /// Gives the current commit another branch.
     CreateBranch(String),

@@ -55,6 +55,8 @@ pub enum Operation {
         paths: Vec<String>,
         archive: String,
     },
+    /// Takes a file or a folder out of an archive, over whatever is at this path.
+    Unpack(String),
     /// Brings a file called `name` from another machine to a file or into a folder.
     Receive {
         name: String,

@@ -76,22 +76,34 @@ pub enum GitChange {
     ApplyPatch {
         file: PathBuf,
     },
+    RevertPatch {
+        file: PathBuf,
+    },
 }
 
 /// The files that git's pathspecs select. Each is a file, a folder, or a pattern whose `*` matches `/` too.
 #[derive(Clone)]
-pub struct Scope(pub Vec<PathBuf>);
+pub struct Scope {
+    pub paths: Vec<PathBuf>,
+    /// What is sure to be left out, as by `:!src`.
+    pub excluded: Vec<PathBuf>,
+}
 
 impl Scope {
     pub fn whole(root: &Path) -> Self {
-        Self(vec![root.to_owned()])
+        Self { paths: vec![root.to_owned()], excluded: Vec::new() }
     }
 
     pub fn contains(&self, file: &Path) -> bool {
         let fits = |pattern: &str| file.ancestors().any(|path| matches(pattern, &path.to_string_lossy()));
-        self.0
-            .iter()
-            .any(|path| file.starts_with(path) || path.to_str().is_some_and(|p| is_pattern(p) && fits(p)))
+        let excludes = |path: &PathBuf| {
+            file.starts_with(path) || matches(&path.to_string_lossy(), &file.to_string_lossy())
+        };
+        !self.excluded.iter().any(excludes)
+            && self
+                .paths
+                .iter()
+                .any(|path| file.starts_with(path) || path.to_str().is_some_and(|p| is_pattern(p) && fits(p)))
     }
 
     /// Paths with no pattern in them that hold all of the scope, and none above `root`.
@@ -100,7 +112,7 @@ impl Scope {
             let names = path.strip_prefix(root).unwrap_or(path).iter();
             root.iter().chain(names.take_while(|name| !is_pattern(&name.to_string_lossy()))).collect()
         };
-        self.0.iter().map(bound).collect()
+        self.paths.iter().map(bound).collect()
     }
 }
 

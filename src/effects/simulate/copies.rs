@@ -161,6 +161,9 @@ impl<'a> Copies<'a> {
             (Git::ApplyPatch { file }, File(path)) if path == file => {
                 Fate::copied([File(self.version.path.to_owned())], Yes)
             }
+            (Git::RevertPatch { file }, File(path)) if path == self.version.path => {
+                Fate::destroyed(self.holds(&File(file.clone())))
+            }
             (_, File(path) | Index(path) | Tracked(path)) if !scope.contains(path) => Fate::UNTOUCHED,
             (Git::Clean { untracked, ignored, spared, excluded }, File(path)) => {
                 let is_spared =

@@ -68,6 +68,7 @@ pub fn apply(sim: &mut Simulation, operation: Operation) -> Option<Fetched> {
             transfer::transfer(sim, &sources, &destination, how)
         }
         Operation::Archive { paths, archive } => transfer::archive(sim, &paths, &archive),
+        Operation::Unpack(path) => transfer::unpack(sim, &path),
         Operation::Receive { name, destination } => transfer::receive(sim, &name, &destination),
         Operation::Link { source, destination, how } => transfer::link(sim, &source, &destination, how),
         Operation::Chmod { path, recursive, change } => files::chmod(sim, &path, recursive, change),

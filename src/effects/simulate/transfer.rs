@@ -9,7 +9,7 @@ use super::disposable::{holds_nothing, is_disposable};
 use super::overlay::Origin;
 use super::simulation::Simulation;
 use super::targets::{self, Resolve, Target};
-use super::{files, flow};
+use super::{files, flow, loss};
 use crate::effects::harm::{Doubt, Harm, Loss, Touch};
 use crate::effects::names;
 use crate::effects::operation::{Link, Transfer, WriteMode};
@@ -179,6 +179,21 @@ pub fn archive(sim: &mut Simulation, words: &[String], archive: &str) {
             let to = archive.join(names::of(&from));
             sim.record(Change::Copy { from, to, replaced: BTreeSet::new(), moves: false }, is_exact);
         }
+    }
+}
+
+/// What an archive has in a folder is not known, so any file there may give way.
+pub fn unpack(sim: &mut Simulation, word: &str) {
+    for target in files::write_targets(sim, word) {
+        if let Target::Local { path, .. } = &target
+            && sim.view().may_be(path, |kind| kind == FileKind::Folder)
+        {
+            let (folder, change) = (std::slice::from_ref(path), Change::Overwrite(path.clone()));
+            let loss = loss::of(sim, folder, &change);
+            files::found_loss(sim, Touch::Overwrite, folder, folder, loss);
+            sim.record(change, false);
+        }
+        files::write_target(sim, target, true, false);
     }
 }
 

@@ -1,10 +1,10 @@
-//! Programs that copy, move, link, mirror and unpack.
+//! Programs that copy, move, link and mirror.
 
 use std::path::Path;
 
 use super::builder::{Builder, owned};
 use crate::effects::names;
-use crate::effects::operation::{Data, Link, Operation, Sink, Transfer};
+use crate::effects::operation::{Data, Link, Operation, Transfer};
 use crate::model::EffectId;
 use crate::model::address::host;
 use crate::shell::{Args, among, file_name};
@@ -18,19 +18,6 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
     match program {
         "cp" | "mv" | "install" | "ln" => copy(out, program, words),
         "rsync" | "scp" => mirror(out, program, words),
-        "tar" | "bsdtar" => tar(out, words),
-        "zip" => {
-            let args = Args::parse(words, "-P");
-            let files = words.iter().take_while(|word| *word != "-x").filter(|word| !word.starts_with('-'));
-            let files: Vec<&str> = files.skip(1).map(String::as_str).collect();
-            pack(
-                out,
-                args.first(),
-                &files,
-                args.has("-r") && args.options.iter().all(|(name, _)| among("-r -q -9", name)),
-            );
-        }
-        "unzip" => Args::parse(words, "-d").values("-d").for_each(|folder| out.edit(folder)),
         _ => return false,
     }
     true
@@ -136,50 +123,5 @@ fn mirror(out: &mut Builder, program: &str, words: &[String]) {
             let source = Some(source.to_string()).filter(|source| !is_remote(source));
             out.push(Operation::DeleteExtra { source, destination: into, excluded: owned(&excluded) });
         }
-    }
-}
-
-fn tar(out: &mut Builder, words: &[String]) {
-    let mut words = words.to_vec();
-    // The oldest style has no dash: `tar czf`.
-    if let Some(first) = words.first_mut().filter(|first| !first.starts_with('-')) {
-        first.insert(0, '-');
-    }
-    let args = Args::parse(&words, "-f -C -T -X --file --directory --exclude");
-    let folder = args.value("-C --directory").unwrap_or(".");
-    if args.has("-x --extract") && !args.has("-O --to-stdout") {
-        out.edit(folder);
-    } else if args.has("-c -r --create") {
-        let files: Vec<String> =
-            args.operands.iter().map(|file| out.location.enter(folder).join(file)).collect();
-        let files: Vec<&str> = files.iter().map(String::as_str).collect();
-        let is_complete =
-            args.options.iter().all(|(name, _)| among("-c -f -C -z -j -J -v -p -a --zstd", name));
-        pack(out, args.value("-f --file"), &files, is_complete);
-        if args.has("--remove-files") {
-            out.delete(&files, true);
-        }
-    }
-}
-
-/// An archive carries whatever went into it. If it `is_complete`, it is a copy of the files too.
-fn pack(out: &mut Builder, archive: Option<&str>, files: &[&str], is_complete: bool) {
-    let data = files.iter().map(|file| Data::File(file.to_string()));
-    match archive.filter(|archive| !among("- /dev/stdout", archive)) {
-        Some(archive) => {
-            // An old archive is made again. Anything else there is an archive's name left out.
-            let is_archive =
-                archive.rsplit('.').take(2).any(|ending| among("tar tgz tbz2 txz zip jar", ending));
-            if is_archive {
-                out.edit(archive)
-            } else {
-                out.overwrite(archive)
-            }
-            out.flow(data, Sink::File(archive.to_owned()));
-            if is_complete {
-                out.push(Operation::Archive { paths: owned(files), archive: archive.to_owned() });
-            }
-        }
-        None => out.flow(data, Sink::Output),
     }
 }

@@ -38,6 +38,10 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
                 let dialect = if program == "duckdb" { Dialect::Postgres } else { Dialect::Sqlite };
                 let files = args.values("-init -f").chain(piped_files(out));
                 out.run(Language::Sql(database, dialect), sources(out, statements, files));
+            } else {
+                // Only the database is safe from it.
+                let texts = statements.into_iter().chain(out.command.input.as_deref());
+                texts.flat_map(sql::written).for_each(|file| out.overwrite(&file));
             }
         }
         "redis-cli" | "valkey-cli" | "keydb-cli" => redis(out, words),
@@ -164,6 +168,7 @@ pub fn read_sql(out: &mut Builder, text: &str, database: &Database, dialect: Dia
         }
         _ => out.unreadable(&format!("its SQL includes more than {MAX_INCLUDED} files")),
     }
+    sql::written(text).for_each(|file| out.overwrite(&file));
     let losses = sql::losses(text, dialect).into_iter();
     let losses = losses.filter(|loss| !loss.target.strip_prefix("database ").is_some_and(is_for_tests));
     let actions = losses

@@ -1,7 +1,7 @@
 //! Programs that a tool file describes: carries out what `toolfile` finds in a command.
 
 use super::builder::Builder;
-use super::databases;
+use super::{buckets, databases};
 use crate::effects::operation::{Action, Data, GrantKey, Operation, Secret};
 use crate::effects::wording::masked;
 use crate::model::EffectId;
@@ -11,7 +11,9 @@ use crate::toolfile::{Fallback, Finding, Findings, Harm, Input};
 /// For a program that has no handler, so that its tool files and the fallback are all there is.
 pub fn read(out: &mut Builder, program: &str, args: &[String]) {
     let findings = examine(out, program, args, Fallback::Apply);
-    uploads(out, program, args);
+    if !buckets::download(out, program, args) {
+        uploads(out, program, args);
+    }
     out.part.read_only |= findings.read_only;
     if !findings.read_only {
         out.opaque(program);

@@ -4,6 +4,9 @@ use super::builder::Builder;
 use crate::effects::operation::{Operation, WriteMode};
 use crate::shell::{Args, among, file_name};
 
+const COMPRESSORS: &str =
+    "gzip gunzip pigz unpigz bzip2 bunzip2 xz unxz lzma unlzma zstd unzstd lz4 unlz4 brotli";
+
 /// These may have a tool file too.
 pub fn read(out: &mut Builder, program: &str, words: &[String]) {
     let has = |option| words.iter().any(|word| word == option);
@@ -29,6 +32,7 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) {
                 });
             }
         }
+        _ if among(COMPRESSORS, program) => decompress(out, program, words),
         "artisan"
             if has("key:generate")
                 && !words
@@ -43,6 +47,27 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) {
             });
         }
         _ => {}
+    }
+}
+
+/// Only with `-f` do these replace a file.
+fn decompress(out: &mut Builder, program: &str, words: &[String]) {
+    let args = Args::parse(words, "-o -S --output --suffix");
+    let unpacks = program.contains("un") || args.has("-d --decompress --uncompress");
+    if !unpacks || !args.has("-f --force") || args.has("-c --stdout --to-stdout -t --test -l --list") {
+        return;
+    }
+    if let Some(file) = args.value("-o --output") {
+        return out.overwrite(file);
+    }
+    for (stem, ending) in args.operands.iter().filter_map(|file| file.rsplit_once('.')) {
+        match ending {
+            // `*.gz` stands for the packed files, and `*` would stand for all.
+            _ if file_name(stem) == "*" => {}
+            "gz" | "z" | "Z" | "bz2" | "xz" | "lzma" | "zst" | "lz4" | "br" => out.overwrite(stem),
+            "tgz" | "tbz2" | "txz" | "tzst" => out.overwrite(&format!("{stem}.tar")),
+            _ => {}
+        }
     }
 }
 

@@ -7,6 +7,8 @@
 //! Code and SQL are not read on the spot, since their text may be in a file. The handler asks for the
 //! script to be run, the simulation fetches it, and [`read_script`] turns it into more operations.
 
+mod archives;
+mod buckets;
 mod builder;
 pub mod builtin;
 mod code;
@@ -101,8 +103,15 @@ fn handle(out: &mut Builder, program: &str, args: &[String]) -> bool {
             Args::leading(args, GLOBAL_OPTIONS).1.first().filter(|word| is_known(word)).cloned();
     }
     makers::read(out, program, args);
-    let families =
-        [coreutils::read, copying::read, databases::read, interpreters::read, network::read, processes::read];
+    let families = [
+        coreutils::read,
+        copying::read,
+        archives::read,
+        databases::read,
+        interpreters::read,
+        network::read,
+        processes::read,
+    ];
     match program {
         "git" => git::read(out, args),
         "find" => listings::find(out, args),

@@ -113,6 +113,11 @@ fn apply_locally(sim: &mut Simulation, repository: &Repository, operation: GitOp
                 repository.record(sim, &[], GitChange::ApplyPatch { file }, true);
             }
         }
+        RevertPatch(file) => {
+            if let Some(file) = targets::local(sim, &file) {
+                repository.record(sim, &[], GitChange::RevertPatch { file }, true);
+            }
+        }
         CreateBranch(name) => branch::create(sim, repository, &name),
         Keep(branch) => {
             let by = sim.command.id;

@@ -55,6 +55,14 @@ fn is_new_repository(sim: &Simulation, folder: &Path) -> bool {
     new.any(|above| sim.view().must_be(&above.join(".git")).is_some())
 }
 
+/// The path that a pathspec such as `:!src` leaves out.
+fn excluded(word: &str) -> Option<&str> {
+    [":!", ":^", ":(exclude)"]
+        .iter()
+        .find_map(|magic| word.strip_prefix(magic))
+        .filter(|path| !path.is_empty())
+}
+
 impl Repository {
     pub fn refs<'s>(&self, sim: &'s mut Simulation) -> &'s mut Refs {
         sim.state.refs.entry(self.root.clone()).or_default()
@@ -83,7 +91,8 @@ impl Repository {
             (is_known(&word) && !word.starts_with(':') && path.starts_with(&self.root) && path != self.root)
                 .then_some(path)
         };
-        let paths = words.iter().flat_map(|word| sim.symbols.values(word)).map(inside);
+        let selecting = words.iter().filter(|word| excluded(word).is_none());
+        let paths = selecting.flat_map(|word| sim.symbols.values(word)).map(inside);
         paths.collect::<Option<Vec<_>>>().filter(|paths| !paths.is_empty())
     }
 
@@ -91,10 +100,11 @@ impl Repository {
     pub fn scope(&self, sim: &Simulation, words: &[String]) -> (Scope, bool) {
         let is_plain =
             |word: &String| is_known(word) && !is_pattern(word) && (word == ":/" || !word.starts_with(':'));
-        (
-            self.pathspecs(sim, words).map_or_else(|| Scope::whole(&self.root), Scope),
-            words.iter().all(is_plain),
-        )
+        let paths = self.pathspecs(sim, words).unwrap_or_else(|| vec![self.root.clone()]);
+        let left_out = words.iter().filter_map(|word| excluded(word)).filter(|path| is_known(path));
+        // git follows no symlink in a pathspec.
+        let excluded = left_out.map(|path| self.folder.join(path).components().collect()).collect();
+        (Scope { paths, excluded }, words.iter().all(is_plain))
     }
 
     pub fn change(&self, scope: Scope, change: GitChange) -> Change {
@@ -108,7 +118,7 @@ impl Repository {
         let is_matched = |path: &PathBuf| sim.view().must_be(path).is_some();
         let obstacles = ["index.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD"];
         sim.report.may_fail |=
-            !scope.0.iter().all(is_matched) || sim.disk.has_git_file(&self.root, &obstacles);
+            !scope.paths.iter().all(is_matched) || sim.disk.has_git_file(&self.root, &obstacles);
         sim.record(self.change(scope, change), is_exact && is_plain && self.is_exact);
     }
 }

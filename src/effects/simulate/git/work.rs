@@ -10,7 +10,7 @@ use crate::effects::simulate::change::{Change, GitChange, Scope};
 use crate::effects::simulate::loss::{self, AtRisk};
 use crate::effects::simulate::simulation::Simulation;
 use crate::effects::simulate::{files, targets};
-use crate::shell::is_known;
+use crate::shell::{is_known, is_pattern};
 use crate::workspace::Status;
 
 /// Counting changed lines is a second question to git, and is asked only of so many files.
@@ -154,7 +154,12 @@ pub fn clean(sim: &mut Simulation, repository: &Repository, clean: Clean) {
     }
     let (root, folder) = (&repository.root, &repository.folder);
     let here = [".".to_owned()];
-    let (scope, _) = repository.scope(sim, if paths.is_empty() { &here } else { &paths });
+    let (mut scope, _) = repository.scope(sim, if paths.is_empty() { &here } else { &paths });
+    // git may remove an untracked folder whole, with what is excluded inside it.
+    let is_entered = |above: &Path| above == root || sim.disk.tracks(root, above) == Ok(true);
+    scope
+        .excluded
+        .retain(|path| !is_pattern(&path.to_string_lossy()) && path.parent().is_some_and(is_entered));
     let bounds = scope.bounds(root);
     let entries = sim.disk.status(root, &bounds.iter().map(PathBuf::as_path).collect::<Vec<_>>(), true);
     let is_spared = |path: &PathBuf| {

@@ -73,8 +73,8 @@ fn read_subcommand(out: &mut Builder, subcommand: &str, words: &[String]) -> Vec
     let args = Args::parse(words, "");
     let operations = match subcommand {
         "reset" => work::reset(words),
-        "checkout" | "switch" => work::checkout(subcommand, words),
-        "restore" => work::restore(words),
+        "checkout" | "switch" => work::checkout(out.command, subcommand, words),
+        "restore" => work::restore(out.command, words),
         "clean" => work::clean(words),
         "rm" => work::remove(words),
         "commit" => work::commit(words),

@@ -38,9 +38,15 @@ pub fn reset(words: &[String]) -> Vec<GitOperation> {
     }
 }
 
-pub fn checkout(subcommand: &str, words: &[String]) -> Vec<GitOperation> {
+/// Whether `--patch` gets its answers from the line, as after `yes |`. With no input, it takes nothing.
+fn is_answered(command: &Command, args: &Args) -> bool {
+    args.has("-p --patch") && command.input.is_some()
+}
+
+pub fn checkout(command: &Command, subcommand: &str, words: &[String]) -> Vec<GitOperation> {
     let args = Args::parse(words, "-b -B -c -C --orphan --create --force-create --pathspec-from-file");
-    let (force, submodules) = (args.has("-f --force --discard-changes"), submodules(&args));
+    let force = args.has("-f --force --discard-changes") || is_answered(command, &args);
+    let submodules = submodules(&args);
     let created = args.value("-b -B -c -C --orphan --create --force-create");
     let commits = match args.dashes {
         _ if subcommand == "switch" || created.is_some() || args.has("--pathspec-from-file") => {
@@ -65,11 +71,11 @@ pub fn checkout(subcommand: &str, words: &[String]) -> Vec<GitOperation> {
     [moved, restored, switched].into_iter().flatten().collect()
 }
 
-pub fn restore(words: &[String]) -> Vec<GitOperation> {
+pub fn restore(command: &Command, words: &[String]) -> Vec<GitOperation> {
     let args = Args::parse(words, "-s --source --pathspec-from-file");
     let (paths, staged) = (pathspecs(&args, &args.operands), args.has("-S --staged"));
     let source = args.value("-s --source").or(staged.then_some(HEAD)).map(str::to_owned);
-    match paths.is_empty() {
+    match paths.is_empty() && !is_answered(command, &args) {
         true => Vec::new(),
         false if staged && !args.has("-W --worktree") => vec![Unstage { paths, untracks: false }],
         false => vec![Restore { paths, source, submodules: submodules(&args) }],
@@ -192,6 +198,11 @@ pub fn apply(command: &Command, symbols: &Symbols, words: &[String]) -> Vec<GitO
         }
         (Some(["git", "diff", paths @ ..]), true) => {
             vec![Restore { paths: owned(paths), source: None, submodules: Some(false) }]
+        }
+        (_, true) => {
+            let input = command.redirects.iter().filter(|file| file.access == Access::Read);
+            let input = input.map(|file| file.location.join(&file.path));
+            owned(&args.operands).into_iter().chain(input).map(RevertPatch).collect()
         }
         (_, false) if args.options.is_empty() => {
             args.operands.iter().map(|file| ApplyPatch(file.to_string())).collect()

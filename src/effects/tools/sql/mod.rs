@@ -58,6 +58,17 @@ pub fn included(sql: &str) -> impl Iterator<Item = &str> {
     files.map(|file| file.trim().trim_matches(['\'', '"']))
 }
 
+/// The files that a script tells its client to fill: `\o a.txt`, `.once a.csv`, `.backup main a.db`.
+pub fn written(sql: &str) -> impl Iterator<Item = String> {
+    sql.lines().filter_map(|line| {
+        let (command, rest) = line.trim_start_matches([';', ' ', '\t']).split_once([' ', '\t'])?;
+        let mut words =
+            among(r"\o \out \g .output .once .backup .save", command).then(|| shlex::split(rest))??;
+        let is_file = !words.iter().any(|word| word.starts_with('|') || among("--append stdout off", word));
+        words.pop().filter(|last| is_file && !last.starts_with('-'))
+    })
+}
+
 /// What the statements so far have done.
 #[derive(Default)]
 struct Script {
