@@ -17,7 +17,7 @@ use crate::state::{Paths, files};
 use crate::workspace::{self, Git, Repository};
 
 /// From this many paths on, asking the daemon what has changed is cheaper than a scan.
-const LARGE_TREE: usize = 3000;
+const LARGE_TREE: usize = 500;
 /// How long a first checkpoint may hold up the agent before the rest is left to the daemon. Longer in a
 /// debug build, so that a test on a busy machine sees what it would on an idle one.
 const FIRST_CHECKPOINT: Duration = Duration::from_secs(if cfg!(debug_assertions) { 15 } else { 1 });

@@ -209,8 +209,7 @@ fn with_calls(
     session: &str,
     work: impl FnOnce(&mut Calls) -> Result<()>,
 ) -> Result<()> {
-    let watcher =
-        |question: &Question| -> Option<News> { Client::start(&run.paths).ok()?.watch(question).ok()? };
+    let watcher = |question: &Question| ask_daemon(run, session, question);
     let mut calls = Calls::new(store, &watcher);
     let done = work(&mut calls);
     calls.notices.iter().for_each(|notice| report(run, session, notice));
@@ -219,6 +218,17 @@ fn with_calls(
         Notes::of(&run.paths, &call.session).take_if_passed(&call.id);
     }
     done
+}
+
+/// A daemon that will not start is tried once a session. Scanning is only slower.
+fn ask_daemon(run: &Run, session: &str, question: &Question) -> Option<News> {
+    const FAILURE: &str = "the daemon did not start";
+    let has_failed = warnings::was_given(&run.paths, session, FAILURE);
+    let client = if has_failed { Client::running(&run.paths) } else { Client::start(&run.paths).ok() };
+    if client.is_none() {
+        warnings::is_new(&run.paths, session, FAILURE);
+    }
+    client?.watch(question).ok()?
 }
 
 fn report(run: &Run, session: &str, notice: &Notice) {

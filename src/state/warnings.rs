@@ -11,11 +11,19 @@ fn folder(paths: &Paths) -> PathBuf {
     paths.state.join("warnings")
 }
 
+fn marker(paths: &Paths, session: &str, warning: &str) -> PathBuf {
+    folder(paths).join(text::sha256(format!("{session} {warning}")))
+}
+
+pub fn was_given(paths: &Paths, session: &str, warning: &str) -> bool {
+    marker(paths, session, warning).exists()
+}
+
 /// Whether the session has yet to hear this. If that cannot be noted, it hears it again.
 pub fn is_new(paths: &Paths, session: &str, warning: &str) -> bool {
     let _ = files::create_folder(&folder(paths));
-    let marker = folder(paths).join(text::sha256(format!("{session} {warning}")));
-    !File::create_new(marker).is_err_and(|error| error.kind() == ErrorKind::AlreadyExists)
+    !File::create_new(marker(paths, session, warning))
+        .is_err_and(|error| error.kind() == ErrorKind::AlreadyExists)
 }
 
 pub fn sweep(paths: &Paths) {

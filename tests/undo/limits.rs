@@ -119,3 +119,13 @@ fn a_damaged_store_is_named_with_what_to_do() {
     assert_has(world.hook(&world.bash("make")).finish().to_person().unwrap(), "is damaged; move it away");
     assert_has(&doctor(&world), "FAIL  checkpoints");
 }
+
+#[test]
+fn a_large_project_is_kept_though_the_daemon_cannot_start() {
+    let world = World::new();
+    world.sh("mkdir -p many ../.holdpoint/daemon.sock; cd many; for i in $(seq 600); do echo $i > $i; done");
+    assert_eq!(unseen(&world, "true").0, Value::Null);
+    assert_has(unseen(&world, "rm -r many").to_person().unwrap(), "and 597 more");
+    assert_has(&world.ok(&["undo", "--last"]), "Restored 600 files");
+    assert_eq!(world.read(world.state.join("daemon.log")).lines().count(), 1);
+}

@@ -101,7 +101,7 @@ fn after_any_file_operations_undo_gives_back_the_exact_tree() {
 #[cfg(target_os = "linux")]
 fn the_watchers_checkpoint_equals_the_scans() {
     let (world, random) = (World::new(), &mut seeded(0));
-    world.sh("mkdir many; cd many; for i in $(seq 3100); do : > $i; done; cd ..; echo '{}' > package.json");
+    world.sh("mkdir many; cd many; for i in $(seq 600); do : > $i; done; cd ..; echo '{}' > package.json");
     let rows = |sql: &str| {
         let db = rusqlite::Connection::open(world.state.join("checkpoints.db")).unwrap();
         let mut statement = db.prepare(sql).unwrap();
