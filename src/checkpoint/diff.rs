@@ -8,7 +8,7 @@ use super::node::{Change, Kind, Node};
 use super::store::Store;
 use super::undo;
 use crate::model::record::Record;
-use crate::model::{ChangeKind, Secrets, text, units};
+use crate::model::{ChangeKind, MASK, Secrets, text, units};
 use crate::state::env_files;
 
 const LARGEST_TEXT: u64 = 2 << 20;
@@ -31,20 +31,34 @@ pub fn of<'a>(
     paths: &[PathBuf],
 ) -> impl Iterator<Item = Result<FileDiff>> + use<'a> {
     // An env file may have gone with the call, so its values are taken from the checkpoint too.
-    let is_env_file = |change: &&Change| {
-        Secrets::is_env_file(&change.path.file_name().unwrap_or_default().to_string_lossy())
-    };
-    let versions = changes.iter().filter(is_env_file).flat_map(|change| [change.before, change.after]);
+    let versions =
+        changes.iter().filter(|change| is_env_file(change)).flat_map(|change| [change.before, change.after]);
     let texts: Vec<String> = versions.filter_map(|node| text_of(store, node).ok().flatten()).collect();
     let secrets = env_files::secrets_with(Some(&record.project), &texts);
     changes.retain(|change| paths.is_empty() || paths.iter().any(|path| undo::is_under(change, path)));
     changes.into_iter().map(move |change| {
-        let diff = secrets.mask(&describe(store, &change)?);
+        let diff = describe(store, &change, &secrets)?;
         Ok(FileDiff { path: change.show(record), change: change.kind(), is_lost: change.lost, diff })
     })
 }
 
-fn describe(store: &Store, Change { before, after, .. }: &Change) -> Result<String> {
+fn is_env_file(change: &Change) -> bool {
+    Secrets::is_env_file(&change.path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// The diff of an env file without any value, since one need not look like a secret to be one.
+fn without_values(diff: &str) -> String {
+    let line = |line: &str| match line.split_once('=') {
+        _ if line.starts_with("@@") => format!("{line}\n"),
+        Some((name, _)) => format!("{name}={MASK}\n"),
+        // A comment, or part of a value that spans lines. The sign at its start stays.
+        None => format!("{}\n", text::clip(line, 2)),
+    };
+    diff.lines().map(line).collect()
+}
+
+fn describe(store: &Store, change: &Change, secrets: &Secrets) -> Result<String> {
+    let Change { before, after, .. } = change;
     let modes =
         before.zip(*after).filter(|(before, after)| before.mode != after.mode && before.kind == after.kind);
     let mode = modes
@@ -54,7 +68,11 @@ fn describe(store: &Store, Change { before, after, .. }: &Change) -> Result<Stri
     let gap = before.iter().chain(after).find_map(|node| node.gap);
     Ok(match (gap, text_of(store, *before)?.zip(text_of(store, *after)?)) {
         (Some(gap), _) => format!("{mode}not kept, as {gap}\n"),
-        (None, Some((old, new))) => mode + &text::unified_diff(&old, &new),
+        (None, Some((old, new))) if is_env_file(change) => {
+            mode + &without_values(&secrets.mask(&text::unified_diff(&old, &new)))
+        }
+        // Masked first, as a hunk may hold too little of a key to know it by.
+        (None, Some((old, new))) => mode + &text::unified_diff(&secrets.mask(&old), &secrets.mask(&new)),
         (None, None) => format!("{mode}not shown as text: {} became {}\n", size(before), size(after)),
     })
 }

@@ -45,7 +45,7 @@ pub fn run(paths: &Paths, action: &Action) -> Result<()> {
                     say!("Running as process {}, version {}, with {pending}.", status.pid, status.version);
                     say!("Socket: {}", status.socket.display());
                 }
-                (None, false) => say!("The daemon is not running. It starts with the first held call."),
+                (None, false) => say!("The daemon is not running. It starts when it is needed."),
             }
         }
     }

@@ -1,7 +1,7 @@
 //! `holdpoint timeline` and `holdpoint diff`.
 
 use std::path::{self, Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, process};
 
 use anyhow::{Context, Result};
 use console::style;
@@ -9,7 +9,7 @@ use console::style;
 use super::print;
 use crate::checkpoint::{Filter, Timeline};
 use crate::model::{TimelineEntry, text};
-use crate::state::Paths;
+use crate::state::{Paths, agents};
 
 const USUAL_LIMIT: usize = 30;
 
@@ -141,10 +141,12 @@ pub fn diff(paths: &Paths, args: &Diff) -> Result<()> {
     if diffs.is_empty() {
         say!("{}", if args.paths.is_empty() { "No file changed." } else { "Nothing changed there." });
     }
+    // The gate would not see which files an agent reads this way.
+    let is_person = agents::ensure_person(paths, process::id()).is_ok();
     for file in diffs {
         let lost = if file.is_lost { ", lost" } else { "" };
         say!("\n{} ({}{lost})", style(print::line(&file.path)).bold(), file.change);
-        print::diff(&file.diff);
+        print::diff(if is_person { &file.diff } else { "the lines are shown only to a person" });
     }
     Ok(())
 }

@@ -58,7 +58,7 @@ pub use raw_path::RawPath;
 pub use request::{BY_GRANT, BY_TERMINAL, Delivery, Diff, Kind, LostFile, LostLines, Request, Status, Undo};
 pub use review::{BY_REVIEWER, Opinion, Review};
 pub use rule::{EffectPattern, Mode, Rule, ToolPattern, Verdict};
-pub use secrets::{CREDENTIAL_STORES, Secrets};
+pub use secrets::{CREDENTIAL_STORES, MASK, Secrets};
 pub use setup::Setup;
 pub use stakes::Stakes;
 pub use timeline::{ChangeKind, EntryKind, FileChange, TimelineEntry};

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-const MASK: &str = "[masked]";
+pub const MASK: &str = "[masked]";
 
 /// A kind of token: its prefixes, the least number of characters after them, and its name.
 const SHAPES: &[(&[&str], usize, &str)] = &[

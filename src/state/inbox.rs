@@ -177,10 +177,10 @@ mod tests {
         let paths =
             Paths { home: None, config: folder.path().join("config.toml"), state: folder.path().into() };
         let mut config = Config::default();
-        assert_eq!(link(&paths, &config, "k7"), None);
+        assert_eq!(link(&paths, &config, "requests/k7"), None);
         Inbox::announce(&paths, &config, "0.0.0.0:7070".parse().unwrap()).unwrap();
-        assert_eq!(link(&paths, &config, "k7").unwrap(), "http://127.0.0.1:7070/requests/k7");
+        assert_eq!(link(&paths, &config, "requests/k7").unwrap(), "http://127.0.0.1:7070/requests/k7");
         config.public_url = Some("https://box.example".to_owned().try_into().unwrap());
-        assert_eq!(link(&paths, &config, "k7").unwrap(), "https://box.example/requests/k7");
+        assert_eq!(link(&paths, &config, "requests/k7").unwrap(), "https://box.example/requests/k7");
     }
 }

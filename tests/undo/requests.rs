@@ -114,6 +114,9 @@ fn an_agent_can_undo_only_through_a_call_that_was_held_for_it() {
     unseen(&world, "rm -r notes");
     assert_has(&fail(world.command(&["undo", "--last"]).envs(agent)), "started by an agent");
 
+    let diff = succeed(world.command(&["diff", &newest(&world)]).envs(agent));
+    assert!(diff.contains("notes/todo.md") && !diff.contains("ship"), "{diff}");
+
     let id = approve(&world, &world.bash("holdpoint undo --last"));
     assert_eq!(
         (&world.show(&id)["effects"][0]["id"], &world.show(&id)["scopes"]),

@@ -50,7 +50,7 @@ fn last_means_in_the_project_that_you_are_in_or_anywhere_from_outside_one() {
 #[test]
 fn a_diff_shows_the_lines_with_secrets_masked_and_control_characters_spelled_out() {
     let world = World::new();
-    world.write(".env", "SIGNING_KEY=h0rs3b4tt3rystaple\n");
+    world.write(".env", "SIGNING_KEY=h0rs3b4tt3rystaple\nPIN=h0rs3\n");
     world.write("notes/todo.md", "- use h0rs3b4tt3rystaple\n- \u{1b}[2Jship\n");
     world.write("logo.png", [0, 1, 2]);
     let call = world.bash("./tool h0rs3b4tt3rystaple");
@@ -63,6 +63,7 @@ fn a_diff_shows_the_lines_with_secrets_masked_and_control_characters_spelled_out
         "notes/todo.md (deleted, lost)",
         "-- <U+001B>[2Jship",
         "+more",
+        "-PIN=[masked]",
         "mode 644 became 755",
         "not shown as text: 3 B",
     ] {

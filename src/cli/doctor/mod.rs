@@ -86,7 +86,7 @@ fn check_state(paths: &Paths) -> Result<String> {
 
 fn check_daemon(paths: &Paths) -> Result<String> {
     let Some(client) = Client::running(paths) else {
-        return Ok("not running; it starts with the first held call".into());
+        return Ok("not running; it starts when it is needed".into());
     };
     let status = client.status()?;
     Ok(format!("process {}, with {}", status.pid, text::count(status.pending, "pending request")))
