@@ -33,6 +33,9 @@ impl Remarks {
     /// The output, with the remarks after any text that it has for the same reader.
     pub(super) fn added_to(&self, output: Option<Value>, context: ContextField) -> Option<Value> {
         let (for_person, for_model) = (self.for_person.borrow(), self.for_model.borrow());
+        if for_person.is_empty() && for_model.is_empty() {
+            return output;
+        }
         let mut output = output.unwrap_or_else(|| json!({}));
         if !for_person.is_empty() {
             append(&mut output["systemMessage"], &for_person);

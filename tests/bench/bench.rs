@@ -78,6 +78,12 @@ fn calls() {
         vec![
             Run::cat(&plain),
             Run::hook("holdpoint: read-only", &plain, &bash(&plain), "pass"),
+            Run::hook(
+                "holdpoint: the Read tool",
+                &plain,
+                &captured(&plain, &plain.call("Read", json!({"file_path": plain.project.join("README.md")}))),
+                "pass",
+            ),
             Run::hook("holdpoint: PostToolUse", &plain, &event(&bash(&plain), "PostToolUse"), "pass"),
             Run::hook("holdpoint: read-only, 1,000 grants", &granted, &bash(&granted), "pass"),
             Run::hook(
