@@ -49,14 +49,16 @@ impl BlobIds {
     }
 }
 
-/// Those of the blobs that are in the index, a commit or a stash. One that git merely has not pruned yet
-/// does not count.
-pub fn saved<'a>(git: &Git, blobs: impl Iterator<Item = &'a BlobIds>) -> HashSet<String> {
-    let asked: String = blobs.flat_map(|blob| &blob.0).map(|id| format!("{id}\n")).collect();
+/// Those of the blobs that git has, whether or not anything leads to them.
+pub fn known(git: &Git, blobs: &[&BlobIds]) -> HashSet<String> {
+    let asked: String = blobs.iter().flat_map(|blob| &blob.0).map(|id| format!("{id}\n")).collect();
     let answers = git.input(asked).text(&["cat-file", "--batch-check=%(objectname)"]).unwrap_or_default();
-    let mut unplaced: HashSet<String> =
-        answers.lines().filter(|answer| !answer.contains(' ')).map(str::to_owned).collect();
-    let mut saved = HashSet::new();
+    answers.lines().filter(|answer| !answer.contains(' ')).map(str::to_owned).collect()
+}
+
+/// Those of the blobs that are in the index, a commit or a stash.
+pub fn saved(git: &Git, blobs: &[&BlobIds]) -> HashSet<String> {
+    let (mut unplaced, mut saved) = (known(git, blobs), HashSet::new());
     // Returns whether all have been found.
     let mut search = |listing: &[&str]| {
         let ids = if unplaced.is_empty() { String::new() } else { git.text(listing).unwrap_or_default() };

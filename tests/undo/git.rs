@@ -172,3 +172,17 @@ fn commits_that_are_left_behind_by_any_move_of_a_branch_are_missed_and_get_one()
         assert_eq!(world.sh(&format!("git rev-parse main-{id}")), mine, "{accident}");
     }
 }
+
+#[test]
+fn a_discard_is_undone_though_git_wrote_an_old_version_or_one_through_a_filter() {
+    for command in ["git reset -q --hard", "git restore --source HEAD~2 ."] {
+        let world = World::new();
+        world.sh("git config filter.shout.smudge 'tr a-z A-Z'; git config filter.shout.clean 'tr A-Z a-z'");
+        world.sh("echo 'README.md filter=shout' > .git/info/attributes; git commit -qam Work; git commit -qm More --allow-empty");
+        world.sh("rm -f .git/ORIG_HEAD; git reflog expire --expire=now --all; echo mine | tee -a README.md src/main.rs");
+        let before = tree(&world.project);
+        assert_eq!(typed(&world, command).0.decision(), "ask");
+        world.ok(&["undo", "--last"]);
+        assert_eq!(tree(&world.project), before, "{command}");
+    }
+}

@@ -1,7 +1,7 @@
 //! The files whose content a call has lost. The cheap tests come first, and git is asked last.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,10 +9,11 @@ use anyhow::Result;
 use super::{byproducts, databases, saved, text};
 use crate::checkpoint::authorship::{History, Lineage};
 use crate::checkpoint::database;
+use crate::checkpoint::git;
 use crate::checkpoint::git_layout::GitPath;
 use crate::checkpoint::node::{Change, Claim, Content, Kind, Node};
 use crate::checkpoint::store::Store;
-use crate::model::record::{Extent, Only, Record};
+use crate::model::record::{Extent, Record};
 
 /// An agent that drops fewer uncommitted lines than this, of its own or in a deliberate edit, is editing.
 const MANY_LINES: usize = 10;
@@ -88,29 +89,6 @@ pub fn lost(store: &Store, record: &Record, changes: &[Change]) -> Result<Vec<Pa
     lost.sort();
     lost.dedup();
     Ok(lost)
-}
-
-/// The paths at which there is now something that the call is known not to write, as when a person saves
-/// a file while `rm` waits for its answer.
-pub fn foreign(store: &Store, record: &Record, changes: &[Change]) -> Result<BTreeSet<PathBuf>> {
-    let is_written = |change: &&Change| {
-        change.after.is_some_and(|after| !after.is_folder()) && GitPath::of(&change.path).is_none()
-    };
-    let written = changes.iter().filter(is_written);
-    match record.expected.only {
-        Some(Only::Deletes) => Ok(written.map(|change| change.path.clone()).collect()),
-        Some(Only::Discards) => {
-            let written: Vec<_> =
-                written.filter_map(|change| Some((&*change.path, change.after?.kept_file()?))).collect();
-            let saved = saved::among(store, changes, &written)?;
-            Ok(written
-                .into_iter()
-                .filter(|file| !saved.contains(file))
-                .map(|(path, _)| path.to_owned())
-                .collect())
-        }
-        Some(Only::Writes) | None => Ok(BTreeSet::new()),
-    }
 }
 
 impl<'a> Review<'a> {
@@ -197,7 +175,7 @@ impl<'a> Review<'a> {
         let after = |suspect: &Suspect<'a>| Some((&*suspect.change.path, suspect.change.after?.kept_file()?));
         let trimmed = suspects.iter().filter(|suspect| suspect.damage == Damage::Trimmed);
         let trimmed: Vec<_> = trimmed.filter_map(after).collect();
-        let mut reverted = saved::among(self.store, self.changes, &trimmed)?;
+        let mut reverted = saved::among(self.store, self.changes, &trimmed, git::known)?;
         // As `config.js` is by a copy of `config.example.js`.
         for &(path, content) in trimmed.iter().take(MOST_COMPARED) {
             reverted.extend(self.store.has_twin(path, content)?.then_some((path, content)));
@@ -205,8 +183,12 @@ impl<'a> Review<'a> {
         suspects.retain(|suspect| {
             suspect.damage != Damage::Trimmed || after(suspect).is_some_and(|file| reverted.contains(&file))
         });
-        let saved =
-            saved::among(self.store, self.changes, &suspects.iter().filter_map(before).collect::<Vec<_>>())?;
+        let saved = saved::among(
+            self.store,
+            self.changes,
+            &suspects.iter().filter_map(before).collect::<Vec<_>>(),
+            git::saved,
+        )?;
         suspects.retain(|suspect| match before(suspect) {
             Some(file) => !saved.contains(&file),
             None => !self.is_tracked(&suspect.change.path),

@@ -9,6 +9,7 @@ mod byproducts;
 mod commits;
 mod databases;
 mod files;
+mod foreign;
 mod saved;
 mod text;
 
@@ -16,7 +17,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-pub use self::files::foreign;
+pub use self::foreign::foreign;
 use super::node::Change;
 use super::store::Store;
 use crate::model::Tip;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::checkpoint::git::{self, BlobIds};
+use crate::checkpoint::git::BlobIds;
 use crate::checkpoint::node::{Change, Content};
 use crate::checkpoint::store::Store;
 use crate::workspace::{Git, Repository};
@@ -15,9 +15,17 @@ use crate::workspace::{Git, Repository};
 /// One version of one file.
 pub type File<'p> = (&'p Path, Content);
 
-/// Those of the files that are in the index, a commit or a stash of their repository. `changes` are the
-/// call's, which may have taken a submodule's `.git` file away.
-pub fn among<'p>(store: &Store, changes: &[Change], files: &[File<'p>]) -> Result<HashSet<File<'p>>> {
+/// `git::known` or `git::saved`.
+pub type Search = fn(&Git, &[&BlobIds]) -> HashSet<String>;
+
+/// Those of the files that `search` finds in their repository. `changes` are the call's, which may have
+/// taken a submodule's `.git` file away.
+pub fn among<'p>(
+    store: &Store,
+    changes: &[Change],
+    files: &[File<'p>],
+    search: Search,
+) -> Result<HashSet<File<'p>>> {
     let detached: Vec<_> = changes.iter().filter_map(|change| detached(store, change)).collect();
     let mut by_repository: BTreeMap<PathBuf, Vec<_>> = BTreeMap::new();
     for &(path, content) in files {
@@ -34,7 +42,10 @@ pub fn among<'p>(store: &Store, changes: &[Change], files: &[File<'p>]) -> Resul
     }
     let mut saved = HashSet::new();
     for (repository, files) in by_repository {
-        let ids = git::saved(&Git::new(&repository, store.deadline), files.iter().map(|(_, blob)| blob));
+        let ids = search(
+            &Git::new(&repository, store.deadline),
+            &files.iter().map(|(_, blob)| blob).collect::<Vec<_>>(),
+        );
         saved.extend(files.iter().filter(|(_, blob)| blob.is_among(&ids)).map(|(file, _)| *file));
     }
     Ok(saved)
