@@ -133,13 +133,10 @@ fn tree(store: &Store, scan: &mut Scan, root: &Path, urgency: Urgency, watcher: 
         let is_git = root.ends_with(".git") || root.join(".git").exists();
         let can_wait =
             was.is_complete || urgency == Urgency::Background || (urgency == Urgency::BeforeCall && !is_git);
-        if !can_wait {
-            scan.first_sight_until = store
-                .deadline
-                .min(Instant::now() + if was.is_large { FIRST_CHECKPOINT / 10 } else { FIRST_CHECKPOINT });
-        }
+        let budget = if was.is_large { FIRST_CHECKPOINT / 10 } else { FIRST_CHECKPOINT };
+        scan.limit_first_sight((!can_wait).then_some(budget));
         scan.root(root, Depth::All, was.is_complete)?;
-        scan.first_sight_until = store.deadline;
+        scan.limit_first_sight(None);
         now.is_complete |= !scan.is_partial;
         now.is_large = scan.is_partial || scan.paths_seen - seen >= LARGE_TREE;
         if now.is_complete && (is_thorough || !was.is_complete) {

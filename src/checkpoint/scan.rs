@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 use rustix::fs::{AtFlags, Mode, OFlags, Stat};
@@ -40,8 +40,10 @@ pub struct Scan<'a> {
     capture: Capture<'a>,
     /// holdpoint's own state, which may lie in a project.
     state: PathBuf,
-    /// From then on, paths that are being seen for the first time are left for a later scan.
-    pub first_sight_until: Instant,
+    /// How long to spend on paths that are being seen for the first time. The rest are left for a later scan.
+    first_sight_budget: Option<Duration>,
+    /// When the first of them was reached, which may take a while in itself.
+    first_sight_since: Option<Instant>,
     /// Something was left for a later scan.
     pub is_partial: bool,
     pub paths_seen: usize,
@@ -56,7 +58,8 @@ impl<'a> Scan<'a> {
             recorder,
             capture,
             state,
-            first_sight_until: store.deadline,
+            first_sight_budget: None,
+            first_sight_since: None,
             is_partial: false,
             paths_seen: 0,
         }
@@ -82,6 +85,10 @@ impl<'a> Scan<'a> {
         self.recorder.record(path, known, known.map(|known| Known { is_volatile: true, ..known }), false)
     }
 
+    pub fn limit_first_sight(&mut self, budget: Option<Duration>) {
+        (self.first_sight_budget, self.first_sight_since) = (budget, None);
+    }
+
     /// Takes the store's write lock.
     pub fn lock(&mut self) -> Result<()> {
         self.recorder.lock()
@@ -93,8 +100,10 @@ impl<'a> Scan<'a> {
         }
         self.store.let_others_in()?;
         let (known, read_at) = (self.store.known(path)?, SystemTime::now());
-        let until = if known.is_some() || is_news { self.store.deadline } else { self.first_sight_until };
-        if Instant::now() >= until {
+        let budget = self.first_sight_budget.filter(|_| known.is_none() && !is_news);
+        let is_spent = budget
+            .is_some_and(|budget| self.first_sight_since.get_or_insert_with(Instant::now).elapsed() > budget);
+        if is_spent || Instant::now() >= self.store.deadline {
             self.is_partial = true;
             return Ok(());
         }
@@ -281,4 +290,35 @@ fn names_in(folder: &Path) -> Result<BTreeSet<OsString>, ErrorKind> {
     let names =
         fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
     names.map_err(|error| error.kind())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::state::Paths;
+    use crate::state::config::UndoLimits;
+
+    #[test]
+    fn a_first_checkpoint_in_short_steps_gets_through_and_records_no_change() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        let (root, paths) =
+            (top.join("shop"), Paths { home: None, config: top.join("c"), state: top.join("state") });
+        for number in 0..300 {
+            fs::create_dir_all(root.join((number / 10).to_string())).unwrap();
+            fs::write(root.join(format!("{}/{number}", number / 10)), "").unwrap();
+        }
+        let store =
+            Store::open(&paths, UndoLimits::default(), Instant::now() + Duration::from_hours(1)).unwrap();
+        let step = |_| {
+            let mut scan = Scan::new(&store, &root);
+            // Less than it takes to get past the paths that are known already.
+            scan.limit_first_sight(Some(Duration::from_micros(200)));
+            store.transaction(|| scan.root(&root, Depth::All, false)).unwrap();
+            !scan.is_partial
+        };
+        assert!((0..2000).any(step));
+        assert_eq!(store.nodes_under(&root).unwrap().len(), 330);
+        assert!(store.changed_since(&root, 0).unwrap().is_empty());
+    }
 }

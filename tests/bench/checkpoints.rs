@@ -46,19 +46,11 @@ fn fill(world: &World, root: &Path, files: usize) {
 /// Starts a session in `root`, and waits until its first checkpoint is complete.
 fn start_session(world: &World, root: &Path) {
     let started = Instant::now();
-    let start =
-        || world.hook(&json!({"hook_event_name": "SessionStart", "session_id": "s", "cwd": root})).finish();
-    start();
+    world.hook(&json!({"hook_event_name": "SessionStart", "session_id": "s", "cwd": root})).finish();
     let session = started.elapsed();
     let db = rusqlite::Connection::open(world.state.join("checkpoints.db")).unwrap();
     let sql = "SELECT 1 FROM trees WHERE CAST(root AS TEXT) = ? AND tree ->> 'is_complete'";
-    eventually("the first checkpoint", || {
-        // With no daemon, each checkpoint gets a little further.
-        if world.daemon_pid().is_none() {
-            start();
-        }
-        db.query_row(sql, [root.to_str()], |_| Ok(())).ok()
-    });
+    eventually("the first checkpoint", || db.query_row(sql, [root.to_str()], |_| Ok(())).ok());
     println!(
         "first checkpoint: {:.2} s, of which the session waited {:.2} s",
         started.elapsed().as_secs_f64(),
@@ -103,13 +95,15 @@ pub fn edit(name: &str, world: &World, timed: [bool; 2]) -> Run {
 }
 
 pub fn beside_others() {
-    for (files, rounds) in [(700, 500), (50_000, 40)] {
+    for (files, rounds) in [(700, 500), (50_000, 25)] {
         println!("{files} files:");
         let (world, mut alone) = (project(files), self::world());
-        // The same project, with a store of its own, and a folder where the daemon's socket would go.
+        // The same project, with a copy of the store, and a folder where the daemon's socket would go.
         alone.project.clone_from(&world.project);
         fs::create_dir_all(alone.state.join("daemon.sock")).unwrap();
-        start_session(&alone, &alone.project);
+        let store = rusqlite::Connection::open(world.state.join("checkpoints.db")).unwrap();
+        store.backup(rusqlite::MAIN_DB, alone.state.join("checkpoints.db"), None::<fn(_)>).unwrap();
+        drop(store);
         let program = |name: &str, program: &Path, args: &[&str]| {
             let mut command = world.program(program);
             command.args(args).stderr(std::process::Stdio::null());

@@ -25,9 +25,11 @@ pub fn changed(store: &Store, history: &History, changes: &[&Change]) -> Result<
         let (before, after) =
             (Version::before(store, &path, first)?, Version::before(store, &path, last + 1)?);
         if before.main().is_some() && after.main().is_some() {
-            let lineage = history.lineage(store, &path, first)?;
-            databases
-                .insert(path, !lineage.is_own && !lineage.was_replaced && before.is_wiped_in(store, &after));
+            let lineage = before
+                .is_wiped_in(store, &after)
+                .then(|| history.lineage(store, &path, first))
+                .transpose()?;
+            databases.insert(path, lineage.is_some_and(|lineage| !lineage.is_own && !lineage.was_replaced));
         }
     }
     Ok(databases)

@@ -1,4 +1,4 @@
-//! The files whose content a call has lost. The cheap tests come first, and git is asked last.
+//! The files whose content a call has lost. Each step drops some suspects, and the costly steps come last.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -74,11 +74,16 @@ pub fn lost(store: &Store, record: &Record, changes: &[Change]) -> Result<Vec<Pa
             _ if change.path.ends_with(".git") => {}
             Some(before) if before.kind == Kind::File && before.size > 0 => {
                 if let Some(damage) = review.damage(change, &before) {
-                    suspects.push(Suspect { change, before, damage, lineage: review.lineage(change)? });
+                    suspects.push(Suspect { change, before, damage, lineage: Lineage::default() });
                 }
             }
             _ => {}
         }
+    }
+    let mut suspects = review.not_edited(suspects)?;
+    // Only now, as this reads a file's whole history in the session, which ordinary edits must not pay for.
+    for suspect in &mut suspects {
+        suspect.lineage = review.lineage(suspect.change)?;
     }
     let suspects = review.not_in_git(review.not_in_files(review.not_scratch(suspects))?)?;
     for (index, suspect) in suspects.iter().enumerate() {
@@ -168,10 +173,8 @@ impl<'a> Review<'a> {
         Ok(suspects)
     }
 
-    /// Drops what git has, and each trimmed file that has not gone back to a version of git's or to a
-    /// template beside it.
-    fn not_in_git(&self, mut suspects: Vec<Suspect<'a>>) -> Result<Vec<Suspect<'a>>> {
-        let before = |suspect: &Suspect<'a>| Some((&*suspect.change.path, suspect.before.kept_file()?));
+    /// Drops each trimmed file that has not gone back to a version of git's, or to a template beside it.
+    fn not_edited(&self, mut suspects: Vec<Suspect<'a>>) -> Result<Vec<Suspect<'a>>> {
         let after = |suspect: &Suspect<'a>| Some((&*suspect.change.path, suspect.change.after?.kept_file()?));
         let trimmed = suspects.iter().filter(|suspect| suspect.damage == Damage::Trimmed);
         let trimmed: Vec<_> = trimmed.filter_map(after).collect();
@@ -183,6 +186,11 @@ impl<'a> Review<'a> {
         suspects.retain(|suspect| {
             suspect.damage != Damage::Trimmed || after(suspect).is_some_and(|file| reverted.contains(&file))
         });
+        Ok(suspects)
+    }
+
+    fn not_in_git(&self, mut suspects: Vec<Suspect<'a>>) -> Result<Vec<Suspect<'a>>> {
+        let before = |suspect: &Suspect<'a>| Some((&*suspect.change.path, suspect.before.kept_file()?));
         let saved = saved::among(
             self.store,
             self.changes,
