@@ -14,11 +14,11 @@ pub trait Authorship: Debug {
 }
 
 /// A session that has done nothing yet.
-#[cfg(any(test, fuzzing))]
+#[cfg(test)]
 #[derive(Debug)]
 pub struct NoAuthorship;
 
-#[cfg(any(test, fuzzing))]
+#[cfg(test)]
 impl Authorship for NoAuthorship {
     fn is_own(&self, _: &Path) -> bool {
         false

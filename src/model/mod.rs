@@ -40,7 +40,7 @@ mod timeline;
 pub mod units;
 
 pub use authorship::Authorship;
-#[cfg(any(test, fuzzing))]
+#[cfg(test)]
 pub use authorship::NoAuthorship;
 pub use call::{Action, Call, Change, Origin};
 pub use decision::{Decision, DecisionForm, Ending, Verb};
