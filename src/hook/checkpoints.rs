@@ -3,7 +3,6 @@
 //! A checkpoint that fails stops no call by itself. But a call that would pass only because it can be
 //! undone is then held, and otherwise the person is told, once a session.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -17,7 +16,7 @@ use crate::model::{Ending, Mode, Origin, Undo, Verdict, text, units};
 use crate::policy::Basis;
 use crate::state::config::WhenUndoable;
 use crate::state::notes::Notes;
-use crate::state::{project, warnings};
+use crate::state::warnings;
 
 const LONGEST: Duration = Duration::from_mins(1);
 
@@ -72,7 +71,7 @@ fn take(case: &Case) -> Result<Checkpoint> {
     let doomed = case.judgement.doomed().paths;
     with_calls(case.run, &store, &record.session.clone(), |calls| {
         calls.prepare(&record)?;
-        // The gate may set store by a file in a folder that is left out.
+        // The call may destroy a file that matters in a folder that checkpoints leave out.
         let in_tree =
             |path: &&_| record.areas.iter().any(|area| area.extent == Extent::Tree && area.covers(path));
         let unseen =
@@ -134,8 +133,7 @@ pub(super) enum Boundary {
 }
 
 pub(super) fn between_turns(run: &Run, origin: &Origin, boundary: Boundary) {
-    let find = |cwd: &Path| project::find(cwd, origin.workspace.as_deref(), run.paths.home.as_deref());
-    let root = origin.cwd.as_deref().and_then(find).map(|project| project.root);
+    let root = run.project_root(origin);
     attempt(run, &origin.session, |calls| {
         if boundary == Boundary::SessionStart && checkpoint::has_old_snapshots(&run.paths) {
             Timeline::open(&run.paths)?;

@@ -20,6 +20,7 @@ mod wording;
 
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -55,10 +56,15 @@ struct Run {
 }
 
 impl Run {
+    /// The top of the agent's project.
+    fn project_root(&self, origin: &Origin) -> Option<PathBuf> {
+        let (workspace, home) = (origin.workspace.as_deref(), self.paths.home.as_deref());
+        Some(project::find(origin.cwd.as_deref()?, workspace, home)?.root)
+    }
+
     /// The detector, knowing the env files of the agent's project.
     fn secrets_near(&self, origin: &Origin) -> Secrets {
-        let find = |cwd| project::find(cwd, origin.workspace.as_deref(), self.paths.home.as_deref());
-        env_files::secrets(origin.cwd.as_deref().and_then(find).map(|project| project.root).as_deref())
+        env_files::secrets(self.project_root(origin).as_deref())
     }
 }
 

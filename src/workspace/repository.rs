@@ -22,20 +22,28 @@ impl Repository {
     /// named `.git`, which points there.
     pub fn git_folder(&self) -> Option<PathBuf> {
         let dot_git = self.root.join(".git");
-        if dot_git.is_dir() { Some(dot_git) } else { follow(&dot_git, b"gitdir: ") }
+        if dot_git.is_dir() { Some(dot_git) } else { follow(&dot_git, Self::pointed_to) }
     }
 
     /// Where the objects and refs are, which all worktrees of a repository share.
     pub fn common_folder(&self) -> Option<PathBuf> {
         let own = self.git_folder()?;
-        follow(&own.join("commondir"), b"").or(Some(own))
+        follow(&own.join("commondir"), |text| Some(path_in(text))).or(Some(own))
+    }
+
+    /// The git folder that the content of a `.git` file names, as written there.
+    pub fn pointed_to(content: &[u8]) -> Option<&Path> {
+        content.strip_prefix(b"gitdir: ").map(path_in)
     }
 }
 
 /// The folder that one of git's pointer files names.
-fn follow(pointer: &Path, prefix: &[u8]) -> Option<PathBuf> {
+fn follow(pointer: &Path, parse: fn(&[u8]) -> Option<&Path>) -> Option<PathBuf> {
     // Reading a FIFO would hang the hook.
     let text = fs::read(Some(pointer).filter(|pointer| pointer.is_file())?).ok()?;
-    let target = OsStr::from_bytes(text.strip_prefix(prefix)?.trim_ascii_end());
-    pointer.parent()?.join(target).canonicalize().ok()
+    pointer.parent()?.join(parse(&text)?).canonicalize().ok()
+}
+
+fn path_in(line: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(line.trim_ascii_end()))
 }

@@ -1,8 +1,6 @@
 //! Asks git whether it has versions of files.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -56,7 +54,7 @@ fn detached<'c>(store: &Store, change: &'c Change) -> Option<(&'c Path, PathBuf)
     let pointer =
         change.before.filter(|_| change.after.is_none() && change.path.ends_with(".git"))?.kept_file()?;
     let (root, pointer) = (change.path.parent()?, store.read(pointer).ok()?);
-    let git_folder = root.join(OsStr::from_bytes(pointer.strip_prefix(b"gitdir: ")?.trim_ascii_end()));
+    let git_folder = root.join(Repository::pointed_to(&pointer)?);
     git_folder.is_dir().then_some((root, git_folder))
 }
 

@@ -1,13 +1,12 @@
 //! A linked worktree is a repository only while the git folder that its `.git` file points to exists.
 //! That folder may have gone at another time, as with `git worktree prune`.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::plan::Plan;
+use crate::workspace::Repository;
 
 /// The git folders of the worktrees that the plan restores, where it does not restore those too.
 pub fn unregistered(plan: &Plan) -> Result<Vec<PathBuf>> {
@@ -15,8 +14,7 @@ pub fn unregistered(plan: &Plan) -> Result<Vec<PathBuf>> {
     for (_, action) in plan.actions.iter().filter(|(path, _)| path.ends_with(".git")) {
         let Some(pointer) = action.target.and_then(|target| target.kept_file()) else { continue };
         let pointer = plan.store.read(pointer)?;
-        let folder =
-            pointer.strip_prefix(b"gitdir: ").map(|path| Path::new(OsStr::from_bytes(path.trim_ascii_end())));
+        let folder = Repository::pointed_to(&pointer);
         let is_missing =
             |folder: &&Path| folder.is_absolute() && !folder.exists() && !plan.actions.contains_key(*folder);
         folders.extend(folder.filter(is_missing).map(Path::to_owned));
