@@ -13,10 +13,10 @@ use qrcode::{EcLevel, QrCode};
 use super::print;
 use crate::client::Client;
 use crate::daemon::channels::telegram::Bot;
-use crate::daemon::channels::trial::Trial;
+use crate::daemon::channels::test_message::ChannelTest;
 use crate::daemon::channels::{desktop, validate, webhook};
 use crate::model::units;
-use crate::state::channels::{self, Desktop, Duty, Failure, Name, Ntfy, Settings, Telegram, Webhook};
+use crate::state::channels::{self, Activity, Desktop, Failure, Name, Ntfy, Settings, Telegram, Webhook};
 use crate::state::config::Config;
 use crate::state::{self, Paths, agents};
 
@@ -54,7 +54,7 @@ pub fn run(paths: &Paths, action: Action) -> Result<()> {
 fn add(paths: &Paths, Add { name, url, token_stdin }: Add) -> Result<()> {
     agents::ensure_person(paths, std::process::id())?;
     let is_new = Config::load(paths)?.channels.get(name).is_none();
-    ensure!(is_new, "{name} is set up already; to start over, {}", name.start_over());
+    ensure!(is_new, "{name} is set up already; to start over, {}", name.how_to_reset());
     let token = token_stdin.then(|| read_token("Token")).transpose()?;
     let (settings, token) = match name {
         Name::Ntfy => set_up_ntfy(url, token)?,
@@ -62,7 +62,7 @@ fn add(paths: &Paths, Add { name, url, token_stdin }: Add) -> Result<()> {
         Name::Webhook => set_up_webhook(url, token)?,
         Name::Desktop => {
             ensure!(url.is_none() && token.is_none(), "the desktop takes neither --url nor --token-stdin");
-            desktop::absence().inspect(|why| say!("Nothing will show for now: {why}."));
+            desktop::unavailable_because().inspect(|why| say!("Nothing will show for now: {why}."));
             (Settings::Desktop(Desktop {}), None)
         }
     };
@@ -165,25 +165,25 @@ fn show_link(link: &str) {
 }
 
 fn test(paths: &Paths, name: Name) -> Result<()> {
-    let trial = Trial::new(&settings(paths, name)?, channels::token(paths, name)?.as_deref())?;
+    let test = ChannelTest::new(&settings(paths, name)?, channels::token(paths, name)?.as_deref())?;
     let took = |since: Instant| units::show_time(since.elapsed().max(Duration::from_millis(1)));
     let started = Instant::now();
-    let has_way_back = trial.check_way_back()?;
-    if has_way_back {
+    let has_replies = test.check_replies()?;
+    if has_replies {
         say!("Replies can come back: checked in {}.", took(started));
     }
     // Telegram lets one program listen, and a waiting request has the better claim.
     let is_busy =
         || Client::running(paths).is_some_and(|client| client.status().is_ok_and(|now| now.pending > 0));
     let started = Instant::now();
-    if has_way_back && print::is_interactive() && !(name == Name::Telegram && is_busy()) {
-        let status = trial.ask(|| say!("Sent in {}. Tap a button on your phone…", took(started)))?;
+    if has_replies && print::is_interactive() && !(name == Name::Telegram && is_busy()) {
+        let status = test.ask(|| say!("Sent in {}. Tap a button on your phone…", took(started)))?;
         say!("It came back {status}, after a round trip of {}.", took(started));
     } else {
-        trial.say()?;
+        test.send_text()?;
         say!("Sent a test message, accepted after a round trip of {}.", took(started));
     }
-    Duty::ALL.into_iter().for_each(|duty| Failure::clear(paths, name, duty));
+    Activity::ALL.into_iter().for_each(|activity| Failure::clear(paths, name, activity));
     Ok(())
 }
 

@@ -40,7 +40,7 @@ pub struct Daemon {
     viewers: watch::Sender<usize>,
     /// Sent to when the notices of lost work may have changed.
     losses: watch::Sender<()>,
-    stations: channels::Stations,
+    channels: channels::Workers,
     watching: watching::Watching,
 }
 
@@ -70,7 +70,7 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
         queue,
         viewers: watch::Sender::new(0),
         losses: watch::Sender::new(()),
-        stations: channels::Stations::default(),
+        channels: channels::Workers::default(),
         watching: watching::Watching::default(),
     });
     daemon.instance.announce(paths)?;
@@ -128,7 +128,7 @@ fn capacity() -> usize {
     usize::try_from(limit.saturating_sub(SPARE_DESCRIPTORS).max(limit / 4)).unwrap_or(usize::MAX)
 }
 
-/// Logs a failure that nobody is waiting to hear of.
+/// Logs a failure that nobody is waiting for.
 fn report<T>(result: Result<T>) -> Option<T> {
     use std::io::Write;
     // Unlike `eprintln!`, this does not panic when the disk is full.

@@ -6,13 +6,13 @@ use super::Report;
 use crate::cli::print;
 use crate::daemon::channels::{desktop, validate};
 use crate::state::Paths;
-use crate::state::channels::{self, Duty, Failure, Name, Settings};
+use crate::state::channels::{self, Activity, Failure, Name, Settings};
 use crate::state::config::Config;
 
 pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
     for settings in Name::ALL.into_iter().filter_map(|name| config.channels.get(name)) {
         let name = settings.name();
-        match (name == Name::Desktop).then(desktop::absence).flatten() {
+        match (name == Name::Desktop).then(desktop::unavailable_because).flatten() {
             Some(why) => report.warn(&name.to_string(), &why),
             None => report.check(&name.to_string(), check_channel(paths, &settings)),
         }
@@ -22,9 +22,9 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
 fn check_channel(paths: &Paths, settings: &Settings) -> Result<String> {
     let name = settings.name();
     validate(settings, channels::token(paths, name)?.as_deref())?;
-    for duty in Duty::ALL {
-        if let Some(Failure { at, why, .. }) = Failure::last(paths, name, duty) {
-            bail!("{duty} failed {}: {why}; `holdpoint channel test {name}` tries again", print::ago(at));
+    for activity in Activity::ALL {
+        if let Some(Failure { at, why, .. }) = Failure::last(paths, name, activity) {
+            bail!("{activity} failed {}: {why}; `holdpoint channel test {name}` tries again", print::ago(at));
         }
     }
     Ok("set up, and no failure is on record".to_owned())

@@ -1,4 +1,7 @@
-//! What a person can tap, the tickets that prove a tap genuine, and what each gesture means.
+//! The buttons of a message, and what pressing one or typing a reply means.
+//!
+//! A [`Button`] sends back a [`ButtonToken`]: the request's id and the button's name, signed with the
+//! channel's key. [`apply`] turns an [`Input`] into a decision, or into one more partial answer.
 
 use std::mem;
 
@@ -12,7 +15,7 @@ use sha2::Sha256;
 use subtle::ConstantTimeEq;
 
 use crate::model::{DecisionForm, Kind, Question, Request, Scope, Verb};
-use crate::state::channels::{Mark, Sheet};
+use crate::state::channels::{PartialAnswers, Selection};
 
 /// A button of a question names that question first, so a second tap cannot land on the next one.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,11 +32,11 @@ pub enum Button {
 impl Button {
     /// What the button sends back. It is good for this button of this request as it was shown, and
     /// since a request is decided once, it is good once.
-    pub fn ticket(self, key: &str, request: &Request) -> String {
+    pub fn token(self, key: &str, request: &Request) -> String {
         let claim = format!("{}:{}", request.id, self.code());
-        let seal = hmac(key.as_bytes(), &format!("{claim}:{}", request.digest));
+        let signature = hmac(key.as_bytes(), &format!("{claim}:{}", request.digest));
         // Half of it, as Telegram has room for 64 bytes in all.
-        format!("{claim}:{}", BASE64_URL_SAFE_NO_PAD.encode(&seal[..16]))
+        format!("{claim}:{}", BASE64_URL_SAFE_NO_PAD.encode(&signature[..16]))
     }
 
     fn code(self) -> String {
@@ -68,96 +71,96 @@ pub fn hmac(key: &[u8], text: &str) -> [u8; 32] {
 }
 
 /// What came back from a button, or claims to have.
-pub struct Ticket<'a> {
+pub struct ButtonToken<'a> {
     pub request: &'a str,
     button: Button,
     text: &'a str,
 }
 
-impl<'a> Ticket<'a> {
+impl<'a> ButtonToken<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let mut fields = text.split(':');
         Some(Self { request: fields.next()?, button: Button::from_code(fields.next()?)?, text })
     }
 
-    pub fn redeem(&self, key: &str, request: &Request) -> Option<Button> {
-        let genuine = self.button.ticket(key, request).as_bytes().ct_eq(self.text.as_bytes());
+    pub fn verify(&self, key: &str, request: &Request) -> Option<Button> {
+        let genuine = self.button.token(key, request).as_bytes().ct_eq(self.text.as_bytes());
         bool::from(genuine).then_some(self.button)
     }
 }
 
 #[derive(Clone, Copy)]
-pub enum Gesture<'a> {
+pub enum Input<'a> {
     Press(Button),
     Write(&'a str),
 }
 
-/// The decision that a gesture makes, or `None` if it only fills in more of the sheet.
-pub fn apply(gesture: Gesture, request: &Request, sheet: &mut Sheet) -> Result<Option<DecisionForm>> {
+/// The decision that an input makes, or `None` if it only adds to the partial answers.
+pub fn apply(input: Input, request: &Request, partial: &mut PartialAnswers) -> Result<Option<DecisionForm>> {
     let form = |verb| DecisionForm { digest: Some(request.digest.clone()), ..DecisionForm::new(verb) };
-    Ok(match gesture {
-        Gesture::Press(Button::Allow(scope)) => {
+    Ok(match input {
+        Input::Press(Button::Allow(scope)) => {
             Some(DecisionForm { scope: Some(scope), ..form(Verb::Approve) })
         }
-        Gesture::Press(Button::Deny) => Some(form(Verb::Deny)),
-        Gesture::Press(Button::Release) => Some(form(Verb::Release)),
-        Gesture::Write(reason) if request.kind != Kind::Question => {
+        Input::Press(Button::Deny) => Some(form(Verb::Deny)),
+        Input::Press(Button::Release) => Some(form(Verb::Release)),
+        Input::Write(reason) if request.kind != Kind::Question => {
             Some(DecisionForm { reason: Some(reason.to_owned()), ..form(Verb::Deny) })
         }
         _ => {
-            fill_in(gesture, &request.questions, sheet)?;
-            let is_complete = sheet.done.len() == request.questions.len();
-            let answers = is_complete.then(|| answers(&request.questions, &sheet.done));
+            fill_in(input, &request.questions, partial)?;
+            let is_complete = partial.done.len() == request.questions.len();
+            let answers = is_complete.then(|| answers(&request.questions, &partial.done));
             answers.map(|answers| DecisionForm { answers: Some(answers), ..form(Verb::Answer) })
         }
     })
 }
 
-fn fill_in(gesture: Gesture, questions: &[Question], sheet: &mut Sheet) -> Result<()> {
-    let at = sheet.done.len();
+fn fill_in(input: Input, questions: &[Question], partial: &mut PartialAnswers) -> Result<()> {
+    let at = partial.done.len();
     let multi_select = questions.get(at).context("Every question has its answer.")?.multi_select;
-    let mark = &mut sheet.current;
+    let selection = &mut partial.current;
     if !multi_select {
-        *mark = Mark::default();
+        *selection = Selection::default();
     }
-    let moves_on = match gesture {
-        Gesture::Write(text) => {
-            mark.text = Some(text.to_owned());
+    let moves_on = match input {
+        Input::Write(text) => {
+            selection.text = Some(text.to_owned());
             true
         }
-        Gesture::Press(Button::Pick(question, option)) if question == at => {
-            mark.options.insert(option);
+        Input::Press(Button::Pick(question, option)) if question == at => {
+            selection.options.insert(option);
             !multi_select
         }
-        Gesture::Press(Button::Unpick(question, option)) if question == at => {
-            mark.options.remove(&option);
+        Input::Press(Button::Unpick(question, option)) if question == at => {
+            selection.options.remove(&option);
             false
         }
-        Gesture::Press(Button::Done(question)) if question == at => {
-            ensure!(!mark.options.is_empty(), "Tick at least one, or reply with your own answer.");
+        Input::Press(Button::Done(question)) if question == at => {
+            ensure!(!selection.options.is_empty(), "Tick at least one, or reply with your own answer.");
             true
         }
-        Gesture::Press(Button::Back(question)) if question == at => {
-            *mark = Mark { text: None, ..sheet.done.pop().unwrap_or_default() };
+        Input::Press(Button::Back(question)) if question == at => {
+            *selection = Selection { text: None, ..partial.done.pop().unwrap_or_default() };
             false
         }
-        Gesture::Press(_) => bail!("That button belongs to another question."),
+        Input::Press(_) => bail!("That button belongs to another question."),
     };
     if moves_on {
-        sheet.done.push(mem::take(mark));
+        partial.done.push(mem::take(selection));
     }
     Ok(())
 }
 
-pub fn labels<'a>(question: &'a Question, mark: &Mark) -> Vec<&'a str> {
-    mark.options.iter().filter_map(|option| Some(&*question.options.get(*option)?.label)).collect()
+pub fn labels<'a>(question: &'a Question, selection: &Selection) -> Vec<&'a str> {
+    selection.options.iter().filter_map(|option| Some(&*question.options.get(*option)?.label)).collect()
 }
 
-fn answers(questions: &[Question], marks: &[Mark]) -> Value {
-    let answer = |(question, mark): (&Question, &Mark)| {
-        (question.question.clone(), json!({"labels": labels(question, mark), "text": mark.text}))
+fn answers(questions: &[Question], selections: &[Selection]) -> Value {
+    let answer = |(question, selection): (&Question, &Selection)| {
+        (question.question.clone(), json!({"labels": labels(question, selection), "text": selection.text}))
     };
-    questions.iter().zip(marks).map(answer).collect::<Map<_, _>>().into()
+    questions.iter().zip(selections).map(answer).collect::<Map<_, _>>().into()
 }
 
 #[cfg(test)]
@@ -168,8 +171,8 @@ mod tests {
         Request { id: id.into(), digest: digest.into(), ..Request::default() }
     }
 
-    fn redeem(ticket: &str, key: &str, request: &Request) -> Option<Button> {
-        Ticket::parse(ticket)?.redeem(key, request)
+    fn verify(token: &str, key: &str, request: &Request) -> Option<Button> {
+        ButtonToken::parse(token)?.verify(key, request)
     }
 
     #[test]
@@ -177,19 +180,19 @@ mod tests {
         use Button::*;
         let request = request("k7f3q2ab", "d");
         for button in [Allow(Scope::Session), Deny, Release, Pick(1, 2), Unpick(100, 200), Done(3), Back(4)] {
-            let ticket = button.ticket("key", &request);
-            assert!(ticket.len() <= 64, "{ticket}");
-            assert_eq!(redeem(&ticket, "key", &request), Some(button));
+            let token = button.token("key", &request);
+            assert!(token.len() <= 64, "{token}");
+            assert_eq!(verify(&token, "key", &request), Some(button));
         }
     }
 
     #[test]
-    fn a_ticket_is_bound_to_its_key_request_digest_and_button() {
-        let ticket = Button::Deny.ticket("key", &request("a", "d"));
-        assert_eq!(redeem(&ticket, "other", &request("a", "d")), None);
-        assert_eq!(redeem(&ticket.replacen('a', "b", 1), "key", &request("b", "d")), None);
-        assert_eq!(redeem(&ticket, "key", &request("a", "changed")), None);
-        assert_eq!(redeem(&ticket.replace("deny", "allow.once"), "key", &request("a", "d")), None);
-        assert_eq!(redeem("a:deny", "key", &request("a", "d")), None);
+    fn a_token_is_bound_to_its_key_request_digest_and_button() {
+        let token = Button::Deny.token("key", &request("a", "d"));
+        assert_eq!(verify(&token, "other", &request("a", "d")), None);
+        assert_eq!(verify(&token.replacen('a', "b", 1), "key", &request("b", "d")), None);
+        assert_eq!(verify(&token, "key", &request("a", "changed")), None);
+        assert_eq!(verify(&token.replace("deny", "allow.once"), "key", &request("a", "d")), None);
+        assert_eq!(verify("a:deny", "key", &request("a", "d")), None);
     }
 }

@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Channel;
-use super::notice::{Notice, escape};
-use super::service::{Fault, PATIENCE};
+use super::notification::{Notification, escape};
+use super::service::{ChannelError, SERVICE_TIMEOUT};
 use crate::model::text;
 use crate::process::{on_path, wait_until};
 use crate::state::channels::{self, Post};
@@ -16,7 +16,7 @@ const NOTIFIER: &str = if cfg!(target_os = "macos") { "osascript" } else { "noti
 pub struct Desktop;
 
 /// Why no notification can be shown here, if none can.
-pub fn absence() -> Option<String> {
+pub fn unavailable_because() -> Option<String> {
     if !channels::Desktop::is_here() {
         return Some("there is no desktop here, as neither DISPLAY nor WAYLAND_DISPLAY is set".to_owned());
     }
@@ -24,20 +24,22 @@ pub fn absence() -> Option<String> {
 }
 
 impl Channel for Desktop {
-    fn send(&self, notice: &Notice, post: &mut Post) -> Result<(), Fault> {
+    fn send(&self, notification: &Notification, post: &mut Post) -> Result<(), ChannelError> {
         // A notification cannot be made silent, and the inbox is close at hand.
         if !post.collapsed {
-            let text = format!("{}\n{}", text::one_line(&notice.body(), 200), notice.elsewhere());
-            post.messages.extend(notify(&notice.title(), &text)?);
+            let text = format!("{}\n{}", text::one_line(&notification.body(), 200), notification.elsewhere());
+            post.messages.extend(notify(&notification.title(), &text)?);
         }
         Ok(())
     }
 
     /// Takes the notification down where that is possible. One that stays does no harm.
-    fn revise(&self, notice: &Notice, post: &Post) -> Result<(), Fault> {
+    fn update(&self, notification: &Notification, post: &Post) -> Result<(), ChannelError> {
         const SERVER: &str = "org.freedesktop.Notifications";
-        for id in
-            post.messages.iter().filter(|_| !notice.request.is_pending() && post.shown.outcome.is_none())
+        for id in post
+            .messages
+            .iter()
+            .filter(|_| !notification.request.is_pending() && post.shown.outcome.is_none())
         {
             let mut close = Command::new("gdbus");
             close.args([
@@ -53,7 +55,7 @@ impl Channel for Desktop {
         Ok(())
     }
 
-    fn say(&self, title: &str, text: &str) -> Result<(), Fault> {
+    fn send_text(&self, title: &str, text: &str) -> Result<(), ChannelError> {
         notify(title, text)?;
         Ok(())
     }
@@ -65,7 +67,7 @@ impl Channel for Desktop {
 
 /// Shows a notification if there is a desktop, and returns its id if it has one.
 fn notify(title: &str, text: &str) -> Result<Option<i64>> {
-    if absence().is_some() {
+    if unavailable_because().is_some() {
         return Ok(None);
     }
     if cfg!(target_os = "macos") {
@@ -90,7 +92,7 @@ fn run(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
     let spawned = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
     let mut child = spawned.with_context(|| format!("cannot run {name}"))?;
-    if !wait_until(PATIENCE, || !matches!(child.try_wait(), Ok(None))) {
+    if !wait_until(SERVICE_TIMEOUT, || !matches!(child.try_wait(), Ok(None))) {
         child.kill()?;
         child.wait()?;
         bail!("{name} did not return; is a notification server running?");

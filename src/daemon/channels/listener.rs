@@ -1,15 +1,17 @@
-//! Turns a person's replies into decisions, and listens only while one could come.
+//! Turns a person's taps and typed replies into decisions.
+//!
+//! It holds a connection to the service only while a request that was sent there could get a reply.
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
 
-use super::button::{self, Gesture, Ticket};
-use super::service::Fault;
-use super::station::{Next, Station};
-use super::{Ear, Reply, WayBack};
-use crate::state::channels::{Cursor, Duty};
+use super::button::{self, ButtonToken, Input};
+use super::service::ChannelError;
+use super::worker::{Next, Worker};
+use super::{Reply, ReplyHandler, ReplySource};
+use crate::state::channels::{Activity, Cursor};
 
 /// Keeps a server that answers a long poll at once from being asked in a tight loop.
 const SHORTEST_POLL: Duration = Duration::from_millis(200);
@@ -18,21 +20,21 @@ const SHORTEST_POLL: Duration = Duration::from_millis(200);
 const CURSOR_LASTS: Duration = Duration::from_hours(24);
 const GONE: &str = "That request is no longer waiting.";
 
-pub fn step(station: &Station, way_back: &dyn WayBack) -> Result<Next, Fault> {
-    if !station.is_listening() {
+pub fn step(worker: &Worker, reply_source: &dyn ReplySource) -> Result<Next, ChannelError> {
+    if !worker.is_listening() {
         return Ok(Next::Never);
     }
     let started = Instant::now();
-    match way_back.listen(station) {
+    match reply_source.listen(worker) {
         // `channel test` may take over a poll that has outlived its request.
-        Err(fault) if station.is_listening() => return Err(fault),
-        _ => station.pause(SHORTEST_POLL.saturating_sub(started.elapsed())),
+        Err(error) if worker.is_listening() => return Err(error),
+        _ => worker.sleep(SHORTEST_POLL.saturating_sub(started.elapsed())),
     }
     Ok(Next::Now)
 }
 
-impl Ear for Station {
-    fn hear(&self, reply: Reply) -> Option<String> {
+impl ReplyHandler for Worker {
+    fn handle(&self, reply: Reply) -> Option<String> {
         act(self, reply).err().map(|error| error.to_string())
     }
 
@@ -43,7 +45,7 @@ impl Ear for Station {
     }
 
     fn connected(&self) {
-        self.succeeded(Duty::Listening);
+        self.succeeded(Activity::Listening);
     }
 
     fn cursor(&self) -> Option<i64> {
@@ -54,34 +56,34 @@ impl Ear for Station {
     }
 
     fn advance(&self, next: i64) {
-        self.record(|outbox| outbox.cursor = Some(Cursor { next, at: Timestamp::now() }));
+        self.update_outbox(|outbox| outbox.cursor = Some(Cursor { next, at: Timestamp::now() }));
     }
 }
 
 /// An error is worded for the person who replied.
-fn act(station: &Station, reply: Reply) -> Result<()> {
-    let (request, gesture) = match reply {
-        Reply::Tap(ticket) => {
-            let ticket = Ticket::parse(ticket).context(GONE)?;
-            let request = station.request(ticket.request)?.context(GONE)?;
-            let button = ticket.redeem(&station.outbox().key, &request).context(GONE)?;
-            (request, Gesture::Press(button))
+fn act(worker: &Worker, reply: Reply) -> Result<()> {
+    let (request, input) = match reply {
+        Reply::Tap(token) => {
+            let token = ButtonToken::parse(token).context(GONE)?;
+            let request = worker.request(token.request)?.context(GONE)?;
+            let button = token.verify(&worker.outbox().key, &request).context(GONE)?;
+            (request, Input::Press(button))
         }
         Reply::Text(message, text) => {
-            drop(station.sending());
-            let post = station.outbox().posts.into_iter().find(|(_, post)| post.messages.contains(&message));
-            (station.request(&post.context(GONE)?.0)?.context(GONE)?, Gesture::Write(text))
+            drop(worker.lock_sending());
+            let post = worker.outbox().posts.into_iter().find(|(_, post)| post.messages.contains(&message));
+            (worker.request(&post.context(GONE)?.0)?.context(GONE)?, Input::Write(text))
         }
     };
-    ensure!(station.is_open(), "This channel has been removed.");
+    ensure!(worker.is_open(), "This channel has been removed.");
     ensure!(request.is_pending(), "That request is already {}.", request.standing());
-    let mut sheet = station.outbox().post(&request.id).sheet.clone();
-    match button::apply(gesture, &request, &mut sheet)? {
+    let mut partial = worker.outbox().post(&request.id).sheet.clone();
+    match button::apply(input, &request, &mut partial)? {
         Some(form) => {
-            let decided = station.daemon.queue.decide(&request.id, form, &station.name.to_string());
+            let decided = worker.daemon.queue.decide(&request.id, form, &worker.name.to_string());
             decided.map_err(|refusal| anyhow!(refusal.message()))?;
         }
-        None => station.record(|outbox| outbox.post(&request.id).sheet = sheet),
+        None => worker.update_outbox(|outbox| outbox.post(&request.id).sheet = partial),
     }
     Ok(())
 }

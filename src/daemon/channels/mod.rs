@@ -1,22 +1,26 @@
-//! Tells people of requests and of lost work wherever they are, and brings their decisions back.
+//! Channels tell people about requests and lost work wherever they are, and bring their decisions back.
 //!
-//! Each channel that is set up has a [`Station`] with threads of its own, so that a slow service
-//! delays nothing else. Its courier makes the service show what the queue holds, and its listener
-//! turns replies into decisions. With nothing to do, both sleep without a timer.
+//! A [`Channel`] is one service: ntfy, Telegram or the desktop. It shows a [`Notification`], which is a
+//! request with its secrets masked. One that can be answered also has a [`ReplySource`]. A webhook is
+//! for programs, so it gets the queue's events instead.
+//!
+//! Each configured channel has a [`Worker`] with its own threads, so that a slow service delays nothing
+//! else. One thread runs `sender`, which sends and updates messages when `pacing` says so. The other runs
+//! `listener`, which turns replies into decisions. With nothing to do, both sleep without a timer.
 
 mod button;
-mod courier;
 pub mod desktop;
 mod listener;
 mod loss;
-mod notice;
+mod notification;
 mod ntfy;
-mod pace;
+mod pacing;
+mod sender;
 mod service;
-mod station;
 pub mod telegram;
-pub mod trial;
+pub mod test_message;
 pub mod webhook;
+mod worker;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -27,9 +31,9 @@ use axum::extract::State;
 use axum::routing::post;
 use axum::{Json, Router};
 
-use self::notice::Notice;
-use self::service::Fault;
-use self::station::Station;
+use self::notification::Notification;
+use self::service::ChannelError;
+use self::worker::Worker;
 use super::api::Answer;
 use super::{Daemon, report};
 use crate::model::{LossNotice, text};
@@ -39,67 +43,67 @@ use crate::state::config::Config;
 /// A way to reach a person.
 trait Channel: Send + Sync {
     /// Shows a pending request. The ids of its messages go into `post`, even if a later one fails.
-    fn send(&self, notice: &Notice, post: &mut Post) -> Result<(), Fault>;
+    fn send(&self, notification: &Notification, post: &mut Post) -> Result<(), ChannelError>;
 
-    /// Brings what was sent up to date, without a sound.
-    fn revise(&self, notice: &Notice, post: &Post) -> Result<(), Fault>;
+    /// Updates the messages that `send` sent, as quietly as the service allows.
+    fn update(&self, notification: &Notification, post: &Post) -> Result<(), ChannelError>;
 
     /// Sends a message that needs no answer.
-    fn say(&self, title: &str, text: &str) -> Result<(), Fault>;
+    fn send_text(&self, title: &str, text: &str) -> Result<(), ChannelError>;
 
     /// Whether the person is likely to be away from the computer that asks.
     fn is_remote(&self) -> bool {
         true
     }
 
-    fn way_back(&self) -> Option<&dyn WayBack> {
+    fn reply_source(&self) -> Option<&dyn ReplySource> {
         None
     }
 }
 
 /// How a person's replies come back.
-trait WayBack {
+trait ReplySource {
     /// Passes replies on as they come, for a minute at most.
-    fn listen(&self, ear: &dyn Ear) -> Result<(), Fault>;
+    fn listen(&self, handler: &dyn ReplyHandler) -> Result<(), ChannelError>;
 
     /// Checks, without a person, that replies would get through.
-    fn check(&self) -> Result<(), Fault>;
+    fn check(&self) -> Result<(), ChannelError>;
 }
 
-/// Whoever is waiting for replies.
-trait Ear {
+/// Receives the replies of a [`ReplySource`].
+trait ReplyHandler {
     /// Acts on a reply, and returns what to tell the person if the message itself will not.
-    fn hear(&self, reply: Reply) -> Option<String>;
+    fn handle(&self, reply: Reply) -> Option<String>;
 
     fn is_listening(&self) -> bool;
 
-    /// Called whenever the service proves to be there.
+    /// Called whenever the service responds.
     fn connected(&self) {}
 
-    /// Where to go on from, with a service that numbers its replies.
+    /// The number of the next reply to ask for, with a service that numbers them.
     fn cursor(&self) -> Option<i64>;
 
     fn advance(&self, next: i64);
 }
 
 enum Reply<'a> {
-    /// A button's ticket.
+    /// A button's token.
     Tap(&'a str),
-    /// Words in reply to the message with this id.
+    /// Text typed in reply to the message with this id.
     Text(i64, &'a str),
 }
 
 /// A channel that is ready for use.
-enum Outlet {
+enum Destination {
     Person(Box<dyn Channel>),
     /// A program wants every event at once, so none of the pacing applies.
     Program(webhook::Webhook),
 }
 
-impl Outlet {
+impl Destination {
     fn open(settings: &Settings, token: Option<&str>) -> Result<Self> {
         let needed =
-            || token.with_context(|| format!("its token is missing; {}", settings.name().start_over()));
+            || token.with_context(|| format!("its token is missing; {}", settings.name().how_to_reset()));
         Ok(match settings {
             Settings::Ntfy(ntfy) => Self::Person(Box::new(ntfy::Ntfy::open(ntfy, token)?)),
             Settings::Telegram(chat) => Self::Person(Box::new(telegram::Chat::open(chat, needed()?)?)),
@@ -111,21 +115,21 @@ impl Outlet {
 
 /// Refuses a set-up that cannot work, without contacting anyone.
 pub fn validate(settings: &Settings, token: Option<&str>) -> Result<()> {
-    Outlet::open(settings, token).map(drop)
+    Destination::open(settings, token).map(drop)
 }
 
-/// The daemon's stations.
+/// One worker for each configured channel.
 #[derive(Default)]
-pub struct Stations(Mutex<Roster>);
+pub struct Workers(Mutex<Running>);
 
 #[derive(Default)]
-struct Roster {
-    open: HashMap<Name, Arc<Station>>,
+struct Running {
+    open: HashMap<Name, Arc<Worker>>,
     /// The latest event as of the previous refresh, after which a new channel starts.
     seq: Option<i64>,
 }
 
-/// Opens the stations before any request can come, and keeps them in step with the queue, the
+/// Starts the workers before any request can come, and keeps them in step with the queue, the
 /// viewers and the config.
 pub fn start(daemon: Arc<Daemon>) {
     let (mut events, mut viewers) = (daemon.queue.subscribe(), daemon.viewers.subscribe());
@@ -145,8 +149,8 @@ pub fn start(daemon: Arc<Daemon>) {
 pub(super) fn announce(daemon: &Arc<Daemon>, notice: &LossNotice) -> Result<()> {
     let notice = loss::masked(notice)?;
     refresh(daemon);
-    for station in daemon.stations.0.lock().unwrap_or_else(PoisonError::into_inner).open.values() {
-        station.record(|outbox| outbox.add_loss(&notice));
+    for worker in daemon.channels.0.lock().unwrap_or_else(PoisonError::into_inner).open.values() {
+        worker.update_outbox(|outbox| outbox.add_loss(&notice));
     }
     Ok(())
 }
@@ -160,37 +164,37 @@ async fn on_refresh(State(daemon): State<Arc<Daemon>>, _: Bytes) -> Answer<()> {
     Ok(Json(()))
 }
 
-/// Opens and closes stations as the config now says, and wakes them. Reading it at every change
-/// picks up an edit by hand without watching the file. A broken one leaves the stations as they are.
+/// Starts and stops workers to match the config, and wakes them. Reading the config at every change
+/// picks up an edit by hand without watching the file. A broken config leaves the workers as they are.
 fn refresh(daemon: &Arc<Daemon>) {
-    let mut roster = daemon.stations.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut running = daemon.channels.0.lock().unwrap_or_else(PoisonError::into_inner);
     let latest = *daemon.queue.subscribe().borrow();
-    let seq = roster.seq.replace(latest).unwrap_or(latest);
+    let seq = running.seq.replace(latest).unwrap_or(latest);
     if let Some(config) = report(Config::load(&daemon.paths)).map(Arc::new) {
         for name in Name::ALL {
-            let staffed = roster.staff(daemon, &config, name, seq);
-            report(staffed.with_context(|| format!("cannot use the {name} channel")));
+            let synced = running.sync(daemon, &config, name, seq);
+            report(synced.with_context(|| format!("cannot use the {name} channel")));
         }
     }
-    roster.open.values().for_each(|station| station.ring());
+    running.open.values().for_each(|worker| worker.wake());
 }
 
-impl Roster {
-    fn staff(&mut self, daemon: &Arc<Daemon>, config: &Arc<Config>, name: Name, seq: i64) -> Result<()> {
+impl Running {
+    fn sync(&mut self, daemon: &Arc<Daemon>, config: &Arc<Config>, name: Name, seq: i64) -> Result<()> {
         let Some(settings) = config.channels.get(name) else {
-            self.open.remove(&name).inspect(|station| station.close());
+            self.open.remove(&name).inspect(|worker| worker.close());
             return Ok(());
         };
         let token = channels::token(&daemon.paths, name)?;
         let setup = text::sha256(serde_json::to_vec(&(&settings, &token))?);
-        if self.open.get(&name).is_some_and(|station| station.adopt(config, &setup)) {
+        if self.open.get(&name).is_some_and(|worker| worker.set_config(config, &setup)) {
             return Ok(());
         }
-        self.open.remove(&name).inspect(|station| station.close());
+        self.open.remove(&name).inspect(|worker| worker.close());
         let outbox = channels::Outbox::open(&daemon.paths, name, setup, seq)?;
-        let station = Station::new(name, daemon.clone(), config.clone(), outbox);
-        station.start(settings, token)?;
-        self.open.insert(name, station);
+        let worker = Worker::new(name, daemon.clone(), config.clone(), outbox);
+        worker.start(settings, token)?;
+        self.open.insert(name, worker);
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! ntfy: messages go to one topic, and their buttons post tickets to another.
+//! ntfy: messages go to one topic, and their buttons post tokens to another.
 
 use std::io::{BufRead, BufReader, Read};
 use std::time::{Duration, Instant};
@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use ureq::http::{Method, Request, request};
 
 use super::button::Button;
-use super::notice::{Notice, fit};
-use super::service::{Fault, PATIENCE, Retry, Service};
-use super::{Channel, Ear, Reply, WayBack};
+use super::notification::{Notification, fit};
+use super::service::{ChannelError, Retry, SERVICE_TIMEOUT, Service};
+use super::{Channel, Reply, ReplyHandler, ReplySource};
 use crate::model::{Kind, Scope, text};
 use crate::state;
 use crate::state::channels::{self, Post};
@@ -19,7 +19,7 @@ use crate::state::channels::{self, Post};
 const MOST_BUTTONS: usize = 3;
 /// Bytes for the facts and the body. The server takes 4095, but on the way to a phone the message
 /// is cut where it, its title and its buttons together pass 4000.
-const ROOM: usize = 2400;
+const MOST_BYTES: usize = 2400;
 /// A stream is renewed this often, which is how a dead connection is noticed.
 const STREAM: Duration = Duration::from_mins(1);
 const LONGEST_STREAM: u64 = 16 << 20;
@@ -65,9 +65,9 @@ impl Ntfy {
             .fold(request, |request, token| request.header("authorization", format!("Bearer {token}")))
     }
 
-    fn publish(&self, title: &str, mut message: Value) -> Result<(), Fault> {
+    fn publish(&self, title: &str, mut message: Value) -> Result<(), ChannelError> {
         (message["topic"], message["title"]) = (json!(self.topic), json!(literal(title)));
-        self.service.call(self.request(Method::POST, ""), &message.to_string(), PATIENCE).map(drop)
+        self.service.call(self.request(Method::POST, ""), &message.to_string(), SERVICE_TIMEOUT).map(drop)
     }
 
     fn reply_url(&self) -> Option<String> {
@@ -75,7 +75,11 @@ impl Ntfy {
     }
 
     /// The lines of the reply topic's stream, until it breaks or its time is up.
-    fn replies(&self, query: &str, time: Duration) -> Result<impl Iterator<Item = Line> + use<>, Fault> {
+    fn replies(
+        &self,
+        query: &str,
+        time: Duration,
+    ) -> Result<impl Iterator<Item = Line> + use<>, ChannelError> {
         let topic = self.reply_topic.as_ref().context("there is no `reply_topic`")?;
         let body = self.service.call(self.request(Method::GET, &format!("{topic}/json{query}")), "", time)?;
         let lines = BufReader::new(body.into_reader().take(LONGEST_STREAM)).lines().map_while(Result::ok);
@@ -90,8 +94,8 @@ fn literal(text: &str) -> String {
 }
 
 /// The buttons that can decide the request, or `None` if it takes more than a message can offer.
-fn choices(notice: &Notice) -> Option<Vec<(String, Button)>> {
-    match (notice.request.kind, notice.request.questions.as_slice()) {
+fn choices(notification: &Notification) -> Option<Vec<(String, Button)>> {
+    match (notification.request.kind, notification.request.questions.as_slice()) {
         (Kind::Approval | Kind::Plan, _) => {
             Some(vec![("Allow".into(), Button::Allow(Scope::Once)), ("Deny".into(), Button::Deny)])
         }
@@ -110,86 +114,89 @@ fn choices(notice: &Notice) -> Option<Vec<(String, Button)>> {
 }
 
 impl Channel for Ntfy {
-    fn send(&self, notice: &Notice, post: &mut Post) -> Result<(), Fault> {
-        let facts = fit(&notice.facts(), ROOM / 2);
+    fn send(&self, notification: &Notification, post: &mut Post) -> Result<(), ChannelError> {
+        let facts = fit(&notification.facts(), MOST_BYTES / 2);
         // The bar shows where the agent's text ends, so it cannot pose as ours.
-        let body = format!("│ {}", notice.body().replace('\n', "\n│ "));
-        let shown = fit(&body, ROOM.saturating_sub(facts.len()));
-        let choices = choices(notice).filter(|_| self.reply_topic.is_some());
-        let (buttons, footer) = match (choices, notice.gap(shown != body)) {
-            (Some(buttons), None) => (buttons, notice.footer()),
-            (None, None) => (Vec::new(), notice.elsewhere()),
+        let body = format!("│ {}", notification.body().replace('\n', "\n│ "));
+        let shown = fit(&body, MOST_BYTES.saturating_sub(facts.len()));
+        let choices = choices(notification).filter(|_| self.reply_topic.is_some());
+        let (buttons, footer) = match (choices, notification.gap(shown != body)) {
+            (Some(buttons), None) => (buttons, notification.footer()),
+            (None, None) => (Vec::new(), notification.elsewhere()),
             (buttons, Some(gap)) => {
                 (buttons.into_iter().flatten().filter(|(_, button)| *button == Button::Deny).collect(), gap)
             }
         };
         let tap = |(label, button)| {
             json!({"action": "http", "label": label, "method": "POST", "url": self.reply_url(),
-                   "body": notice.ticket(button), "clear": true})
+                   "body": notification.token(button), "clear": true})
         };
-        let open =
-            notice.link.iter().map(|link| json!({"action": "view", "label": "Open inbox", "url": link}));
+        let open = notification
+            .link
+            .iter()
+            .map(|link| json!({"action": "view", "label": "Open inbox", "url": link}));
         let message = json!({
             "message": format!("{facts}\n{shown}\n{footer}").trim_start(),
             "actions": buttons.into_iter().map(tap).chain(open).take(MOST_BUTTONS).collect::<Vec<_>>(),
-            "sequence_id": notice.request.id,
+            "sequence_id": notification.request.id,
             "priority": if post.collapsed { 2 } else { 4 },
         });
-        self.publish(&notice.title(), message)
+        self.publish(&notification.title(), message)
     }
 
     /// A message cannot be changed without notifying anew in some apps, so it is dismissed.
-    fn revise(&self, notice: &Notice, post: &Post) -> Result<(), Fault> {
-        if notice.request.is_pending() || post.shown.outcome.is_some() {
+    fn update(&self, notification: &Notification, post: &Post) -> Result<(), ChannelError> {
+        if notification.request.is_pending() || post.shown.outcome.is_some() {
             return Ok(());
         }
-        let clear = self.request(Method::PUT, &format!("{}/{}/clear", self.topic, notice.request.id));
+        let clear = self.request(Method::PUT, &format!("{}/{}/clear", self.topic, notification.request.id));
         // An older server has no such route, and a stale button does no harm.
         self.service
-            .call(clear, "", PATIENCE)
+            .call(clear, "", SERVICE_TIMEOUT)
             .map(drop)
-            .map_err(|fault| Fault { retry: Retry::Never, ..fault })
+            .map_err(|error| ChannelError { retry: Retry::Never, ..error })
     }
 
-    fn say(&self, title: &str, text: &str) -> Result<(), Fault> {
+    fn send_text(&self, title: &str, text: &str) -> Result<(), ChannelError> {
         self.publish(title, json!({"message": text}))
     }
 
-    fn way_back(&self) -> Option<&dyn WayBack> {
+    fn reply_source(&self) -> Option<&dyn ReplySource> {
         self.reply_topic.as_ref().map(|_| self as _)
     }
 }
 
-impl WayBack for Ntfy {
+impl ReplySource for Ntfy {
     /// Reading the whole cache finds a tap made while nobody listened, and old ones change nothing.
-    fn listen(&self, ear: &dyn Ear) -> Result<(), Fault> {
+    fn listen(&self, handler: &dyn ReplyHandler) -> Result<(), ChannelError> {
         let started = Instant::now();
         for line in self.replies("?since=all", STREAM)? {
             match line.message {
-                Some(ticket) => drop(ear.hear(Reply::Tap(&ticket))),
-                None => ear.connected(),
+                Some(token) => drop(handler.handle(Reply::Tap(&token))),
+                None => handler.connected(),
             }
-            if !ear.is_listening() {
+            if !handler.is_listening() {
                 return Ok(());
             }
         }
         if started.elapsed() < STREAM / 2 {
-            return Err(self.service.fault("hung up", "while replies were awaited"));
+            return Err(self.service.error("hung up", "while replies were awaited"));
         }
         Ok(())
     }
 
-    /// Posts as a button does, with no token, and waits to hear it.
-    fn check(&self) -> Result<(), Fault> {
-        let (mut replies, probe) = (self.replies("", PATIENCE)?, state::new_id()?);
+    /// Posts as a button does, with no token, and waits for it to come back.
+    fn check(&self) -> Result<(), ChannelError> {
+        let (mut replies, probe) = (self.replies("", SERVICE_TIMEOUT)?, state::new_id()?);
         // The first line says that the subscription stands.
         replies.next();
-        let posted = self.service.call(Request::post(self.reply_url().unwrap_or_default()), &probe, PATIENCE);
+        let posted =
+            self.service.call(Request::post(self.reply_url().unwrap_or_default()), &probe, SERVICE_TIMEOUT);
         let advice = "a button carries no token, so the server must let everyone write to `reply_topic`";
-        posted.map_err(|fault| Fault { advice: Some(advice), ..fault })?;
+        posted.map_err(|error| ChannelError { advice: Some(advice), ..error })?;
         let heard = replies.any(|line| line.message.as_ref() == Some(&probe));
         heard
             .then_some(())
-            .ok_or_else(|| self.service.fault("passes no replies on", "is a proxy buffering them?"))
+            .ok_or_else(|| self.service.error("passes no replies on", "is a proxy buffering them?"))
     }
 }

@@ -1,4 +1,7 @@
-//! HTTP to someone else's server, with errors that give away no secret.
+//! The HTTP client that every channel uses.
+//!
+//! [`Service`] turns a failed call into a [`ChannelError`], which says whether to retry and never quotes a
+//! token or a URL's path.
 
 use std::fmt::{self, Display};
 use std::time::Duration;
@@ -12,11 +15,11 @@ use crate::daemon::outbound;
 use crate::model::text;
 
 /// How long a service gets to answer.
-pub const PATIENCE: Duration = Duration::from_secs(15);
+pub const SERVICE_TIMEOUT: Duration = Duration::from_secs(15);
 const LONGEST_WAIT_ASKED: Duration = Duration::from_hours(1);
 
 #[derive(Debug)]
-pub struct Fault {
+pub struct ChannelError {
     pub why: String,
     pub advice: Option<&'static str>,
     pub retry: Retry,
@@ -30,16 +33,16 @@ pub enum Retry {
     Never,
 }
 
-impl Display for Fault {
+impl Display for ChannelError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.why)?;
         self.advice.map_or(Ok(()), |advice| write!(f, "; {advice}"))
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for ChannelError {}
 
-impl From<anyhow::Error> for Fault {
+impl From<anyhow::Error> for ChannelError {
     fn from(error: anyhow::Error) -> Self {
         Self { why: format!("{error:#}"), advice: None, retry: Retry::Soon }
     }
@@ -66,22 +69,26 @@ impl Service {
     }
 
     /// The body of a successful response. `time` covers reading it too.
-    pub fn call(&self, request: request::Builder, body: &str, time: Duration) -> Result<Body, Fault> {
-        let request = request.body(body).map_err(|error| self.fault("cannot be called", error))?;
+    pub fn call(&self, request: request::Builder, body: &str, time: Duration) -> Result<Body, ChannelError> {
+        let request = request.body(body).map_err(|error| self.error("cannot be called", error))?;
         let response =
             self.agent.run(self.agent.configure_request(request).timeout_global(Some(time)).build());
-        let response = response.map_err(|error| self.fault("cannot be reached", error))?;
-        if response.status().is_success() { Ok(response.into_body()) } else { Err(self.refusal(response)) }
+        let response = response.map_err(|error| self.error("cannot be reached", error))?;
+        if response.status().is_success() {
+            Ok(response.into_body())
+        } else {
+            Err(self.status_error(response))
+        }
     }
 
-    pub fn fault(&self, what: &str, detail: impl Display) -> Fault {
+    pub fn error(&self, what: &str, detail: impl Display) -> ChannelError {
         let masked =
             self.secrets.iter().fold(detail.to_string(), |text, secret| text.replace(secret, "[masked]"));
         let detail = text::one_line(masked.trim_start_matches("io: "), 200);
-        Fault { why: format!("{} {what} ({detail})", self.host), advice: None, retry: Retry::Soon }
+        ChannelError { why: format!("{} {what} ({detail})", self.host), advice: None, retry: Retry::Soon }
     }
 
-    fn refusal(&self, mut response: Response<Body>) -> Fault {
+    fn status_error(&self, mut response: Response<Body>) -> ChannelError {
         let said = json(response.body_mut()).unwrap_or_default();
         let status = response.status();
         let words = said["description"].as_str().or(said["error"].as_str()).or(status.canonical_reason());
@@ -94,7 +101,7 @@ impl Service {
         };
         let what = format!("answered {}", status.as_u16());
         let advice = (self.advice)(status.as_u16());
-        Fault { retry, advice, ..self.fault(&what, words.unwrap_or("no reason given")) }
+        ChannelError { retry, advice, ..self.error(&what, words.unwrap_or("no reason given")) }
     }
 }
 

@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use ureq::http::Request;
 
-use super::service::{Fault, PATIENCE, Service};
-use super::station::{Next, Station};
-use super::{button, loss, notice};
+use super::service::{ChannelError, SERVICE_TIMEOUT, Service};
+use super::worker::{Next, Worker};
+use super::{button, loss, notification};
 use crate::model::{Event, EventKind, LossNotice, text};
 use crate::state::{channels, random_bytes};
 
@@ -42,34 +42,39 @@ impl Webhook {
         Ok(Self { service, url: settings.url.clone(), key })
     }
 
-    pub(super) fn step(&self, station: &Station) -> Result<Next, Fault> {
-        if loss::send_next(station, |notice| self.deliver_loss(notice))? {
+    pub(super) fn step(&self, worker: &Worker) -> Result<Next, ChannelError> {
+        if loss::send_next(worker, |notice| self.deliver_loss(notice))? {
             return Ok(Next::Now);
         }
-        let (events, _) = station.daemon.queue.events(Some(station.outbox().seq))?;
+        let (events, _) = worker.daemon.queue.events(Some(worker.outbox().seq))?;
         if events.is_empty() {
             return Ok(Next::Never);
         }
-        for event in events.iter().take_while(|_| station.is_open()) {
+        for event in events.iter().take_while(|_| worker.is_open()) {
             let is_stale = event.request.decided_at.is_some_and(|at| at + RETRIED_FOR < Timestamp::now());
             let attempt = if is_stale { Ok(()) } else { self.deliver(event) };
-            station.settle(attempt, |outbox| outbox.seq = event.seq)?;
+            worker.finish_attempt(attempt, |outbox| outbox.seq = event.seq)?;
         }
         Ok(Next::Now)
     }
 
-    fn deliver(&self, Event { seq, kind, request }: &Event) -> Result<(), Fault> {
+    fn deliver(&self, Event { seq, kind, request }: &Event) -> Result<(), ChannelError> {
         let at = request.decided_at.filter(|_| *kind != EventKind::Created).unwrap_or(request.created_at);
-        self.post(&format!("msg_{}_{seq}", request.id), kind.as_str(), at, &json!(notice::masked(request)?))
+        self.post(
+            &format!("msg_{}_{seq}", request.id),
+            kind.as_str(),
+            at,
+            &json!(notification::masked(request)?),
+        )
     }
 
     /// A call that goes on in the background can lose more, and so have a second notice.
-    fn deliver_loss(&self, notice: &LossNotice) -> Result<(), Fault> {
+    fn deliver_loss(&self, notice: &LossNotice) -> Result<(), ChannelError> {
         let id = format!("msg_{}_{:.8}", notice.id, text::sha256(&notice.text));
         self.post(&id, "loss.noticed", notice.at, &json!(notice))
     }
 
-    pub(super) fn post(&self, id: &str, kind: &str, at: Timestamp, data: &Value) -> Result<(), Fault> {
+    pub(super) fn post(&self, id: &str, kind: &str, at: Timestamp, data: &Value) -> Result<(), ChannelError> {
         let body = json!({"type": kind, "timestamp": at, "data": data}).to_string();
         let now = Timestamp::now().as_second();
         let request = Request::post(&self.url)
@@ -77,7 +82,7 @@ impl Webhook {
             .header("webhook-id", id)
             .header("webhook-timestamp", now)
             .header("webhook-signature", self.signature(id, now, &body));
-        self.service.call(request, &body, PATIENCE).map(drop)
+        self.service.call(request, &body, SERVICE_TIMEOUT).map(drop)
     }
 
     fn signature(&self, id: &str, timestamp: i64, body: &str) -> String {

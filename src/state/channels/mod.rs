@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::edit::{add, remove};
-pub use self::outbox::{Cursor, Mark, Outbox, Post, Sheet, Shown};
+pub use self::outbox::{Cursor, Outbox, PartialAnswers, Post, Selection, Shown};
 pub use self::settings::{Channels, Desktop, Name, Ntfy, Settings, Telegram, Webhook};
 use super::{Paths, files};
 use crate::model::display_as_word;
@@ -36,7 +36,7 @@ pub fn token(paths: &Paths, name: Name) -> Result<Option<String>> {
     let Some(text) = files::read_text(&path)? else { return Ok(None) };
     // The parser's own message could quote the token.
     let file: TokenFile = serde_json::from_str(&text)
-        .map_err(|_| anyhow!("{} is damaged; {}", path.display(), name.start_over()))?;
+        .map_err(|_| anyhow!("{} is damaged; {}", path.display(), name.how_to_reset()))?;
     files::check_version(&path, file.version, VERSION)?;
     Ok(Some(file.token))
 }
@@ -57,18 +57,18 @@ pub fn forget(paths: &Paths, name: Name) -> Result<()> {
 
 /// The two things that a channel does. Each fails and recovers by itself.
 #[derive(Debug, Clone, Copy)]
-pub enum Duty {
+pub enum Activity {
     Sending,
     Listening,
 }
 
-impl Duty {
+impl Activity {
     pub const ALL: [Self; 2] = [Self::Sending, Self::Listening];
 }
 
-display_as_word!(Duty);
+display_as_word!(Activity);
 
-/// Why the last attempt at a duty failed. It is kept for `doctor` until one succeeds.
+/// Why the last attempt at an activity failed. It is kept for `doctor` until one succeeds.
 #[derive(Serialize, Deserialize)]
 pub struct Failure {
     version: u32,
@@ -77,20 +77,20 @@ pub struct Failure {
 }
 
 impl Failure {
-    fn path(paths: &Paths, name: Name, duty: Duty) -> PathBuf {
-        folder(paths, name).join(format!("{duty}-failure.json"))
+    fn path(paths: &Paths, name: Name, activity: Activity) -> PathBuf {
+        folder(paths, name).join(format!("{activity}-failure.json"))
     }
 
-    pub fn last(paths: &Paths, name: Name, duty: Duty) -> Option<Self> {
-        files::read_json(&Self::path(paths, name, duty))
+    pub fn last(paths: &Paths, name: Name, activity: Activity) -> Option<Self> {
+        files::read_json(&Self::path(paths, name, activity))
     }
 
-    pub fn record(paths: &Paths, name: Name, duty: Duty, why: &str) -> Result<()> {
+    pub fn record(paths: &Paths, name: Name, activity: Activity, why: &str) -> Result<()> {
         let failure = Self { version: VERSION, at: Timestamp::now(), why: why.to_owned() };
-        files::write_json(&Self::path(paths, name, duty), &failure)
+        files::write_json(&Self::path(paths, name, activity), &failure)
     }
 
-    pub fn clear(paths: &Paths, name: Name, duty: Duty) {
-        let _ = fs::remove_file(Self::path(paths, name, duty));
+    pub fn clear(paths: &Paths, name: Name, activity: Activity) {
+        let _ = fs::remove_file(Self::path(paths, name, activity));
     }
 }

@@ -48,7 +48,7 @@ pub struct Post {
     pub sent: Option<Timestamp>,
     /// The service's ids. The last message has the buttons.
     pub messages: Vec<i64>,
-    pub sheet: Sheet,
+    pub sheet: PartialAnswers,
     pub shown: Shown,
 }
 
@@ -56,19 +56,19 @@ pub struct Post {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shown {
     pub outcome: Option<String>,
-    pub sheet: Sheet,
+    pub sheet: PartialAnswers,
 }
 
 /// The answers so far to a set of questions.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sheet {
+pub struct PartialAnswers {
     /// One for each question before the current one.
-    pub done: Vec<Mark>,
-    pub current: Mark,
+    pub done: Vec<Selection>,
+    pub current: Selection,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Mark {
+pub struct Selection {
     /// Options go by number, as their labels may have been masked.
     pub options: BTreeSet<usize>,
     pub text: Option<String>,

@@ -23,7 +23,7 @@ impl Name {
     pub const ALL: [Self; 4] = [Self::Ntfy, Self::Telegram, Self::Desktop, Self::Webhook];
 
     /// The advice for a channel whose set-up cannot be mended.
-    pub fn start_over(self) -> String {
+    pub fn how_to_reset(self) -> String {
         format!("run `holdpoint channel remove {self}`, then `holdpoint channel add {self}`")
     }
 }

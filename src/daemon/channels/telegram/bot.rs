@@ -6,12 +6,12 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use ureq::http::Request;
 
-use crate::daemon::channels::service::{self, Fault, PATIENCE, Service};
+use crate::daemon::channels::service::{self, ChannelError, SERVICE_TIMEOUT, Service};
 use crate::state::channels::Telegram;
 
 /// How long the server holds a poll while there is no update.
 pub const POLL: Duration = Duration::from_secs(25);
-pub const ONE_BOT_EACH: &str = "a bot serves one program, so make a new one for holdpoint on this computer";
+pub const BOT_IN_USE: &str = "a bot serves one program, so make a new one for holdpoint on this computer";
 
 pub struct Bot {
     service: Service,
@@ -29,23 +29,27 @@ impl Bot {
         let service = Service::new(server, token.split(':').skip(1), |status| match status {
             401 | 404 => Some("the token is wrong or revoked, and @BotFather has the right one"),
             403 => Some("unblock the bot in its chat"),
-            409 => Some(ONE_BOT_EACH),
+            409 => Some(BOT_IN_USE),
             _ => None,
         })?;
         Ok(Self { service, server: server.trim_end_matches('/').to_owned(), token: token.to_owned() })
     }
 
-    pub(super) fn call(&self, method: &str, fields: &Value) -> Result<Value, Fault> {
-        let time = PATIENCE + Duration::from_secs(fields["timeout"].as_u64().unwrap_or(0));
+    pub(super) fn call(&self, method: &str, fields: &Value) -> Result<Value, ChannelError> {
+        let time = SERVICE_TIMEOUT + Duration::from_secs(fields["timeout"].as_u64().unwrap_or(0));
         let request = Request::post(format!("{}/bot{}/{method}", self.server, self.token));
         let request = request.header("content-type", "application/json");
         let reply = service::json(&mut self.service.call(request, &fields.to_string(), time)?);
-        Ok(reply.map_err(|error| self.service.fault("does not answer as Telegram does", error))?["result"]
+        Ok(reply.map_err(|error| self.service.error("does not answer as Telegram does", error))?["result"]
             .take())
     }
 
     /// Each update comes with the offset that confirms it.
-    pub(super) fn updates(&self, offset: Option<i64>, wait: Duration) -> Result<Vec<(i64, Value)>, Fault> {
+    pub(super) fn updates(
+        &self,
+        offset: Option<i64>,
+        wait: Duration,
+    ) -> Result<Vec<(i64, Value)>, ChannelError> {
         let fields = json!({
             "offset": offset.unwrap_or(0),
             "timeout": wait.as_secs(),
@@ -61,9 +65,9 @@ impl Bot {
     }
 
     /// Waits for someone to send the bot `code`, and returns the settings that pair it with them, and their name.
-    pub fn pair(&self, code: &str, patience: Duration) -> Result<(Telegram, String)> {
+    pub fn pair(&self, code: &str, timeout: Duration) -> Result<(Telegram, String)> {
         let (started, mut offset) = (Instant::now(), None);
-        while started.elapsed() < patience {
+        while started.elapsed() < timeout {
             for (next, update) in self.updates(offset, POLL)? {
                 offset = Some(next);
                 let message = &update["message"];

@@ -4,13 +4,13 @@
 use serde_json::{Value, json};
 
 use crate::daemon::channels::button::{self, Button};
-use crate::daemon::channels::notice::{self, Notice, escape, fit};
+use crate::daemon::channels::notification::{self, Notification, escape, fit};
 use crate::model::{Kind, Question, Scope, text};
-use crate::state::channels::Sheet;
+use crate::state::channels::PartialAnswers;
 
 /// Bytes for the facts and the agent's text. A message holds 4096 characters, and the rest is for
 /// the title and the footer.
-const ROOM: usize = 3000;
+const MOST_BYTES: usize = 3000;
 const MOST_PAGES: usize = 10;
 /// Telegram takes 100 buttons.
 const MOST_OPTIONS: usize = 90;
@@ -23,39 +23,42 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn markup(&self, notice: &Notice) -> Value {
-        let key = |(label, button): &(String, Button)| json!({"text": label, "callback_data": notice.ticket(*button)});
+    pub fn markup(&self, notification: &Notification) -> Value {
+        let key = |(label, button): &(String, Button)| json!({"text": label, "callback_data": notification.token(*button)});
         let rows: Vec<Value> = self.rows.iter().map(|row| row.iter().map(key).collect()).collect();
         json!({"inline_keyboard": rows})
     }
 }
 
 /// One message, or several for a long plan. Only the last ever changes.
-pub fn pages(notice: &Notice, sheet: &Sheet) -> Vec<Page> {
-    let request = &notice.request;
-    let outcome = notice::outcome(request);
-    let question = request.questions.get(sheet.done.len()).filter(|_| outcome.is_none());
+pub fn pages(notification: &Notification, partial: &PartialAnswers) -> Vec<Page> {
+    let request = &notification.request;
+    let outcome = notification::outcome(request);
+    let question = request.questions.get(partial.done.len()).filter(|_| outcome.is_none());
     let (facts, body) = match question {
-        Some(question) => (answered(&request.questions, sheet), notice::question(question)),
-        None => (notice.facts(), notice.body()),
+        Some(question) => (answered(&request.questions, partial), notification::question(question)),
+        None => (notification.facts(), notification.body()),
     };
-    let facts = fit(&facts, ROOM / 2);
+    let facts = fit(&facts, MOST_BYTES / 2);
     let most = if request.kind == Kind::Plan { MOST_PAGES } else { 1 };
-    let (parts, is_whole) = split(&body, ROOM - facts.len(), most);
-    let gap = notice.gap(!is_whole).filter(|_| outcome.is_none());
+    let (parts, is_whole) = split(&body, MOST_BYTES - facts.len(), most);
+    let gap = notification.gap(!is_whole).filter(|_| outcome.is_none());
 
     let (advice, rows) = match (outcome, question) {
         (Some(outcome), _) => (code(&outcome), Vec::new()),
-        (None, Some(question)) => ask(question, sheet, request.questions.len()),
-        (None, None) => offer(notice, gap.is_none()),
+        (None, Some(question)) => ask(question, partial, request.questions.len()),
+        (None, None) => offer(notification, gap.is_none()),
     };
-    let footer =
-        [gap.as_deref().map(escape), Some(advice), Some(format!("<i>{}</i>", escape(&notice.footer())))];
+    let footer = [
+        gap.as_deref().map(escape),
+        Some(advice),
+        Some(format!("<i>{}</i>", escape(&notification.footer()))),
+    ];
 
     let page = |part: &String| Page { html: format!("<pre>{}</pre>", escape(part)), rows: Vec::new() };
     let mut pages: Vec<Page> = parts.iter().map(page).collect();
     if let Some(first) = pages.first_mut() {
-        first.html = lines([Some(heading(notice)), Some(code(&facts)), Some(first.html.clone())]);
+        first.html = lines([Some(heading(notification)), Some(code(&facts)), Some(first.html.clone())]);
     }
     if let Some(last) = pages.last_mut() {
         *last = Page { html: format!("{}\n{}", last.html, lines(footer)), rows };
@@ -63,8 +66,8 @@ pub fn pages(notice: &Notice, sheet: &Sheet) -> Vec<Page> {
     pages
 }
 
-fn heading(notice: &Notice) -> String {
-    let request = &notice.request;
+fn heading(notification: &Notification) -> String {
+    let request = &notification.request;
     let kind = match request.kind {
         Kind::Approval => "Approval",
         Kind::Question => "Question",
@@ -76,9 +79,9 @@ fn heading(notice: &Notice) -> String {
 }
 
 /// The advice and the buttons for an approval or a plan.
-fn offer(notice: &Notice, is_whole: bool) -> (String, Vec<Row>) {
+fn offer(notification: &Notification, is_whole: bool) -> (String, Vec<Row>) {
     const HOW_TO_DENY: &str = "Reply to this message to deny with a reason.";
-    let (request, deny) = (&notice.request, ("Deny".to_owned(), Button::Deny));
+    let (request, deny) = (&notification.request, ("Deny".to_owned(), Button::Deny));
     if !is_whole {
         return (HOW_TO_DENY.to_owned(), vec![vec![deny]]);
     }
@@ -98,11 +101,11 @@ fn offer(notice: &Notice, is_whole: bool) -> (String, Vec<Row>) {
 }
 
 /// The advice and the buttons for the current one of `count` questions.
-fn ask(question: &Question, sheet: &Sheet, count: usize) -> (String, Vec<Row>) {
-    let at = sheet.done.len();
+fn ask(question: &Question, partial: &PartialAnswers, count: usize) -> (String, Vec<Row>) {
+    let at = partial.done.len();
     let mut rows: Vec<Row> = Vec::new();
     for (index, option) in question.options.iter().enumerate().take(MOST_OPTIONS) {
-        let (mark, button) = match (question.multi_select, sheet.current.options.contains(&index)) {
+        let (mark, button) = match (question.multi_select, partial.current.options.contains(&index)) {
             (true, true) => ("☑", Button::Unpick(at, index)),
             (true, false) => ("☐", Button::Pick(at, index)),
             (false, _) => ("○", Button::Pick(at, index)),
@@ -125,8 +128,8 @@ fn ask(question: &Question, sheet: &Sheet, count: usize) -> (String, Vec<Row>) {
 }
 
 /// A line for each answer so far.
-fn answered(questions: &[Question], sheet: &Sheet) -> String {
-    lines(questions.iter().zip(&sheet.done).map(|(question, mark)| {
+fn answered(questions: &[Question], partial: &PartialAnswers) -> String {
+    lines(questions.iter().zip(&partial.done).map(|(question, mark)| {
         let answer: Vec<&str> =
             button::labels(question, mark).into_iter().chain(mark.text.as_deref()).collect();
         Some(format!("✓ {}", text::one_line(&answer.join(", "), 100)))

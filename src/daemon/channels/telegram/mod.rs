@@ -8,14 +8,14 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 pub use self::bot::Bot;
-use super::notice::{Notice, escape};
-use super::service::Fault;
-use super::{Channel, Ear, Reply, WayBack};
+use super::notification::{Notification, escape};
+use super::service::ChannelError;
+use super::{Channel, Reply, ReplyHandler, ReplySource};
 use crate::model::text;
 use crate::state::channels::{Post, Telegram};
 
-/// Words that are older were written while nobody listened, and a retort now would only puzzle.
-const RETORT_WITHIN_SECONDS: i64 = 60;
+/// Words that are older were written while nobody listened, and a response now would only puzzle.
+const RESPOND_WITHIN_SECONDS: i64 = 60;
 const HOW_TO_REPLY: &str = "To answer in words, reply to the request's own message.";
 
 pub(super) struct Chat {
@@ -30,7 +30,7 @@ impl Chat {
     }
 
     /// Sends or edits a message, and returns its id.
-    fn write(&self, method: &str, html: &str, mut fields: Value) -> Result<i64, Fault> {
+    fn write(&self, method: &str, html: &str, mut fields: Value) -> Result<i64, ChannelError> {
         (fields["chat_id"], fields["text"], fields["parse_mode"]) =
             (json!(self.chat), json!(html), json!("HTML"));
         fields["link_preview_options"] = json!({"is_disabled": true});
@@ -44,77 +44,77 @@ impl Chat {
     }
 
     /// What is said in return is a courtesy, and not worth a retry.
-    fn receive(&self, update: &Value, ear: &dyn Ear) {
+    fn receive(&self, update: &Value, handler: &dyn ReplyHandler) {
         let (tap, message) = (&update["callback_query"], &update["message"]);
-        if let Some(ticket) = tap["data"].as_str() {
-            let retort = match self.is_paired(&tap["from"], &tap["message"]) {
-                true => ear.hear(Reply::Tap(ticket)).unwrap_or_default(),
+        if let Some(token) = tap["data"].as_str() {
+            let response = match self.is_paired(&tap["from"], &tap["message"]) {
+                true => handler.handle(Reply::Tap(token)).unwrap_or_default(),
                 false => "Only the person who paired this bot can decide.".to_owned(),
             };
-            let answer = json!({"callback_query_id": tap["id"], "text": text::clip(&retort, 200)});
+            let answer = json!({"callback_query_id": tap["id"], "text": text::clip(&response, 200)});
             let _ = self.bot.call("answerCallbackQuery", &answer);
         } else if let Some(words) = message["text"].as_str()
             && self.is_paired(&message["from"], message)
         {
-            let retort = match message["reply_to_message"]["message_id"].as_i64() {
-                Some(id) => ear.hear(Reply::Text(id, words)),
+            let response = match message["reply_to_message"]["message_id"].as_i64() {
+                Some(id) => handler.handle(Reply::Text(id, words)),
                 None => Some(HOW_TO_REPLY.to_owned()),
             };
             let age = Timestamp::now().as_second().saturating_sub(message["date"].as_i64().unwrap_or(0));
-            if let Some(retort) = retort.filter(|_| age < RETORT_WITHIN_SECONDS) {
-                let _ = self.write("sendMessage", &escape(&retort), json!({"disable_notification": true}));
+            if let Some(response) = response.filter(|_| age < RESPOND_WITHIN_SECONDS) {
+                let _ = self.write("sendMessage", &escape(&response), json!({"disable_notification": true}));
             }
         }
     }
 }
 
 impl Channel for Chat {
-    fn send(&self, notice: &Notice, post: &mut Post) -> Result<(), Fault> {
-        for page in layout::pages(notice, &post.sheet).iter().skip(post.messages.len()) {
+    fn send(&self, notification: &Notification, post: &mut Post) -> Result<(), ChannelError> {
+        for page in layout::pages(notification, &post.sheet).iter().skip(post.messages.len()) {
             let silent = post.collapsed || !post.messages.is_empty();
-            let fields = json!({"reply_markup": page.markup(notice), "disable_notification": silent});
+            let fields = json!({"reply_markup": page.markup(notification), "disable_notification": silent});
             post.messages.push(self.write("sendMessage", &page.html, fields)?);
         }
         Ok(())
     }
 
-    fn revise(&self, notice: &Notice, post: &Post) -> Result<(), Fault> {
-        if let Some((page, id)) = layout::pages(notice, &post.sheet).last().zip(post.messages.last()) {
+    fn update(&self, notification: &Notification, post: &Post) -> Result<(), ChannelError> {
+        if let Some((page, id)) = layout::pages(notification, &post.sheet).last().zip(post.messages.last()) {
             self.write(
                 "editMessageText",
                 &page.html,
-                json!({"message_id": id, "reply_markup": page.markup(notice)}),
+                json!({"message_id": id, "reply_markup": page.markup(notification)}),
             )?;
         }
         Ok(())
     }
 
-    fn say(&self, title: &str, text: &str) -> Result<(), Fault> {
+    fn send_text(&self, title: &str, text: &str) -> Result<(), ChannelError> {
         self.write("sendMessage", &format!("<b>{}</b>\n{}", escape(title), layout::code(text)), json!({}))
             .map(drop)
     }
 
-    fn way_back(&self) -> Option<&dyn WayBack> {
+    fn reply_source(&self) -> Option<&dyn ReplySource> {
         Some(self)
     }
 }
 
-impl WayBack for Chat {
-    fn listen(&self, ear: &dyn Ear) -> Result<(), Fault> {
-        let updates = self.bot.updates(ear.cursor(), bot::POLL)?;
-        ear.connected();
+impl ReplySource for Chat {
+    fn listen(&self, handler: &dyn ReplyHandler) -> Result<(), ChannelError> {
+        let updates = self.bot.updates(handler.cursor(), bot::POLL)?;
+        handler.connected();
         for (next, update) in updates {
             // First the cursor: heard again after a crash, words would answer the next question too.
-            ear.advance(next);
-            self.receive(&update, ear);
+            handler.advance(next);
+            self.receive(&update, handler);
         }
         Ok(())
     }
 
-    fn check(&self) -> Result<(), Fault> {
+    fn check(&self) -> Result<(), ChannelError> {
         match self.bot.call("getWebhookInfo", &json!({}))?["url"].as_str() {
             None | Some("") => Ok(()),
-            Some(_) => Err(anyhow!("the bot hands its replies to a webhook; {}", bot::ONE_BOT_EACH).into()),
+            Some(_) => Err(anyhow!("the bot hands its replies to a webhook; {}", bot::BOT_IN_USE).into()),
         }
     }
 }

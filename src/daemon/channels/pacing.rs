@@ -1,26 +1,29 @@
-//! When to tell a person of which request. It does no I/O, and is handed the time.
+//! Decides which request to send next, so that a burst of requests does not become a burst of alerts.
+//!
+//! The first few go out as usual. One summary stands for the rest, which follow silently as the person
+//! answers. This module does no I/O, and is given the time.
 
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::station::Next;
+use super::worker::Next;
 use crate::model::Request;
 use crate::state::channels::Outbox;
 
-/// This many unanswered messages within `BURST` are all that a person gets, bar one that sums up the rest.
-const AT_ONCE: usize = 3;
+/// After this many unanswered messages within `BURST`, further requests are only summarised.
+const MOST_UNANSWERED: usize = 3;
 const BURST: Duration = Duration::from_mins(1);
 /// How long the summary waits for the rest of a burst.
-const GATHER: Duration = Duration::from_secs(2);
+const SUMMARY_DELAY: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
-pub enum Move<'a> {
+pub enum Action<'a> {
     Send(&'a Request),
-    /// These follow in silence as room is made. With `aloud`, one message says so.
+    /// These will be sent later, silently. With `with_summary`, one message lists them now.
     Collapse {
         requests: Vec<&'a Request>,
-        aloud: bool,
+        with_summary: bool,
     },
     Wait(Next),
 }
@@ -31,34 +34,36 @@ pub fn next<'a>(
     outbox: &Outbox,
     due: impl Fn(&Request) -> Timestamp,
     now: Timestamp,
-) -> Move<'a> {
+) -> Action<'a> {
     let post = |request: &Request| outbox.posts.get(&request.id);
     let sent = |request: &Request| post(request).and_then(|post| post.sent);
     let (ready, early): (Vec<&Request>, Vec<&Request>) =
         pending.iter().filter(|request| sent(request).is_none()).partition(|request| due(request) <= now);
-    let mut alarms: Vec<Timestamp> = early.into_iter().map(&due).collect();
+    let mut wake_times: Vec<Timestamp> = early.into_iter().map(&due).collect();
 
     if let Some(oldest) = ready.first() {
         let room_at: Vec<Timestamp> =
             pending.iter().filter_map(sent).map(|at| at + BURST).filter(|end| *end > now).collect();
-        if room_at.len() < AT_ONCE {
-            return Move::Send(oldest);
+        if room_at.len() < MOST_UNANSWERED {
+            return Action::Send(oldest);
         }
-        alarms.extend(room_at);
-        let untold = |request: &&Request| !post(request).is_some_and(|post| post.collapsed);
-        let requests: Vec<&Request> = ready.into_iter().filter(untold).collect();
-        match requests.iter().map(|request| due(request) + GATHER).min() {
+        wake_times.extend(room_at);
+        let not_collapsed = |request: &&Request| !post(request).is_some_and(|post| post.collapsed);
+        let requests: Vec<&Request> = ready.into_iter().filter(not_collapsed).collect();
+        match requests.iter().map(|request| due(request) + SUMMARY_DELAY).min() {
             Some(gathered) if gathered <= now => {
-                return Move::Collapse {
+                return Action::Collapse {
                     requests,
-                    aloud: outbox.summed_up.is_none_or(|at| at + BURST <= now),
+                    with_summary: outbox.summed_up.is_none_or(|at| at + BURST <= now),
                 };
             }
-            gathered => alarms.extend(gathered),
+            gathered => wake_times.extend(gathered),
         }
     }
-    let alarm = alarms.into_iter().min();
-    Move::Wait(alarm.map_or(Next::Never, |alarm| Next::After(alarm.duration_since(now).unsigned_abs())))
+    let wake_time = wake_times.into_iter().min();
+    Action::Wait(
+        wake_time.map_or(Next::Never, |wake_time| Next::After(wake_time.duration_since(now).unsigned_abs())),
+    )
 }
 
 #[cfg(test)]
@@ -91,16 +96,20 @@ mod tests {
             let (now, mut done) = (Timestamp::from_second(second).unwrap(), String::new());
             loop {
                 match next(&self.pending, &self.outbox, |request| request.created_at + self.delay, now) {
-                    Move::Send(request) => {
+                    Action::Send(request) => {
                         self.outbox.post(&request.id).sent = Some(now);
                         done += &format!("{}, ", request.id);
                     }
-                    Move::Collapse { requests, aloud } => {
+                    Action::Collapse { requests, with_summary } => {
                         requests.iter().for_each(|request| self.outbox.post(&request.id).collapsed = true);
-                        self.outbox.summed_up = aloud.then_some(now).or(self.outbox.summed_up);
-                        done += &format!("{} {}, ", requests.len(), if aloud { "aloud" } else { "silently" });
+                        self.outbox.summed_up = with_summary.then_some(now).or(self.outbox.summed_up);
+                        done += &format!(
+                            "{} {}, ",
+                            requests.len(),
+                            if with_summary { "aloud" } else { "silently" }
+                        );
                     }
-                    Move::Wait(next) => return format!("{done}{next:?}"),
+                    Action::Wait(next) => return format!("{done}{next:?}"),
                 }
             }
         }

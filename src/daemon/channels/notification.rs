@@ -10,7 +10,7 @@ use crate::state::env_files;
 const MOST_LISTED: usize = 5;
 const LINE: usize = 200;
 
-pub struct Notice {
+pub struct Notification {
     /// Masked.
     pub request: Request,
     /// To the request in the web inbox.
@@ -20,7 +20,7 @@ pub struct Notice {
     hides_code: bool,
 }
 
-impl Notice {
+impl Notification {
     pub fn new(request: &Request, link: Option<String>, key: &str) -> Result<Self> {
         let masked = masked(request)?;
         let commands = request.command.as_ref().zip(masked.command.as_ref());
@@ -28,8 +28,8 @@ impl Notice {
         Ok(Self { request: masked, link, key: key.to_owned(), hides_code })
     }
 
-    pub fn ticket(&self, button: Button) -> String {
-        button.ticket(&self.key, &self.request)
+    pub fn token(&self, button: Button) -> String {
+        button.token(&self.key, &self.request)
     }
 
     pub fn title(&self) -> String {

@@ -1,4 +1,6 @@
-//! `holdpoint channel test`: a real message through the daemon's own code, with no request behind it.
+//! `holdpoint channel test`: sends a real message with the daemon's own code, and waits for a tap.
+//!
+//! It runs in the command's process, with a made-up request that is in no queue.
 
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
@@ -7,40 +9,42 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::button::{self, Gesture, Ticket};
-use super::notice::Notice;
-use super::{Ear, Outlet, Reply, desktop};
+use super::button::{self, ButtonToken, Input};
+use super::notification::Notification;
+use super::{Destination, Reply, ReplyHandler, desktop};
 use crate::model::{Decision, Request, Scope, Status, units};
 use crate::state;
-use crate::state::channels::{Name, Post, Settings, Sheet};
+use crate::state::channels::{Name, PartialAnswers, Post, Settings};
 
 const TITLE: &str = "A test from holdpoint";
 const TIME_TO_TAP: Duration = Duration::from_mins(2);
 
-pub struct Trial {
+pub struct ChannelTest {
     name: Name,
-    outlet: Outlet,
+    destination: Destination,
 }
 
-impl Trial {
+impl ChannelTest {
     pub fn new(settings: &Settings, token: Option<&str>) -> Result<Self> {
-        if let (Name::Desktop, Some(why)) = (settings.name(), desktop::absence()) {
+        if let (Name::Desktop, Some(why)) = (settings.name(), desktop::unavailable_because()) {
             bail!(why);
         }
-        Ok(Self { name: settings.name(), outlet: Outlet::open(settings, token)? })
+        Ok(Self { name: settings.name(), destination: Destination::open(settings, token)? })
     }
 
     /// Checks that replies would come back, and says whether this channel has any.
-    pub fn check_way_back(&self) -> Result<bool> {
-        let Outlet::Person(channel) = &self.outlet else { return Ok(false) };
-        Ok(channel.way_back().map(|way_back| way_back.check()).transpose()?.is_some())
+    pub fn check_replies(&self) -> Result<bool> {
+        let Destination::Person(channel) = &self.destination else { return Ok(false) };
+        Ok(channel.reply_source().map(|reply_source| reply_source.check()).transpose()?.is_some())
     }
 
     /// Sends a message that needs no answer.
-    pub fn say(&self) -> Result<()> {
-        Ok(match &self.outlet {
-            Outlet::Person(channel) => channel.say(TITLE, "Requests that wait for you will come here."),
-            Outlet::Program(webhook) => webhook.post(
+    pub fn send_text(&self) -> Result<()> {
+        Ok(match &self.destination {
+            Destination::Person(channel) => {
+                channel.send_text(TITLE, "Requests that wait for you will come here.")
+            }
+            Destination::Program(webhook) => webhook.post(
                 &format!("msg_{}", state::new_id()?),
                 "channel.test",
                 Timestamp::now(),
@@ -51,9 +55,11 @@ impl Trial {
 
     /// Sends an approval that approves nothing, calls `sent`, and waits for the person's decision.
     pub fn ask(&self, sent: impl FnOnce()) -> Result<Status> {
-        let Outlet::Person(channel) = &self.outlet else { bail!("nobody can answer a {}", self.name) };
-        let way_back =
-            channel.way_back().with_context(|| format!("this {} channel has no buttons", self.name))?;
+        let Destination::Person(channel) = &self.destination else {
+            bail!("nobody can answer a {}", self.name)
+        };
+        let reply_source =
+            channel.reply_source().with_context(|| format!("this {} channel has no buttons", self.name))?;
         let mut request = Request {
             id: state::new_id()?,
             title: TITLE.to_owned(),
@@ -63,19 +69,19 @@ impl Trial {
             ..Request::default()
         };
         let (key, mut post) = (state::random_text(52)?, Post::default());
-        channel.send(&Notice::new(&request, None, &key)?, &mut post)?;
+        channel.send(&Notification::new(&request, None, &key)?, &mut post)?;
         sent();
 
         let (started, cursor, decision) = (Instant::now(), Cell::default(), RefCell::default());
-        let waiter = Waiter { request: &request, key: &key, post: &post, started, cursor, decision };
+        let waiter = TapWaiter { request: &request, key: &key, post: &post, started, cursor, decision };
         while waiter.is_listening() {
-            way_back.listen(&waiter)?;
+            reply_source.listen(&waiter)?;
         }
         match waiter.decision.take() {
             Some(decision) => request.settle(decision, &self.name.to_string(), Timestamp::now()),
             None => request.lapse(Status::Expired, Timestamp::now()),
         }
-        let _ = channel.revise(&Notice::new(&request, None, &key)?, &post);
+        let _ = channel.update(&Notification::new(&request, None, &key)?, &post);
         if request.status == Status::Expired {
             bail!(
                 "no tap came back within {}; did the message reach your phone?",
@@ -86,7 +92,7 @@ impl Trial {
     }
 }
 
-struct Waiter<'a> {
+struct TapWaiter<'a> {
     request: &'a Request,
     key: &'a str,
     post: &'a Post,
@@ -95,15 +101,15 @@ struct Waiter<'a> {
     decision: RefCell<Option<Decision>>,
 }
 
-impl Ear for Waiter<'_> {
-    fn hear(&self, reply: Reply) -> Option<String> {
-        let gesture = match reply {
-            Reply::Tap(ticket) => Gesture::Press(Ticket::parse(ticket)?.redeem(self.key, self.request)?),
+impl ReplyHandler for TapWaiter<'_> {
+    fn handle(&self, reply: Reply) -> Option<String> {
+        let input = match reply {
+            Reply::Tap(token) => Input::Press(ButtonToken::parse(token)?.verify(self.key, self.request)?),
             Reply::Text(message, text) => {
-                self.post.messages.contains(&message).then_some(Gesture::Write(text))?
+                self.post.messages.contains(&message).then_some(Input::Write(text))?
             }
         };
-        let form = button::apply(gesture, self.request, &mut Sheet::default()).ok()??;
+        let form = button::apply(input, self.request, &mut PartialAnswers::default()).ok()??;
         self.decision.replace(form.check(self.request).ok());
         None
     }

@@ -1,0 +1,209 @@
+//! The threads of one channel, and the state that they share.
+//!
+//! Each thread repeats a step that says when it next has work. [`Worker::wake`] ends that wait early. A
+//! failed step is recorded for `doctor` and retried with exponential backoff. The outbox is saved after
+//! each change, so that a restarted daemon goes on where this one stopped.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+
+use super::service::{ChannelError, Retry};
+use super::{Destination, listener, sender};
+use crate::daemon::refusal::Refusal;
+use crate::daemon::{Daemon, report};
+use crate::model::Request;
+use crate::state::channels::{Activity, Failure, Name, Outbox, Settings};
+use crate::state::config::Config;
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// Short enough that a request still goes out within its window once the service is back.
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+
+pub struct Worker {
+    pub name: Name,
+    pub daemon: Arc<Daemon>,
+    inner: Mutex<Inner>,
+    wakeup: Condvar,
+    sending: Mutex<()>,
+}
+
+struct Inner {
+    config: Arc<Config>,
+    outbox: Outbox,
+    wakeups: u64,
+    /// Consecutive failures of each activity.
+    failures: [u32; 2],
+    closed: bool,
+}
+
+/// When a thread has more to do, unless it is woken first.
+#[derive(Debug, PartialEq)]
+pub enum Next {
+    Now,
+    After(Duration),
+    Never,
+}
+
+impl Worker {
+    pub fn new(name: Name, daemon: Arc<Daemon>, config: Arc<Config>, outbox: Outbox) -> Arc<Self> {
+        let inner = Mutex::new(Inner { config, outbox, wakeups: 0, failures: [0; 2], closed: false });
+        Arc::new(Self { name, daemon, inner, wakeup: Condvar::new(), sending: Mutex::new(()) })
+    }
+
+    pub fn start(self: &Arc<Self>, settings: Settings, token: Option<String>) -> Result<()> {
+        let worker = self.clone();
+        let run = move || {
+            report(Destination::open(&settings, token.as_deref()).map(|destination| worker.run(&destination)))
+        };
+        thread::Builder::new().name(self.name.to_string()).spawn(run)?;
+        Ok(())
+    }
+
+    fn run(&self, destination: &Destination) {
+        match destination {
+            Destination::Program(webhook) => self.work(Activity::Sending, || webhook.step(self)),
+            Destination::Person(channel) => thread::scope(|scope| {
+                scope.spawn(|| {
+                    if let Some(reply_source) = channel.reply_source() {
+                        self.work(Activity::Listening, || listener::step(self, reply_source));
+                    }
+                });
+                self.work(Activity::Sending, || sender::step(self, &**channel));
+            }),
+        }
+    }
+
+    /// Takes one step after another until the worker closes.
+    fn work(&self, activity: Activity, step: impl Fn() -> Result<Next, ChannelError>) {
+        while let Some(wakeups) = self.open().map(|inner| inner.wakeups) {
+            let is_idle = |inner: &mut Inner| inner.wakeups == wakeups && !inner.closed;
+            match step() {
+                Ok(Next::Now) => {}
+                Ok(Next::After(time)) => drop(self.wakeup.wait_timeout_while(self.lock(), time, is_idle)),
+                Ok(Next::Never) => drop(self.wakeup.wait_while(self.lock(), is_idle)),
+                Err(error) => self.sleep(self.failed(activity, &error)),
+            }
+        }
+    }
+
+    /// Waits out the whole time, even if new work arrives. Only closing the worker ends it early.
+    pub fn sleep(&self, time: Duration) {
+        drop(self.wakeup.wait_timeout_while(self.lock(), time, |inner| !inner.closed));
+    }
+
+    /// Records an error, and returns how long to wait before the next attempt.
+    fn failed(&self, activity: Activity, error: &ChannelError) -> Duration {
+        let Some(mut inner) = self.open() else { return Duration::ZERO };
+        let earlier = inner.failures[activity as usize];
+        inner.failures[activity as usize] = earlier.saturating_add(1);
+        if earlier == 0 {
+            report::<()>(Err(anyhow!("{}: {activity} failed: {error}", self.name)));
+        }
+        report(Failure::record(&self.daemon.paths, self.name, activity, &error.to_string()));
+        backoff(earlier, error.retry)
+    }
+
+    pub fn succeeded(&self, activity: Activity) {
+        if let Some(mut inner) = self.open() {
+            inner.failures[activity as usize] = 0;
+            Failure::clear(&self.daemon.paths, self.name, activity);
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Inner> {
+        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A closed worker writes nothing: its files may be gone, or belong to the worker that replaced it.
+    fn open(&self) -> Option<MutexGuard<'_, Inner>> {
+        Some(self.lock()).filter(|inner| !inner.closed)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open().is_some()
+    }
+
+    pub fn close(&self) {
+        self.lock().closed = true;
+        self.wakeup.notify_all();
+    }
+
+    /// Tells the threads that something has changed.
+    pub fn wake(&self) {
+        self.lock().wakeups += 1;
+        self.wakeup.notify_all();
+    }
+
+    /// Takes the latest config, and says whether this channel's own set-up is still the same.
+    pub fn set_config(&self, config: &Arc<Config>, setup: &str) -> bool {
+        let mut inner = self.lock();
+        inner.config = config.clone();
+        inner.outbox.setup == setup
+    }
+
+    pub fn config(&self) -> Arc<Config> {
+        self.lock().config.clone()
+    }
+
+    pub fn outbox(&self) -> Outbox {
+        self.lock().outbox.clone()
+    }
+
+    /// Changes the outbox, and wakes the threads. The change holds for this daemon even if it cannot be saved.
+    pub fn update_outbox(&self, change: impl FnOnce(&mut Outbox)) {
+        if let Some(mut inner) = self.open() {
+            change(&mut inner.outbox);
+            report(inner.outbox.save(&self.daemon.paths, self.name));
+        }
+        self.wake();
+    }
+
+    /// Records `change` unless the attempt to send is worth repeating.
+    pub fn finish_attempt(
+        &self,
+        attempt: Result<(), ChannelError>,
+        change: impl FnOnce(&mut Outbox),
+    ) -> Result<(), ChannelError> {
+        if attempt.as_ref().err().is_none_or(|error| error.retry == Retry::Never) {
+            self.update_outbox(change);
+        }
+        attempt.map(|()| self.succeeded(Activity::Sending))
+    }
+
+    /// Held from when a message goes out until its id is in the outbox, so that a quick reply finds it.
+    pub fn lock_sending(&self) -> MutexGuard<'_, ()> {
+        self.sending.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The request with exactly this id.
+    pub fn request(&self, id: &str) -> Result<Option<Request>> {
+        match self.daemon.queue.find(id) {
+            Ok(draft) => Ok(Some(draft.request).filter(|request| request.id == id)),
+            Err(Refusal::Failed(error)) => Err(error),
+            Err(_) => Ok(None),
+        }
+    }
+}
+
+fn backoff(earlier_failures: u32, retry: Retry) -> Duration {
+    let doubled = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(earlier_failures)).min(LONGEST_BACKOFF);
+    match retry {
+        Retry::After(asked) => asked.max(doubled),
+        Retry::Soon | Retry::Never => doubled,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backoff_doubles_up_to_a_limit_that_only_the_service_can_raise() {
+        let millis = |failures, retry| backoff(failures, retry).as_millis();
+        assert_eq!([0, 1, 2, 9, u32::MAX].map(|n| millis(n, Retry::Soon)), [500, 1000, 2000, 30_000, 30_000]);
+        assert_eq!(millis(0, Retry::After(Duration::from_secs(90))), 90_000);
+    }
+}
