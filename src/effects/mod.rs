@@ -29,21 +29,25 @@ use std::path::Path;
 use self::analyzer::Analyzer;
 pub use self::context::Context;
 use self::tools::{builtin, mcp};
-use crate::model::{Action, Call, Part, address};
+use crate::model::{Action, Call, Part, ShellLanguage, address};
 
 /// The parts of `call`, each with its effects. What cannot be read is an effect too.
 pub fn of(call: &Call, context: &Context) -> Vec<Part> {
     let mut analyzer = Analyzer::new(&call.origin, context);
     match &call.action {
-        Action::Shell { command, unsandboxed } => {
-            analyzer.shell(command, None);
+        Action::Shell { command, language, unsandboxed } => {
+            match language {
+                ShellLanguage::Posix => analyzer.shell(command, None),
+                ShellLanguage::PowerShell => analyzer.tool(command, |out| out.unreadable("it is PowerShell")),
+            }
             if *unsandboxed {
                 analyzer.tool(command, builtin::leave_sandbox);
             }
         }
-        Action::Read(path) => {
-            let path = path.to_string_lossy();
-            analyzer.tool(&path, |out| builtin::search(out, &path, None, true));
+        Action::Read(paths) => {
+            for path in paths.iter().map(|path| path.to_string_lossy()) {
+                analyzer.tool(&path, |out| builtin::read(out, &path));
+            }
         }
         Action::Search { path, glob, shows_content } => {
             let path = path.as_deref().map_or(".".into(), Path::to_string_lossy);
@@ -63,7 +67,11 @@ pub fn of(call: &Call, context: &Context) -> Vec<Part> {
             analyzer.tool(&call.tool, |out| mcp.read(out));
             mcp.shell_lines().iter().for_each(|(line, folder)| analyzer.shell(line, folder.as_deref()));
         }
-        Action::Ask(_) | Action::Plan(_) => analyzer.tool(&call.tool, |_| {}),
+        Action::Upload { files, text, service, destroys } => {
+            analyzer.tool(&call.tool, |out| builtin::upload(out, files, text, service, destroys.as_deref()));
+        }
+        Action::RemoveWorktree => analyzer.tool(&call.tool, builtin::remove_worktree),
+        Action::Ask(_) | Action::Plan(_) | Action::Internal => analyzer.tool(&call.tool, |_| {}),
         Action::Other => analyzer.tool(&call.tool, |out| out.opaque(&call.tool)),
     }
     analyzer.finish()

@@ -19,7 +19,7 @@ fn parts(command: &str) -> Vec<Part> {
         authorship: std::rc::Rc::new(crate::model::NoAuthorship),
         tools: Default::default(),
     };
-    let action = Action::Shell { command: command.to_owned(), unsandboxed: false };
+    let action = Action::shell(command);
     let call = Call { origin: Origin::default(), action, ..Call::default() };
     of(&call, &context)
 }

@@ -19,6 +19,7 @@ pub(super) fn may_write(case: &Case) -> bool {
     match case.call.action {
         _ if case.call.kind() != Kind::Approval => false,
         Action::Read(_) | Action::Search { .. } | Action::Fetch(_) | Action::WebSearch { .. } => false,
+        Action::Upload { .. } | Action::Internal => false,
         Action::Shell { .. } => case.judgement.parts.iter().any(|part| !part.read_only),
         _ => true,
     }

@@ -57,8 +57,11 @@ fn showable_text(case: &Case, path: &Path) -> Result<String, String> {
 
 /// The gate knows which files those are: it would stop the agent from reading one.
 fn may_hold_secrets(case: &Case, path: &Path) -> bool {
-    let read =
-        Call { origin: case.call.origin.clone(), action: Action::Read(path.to_owned()), ..Call::default() };
+    let read = Call {
+        origin: case.call.origin.clone(),
+        action: Action::Read(vec![path.to_owned()]),
+        ..Call::default()
+    };
     let is_free_to_read =
         case.judge.judge(&read).is_ok_and(|read| read.verdict != Verdict::Deny && read.effects().is_empty());
     !is_free_to_read || Secrets::is_env_file(&path.file_name().unwrap_or_default().to_string_lossy())

@@ -98,7 +98,9 @@ fn title(case: &Case, request: &Request) -> String {
             format!("Run {}", short(case.judgement.deciding_parts().first().unwrap_or(&request.summary)))
         }
         (Action::Mcp { server, tool, .. }, []) => format!("Use {tool} of {server}"),
-        (Action::Other, []) => format!("Use {}", request.tool),
+        (Action::Upload { .. } | Action::RemoveWorktree | Action::Internal | Action::Other, []) => {
+            format!("Use {}", request.tool)
+        }
         (_, []) => format!("{} {}", request.tool, short(&request.summary)),
     }
 }

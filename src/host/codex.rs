@@ -22,6 +22,11 @@ const POST_TOOL_USE: &str = "PostToolUse";
 const QUESTION: &str = "request_user_input";
 const ASYNC_QUESTION: &str = "request_user_input_async";
 
+const INTERNAL: &str = "update_plan create_goal get_goal update_goal tool_search get_context_remaining \
+    new_context list_mcp_resources list_mcp_resource_templates read_mcp_resource \
+    list_available_plugins_to_install spawn_agent send_input send_message followup_task resume_agent \
+    wait_agent interrupt_agent close_agent list_agents";
+
 const HOW_TO_TRUST: &str = "start `codex` and trust the hooks when it asks, or under /hooks";
 
 pub struct Codex;
@@ -141,7 +146,9 @@ fn call(json: &Json, origin: Origin) -> Result<Call> {
         "Bash" if input["command"].as_str().is_some_and(is_lone_patch) => Action::Other,
         "Bash" => common::shell(input)?,
         "apply_patch" => Action::Change(patch::changes(&input.text("command")?)?),
-        "view_image" => Action::Read(input.path("path")?),
+        "view_image" => Action::Read(vec![input.path("path")?]),
+        "imagegen" => common::upload(input, input.paths("referenced_image_paths")?, "OpenAI", None),
+        _ if INTERNAL.split(' ').any(|name| name == tool) => Action::Internal,
         QUESTION => common::ask(input, |json| common::question(json, "question"))?,
         ASYNC_QUESTION => common::ask(input, |json| common::question(json, "title"))?,
         _ => Action::by_name(&tool, input.clone()),

@@ -1,5 +1,7 @@
 //! The shapes that the hosts share, as most have taken them over from Claude Code.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
@@ -33,7 +35,12 @@ pub fn ran(call: Call) -> Occasion {
 }
 
 pub fn shell(input: &Json) -> Result<Action> {
-    Ok(Action::Shell { command: input.text("command")?, unsandboxed: false })
+    Ok(Action::shell(input.text("command")?))
+}
+
+/// Sends the files, and all the text in the input.
+pub fn upload(input: &Json, files: Vec<PathBuf>, service: &str, destroys: Option<String>) -> Action {
+    Action::Upload { files, text: input.strings().join("\n"), service: service.to_owned(), destroys }
 }
 
 /// A question whose text is under `key`. An option may be a bare label, and there may be none.

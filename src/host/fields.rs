@@ -19,6 +19,13 @@ pub trait Fields {
         Ok(self.optional(key)?.filter(|path| !path.is_empty()).map(PathBuf::from))
     }
 
+    /// A list of paths, or one, or none.
+    fn paths(&self, key: &str) -> Result<Vec<PathBuf>> {
+        let Ok(list) = self.list(key) else { return Ok(Vec::from_iter(self.optional_path(key)?)) };
+        let paths: Option<_> = list.iter().map(|path| path.as_str().map(PathBuf::from)).collect();
+        paths.with_context(|| format!("`{key}` is not a list of paths"))
+    }
+
     fn path(&self, key: &str) -> Result<PathBuf> {
         self.optional_path(key)?.with_context(|| format!("`{key}` is missing"))
     }

@@ -35,10 +35,12 @@ pub struct Origin {
 pub enum Action {
     Shell {
         command: String,
+        language: ShellLanguage,
         /// The call asks to run outside the host's sandbox.
         unsandboxed: bool,
     },
-    Read(PathBuf),
+    /// Shows the contents of files, whose paths may be patterns.
+    Read(Vec<PathBuf>),
     Search {
         path: Option<PathBuf>,
         /// Narrows the search to the files that match.
@@ -58,8 +60,28 @@ pub enum Action {
     },
     Ask(Vec<Question>),
     Plan(String),
+    /// Sends files and text to a service.
+    Upload {
+        files: Vec<PathBuf>,
+        text: String,
+        service: String,
+        /// What it replaces or deletes there for good, in words.
+        destroys: Option<String>,
+    },
+    /// Deletes the worktree that the call's `cwd` is in, ignored files included, and its branch.
+    RemoveWorktree,
+    /// Touches nothing but the host's own state, as a to-do list does. A subagent's calls come one by one.
+    Internal,
+    /// It may write anything.
     #[default]
     Other,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ShellLanguage {
+    /// sh, bash and their kin.
+    Posix,
+    PowerShell,
 }
 
 /// One change that a file tool makes.
@@ -108,7 +130,7 @@ impl Call {
             Action::Shell { command, .. } => command.trim().to_owned(),
             Action::Ask(_) => self.summary(),
             Action::Plan(_) => self.tool.clone(),
-            Action::Other => format!("{} {}", self.tool, self.input),
+            Action::Internal | Action::Other => format!("{} {}", self.tool, self.input),
             action => format!("{action:?}"),
         };
         text::sha256(format!("{:?} {what}", self.origin.agent))
@@ -118,7 +140,10 @@ impl Call {
     pub fn summary(&self) -> String {
         match &self.action {
             Action::Shell { command, .. } => command.clone(),
-            Action::Read(path) | Action::Search { path: Some(path), .. } => path.display().to_string(),
+            Action::Read(paths) => {
+                paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ")
+            }
+            Action::Search { path: Some(path), .. } => path.display().to_string(),
             Action::Change(changes) => {
                 changes.iter().map(|change| change.path().to_string_lossy()).collect::<Vec<_>>().join(", ")
             }
@@ -128,12 +153,22 @@ impl Call {
                 questions.iter().map(|question| question.question.as_str()).collect::<Vec<_>>().join(" ")
             }
             Action::Plan(plan) => plan.lines().find(|line| !line.trim().is_empty()).unwrap_or("").to_owned(),
-            Action::Search { .. } | Action::Mcp { .. } | Action::Other => self.input.to_string(),
+            Action::Search { .. }
+            | Action::Mcp { .. }
+            | Action::Upload { .. }
+            | Action::RemoveWorktree
+            | Action::Internal
+            | Action::Other => self.input.to_string(),
         }
     }
 }
 
 impl Action {
+    /// A line for sh or bash, in the host's sandbox if it has one.
+    pub fn shell(command: impl Into<String>) -> Self {
+        Self::Shell { command: command.into(), language: ShellLanguage::Posix, unsandboxed: false }
+    }
+
     /// A tool named `mcp__server__tool`, or else one that holdpoint knows nothing of.
     pub fn by_name(tool: &str, input: impl Into<Json>) -> Self {
         match tool.strip_prefix("mcp__").and_then(|name| name.split_once("__")) {

@@ -42,7 +42,7 @@ pub mod units;
 pub use authorship::Authorship;
 #[cfg(test)]
 pub use authorship::NoAuthorship;
-pub use call::{Action, Call, Change, Origin};
+pub use call::{Action, Call, Change, Origin, ShellLanguage};
 pub use decision::{Decision, DecisionForm, Ending, Verb};
 pub use doomed::{Doomed, Ref, Tip};
 pub use draft::{Draft, Parked, Terms, Wait};

@@ -82,7 +82,8 @@ impl TryFrom<String> for ToolPattern {
     type Error = Error;
 
     fn try_from(text: String) -> Result<Self> {
-        const SPECIFIED: &[&str] = &["Bash", "Monitor", "Read", "Edit", "Write", "NotebookEdit", "WebFetch"];
+        const SPECIFIED: &[&str] =
+            &["Bash", "Monitor", "PowerShell", "Read", "Edit", "Write", "NotebookEdit", "WebFetch"];
 
         let (name, specifier) = match text.trim().split_once('(') {
             None => (text.trim(), None),
@@ -105,7 +106,7 @@ impl TryFrom<String> for ToolPattern {
             ensure!(names_domain, "write it like \"WebFetch(domain:example.com)\"");
         }
         let specifier = match name {
-            "Bash" | "Monitor" => specifier.map(as_words).transpose()?,
+            "Bash" | "Monitor" | "PowerShell" => specifier.map(as_words).transpose()?,
             _ => specifier.map(str::to_owned),
         };
         Ok(Self { name: name.to_owned(), specifier, text: text.clone() })

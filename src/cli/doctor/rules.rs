@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::Report;
 use crate::hook::Judge;
 use crate::model::EffectId::{self, *};
-use crate::model::{Action, Call, Change, Origin, Rule, text};
+use crate::model::{Action, Call, Change, Origin, Rule, ShellLanguage, text};
 use crate::shell::file_name;
 use crate::state::config::{Config, PROJECT_FILE};
 use crate::state::{Paths, project, tool_files};
@@ -92,8 +92,16 @@ fn call_for(rule: &Rule, example: &str, home: Option<&Path>) -> Call {
     let tool = rule.tool.as_ref().map_or("Bash", |tool| &tool.name);
     let path = example.strip_prefix("~/").zip(home).map_or(example.into(), |(rest, home)| home.join(rest));
     let (tool, action) = match tool {
-        "Bash" | "Monitor" => (tool, Action::Shell { command: example.into(), unsandboxed: false }),
-        "Read" => (tool, Action::Read(path)),
+        "Bash" | "Monitor" => (tool, Action::shell(example)),
+        "PowerShell" => (
+            tool,
+            Action::Shell {
+                command: example.into(),
+                language: ShellLanguage::PowerShell,
+                unsandboxed: false,
+            },
+        ),
+        "Read" => (tool, Action::Read(vec![path])),
         "Edit" | "Write" | "NotebookEdit" => {
             (tool, Action::Change(vec![Change::Write { path, content: String::new() }]))
         }

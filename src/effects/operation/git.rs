@@ -47,6 +47,8 @@ pub enum GitOperation {
     /// Runs a shell line in each submodule.
     InSubmodules(String),
     AddWorktree(String),
+    /// Deletes the worktree that it runs in, and the branch that is checked out there.
+    RemoveOwnWorktree,
 
     Stage(Selection),
     /// With `untracks`, git forgets the files altogether.

@@ -1,10 +1,21 @@
-//! The tools that a host has built in: reading, searching, and changing files.
+//! The tools that a host has built in: reading, searching, changing and uploading files.
+
+use std::path::PathBuf;
 
 use super::builder::Builder;
 use crate::effects::names;
-use crate::effects::operation::{Action, GrantKey, Operation, Transfer};
+use crate::effects::operation::git::{Git, GitOperation};
+use crate::effects::operation::{Action, Data, GrantKey, Operation, Transfer};
 use crate::model::{Change, EffectId};
 use crate::shell::file_name;
+
+/// `**/` in a pattern also stands for no folder at all.
+pub fn read(out: &mut Builder, path: &str) {
+    search(out, path, None, true);
+    if path.contains("**/") {
+        out.print(&path.replace("**/", ""));
+    }
+}
 
 pub fn search(out: &mut Builder, path: &str, glob: Option<&str>, shows_content: bool) {
     out.part.read_only = true;
@@ -26,6 +37,23 @@ pub fn change(out: &mut Builder, change: &Change) {
         Change::Move { to, .. } => out.transfer(&[&path], &to.to_string_lossy(), Transfer::MOVE),
         Change::Delete { .. } => out.delete(&[&path], false),
     }
+}
+
+pub fn upload(out: &mut Builder, files: &[PathBuf], text: &str, service: &str, destroys: Option<&str>) {
+    out.send(files.iter().map(|file| Data::File(file.to_string_lossy().into_owned())), service);
+    out.send_text(text, service);
+    if let Some(target) = destroys {
+        out.act(
+            EffectId::InfraDelete,
+            "Delete",
+            target,
+            &format!("it is on {service}, not in any checkpoint"),
+        );
+    }
+}
+
+pub fn remove_worktree(out: &mut Builder) {
+    out.push(Operation::Git(Git { settings: Vec::new(), operation: GitOperation::RemoveOwnWorktree }));
 }
 
 pub fn leave_sandbox(out: &mut Builder) {

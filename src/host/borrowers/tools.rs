@@ -43,7 +43,7 @@ fn action(tool: &str, input: &Json) -> Result<Action> {
         "Bash" | "Shell" | "exec" | "run_shell_command" | "run_in_terminal" | "send_to_terminal" => {
             common::shell(input)?
         }
-        "Read" | "read" | "read_file" => Action::Read(path(input)?),
+        "Read" | "read" | "read_file" => Action::Read(vec![path(input)?]),
         "Grep" | "grep" | "grep_search" => Action::Search {
             path: path(input).ok(),
             glob: first(input, GLOB).map(str::to_owned),

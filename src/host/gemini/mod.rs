@@ -23,6 +23,10 @@ const AFTER_TOOL: &str = "AfterTool";
 const BEFORE_AGENT: &str = "BeforeAgent";
 const SHELL: &str = "run_shell_command";
 const QUESTION: &str = "ask_user";
+const INTERNAL: &str = "write_todos update_topic enter_plan_mode exit_plan_mode activate_skill \
+    get_internal_docs invoke_agent complete_task list_mcp_resources read_mcp_resource \
+    list_background_processes read_background_output tracker_create_task tracker_update_task \
+    tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize";
 
 pub struct Gemini;
 
@@ -179,12 +183,14 @@ fn action(tool: &str, input: &Json, project: &Path) -> Result<Action> {
             let edit = |path| Change::Edit { path, old: old.clone(), new: new.clone() };
             Action::Change(files.into_iter().map(edit).collect())
         }
-        "read_file" => Action::Read(file()?),
-        "grep_search" => search("include_pattern", !input.flag("names_only")?)?,
+        "read_file" => Action::Read(vec![file()?]),
+        "read_many_files" => Action::Read(input.paths("include")?),
+        "grep_search" | "search_file_content" => search("include_pattern", !input.flag("names_only")?)?,
         "glob" | "list_directory" => search("pattern", false)?,
         "web_fetch" => Action::Fetch(urls_in(input.text("url").or_else(|_| input.text("prompt"))?)),
         "google_web_search" => Action::WebSearch { query: input.text("query")? },
         QUESTION => common::ask(input, question)?,
+        _ if INTERNAL.split(' ').any(|name| name == tool) => Action::Internal,
         _ => Action::Other,
     })
 }

@@ -53,7 +53,7 @@ fn apply_in(sim: &mut Simulation, found: &Found, operation: GitOperation) {
             guard(sim, Touch::Delete, paths);
             force.then_some(Unseen::Changes)
         }
-        Reset { mode: ResetMode::Hard, .. } => Some(Unseen::Changes),
+        Reset { mode: ResetMode::Hard, .. } | RemoveOwnWorktree => Some(Unseen::Changes),
         Clean(_) => Some(Unseen::UntrackedFiles),
         DropStash(_) | ClearStashes => Some(Unseen::Stash),
         DeleteBranch { branch, .. } => Some(Unseen::Branch(branch.clone())),
@@ -93,6 +93,10 @@ fn apply_locally(sim: &mut Simulation, repository: &Repository, operation: GitOp
             sim.state
                 .worktrees
                 .extend(targets::local(sim, &folder).filter(|top| is_ours && sim.disk.kind(top).is_none()));
+        }
+        RemoveOwnWorktree => {
+            branch::delete(sim, repository, HEAD, true);
+            files::delete_targets(sim, vec![targets::Target::swept(repository.root.clone())], true, true);
         }
         Stage(files) => {
             repository.record(sim, &files.paths, GitChange::Stage(files.reach), !files.is_partial)

@@ -1,18 +1,18 @@
 //! Claude Code. `docs/hosts.md` records the behaviour that this relies on.
 
+mod tools;
+
 use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::shell::{Needs, Output, Script, Shell};
 use super::{ContextField, Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common};
-use crate::model::{
-    Action, Answer, Call, Change, Choice, Ending, Json, Origin, Question, Setup, check_questions,
-};
+use crate::model::{Action, Answer, Call, Ending, Json, Origin, Question, Setup};
 use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
@@ -110,7 +110,7 @@ impl Host for Claude {
     fn goes_on(&self, payload: &Payload) -> bool {
         let json = &payload.json;
         json["tool_name"] == "Monitor"
-            || (json["tool_name"] == "Bash"
+            || (matches!(json["tool_name"].as_str(), Some("Bash" | "PowerShell"))
                 && (json.field("tool_input")["run_in_background"] == true
                     || json.field("tool_response")["backgroundTaskId"].is_string()))
     }
@@ -133,7 +133,7 @@ impl Host for Claude {
             host: self.name(),
             title: "Claude Code",
             program: "claude",
-            entries: include_str!("../../hooks/hooks.json"),
+            entries: include_str!("../../../hooks/hooks.json"),
             folder: folder.map_or_else(|| home.join(".claude"), PathBuf::from),
             user_file: "settings.json",
             // The entry holds a path on this machine, so it goes in the file that is not committed.
@@ -238,69 +238,8 @@ fn seat(json: &Json, event: &str) -> Seat {
 
 fn call(json: &Json, origin: Origin) -> Result<Call> {
     let (tool, input) = (json.text("tool_name")?, common::input(json)?);
-    let action = action(&tool, input)?;
+    let action = tools::action(&tool, input)?;
     Ok(Call { origin, id: json.optional("tool_use_id")?, tool, input: input.clone(), action })
-}
-
-fn action(tool: &str, input: &Json) -> Result<Action> {
-    let edit = |path: &PathBuf, edit: &Value| -> Result<Change> {
-        Ok(Change::Edit { path: path.clone(), old: edit.text("old_string")?, new: edit.text("new_string")? })
-    };
-    Ok(match tool {
-        "Monitor" if input["command"].is_null() => {
-            input["ws"].optional("url")?.map_or(Action::Other, |url| Action::Fetch(vec![url]))
-        }
-        "Bash" | "Monitor" => Action::Shell {
-            command: input.text("command")?,
-            unsandboxed: input.flag("dangerouslyDisableSandbox")?,
-        },
-        "Read" => Action::Read(input.path("file_path")?),
-        "Glob" | "Grep" => Action::Search {
-            path: input.optional_path("path")?,
-            glob: input.optional(if tool == "Glob" { "pattern" } else { "glob" })?,
-            shows_content: input["output_mode"] == "content",
-        },
-        "Write" => Action::Change(vec![Change::Write {
-            path: input.path("file_path")?,
-            content: input.text("content")?,
-        }]),
-        "Edit" => Action::Change(vec![edit(&input.path("file_path")?, input.value())?]),
-        "MultiEdit" => {
-            let path = input.path("file_path")?;
-            Action::Change(input.list("edits")?.iter().map(|each| edit(&path, each)).collect::<Result<_>>()?)
-        }
-        "NotebookEdit" => {
-            let new = input.optional("new_source")?.unwrap_or_default();
-            Action::Change(vec![Change::Edit { path: input.path("notebook_path")?, old: String::new(), new }])
-        }
-        "WebFetch" => Action::Fetch(vec![input.text("url")?]),
-        "WebSearch" => Action::WebSearch { query: input.text("query")? },
-        "AskUserQuestion" => Action::Ask(questions(input)?),
-        "ExitPlanMode" => Action::Plan(input.optional("plan")?.unwrap_or_default()),
-        _ => Action::by_name(tool, input.clone()),
-    })
-}
-
-fn questions(input: &Json) -> Result<Vec<Question>> {
-    let choice = |option: &Value| {
-        let description = option.optional("description")?.unwrap_or_default();
-        Ok(Choice { label: option.text("label")?, description, preview: option.optional("preview")? })
-    };
-    let question = |json: &Value| {
-        let options: Vec<Choice> = json.list("options")?.iter().map(choice).collect::<Result<_>>()?;
-        ensure!((2..=4).contains(&options.len()), "a question has {} options, not 2 to 4", options.len());
-        let header = json.optional("header")?.unwrap_or_default();
-        Ok(Question {
-            question: json.text("question")?,
-            header,
-            options,
-            multi_select: json.flag("multiSelect")?,
-        })
-    };
-    let questions: Vec<Question> = input.list("questions")?.iter().map(question).collect::<Result<_>>()?;
-    ensure!(questions.len() <= 4, "there are {} questions, not 1 to 4", questions.len());
-    check_questions(&questions)?;
-    Ok(questions)
 }
 
 /// An answer as the terminal words it: a multi-select quotes each label that could be misread.
