@@ -51,7 +51,9 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
     match &call.action {
         Action::Ask(questions) => request.questions.clone_from(questions),
         Action::Plan(plan) => request.plan = Some(plan.clone()),
-        Action::Change(changes) => request.diffs = diff::of(changes, &request, case.secrets()),
+        Action::Change(changes) => {
+            request.diffs = diff::of(changes, call.origin.cwd.as_deref(), case.secrets())
+        }
         _ => request.lost_lines = lost_lines::of(case, &request.effects),
     }
     if judgement.verdict == Verdict::Hold {

@@ -1,8 +1,8 @@
 //! One tool call, in terms that belong to no host.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::{Json, Kind, Question, text};
+use super::{Change, Json, Kind, Question, text};
 
 /// A tool call and where it comes from.
 #[derive(Debug, Clone, Default)]
@@ -84,29 +84,6 @@ pub enum ShellLanguage {
     PowerShell,
 }
 
-/// One change that a file tool makes.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Change {
-    /// Creates the file, or replaces all of it.
-    Write {
-        path: PathBuf,
-        content: String,
-    },
-    /// Replaces one stretch of the file.
-    Edit {
-        path: PathBuf,
-        old: String,
-        new: String,
-    },
-    Move {
-        path: PathBuf,
-        to: PathBuf,
-    },
-    Delete {
-        path: PathBuf,
-    },
-}
-
 impl Call {
     pub fn command(&self) -> Option<&str> {
         match &self.action {
@@ -177,15 +154,5 @@ impl Action {
             }
             None => Self::Other,
         }
-    }
-}
-
-impl Change {
-    pub fn path(&self) -> &Path {
-        let (Self::Write { path, .. }
-        | Self::Edit { path, .. }
-        | Self::Move { path, .. }
-        | Self::Delete { path }) = self;
-        path
     }
 }

@@ -15,6 +15,7 @@ pub(crate) use display_as_word;
 pub mod address;
 mod authorship;
 mod call;
+mod change;
 mod decision;
 mod doomed;
 mod draft;
@@ -42,7 +43,8 @@ pub mod units;
 pub use authorship::Authorship;
 #[cfg(test)]
 pub use authorship::NoAuthorship;
-pub use call::{Action, Call, Change, Origin, ShellLanguage};
+pub use call::{Action, Call, Origin, ShellLanguage};
+pub use change::{Change, Edit, Hunk};
 pub use decision::{Decision, DecisionForm, Ending, Verb};
 pub use doomed::{Doomed, Ref, Tip};
 pub use draft::{Draft, Parked, Terms, Wait};

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Change, text};
+use super::{Change, Edit, Hunk, text};
 
 /// Each file is looked up in the work tree, and that must fit in the time for judging.
 const MOST_FILES: usize = 1000;
@@ -15,7 +15,7 @@ const MOST_FILES: usize = 1000;
 /// The lines under one header.
 enum Section {
     Add { path: PathBuf, content: String },
-    Update { path: PathBuf, to: Option<PathBuf>, old: String, new: String },
+    Update { path: PathBuf, to: Option<PathBuf>, hunks: Vec<Hunk> },
     Delete { path: PathBuf },
 }
 
@@ -39,11 +39,14 @@ fn mark(sections: &mut Vec<Section>, marker: &str) -> Result<()> {
     let (name, path) = marker.split_once(": ").unwrap_or((marker, ""));
     let named = (!path.is_empty()).then(|| PathBuf::from(path));
     match (name, named, sections.last_mut()) {
+        ("End of File", _, Some(Section::Update { hunks, .. })) => {
+            hunks.last_mut().into_iter().for_each(|hunk| hunk.at_end = true);
+        }
         ("Begin Patch" | "End of File" | "End Patch" | "Environment ID", ..) => {}
         ("Add File", Some(path), _) => sections.push(Section::Add { path, content: String::new() }),
         ("Delete File", Some(path), _) => sections.push(Section::Delete { path }),
         ("Update File", Some(path), _) => {
-            sections.push(Section::Update { path, to: None, old: String::new(), new: String::new() });
+            sections.push(Section::Update { path, to: None, hunks: Vec::new() });
         }
         ("Move to", Some(path), Some(Section::Update { to: to @ None, .. })) => *to = Some(path),
         // A marker that is new to us might do anything to any file.
@@ -54,17 +57,20 @@ fn mark(sections: &mut Vec<Section>, marker: &str) -> Result<()> {
 
 impl Section {
     fn extend(&mut self, line: &str) {
-        let push = |text: &mut String, line: &str| text.extend([line, "\n"]);
         match (self, line.split_at_checked(1).unwrap_or((" ", line))) {
-            (Self::Add { content, .. }, ("+", added)) => push(content, added),
-            (Self::Update { new, .. }, ("+", added)) => push(new, added),
-            (Self::Update { old, .. }, ("-", removed)) => push(old, removed),
-            (Self::Update { old, new, .. }, (" ", kept)) => {
-                [old, new].into_iter().for_each(|s| push(s, kept))
+            (Self::Add { content, .. }, ("+", added)) => content.extend([added, "\n"]),
+            (Self::Update { hunks, .. }, ("@", rest)) => {
+                let below = rest.strip_prefix("@ ").filter(|line| !line.trim().is_empty());
+                hunks.push(Hunk { below: below.map(str::to_owned), ..Hunk::default() });
             }
-            // The hunks of a file make one edit, with a mark where lines are left out.
-            (Self::Update { old, new, .. }, ("@", _)) if !old.is_empty() || !new.is_empty() => {
-                [old, new].into_iter().for_each(|side| push(side, "…"));
+            (Self::Update { hunks, .. }, (sign @ ("+" | "-" | " "), text)) => {
+                // The first hunk needs no `@@`.
+                let hunk = match hunks.last_mut() {
+                    Some(hunk) => hunk,
+                    None => hunks.push_mut(Hunk::default()),
+                };
+                hunk.old.extend((sign != "+").then(|| text.to_owned()));
+                hunk.new.extend((sign != "-").then(|| text.to_owned()));
             }
             _ => {}
         }
@@ -74,9 +80,9 @@ impl Section {
         match self {
             Self::Add { path, content } => vec![Change::Write { path, content }],
             Self::Delete { path } => vec![Change::Delete { path }],
-            Self::Update { path, to, old, new } => {
+            Self::Update { path, to, hunks } => {
                 let moved = to.map(|to| Change::Move { path: path.clone(), to });
-                [Change::Edit { path, old, new }].into_iter().chain(moved).collect()
+                [Change::Edit { path, edit: Edit::Hunks(hunks) }].into_iter().chain(moved).collect()
             }
         }
     }
@@ -94,11 +100,14 @@ mod tests {
     fn one_patch_adds_updates_moves_and_deletes() {
         let body = "*** Add File: a\n+one\n+\n*** Update File: b\n*** Move to: c\n@@ fn f\n x\n-y\n+z\n@@\n+w\n\
                     *** End of File\n*** Delete File: d";
+        let lines = |text: &str| text.split(' ').map(str::to_owned).collect();
+        let first = Hunk { below: Some("fn f".into()), old: lines("x y"), new: lines("x z"), at_end: false };
+        let last = Hunk { new: lines("w"), at_end: true, ..Hunk::default() };
         assert_eq!(
             read(body).unwrap(),
             [
                 Change::Write { path: "a".into(), content: "one\n\n".into() },
-                Change::Edit { path: "b".into(), old: "x\ny\n…\n".into(), new: "x\nz\n…\nw\n".into() },
+                Change::Edit { path: "b".into(), edit: Edit::Hunks(vec![first, last]) },
                 Change::Move { path: "b".into(), to: "c".into() },
                 Change::Delete { path: "d".into() },
             ]

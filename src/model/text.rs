@@ -69,7 +69,9 @@ pub fn capitalized(text: &str) -> String {
 
 /// The start of a session's id, which is enough to tell sessions apart and to filter by.
 pub fn session(id: &str) -> String {
-    one_line(&id.chars().take(8).collect::<String>(), usize::MAX)
+    // A version 7 UUID, as Codex makes, starts with the time: its first 8 digits stay the same for a minute.
+    let starts_with_time = id.len() == 36 && id.get(13..15) == Some("-7");
+    one_line(&id.chars().take(if starts_with_time { 13 } else { 8 }).collect::<String>(), usize::MAX)
 }
 
 /// "1 file", "2 files", "2 branches".
@@ -158,6 +160,13 @@ mod tests {
     fn hidden_characters_are_spelled_out_and_others_kept() {
         assert_eq!(visible("a\u{1b}[2J\u{202e}b\u{200b}\r"), "a<U+001B>[2J<U+202E>b<U+200B><U+000D>");
         assert_eq!(visible("Größe → 日本語 ❤️\n\t"), "Größe → 日本語 ❤️\n\t");
+    }
+
+    #[test]
+    fn sessions_that_start_in_the_same_second_have_different_short_ids() {
+        assert_eq!(session("019a1b2c-3d4e-7a10-8000-5f0c9d2e7b11"), "019a1b2c-3d4e");
+        assert_eq!(session("019a1b2c-3e07-7c55-9000-0a6b3c1d9e22"), "019a1b2c-3e07");
+        assert_eq!(session("68ba0e40-b33f-48ac-b65b-84b1610dbcc1"), "68ba0e40");
     }
 
     #[test]

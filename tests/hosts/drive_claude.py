@@ -7,7 +7,8 @@
 Hooks are read from DIR/.claude/settings.json. --calls is a JSON list (or @file).
 Each item is one assistant message: a call {"name": ..., "input": {...}}, or a
 list of calls to make in parallel. An Agent call may carry "subagent": [items],
-the script its subagent will follow.
+the script its subagent will follow. In plan mode, $PLAN_FILE in an input stands
+for the file that the client wants the plan in.
 
 Prints the tool results the model received as a JSON list of {tool_use_id, name,
 is_error, content, context}; "context" is any text sent along with the result.
@@ -49,6 +50,7 @@ Json = dict[str, Any]
 API_KEY = "dummy-key-for-the-local-mock"
 PROMPT = "[script:main]"
 MARKER = re.compile(r"\[script:([\w-]+)\]")
+PLAN_FILE = re.compile(r"/[\w/.-]+/plans/[\w-]+\.md")
 RESULTS_FILE = "drive-results.json"
 
 
@@ -125,9 +127,10 @@ class Model:
             self.save()
         if played >= len(steps):
             return [{"type": "text", "text": "Script finished."}]
+        plan_file = "".join(PLAN_FILE.findall(json.dumps(request))[:1])
         return [
             {"type": "tool_use", "id": f"toolu_{key}_{start}_{played}_{n}",
-             "name": call["name"], "input": call["input"]}
+             "name": call["name"], "input": json.loads(json.dumps(call["input"]).replace("$PLAN_FILE", plan_file))}
             for n, call in enumerate(steps[played])
         ]
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crate::host::common;
 use crate::host::fields::Fields;
 use crate::model::patch;
-use crate::model::{Action, Call, Change, Json, Origin};
+use crate::model::{Action, Call, Change, Edit, Json, Origin};
 
 const PATH: &[&str] = &["file_path", "filePath", "filepath", "path", "absolute_path"];
 const CONTENT: &[&str] = &["content", "contents", "file_text"];
@@ -88,7 +88,10 @@ fn change(path: PathBuf, input: &Json) -> Change {
     let text = |keys| first(input, keys).unwrap_or_default().to_owned();
     match first(input, CONTENT) {
         Some(content) => Change::Write { path, content: content.to_owned() },
-        None => Change::Edit { path, old: text(OLD), new: text(NEW) },
+        None => {
+            let all = input["replace_all"] == true;
+            Change::Edit { path, edit: Edit::Text { old: text(OLD), new: text(NEW), all } }
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::host::common;
 use crate::host::fields::Fields;
-use crate::model::{Action, Change, Choice, Json, Question, ShellLanguage, check_questions};
+use crate::model::{Action, Change, Choice, Edit, Json, Question, ShellLanguage, check_questions};
 
 const SERVICE: &str = "claude.ai";
 const INTERNAL: &str = "Agent Task ListAgents SendMessage TaskStop TaskOutput TodoWrite TaskCreate TaskGet \
@@ -19,7 +19,11 @@ const INTERNAL: &str = "Agent Task ListAgents SendMessage TaskStop TaskOutput To
 
 pub fn action(tool: &str, input: &Json) -> Result<Action> {
     let edit = |path: &PathBuf, edit: &Value| -> Result<Change> {
-        Ok(Change::Edit { path: path.clone(), old: edit.text("old_string")?, new: edit.text("new_string")? })
+        let (old, new) = (edit.text("old_string")?, edit.text("new_string")?);
+        Ok(Change::Edit {
+            path: path.clone(),
+            edit: Edit::Text { old, new, all: edit["replace_all"] == true },
+        })
     };
     Ok(match tool {
         "Monitor" if input["command"].is_null() => {
@@ -46,8 +50,10 @@ pub fn action(tool: &str, input: &Json) -> Result<Action> {
             Action::Change(input.list("edits")?.iter().map(|each| edit(&path, each)).collect::<Result<_>>()?)
         }
         "NotebookEdit" => {
-            let new = input.optional("new_source")?.unwrap_or_default();
-            Action::Change(vec![Change::Edit { path: input.path("notebook_path")?, old: String::new(), new }])
+            let id = input.optional("cell_id")?.filter(|_| input["edit_mode"] != "insert");
+            let source = input.optional("new_source")?.filter(|_| input["edit_mode"] != "delete");
+            let edit = Edit::Cell { id, source: source.unwrap_or_default() };
+            Action::Change(vec![Change::Edit { path: input.path("notebook_path")?, edit }])
         }
         "WebFetch" => Action::Fetch(vec![input.text("url")?]),
         "WebSearch" => Action::WebSearch { query: input.text("query")? },

@@ -15,7 +15,7 @@ use super::launcher::Launcher;
 use super::{
     ContextField, Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons,
 };
-use crate::model::{Action, Call, Change, Choice, Json, Origin, Question, Setup};
+use crate::model::{Action, Call, Change, Choice, Edit, Json, Origin, Question, Setup};
 use crate::process::variable;
 
 const BEFORE_TOOL: &str = "BeforeTool";
@@ -180,8 +180,9 @@ fn action(tool: &str, input: &Json, project: &Path) -> Result<Action> {
             let (old, new) = (input.text("old_string")?, input.text("new_string")?);
             // With nothing to replace, it creates the file.
             let files = if old.is_empty() { vec![file()?] } else { paths::edited(file()?, project) };
-            let edit = |path| Change::Edit { path, old: old.clone(), new: new.clone() };
-            Action::Change(files.into_iter().map(edit).collect())
+            let all = input["allow_multiple"] == true || input["expected_replacements"].as_u64() > Some(1);
+            let edit = Edit::Text { old, new, all };
+            Action::Change(files.into_iter().map(|path| Change::Edit { path, edit: edit.clone() }).collect())
         }
         "read_file" => Action::Read(vec![file()?]),
         "read_many_files" => Action::Read(input.paths("include")?),
