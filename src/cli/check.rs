@@ -38,6 +38,9 @@ struct PartExplanation {
     verdict: Verdict,
     reason: Option<String>,
     effects: Vec<Effect>,
+    /// Where its scripts could not be followed, and why.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    not_followed: Vec<String>,
 }
 
 pub fn run(paths: &Paths, args: &Args) -> Result<()> {
@@ -65,6 +68,9 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
             part.reason.as_ref().map(|reason| format!("  ({})", print::line(reason))).unwrap_or_default();
         say!("{:<5}  {}{}", print::verdict(part.verdict), print::line(&part.text), style(reason).dim());
         part.effects.iter().for_each(|effect| say!("         {} {}", style("•").red(), print::line(effect)));
+        for note in &part.not_followed {
+            say!("         {}", style(format!("not followed: {}", print::line(note))).dim());
+        }
     }
     let observed = if config.mode == Mode::Observe { " (observe mode: recorded, not stopped)" } else { "" };
     say!(
@@ -98,6 +104,7 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
             verdict: strictest.verdict,
             reason: (strictest.basis != Basis::Nothing).then(|| strictest.basis.to_string()),
             effects: part.effects.clone(),
+            not_followed: part.not_followed.clone(),
         })
     };
     let parts = judgement.findings.chunk_by(|a, b| a.part == b.part).filter_map(part).collect();
@@ -107,8 +114,9 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
 /// The reason for a pass that rests only on what could be seen.
 fn unseen(judgement: &Judgement) -> Option<String> {
     let mut names = Vec::new();
-    for name in judgement.parts.iter().filter_map(|part| part.unseen.as_ref()).map(|name| format!("`{name}`"))
-    {
+    for part in &judgement.parts {
+        let name = part.unseen.as_ref().or((!part.not_followed.is_empty()).then_some(&part.text));
+        let Some(name) = name.map(|name| format!("`{name}`")) else { continue };
         names.extend((!names.contains(&name)).then_some(name));
     }
     let is_by_default = judgement.findings.iter().all(|finding| finding.basis == Basis::Nothing);

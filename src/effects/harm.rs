@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use super::operation::git::{RemoteChange, Rewrite};
 use super::operation::{Action, Secret};
 use crate::model::{Opening, Tip};
-use crate::shell::Location;
+use crate::shell::{Location, ScriptLine};
 use crate::workspace::Failure;
 
 /// A harm, and where the operation that does it runs.
 #[derive(Clone)]
 pub struct Finding {
     pub location: Location,
+    pub script_line: Option<ScriptLine>,
     pub harm: Harm,
 }
 

@@ -114,6 +114,7 @@ fn hold_unjailed(judgement: &mut Judgement, why: &str) {
         target: "outside the jail".into(),
         detail: why.into(),
         title: "Run outside the jail".into(),
+        origin: None,
         canonical: None,
         loses: Vec::new(),
         strands: Vec::new(),

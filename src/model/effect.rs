@@ -91,6 +91,9 @@ pub struct Effect {
     pub detail: String,
     /// The whole of it in one line: "Delete 2 untracked files in notes/".
     pub title: String,
+    /// Where it stands, if it is in a script on disk. The title says so too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<ScriptOrigin>,
     /// The target in the one spelling that grants and digests use: an absolute path, or a name with
     /// its host, cluster or account. It holds no sizes, counts or times. `None` for a move or an
     /// unresolved target, which can only be approved once.
@@ -111,6 +114,27 @@ pub struct Effect {
     pub loses_more: bool,
 }
 
+/// The place of an effect in a script.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ScriptOrigin {
+    /// The command of the call that leads there: "make clean".
+    pub command: String,
+    /// As a person would name it: "Makefile".
+    pub file: String,
+    pub line: usize,
+}
+
+impl fmt::Display for ScriptOrigin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { command, file, line } = self;
+        if command.split(' ').any(|word| word.trim_start_matches("./") == file) {
+            write!(f, "{command}, line {line}")
+        } else {
+            write!(f, "{command}, {file} line {line}")
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Opening {
     Read,
@@ -118,6 +142,12 @@ pub enum Opening {
 }
 
 impl Effect {
+    /// The same effect, at a line of a file that `command` runs.
+    pub fn in_script(self, command: String, file: String, line: usize) -> Self {
+        let origin = ScriptOrigin { command, file, line };
+        Self { title: format!("{} ({origin})", self.title), origin: Some(origin), ..self }
+    }
+
     /// Whether a checkpoint of what it lists would take it all back.
     pub fn is_reversible(&self) -> bool {
         !self.loses_more && (!self.loses.is_empty() || !self.strands.is_empty())
@@ -135,6 +165,10 @@ impl fmt::Display for Effect {
             .map(String::as_str)
             .filter(|text| !text.is_empty())
             .collect();
-        if more.is_empty() { Ok(()) } else { write!(f, " ({})", more.join(", ")) }
+        match self.origin {
+            _ if more.is_empty() => Ok(()),
+            Some(_) => write!(f, ": {}", more.join(", ")),
+            None => write!(f, " ({})", more.join(", ")),
+        }
     }
 }

@@ -38,10 +38,31 @@ pub struct Part {
     pub removes_own: Vec<PathBuf>,
     /// The program or script of which it is not known all that it does.
     pub unseen: Option<String>,
+    /// Stands for the contents of the scripts on disk that it runs, if any were read. What their commands
+    /// do is counted to this part.
+    pub script_digest: Option<String>,
+    /// What could not be followed in those scripts, each as a place and a reason.
+    pub not_followed: Vec<String>,
     pub effects: Vec<Effect>,
 }
 
 impl Part {
+    /// Counts a command of one of its scripts to it. Rules that stop that command then stop this one.
+    pub fn absorb(&mut self, inner: Self) {
+        self.read_only = false;
+        self.unwrapped_forms.extend(inner.exact_forms.into_iter().chain(inner.unwrapped_forms));
+        self.writes.extend(inner.writes);
+        self.removes_own.extend(inner.removes_own);
+        self.unseen = self.unseen.take().or(inner.unseen);
+    }
+
+    /// Makes `contents` part of the digest of its scripts.
+    pub fn add_scripts(&mut self, contents: &[u8]) {
+        let earlier = self.script_digest.take().unwrap_or_default();
+        let digest = blake3::Hasher::new().update(earlier.as_bytes()).update(contents).finalize();
+        self.script_digest = Some(digest.to_hex().chars().take(20).collect());
+    }
+
     /// Every local path where it is known to run, read or write.
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.folders.iter().chain(&self.reads).chain(&self.writes)

@@ -32,6 +32,11 @@ impl Stakes {
         self.others.insert(reason.clone(), reason);
     }
 
+    /// Adds the scripts that `command` runs, by the digest of their contents.
+    pub fn add_scripts(&mut self, command: &str, digest: &str) {
+        self.others.insert(format!("scripts {digest}"), format!("a changed script behind `{command}`"));
+    }
+
     /// What is at stake here and was not in `shown`.
     pub fn beyond<'a>(&'a self, shown: &'a Self) -> Vec<&'a str> {
         let others =

@@ -168,6 +168,9 @@ impl Judgement {
                 None => {}
             }
         }
+        for part in &self.parts {
+            part.script_digest.iter().for_each(|digest| stakes.add_scripts(&part.text, digest));
+        }
         stakes
     }
 

@@ -79,6 +79,8 @@ impl Policy<'_> {
             self.rules.iter().rev().filter(|rule| matching::matches(rule, call, part, effect, self));
         let by_rule = |rule: &Rule| {
             let covers_all = match rule.tool {
+                // The rule was written for whatever the script did then.
+                _ if effect.is_some_and(|effect| effect.origin.is_some()) => false,
                 Some(_) => !(part.redirects && matching::is_for_command(rule)),
                 None => does_no_more(call, part),
             };
@@ -105,7 +107,7 @@ impl Policy<'_> {
             return by_rule(rule);
         }
         // A grant that was stored with the command's folder still covers it there.
-        let subjects = [subject_of(part, effect), exact_subject(effect)];
+        let subjects = [subject_of(part, effect), exact_subject(part, effect)];
         match subjects.into_iter().flatten().find_map(|subject| self.granted(&[subject])) {
             // The grant lifts the hold, but vouches for nothing else that the part does.
             Some(grant) if !does_no_more(call, part) => (Verdict::Pass, grant),
@@ -174,7 +176,7 @@ impl Policy<'_> {
 
 /// The grant that would cover an effect, if one may.
 pub fn subject_of(part: &Part, effect: &Effect) -> Option<Subject> {
-    Some(match exact_subject(effect)? {
+    Some(match exact_subject(part, effect)? {
         Subject::Effect { effect, target } => {
             Subject::Effect { effect, target: programs::without_folder(part, &target).unwrap_or(target) }
         }
@@ -182,8 +184,11 @@ pub fn subject_of(part: &Part, effect: &Effect) -> Option<Subject> {
     })
 }
 
-fn exact_subject(effect: &Effect) -> Option<Subject> {
-    let target = effect.canonical.clone()?;
+fn exact_subject(part: &Part, effect: &Effect) -> Option<Subject> {
+    let mut target = effect.canonical.clone()?;
+    if let Some(origin) = effect.origin.as_ref().filter(|_| effect.id != EffectId::JailWiden) {
+        target += &format!(" by {} (version {})", origin.file, part.script_digest.as_ref()?);
+    }
     match effect.id {
         id if id.is_guard() || id == EffectId::ShellUnreadable => None,
         EffectId::JailWiden => {

@@ -59,6 +59,7 @@ pub fn does_no_more(call: &Call, part: &Part) -> bool {
     let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     (part.plain || is_git_in_another_folder(part))
         && !part.redirects
+        && part.script_digest.is_none()
         && !INTERPRETERS.contains(&unversioned)
         && !entry(HELPER_OPTIONS, program).is_some_and(|options| has_any(part, options))
 }

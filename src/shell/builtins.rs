@@ -5,7 +5,9 @@ use std::rc::Rc;
 use super::control::{EXIT_ON_ERROR, Status};
 use super::launch::{function_variable, is_harmless};
 use super::paths::Boundary;
+use super::scripts::Position;
 use super::syntax::{Assignment, Value};
+use super::variables::Variable;
 use super::walk::Shell;
 use super::{Args, Command, Source, among, is_known};
 
@@ -23,16 +25,16 @@ impl Shell<'_> {
             ("source" | ".", [file, ..]) if file == "/dev/stdin" => {
                 command.input.as_deref().map(str::to_owned)
             }
-            ("source" | ".", [file, ..]) => self.written_script(&command.location, file),
+            ("source" | ".", [file, ..]) => self.script_to_run(command, file),
             _ => None,
         };
         let Some(script) = script else { return false };
         self.open_files(command);
         let outer = self.frame.parent.replace(Rc::new(command.clone()));
-        match command.program() {
-            "eval" => self.source(&script),
-            _ => self.scope(Boundary::Function, |shell| shell.source(&script)),
-        }
+        self.on_this_line(|shell| match command.program() {
+            "eval" => shell.source(&script),
+            _ => shell.scope(Boundary::Function, |shell| shell.source(&script)),
+        });
         self.frame.parent = outer;
         true
     }
@@ -80,7 +82,9 @@ impl Shell<'_> {
             "shift" => self.shift(count()),
             "unset" => self.unset(&Args::parse(words, "")),
             "trap" => {
-                self.traps.extend(Args::parse(words, "").first().filter(|s| *s != "-").map(str::to_owned))
+                let action = Args::parse(words, "").first().filter(|action| *action != "-");
+                let position = Position { at: self.position.at.clone(), first_line: None };
+                self.traps.extend(action.map(|action| (action.to_owned(), position)));
             }
             "alias" | "hash" | "enable" => self.altered |= !words.is_empty(),
             "[" | "test" => self.note_test(words.strip_suffix(&["]".to_owned()]).unwrap_or(words)),
@@ -217,6 +221,13 @@ impl Shell<'_> {
     /// Keeps a variable's value until the running function returns.
     pub fn hide(&mut self, name: &str) {
         self.hidden.push((name.to_owned(), self.variables.get(name).cloned()));
+    }
+
+    /// Puts back what has been hidden, and goes on with the `outer` function's list.
+    pub fn unhide(&mut self, outer: Vec<(String, Option<Variable>)>) {
+        for (name, variable) in std::mem::replace(&mut self.hidden, outer).into_iter().rev() {
+            self.variables.restore(&name, variable);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::among;
+use super::{ScriptLine, among};
 
 #[derive(Debug, Clone, Default)]
 pub struct Command {
@@ -10,6 +10,8 @@ pub struct Command {
     pub id: usize,
     /// As it stands in the line.
     pub text: String,
+    /// Where it stands, if it comes from a script on disk.
+    pub script_line: Option<ScriptLine>,
     /// The program and its arguments, wrappers removed. Empty where there are only redirects.
     pub words: Vec<String>,
     /// The words that look like patterns and are not, since their `*`, `?` and `[` were quoted.

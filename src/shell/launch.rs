@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::control::{EXIT_ON_ERROR, Implied, Status};
 use super::parse::is_declaration;
 use super::paths::Boundary;
+use super::scripts::Position;
 use super::syntax::{Assignment, Stage, Value, Word, bare};
 use super::walk::{Shell, Streams};
 use super::wrappers::{Inner, Unwrapped};
@@ -69,7 +70,7 @@ impl Shell<'_> {
 
     /// A command as it starts from the current state, before any wrapper is taken off.
     pub fn command(&mut self, text: &str, words: Vec<String>, redirects: Vec<Redirect>) -> Command {
-        let parent = self.frame.parent.as_deref();
+        let parent = self.frame.parent.as_deref().filter(|_| !self.in_script());
         let brief = parent.filter(|parent| parent.text.len() <= MAX_INHERITED);
         let inherit = |forms: &[String]| forms.iter().filter(|f| f.len() <= MAX_INHERITED).cloned().collect();
         let value = |name: &String| Some((name.clone(), self.variables.scalar(name)?.to_owned()));
@@ -78,6 +79,7 @@ impl Shell<'_> {
         let command = Command {
             id: 0,
             text: outer.map_or_else(|| self.symbols.show(text), |parent| parent.text.clone()),
+            script_line: self.position.at.clone(),
             words,
             quoted: Vec::new(),
             environment: self.exported.iter().filter_map(value).collect(),
@@ -87,7 +89,7 @@ impl Shell<'_> {
             repeats: self.frame.repeats,
             only_without: self.frame.only_without.clone(),
             location: self.location(),
-            altered: self.altered || parent.is_some_and(|parent| parent.altered),
+            altered: self.altered || self.in_script() || parent.is_some_and(|parent| parent.altered),
             exact_forms: parent.map(|parent| inherit(&parent.exact_forms)).unwrap_or_default(),
             unwrapped_forms: parent.map(|parent| inherit(&parent.unwrapped_forms)).unwrap_or_default(),
         };
@@ -113,7 +115,7 @@ impl Shell<'_> {
 
     pub fn define(&mut self, name: &str, body: &Rc<Stage>) {
         self.variables.set(&function_variable(name), self.bodies.len().to_string());
-        self.bodies.push(Rc::clone(body));
+        self.bodies.push((Rc::clone(body), self.position.clone()));
     }
 
     /// A function that only some paths define leaves the program of that name on the others.
@@ -125,7 +127,7 @@ impl Shell<'_> {
         let body = |index: &String| self.bodies.get(index.parse::<usize>().ok()?).cloned();
         let bodies: Vec<_> = self.symbols.values(defined).iter().map(body).collect();
         let run = |shell: &mut Self, arm: usize| match &bodies[arm] {
-            Some(body) => shell.call(body, &command),
+            Some((body, position)) => shell.call(body, position, &command),
             None => shell.launch(command.clone()),
         };
         if bodies.len() == 1 { run(self, 0) } else { self.branch(bodies.len(), run) }
@@ -151,7 +153,7 @@ impl Shell<'_> {
                 Inner::Script(script) => return self.child(command, &script, &[]),
             }
         }
-        self.world.unreadable(&command.text, &Limit::Depth.to_string());
+        self.unreadable(&command.text, &Limit::Depth.to_string());
     }
 
     /// The command runs as it stands. What it is said to wrap only may, and so excuses nothing.
@@ -213,10 +215,7 @@ impl Shell<'_> {
         self.commands += 1;
         command.id = self.commands;
         let Outcome { scripts, cannot_fail } = self.world.run(&command, &self.symbols);
-        for script in scripts {
-            let parent = Command { altered: true, redirects: Vec::new(), input: None, ..command.clone() };
-            self.maybe(|shell| shell.child(parent.clone(), &script, &[]));
-        }
+        self.follow(&command, &scripts);
         let success = Implied { successes: vec![command.id], ..Implied::default() };
         if cannot_fail {
             self.symbols.add_successes(&success.successes);
@@ -225,7 +224,7 @@ impl Shell<'_> {
         Rc::new(command)
     }
 
-    fn call(&mut self, body: &Stage, command: &Command) {
+    fn call(&mut self, body: &Stage, position: &Position, command: &Command) {
         self.open_files(command);
         let outer = (mem::take(&mut self.hidden), self.altered);
         self.altered |= command.altered;
@@ -237,15 +236,19 @@ impl Shell<'_> {
                 self.export(name, value);
             }
         }
-        self.scope(Boundary::Function, |shell| shell.stage(body));
-        for (name, variable) in mem::replace(&mut self.hidden, outer.0).into_iter().rev() {
-            self.variables.restore(&name, variable);
-        }
+        self.at_position(position.clone(), |shell| {
+            shell.scope(Boundary::Function, |shell| shell.stage(body))
+        });
+        self.unhide(outer.0);
         self.altered = outer.1 || (self.altered && !command.altered);
     }
 
     /// Reads `script` as a new shell process that `parent` starts. `parameters` begin with `$0`.
     pub fn child(&mut self, parent: Command, script: &str, parameters: &[String]) {
+        self.process(parent, parameters, |shell| shell.on_this_line(|shell| shell.program(script)));
+    }
+
+    pub fn process(&mut self, parent: Command, parameters: &[String], walk: impl FnOnce(&mut Self)) {
         self.open_files(&parent);
         let outer = self.frame.clone();
         self.subshell(|shell| {
@@ -269,7 +272,7 @@ impl Shell<'_> {
             shell.frame.remote = remote;
             shell.frame.input.clone_from(&parent.input);
             shell.frame.parent = Some(Rc::new(parent));
-            shell.program(script);
+            walk(shell);
         });
         self.frame = outer;
     }
@@ -283,7 +286,7 @@ impl Shell<'_> {
             _ if args.has("-n --version --help") => {}
             [script, parameters @ ..] if args.has("-c") => return self.child(command, script, parameters),
             [file, ..] if !args.has("-s") && !among("- /dev/stdin", file) => {
-                if let Some(script) = self.written_script(&command.location, file) {
+                if let Some(script) = self.script_to_run(&command, file) {
                     return self.child(command, &script, rest);
                 }
             }
@@ -396,7 +399,7 @@ impl Shell<'_> {
     /// Launches what another program has put together. Returns whether there is room for more.
     fn relaunch(&mut self, command: Command) -> bool {
         if command.exact_forms.len() + command.unwrapped_forms.len() > MAX_DEPTH {
-            self.world.unreadable(&command.text, &Limit::Depth.to_string());
+            self.unreadable(&command.text, &Limit::Depth.to_string());
             return false;
         }
         if self.spend(1) && !command.words.is_empty() {

@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
         }
         let mut body = Word::new();
         if heredoc.expands {
-            Parser::new(&text, self.depth).nested(|parser| parser.interpolated(&mut body, |_| false))?;
+            self.inner(&text).nested(|parser| parser.interpolated(&mut body, |_| false))?;
         } else {
             body.push(Piece::Quoted(text));
         }
@@ -222,7 +222,7 @@ impl<'a> Parser<'a> {
             let text = self.escaped_until('`', "a closing backtick")?;
             let pieces: Vec<_> =
                 text.split(r"\\").map(|t| t.replace(r"\`", "`").replace(r"\$", "$")).collect();
-            Expansion::Output(Parser::new(&pieces.join("\\"), self.depth).nested(Parser::whole)?)
+            Expansion::Output(self.inner(&pieces.join("\\")).nested(Parser::whole)?)
         } else if !self.eat("$") {
             return Ok(false);
         } else if self.at_arithmetic() {

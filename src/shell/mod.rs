@@ -17,7 +17,7 @@
 //! | Text into a tree | `lex`, `parse`, `syntax` |
 //! | Following the tree | `walk`, `control`, `paths`, `variables` |
 //! | Words into strings | `expand`, `braces`, `symbols` |
-//! | Starting a command | `launch`, `wrappers`, `builtins`, `output` |
+//! | Starting a command | `launch`, `wrappers`, `scripts`, `builtins`, `output` |
 
 mod args;
 mod braces;
@@ -30,6 +30,7 @@ mod lex;
 mod output;
 mod parse;
 mod paths;
+mod scripts;
 mod symbols;
 mod syntax;
 mod variables;
@@ -40,6 +41,7 @@ use std::fmt;
 
 pub use args::{Args, among, is_option};
 pub use command::{Access, Command, Location, Reach, Redirect, Remote, file_name, is_shell};
+pub use scripts::{ScriptLine, Started};
 pub use symbols::{Source, Symbols, UNKNOWN, is_gap, is_known, is_open_gap};
 pub use wrappers::{Inner, Unwrapped};
 
@@ -88,7 +90,7 @@ pub struct Start<'a> {
 #[derive(Default)]
 pub struct Outcome {
     /// The shell lines that the program may start in its turn.
-    pub scripts: Vec<String>,
+    pub scripts: Vec<Started>,
     /// Nothing that could make it fail is in doubt.
     pub cannot_fail: bool,
 }
@@ -99,6 +101,8 @@ pub struct Contents {
     pub text: String,
     /// The file holds this and nothing else.
     pub is_complete: bool,
+    /// Nothing is left of what the file held before the line.
+    pub is_replaced: bool,
 }
 
 /// What lies outside the shell: the programs that it starts and the files that it looks at.
@@ -111,6 +115,9 @@ pub trait World {
 
     /// Takes a stretch of the line that cannot be read.
     fn unreadable(&mut self, text: &str, why: &str);
+
+    /// Takes a place in a script from which it cannot be read on.
+    fn not_followed(&mut self, at: &ScriptLine, why: &str);
 
     /// Takes the text that the command with the id `by` has sent through a redirect. Without an id,
     /// the shell itself has written it.

@@ -34,7 +34,7 @@ pub fn script(source: &str) -> (Script, Option<Error>) {
     if source.len() > MAX_LENGTH {
         return (Script::new(), Some(Error::Limit(Limit::Length)));
     }
-    let (mut parser, mut script) = (Parser::new(source, 0), Script::new());
+    let (mut parser, mut script) = (Parser::new(source), Script::new());
     let error = parser.lists(&mut script).and_then(|()| parser.end()).err();
     (script, error)
 }
@@ -45,13 +45,21 @@ pub struct Parser<'a> {
     pub depth: usize,
     /// Heredocs whose bodies start after the next newline.
     pub heredocs: Vec<Heredoc>,
+    /// How many lines come before `counted`, which is `rest` as it last was at the start of a stage.
+    line: usize,
+    counted: &'a str,
 }
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
 impl<'a> Parser<'a> {
-    pub fn new(source: &'a str, depth: usize) -> Self {
-        Self { rest: source, depth, heredocs: Vec::new() }
+    fn new(source: &'a str) -> Self {
+        Self { rest: source, depth: 0, heredocs: Vec::new(), line: 0, counted: source }
+    }
+
+    /// A parser for text that has been cut out of the current command.
+    pub fn inner<'b>(&self, source: &'b str) -> Parser<'b> {
+        Parser { depth: self.depth, line: self.line, ..Parser::new(source) }
     }
 
     pub fn whole(&mut self) -> Result<Script> {
@@ -112,7 +120,10 @@ impl<'a> Parser<'a> {
 
     fn stage(&mut self) -> Result<Stage> {
         self.skip_blanks();
-        let Some(node) = self.compound()? else { return self.simple() };
+        self.line += self.since(self.counted).bytes().filter(|byte| *byte == b'\n').count();
+        self.counted = self.rest;
+        let line = self.line;
+        let Some(node) = self.compound()? else { return self.simple(line) };
         self.skip_blanks();
         let start = self.rest;
         let mut redirects = Vec::new();
@@ -120,7 +131,7 @@ impl<'a> Parser<'a> {
             redirects.push(redirect);
             self.skip_blanks();
         }
-        Ok(Stage { node, redirects, text: self.since(start).trim_end().to_owned() })
+        Ok(Stage { node, redirects, text: self.since(start).trim_end().to_owned(), line })
     }
 
     fn compound(&mut self) -> Result<Option<Node>> {
@@ -243,7 +254,7 @@ impl<'a> Parser<'a> {
         Ok(Node::Function { name, body: Rc::new(self.stage()?) })
     }
 
-    fn simple(&mut self) -> Result<Stage> {
+    fn simple(&mut self, line: usize) -> Result<Stage> {
         let start = self.rest;
         let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::<Word>::new(), Vec::new());
         let mut text = "";
@@ -268,7 +279,7 @@ impl<'a> Parser<'a> {
             [name] if self.rest.starts_with('(') => self.nested(|parser| parser.function(name))?,
             _ => Node::Simple { assignments, words },
         };
-        Ok(Stage { node, redirects, text: text.to_owned() })
+        Ok(Stage { node, redirects, text: text.to_owned(), line })
     }
 
     fn assignment(&mut self) -> Result<Option<Assignment>> {

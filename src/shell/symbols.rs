@@ -73,6 +73,11 @@ impl Symbols {
         self.gaps.len() == CAPACITY - 1
     }
 
+    /// Scripts on disk get no more than this, which leaves the rest to the line.
+    pub(super) fn is_half_full(&self) -> bool {
+        self.gaps.len() > CAPACITY / 2
+    }
+
     pub(super) fn one_of(&mut self, written: &str, mut values: Vec<String>) -> String {
         values.sort_unstable();
         values.dedup();

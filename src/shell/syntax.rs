@@ -32,6 +32,8 @@ pub struct Stage {
     pub redirects: Vec<Redirection>,
     /// As written: a simple command whole, and of any other only its redirections.
     pub text: String,
+    /// How many lines of the source come before it.
+    pub line: usize,
 }
 
 pub enum Node {

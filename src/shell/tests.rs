@@ -30,6 +30,8 @@ impl World for Recorder {
         self.commands.push(format!("unreadable: {why}"));
     }
 
+    fn not_followed(&mut self, _: &ScriptLine, _: &str) {}
+
     fn wrote(&mut self, file: &Redirect, text: String, _: Option<usize>) {
         self.files.insert(file.location.join(&file.path), text);
     }
@@ -37,7 +39,11 @@ impl World for Recorder {
     fn made_folder(&mut self, _: &str, _: usize) {}
 
     fn contents(&self, location: &Location, path: &str, _: &Symbols) -> Option<Contents> {
-        Some(Contents { text: self.files.get(&location.join(path))?.clone(), is_complete: true })
+        Some(Contents {
+            text: self.files.get(&location.join(path))?.clone(),
+            is_complete: true,
+            is_replaced: true,
+        })
     }
 
     fn is_folder(&self, path: &str, _: &Symbols) -> bool {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::control::Status;
 use super::paths::{Boundary, Scope};
+use super::scripts::Position;
 use super::syntax::{List, Node, Pipeline, Redirection, Stage, Target};
 use super::variables::{Variable, Variables};
 use super::{
@@ -15,14 +16,17 @@ use super::{
 /// What a command costs, in the unit of `fuel`: one byte of expanded text.
 const COMMAND_COST: usize = 128;
 const SPARE_FUEL: usize = 4 << 20;
+/// For all the scripts on disk that a line runs.
+const SCRIPT_FUEL: usize = 4 << 20;
 
 pub struct Shell<'w> {
     pub world: &'w mut dyn World,
     pub symbols: Symbols,
     pub variables: Variables,
     /// Every function body that has been defined. Variables say which of them a name stands for.
-    pub bodies: Vec<Rc<Stage>>,
+    pub bodies: Vec<(Rc<Stage>, Position)>,
     pub frame: Frame,
+    pub position: Position,
     /// What has been printed since the innermost capture began.
     pub output: String,
     pub status: Status,
@@ -36,9 +40,11 @@ pub struct Shell<'w> {
     pub exported: Vec<String>,
     /// What the running function's `local` variables hide.
     pub hidden: Vec<(String, Option<Variable>)>,
-    pub traps: Vec<String>,
+    pub traps: Vec<(String, Position)>,
     pub commands: usize,
-    fuel: usize,
+    pub fuel: usize,
+    /// The scripts' budget while the line is walked, and the line's while a script is.
+    pub other_fuel: usize,
     depth: usize,
 }
 
@@ -80,6 +86,7 @@ impl<'w> Shell<'w> {
             variables,
             bodies: Vec::new(),
             frame: Frame::default(),
+            position: Position::default(),
             output: String::new(),
             status: Status::default(),
             scopes: Vec::new(),
@@ -91,6 +98,7 @@ impl<'w> Shell<'w> {
             commands: 0,
             // Enough for a line of nothing but short commands, and then some for its loops.
             fuel: SPARE_FUEL + length * COMMAND_COST / 2,
+            other_fuel: SCRIPT_FUEL,
             depth: 0,
         }
     }
@@ -106,8 +114,8 @@ impl<'w> Shell<'w> {
     pub fn program(&mut self, source: &str) {
         let outer = mem::take(&mut self.traps);
         self.scope(Boundary::Process, |shell| shell.source(source));
-        for trap in mem::replace(&mut self.traps, outer) {
-            self.maybe(|shell| shell.source(&trap));
+        for (trap, position) in mem::replace(&mut self.traps, outer) {
+            self.at_position(position, |shell| shell.maybe(|shell| shell.source(&trap)));
         }
     }
 
@@ -119,8 +127,8 @@ impl<'w> Shell<'w> {
         if let Some(error) = error {
             // Which of the statements before it run depends on where the lines end.
             self.maybe(|shell| shell.script(&script));
-            let text = self.frame.parent.as_ref().map_or(source, |parent| &parent.text);
-            return self.world.unreadable(text, &self.symbols.show(&error.to_string()));
+            let text = self.frame.parent.as_ref().map_or(source, |parent| &parent.text).to_owned();
+            return self.unreadable(&text, &self.symbols.show(&error.to_string()));
         }
         self.script(&script);
     }
@@ -168,16 +176,23 @@ impl<'w> Shell<'w> {
     }
 
     pub fn stage(&mut self, stage: &Stage) {
+        if self.in_script() && self.symbols.is_half_full() {
+            self.fuel = 0;
+        }
         if !self.spend(COMMAND_COST) {
             return;
         }
         // Functions and `eval` nest at run time, beyond what the parser has bounded.
         if self.depth > 2 * MAX_DEPTH {
-            self.world.unreadable(&stage.text, &Limit::Depth.to_string());
+            self.unreadable(&stage.text, &Limit::Depth.to_string());
             self.fuel = 0;
             return;
         }
         self.depth += 1;
+        let outer = self.position.at.clone();
+        if let Position { at: Some(at), first_line: Some(first) } = &mut self.position {
+            at.line = *first + stage.line;
+        }
         let streams = self.streams(&stage.redirects);
         self.status = Status::success();
         if let Node::Simple { assignments, words } = &stage.node {
@@ -187,6 +202,7 @@ impl<'w> Shell<'w> {
             self.open_files(&command);
             self.redirected(&streams, |shell| shell.compound(&stage.node));
         }
+        self.position.at = outer;
         self.depth -= 1;
     }
 
@@ -264,9 +280,18 @@ impl<'w> Shell<'w> {
         if self.spend(text.len()) { text } else { String::new() }
     }
 
-    /// The script that the line has written to a file. What else is there is a script that is not read.
+    /// The script that the line has written to a file. The world reads what else is there.
     pub fn written_script(&self, location: &Location, path: &str) -> Option<String> {
         self.world.contents(location, path, &self.symbols).map(|written| written.text)
+    }
+
+    /// The same for a file that `command` runs. What it held before runs first, if that may still be there.
+    pub fn script_to_run(&mut self, command: &Command, path: &str) -> Option<String> {
+        let written = self.world.contents(&command.location, path, &self.symbols)?;
+        if !written.is_replaced {
+            self.emit(Command { redirects: Vec::new(), ..command.clone() });
+        }
+        Some(written.text)
     }
 
     pub fn redirected(&mut self, streams: &Streams, walk: impl FnOnce(&mut Self)) {

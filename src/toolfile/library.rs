@@ -52,6 +52,10 @@ impl Library {
         self.tool(program).trusted.entries(program).any(|entry| entry.effect.is_some() || entry.read_only)
     }
 
+    pub fn is_built_in(&self, program: &str) -> bool {
+        builtin(program).is_some()
+    }
+
     /// Fails if a file that was needed since the last check cannot be read. What was found without it
     /// may be too little.
     pub fn check(&self) -> Result<()> {

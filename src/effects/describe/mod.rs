@@ -19,7 +19,7 @@ use crate::model::EffectId::{self, *};
 use crate::model::{Effect, Opening};
 use crate::shell::{Location, UNKNOWN, is_known};
 
-pub fn effect(words: &Describer, Finding { location, harm }: &Finding) -> Effect {
+pub fn effect(words: &Describer, Finding { location, harm, .. }: &Finding) -> Effect {
     of_harm(words, location, harm)
 }
 

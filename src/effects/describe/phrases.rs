@@ -5,11 +5,12 @@ use std::path::Path;
 
 use crate::effects::context::Context;
 use crate::effects::wording::masked;
-use crate::model::text::clip;
+use crate::model::text::{clip, one_line};
 use crate::model::{Effect, EffectId};
-use crate::shell::{Command, Location, Symbols, is_known};
+use crate::shell::{Command, Location, ScriptLine, Symbols, is_known};
 
 const MAX_TARGET: usize = 100;
+const MAX_COMMAND: usize = 40;
 /// A longer command is approved once or not at all.
 const MAX_CANONICAL: usize = 2048;
 
@@ -57,6 +58,7 @@ impl Describer<'_> {
             target,
             detail: self.symbols.show(detail),
             canonical: is_known(&canonical).then_some(canonical),
+            origin: None,
             opens: None,
             loses: Vec::new(),
             strands: Vec::new(),
@@ -95,6 +97,12 @@ impl Describer<'_> {
             (_, Some(inside)) => format!("~/{}", inside.display()).trim_end_matches('/').to_owned(),
             _ => path.display().to_string(),
         })
+    }
+
+    /// The same effect, as one at this place in a script that `command` runs.
+    pub fn in_script(&self, effect: Effect, command: &str, at: &ScriptLine) -> Effect {
+        let command = one_line(&(self.mask)(&masked(command)), MAX_COMMAND);
+        effect.in_script(command, self.path(Path::new(&*at.file)), at.line)
     }
 
     /// One short line. It is masked before it is cut, as half a secret would not be recognised later.

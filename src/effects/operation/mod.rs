@@ -16,6 +16,8 @@ use crate::toolfile::Dialect;
 pub struct Located {
     pub location: Location,
     pub operation: Operation,
+    /// In a script's text, the line that it comes from.
+    pub line: usize,
 }
 
 pub enum Operation {
@@ -261,6 +263,8 @@ pub enum GrantKey {
 pub struct Script {
     pub language: Language,
     pub sources: Vec<Code>,
+    /// What follows a file's name on the command line.
+    pub arguments: Vec<String>,
 }
 
 /// Where a script's text comes from.
@@ -274,6 +278,10 @@ pub enum Code {
 #[derive(Clone)]
 pub enum Language {
     Shell,
+    /// Shell text that runs in the shell which asks for it, as with `source`.
+    Sourced,
+    /// Whichever the file's first line names.
+    Shebang,
     /// With the server that it runs connected to. An empty one is the application's own database.
     Inline {
         syntax: Syntax,

@@ -14,9 +14,11 @@ mod files;
 mod find;
 mod flow;
 mod git;
+mod in_script;
 mod loss;
 mod overlay;
 mod places;
+mod script_files;
 mod scripts;
 mod secret_files;
 mod simulation;
@@ -28,23 +30,19 @@ mod transfer;
 use std::mem;
 use std::path::{Path, PathBuf};
 
+use self::in_script::Sifted;
 pub use self::overlay::View;
 pub use self::places::Places;
 use self::places::Zone;
-pub use self::simulation::{Report, SimulatedState, Simulation};
+pub use self::scripts::Fetched;
+pub use self::simulation::{Report, ScriptFile, SimulatedState, Simulation};
 pub use self::taint::ReadSecret;
 use self::targets::{Resolve, Target};
-use super::harm::{Harm, Touch};
+use super::harm::{Finding, Harm, Touch};
 use super::names;
-use super::operation::{Action, Language, Operation, WriteMode};
+use super::operation::{Action, Operation, WriteMode};
 use crate::model::Opening;
 use crate::shell::{Location, is_known};
-
-/// The texts of a script, for the reader of its language.
-pub struct Fetched {
-    pub language: Language,
-    pub texts: Vec<String>,
-}
 
 /// Simulates one operation. If it runs a script, that is fetched and handed back.
 pub fn apply(sim: &mut Simulation, operation: Operation) -> Option<Fetched> {
@@ -87,9 +85,7 @@ pub fn apply(sim: &mut Simulation, operation: Operation) -> Option<Fetched> {
         Operation::Git(git) => git::apply(sim, git),
         Operation::Sql { file, actions } => in_database_file(sim, &file, actions),
         Operation::Action(action) => sim.found(Harm::Action(action)),
-        Operation::Run(script) => {
-            return Some(Fetched { texts: scripts::fetch(sim, &script), language: script.language });
-        }
+        Operation::Run(script) => return Some(scripts::fetch(sim, script)),
         Operation::Widen { path, opening } => widen(sim, path, opening),
         Operation::Opaque(name) => scripts::opaque(sim, name),
         // Of a download, the more useful thing to say is that it is one.
@@ -107,13 +103,32 @@ pub fn folders(sim: &mut Simulation, location: Location) -> impl Iterator<Item =
 
 /// Passes on what the command's output carries. Returns its report, and a secret that the agent would see.
 pub fn finish(mut sim: Simulation) -> (Report, Option<ReadSecret>) {
+    let findings = mem::take(&mut sim.report.findings);
+    sim.report.findings = findings.into_iter().filter_map(|finding| counted(&mut sim, finding)).collect();
     let output = mem::take(&mut sim.report.output);
     if sim.command.shown {
-        return (sim.report, output.secret);
+        let shown =
+            |ReadSecret { part, finding }| Some(ReadSecret { part, finding: counted(&mut sim, finding)? });
+        let secret = output.secret.and_then(shown);
+        return (sim.report, secret);
     }
     sim.state.reworked.extend(sim.report.reads.iter().cloned());
     sim.state.output_taints.extend((!output.is_empty()).then_some((sim.command.id, output)));
     (sim.report, None)
+}
+
+/// What counts of a finding. Outside a script on disk, that is all of it.
+fn counted(sim: &mut Simulation, finding: Finding) -> Option<Finding> {
+    let Some(at) = &finding.script_line else { return Some(finding) };
+    match in_script::sift(sim, finding.harm) {
+        Sifted::Counts(harm) => return Some(Finding { harm, ..finding }),
+        Sifted::Routine => {}
+        Sifted::Unknown => {
+            let why = "what it acts on is only known once it runs".to_owned();
+            sim.report.not_followed.push((PathBuf::from(&*at.file), Some(at.line), why));
+        }
+    }
+    None
 }
 
 fn write(sim: &mut Simulation, word: &str, mode: WriteMode) {

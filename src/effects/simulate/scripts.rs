@@ -1,23 +1,37 @@
 //! Fetches the text of what a command runs or reads as code.
 
-use super::simulation::Simulation;
-use super::{flow, targets};
-use crate::effects::operation::{Code, Language, Script};
+use super::simulation::{ScriptFile, Simulation};
+use super::{flow, script_files, targets};
+use crate::effects::operation::{Code, Language, Script, Syntax};
 use crate::shell::{Location, Source};
 
-/// The texts of a script. A download is reported instead, and a file that is not read is noted as unseen.
-pub fn fetch(sim: &mut Simulation, script: &Script) -> Vec<String> {
-    let is_program = matches!(script.language, Language::Shell | Language::Inline { .. });
-    let mut texts = Vec::new();
+/// A script's text, for the reader of its language.
+pub struct Fetched {
+    pub script: Script,
+    /// What the line itself supplies.
+    pub texts: Vec<String>,
+    pub files: Vec<ScriptFile>,
+}
+
+/// A download is reported instead of being read, and a file that is not read is noted as unseen.
+pub fn fetch(sim: &mut Simulation, script: Script) -> Fetched {
+    let is_program = !matches!(script.language, Language::Sql(..) | Language::Patch);
+    // The shell follows what the line has written to a file by itself.
+    let is_for_shell = matches!(script.language, Language::Shell | Language::Sourced | Language::Shebang);
+    // Its reader takes every call to run, which is too much for a whole file.
+    let is_ruby = matches!(script.language, Language::Inline { syntax: Syntax::Ruby, .. });
+    let (mut texts, mut files) = (Vec::new(), Vec::new());
     for source in &script.sources {
         let (text, taint) = match source {
             Code::File(word) if is_program => {
                 let written = sim.view().contents(&sim.location, word).map(|written| written.text);
-                if written.is_none() {
+                let on_disk = if is_ruby { Vec::new() } else { script_files::at(sim, word) };
+                if written.is_none() && on_disk.is_empty() {
                     opaque(sim, word.clone());
                 }
+                files.extend(on_disk);
                 let may_be_download = written.is_some() || !sim.state.file_taints.is_empty();
-                (written, may_be_download.then(|| flow::of_file(sim, word)))
+                (written.filter(|_| !is_for_shell), may_be_download.then(|| flow::of_file(sim, word)))
             }
             Code::File(word) => (text_of(sim, &sim.location, word), None),
             Code::Input(input) if !is_program => (Some(text_in(sim, input)), None),
@@ -32,7 +46,7 @@ pub fn fetch(sim: &mut Simulation, script: &Script) -> Vec<String> {
             texts.extend(text);
         }
     }
-    texts
+    Fetched { script, texts, files }
 }
 
 /// Notes a program that may do anything, to the files that the line has written too.

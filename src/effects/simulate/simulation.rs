@@ -11,7 +11,7 @@ use super::taint::Taint;
 use super::texts::Key;
 use crate::effects::harm::{Finding, Harm};
 use crate::effects::operation::Listing;
-use crate::shell::{Command, Location, Symbols};
+use crate::shell::{Command, Location, ScriptLine, Symbols};
 use crate::workspace::Disk;
 
 /// What the earlier commands of the call may have done by the time this one runs.
@@ -29,6 +29,14 @@ pub struct SimulatedState {
     pub output_taints: HashMap<usize, Taint>,
     /// What copied and downloaded files carry.
     pub file_taints: HashMap<PathBuf, Taint>,
+    /// How many scripts have been read from disk, and their size.
+    pub scripts_read: (usize, u64),
+}
+
+/// A script that has been read from disk.
+pub struct ScriptFile {
+    pub start: ScriptLine,
+    pub text: String,
 }
 
 /// What simulating one command has shown.
@@ -46,6 +54,8 @@ pub struct Report {
     pub scripts: Vec<String>,
     /// The program or script of which it is not known all that it does.
     pub unseen: Option<String>,
+    /// Where a script could not be followed: its file, the line if there is one, and why.
+    pub not_followed: Vec<(PathBuf, Option<usize>, String)>,
     pub may_fail: bool,
 }
 
@@ -59,6 +69,8 @@ pub struct Simulation<'a> {
     pub part: usize,
     /// Where the current operation's relative paths start.
     pub location: Location,
+    /// Where the current operation stands, if it is in a script on disk.
+    pub script_line: Option<ScriptLine>,
     pub report: Report,
 }
 
@@ -68,11 +80,15 @@ impl Simulation<'_> {
     }
 
     pub fn finding(&self, harm: Harm) -> Finding {
-        Finding { location: self.location.clone(), harm }
+        Finding { location: self.location.clone(), script_line: self.script_line.clone(), harm }
     }
 
     pub fn found(&mut self, harm: Harm) {
         self.report.findings.push(self.finding(harm));
+    }
+
+    pub fn not_followed(&mut self, file: &Path, why: &str) {
+        self.report.not_followed.push((file.to_owned(), None, why.to_owned()));
     }
 
     /// Adds a change to the overlay. Unless it `is_exact`, even the command's success does not prove it.

@@ -65,6 +65,7 @@ impl Texts {
             |write: &Write| write.text.is_some() && write.by.is_none_or(|by| by >= self.last_opaque);
         Some(Contents {
             text: writes[oldest.unwrap_or(0)..].iter().filter_map(|write| write.text.as_deref()).collect(),
+            is_replaced: base.is_some(),
             is_complete: base.is_some() && oldest.is_none() && writes.iter().all(is_settled),
         })
     }

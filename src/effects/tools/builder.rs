@@ -26,6 +26,19 @@ pub struct Builder<'a> {
     pub operations: Vec<Located>,
     /// What the project's own tool files say that the command does.
     pub from_project: Vec<Finding>,
+    /// The file that is being read, if the code comes from one.
+    pub file: Option<RunFile<'a>>,
+    /// The line of that file which the next operation comes from, counted from 1.
+    pub line: usize,
+}
+
+/// A file that is run.
+#[derive(Clone, Copy)]
+pub struct RunFile<'a> {
+    /// Absolute, with symlinks resolved.
+    pub path: &'a str,
+    /// What follows its name on the command line. These may have gaps.
+    pub arguments: &'a [String],
 }
 
 impl<'a> Builder<'a> {
@@ -42,11 +55,13 @@ impl<'a> Builder<'a> {
             is_reliable: false,
             operations: Vec::new(),
             from_project: Vec::new(),
+            file: None,
+            line: 1,
         }
     }
 
     pub fn push(&mut self, operation: Operation) {
-        self.operations.push(Located { location: self.location.clone(), operation });
+        self.operations.push(Located { location: self.location.clone(), operation, line: self.line });
     }
 
     /// Adds operations that happen at another location.
@@ -143,7 +158,16 @@ impl<'a> Builder<'a> {
     }
 
     pub fn run(&mut self, language: Language, sources: impl IntoIterator<Item = Code>) {
-        self.push(Operation::Run(Script { language, sources: sources.into_iter().collect() }));
+        self.push(Operation::Run(Script {
+            language,
+            sources: sources.into_iter().collect(),
+            arguments: Vec::new(),
+        }));
+    }
+
+    pub fn run_file(&mut self, language: Language, path: &str, arguments: &[String]) {
+        let (sources, arguments) = (vec![Code::File(path.to_owned())], arguments.to_vec());
+        self.push(Operation::Run(Script { language, sources, arguments }));
     }
 
     /// Starts a shell on `line`.

@@ -18,8 +18,10 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
         "php" => interpret(out, Syntax::Ruby, words, "-r", "-d"),
         _ if is_shell(program) || among("source .", program) => {
             let (args, rest) = Args::leading(words, "-o -O");
-            let script = rest.first().filter(|_| !args.has("-n"));
-            out.run(Language::Shell, script.cloned().map(Code::File));
+            if let Some((script, arguments)) = rest.split_first().filter(|_| !args.has("-n")) {
+                let language = if is_shell(program) { Language::Shell } else { Language::Sourced };
+                out.run_file(language, script, arguments);
+            }
         }
         _ => return console(out, program, words),
     }
@@ -55,7 +57,8 @@ fn interpret(out: &mut Builder, syntax: Syntax, words: &[String], inline: &str, 
         }
         Some((script, rest)) => {
             described::add(out, file_name(script), rest);
-            Code::File(script.clone())
+            out.run_file(Language::Inline { syntax, console: None }, script, rest);
+            return out.opaque(out.command.program());
         }
         None => Code::Input(out.command.input.as_deref().unwrap_or_default().to_owned()),
     };

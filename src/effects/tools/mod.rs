@@ -28,11 +28,13 @@ mod processes;
 mod readers;
 mod redaction;
 mod redirects;
+mod shebang;
 mod sql;
 mod unnamed;
 
-pub use self::builder::Builder;
+pub use self::builder::{Builder, RunFile};
 pub use self::described::apply as apply_findings;
+pub use self::shebang::language_of;
 use super::operation::{Code, Data, Language, Operation, Sink};
 use crate::model::patch;
 use crate::shell::{Args, among, is_known};
@@ -65,6 +67,10 @@ pub fn read_command(out: &mut Builder) {
         out.flow([Data::MaybeFile(command.words[0].clone())], Sink::Interpreter);
     }
     read_program(out, program, command.args());
+    // `bin/rails` and `./gradlew` are the tools of those names.
+    if !on_path && is_known(program) && !out.context.tools.is_built_in(program) {
+        out.run_file(Language::Shebang, &command.words[0], command.args());
+    }
     redirects::send_output(out);
 
     // An argument that is not known may be an option such as `-delete`.
@@ -129,7 +135,9 @@ fn handle(out: &mut Builder, program: &str, args: &[String]) -> bool {
 /// Reads the texts of a script that the simulation has fetched.
 pub fn read_script(out: &mut Builder, language: Language, texts: &[String]) {
     match language {
-        Language::Shell => texts.iter().for_each(|line| out.shell(line.clone())),
+        Language::Shell | Language::Sourced | Language::Shebang => {
+            texts.iter().for_each(|line| out.shell(line.clone()))
+        }
         Language::Inline { syntax, console } => {
             code::read(out, syntax, &texts.join("\n"), console.as_deref())
         }

@@ -1,0 +1,131 @@
+//! Follows a command into the scripts that the world has found for it.
+//!
+//! Commands that come from a file carry their [`ScriptLine`]. They draw on a budget of their own, so that
+//! no file can keep the rest of the line from being read.
+
+use std::mem;
+use std::rc::Rc;
+
+use super::paths::Boundary;
+use super::walk::Shell;
+use super::{Command, Limit};
+
+/// A place in a script on disk.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ScriptLine {
+    /// Absolute.
+    pub file: Rc<str>,
+    /// From 1.
+    pub line: usize,
+    /// How many scripts lead here, this one included.
+    pub depth: usize,
+    /// The world's number for the command of the line that has led here.
+    pub owner: usize,
+}
+
+/// Shell text that a command starts.
+#[derive(Debug, Default)]
+pub struct Started {
+    pub text: String,
+    /// Where it stands, unless it is part of the command line.
+    pub at: Option<ScriptLine>,
+    /// Its lines are those of the file from there on. If not, all of it stands on that one line.
+    pub spans_lines: bool,
+    /// They begin with `$0`.
+    pub parameters: Vec<String>,
+    /// Where it starts, if that is not where the command runs.
+    pub folder: Option<String>,
+    pub environment: Vec<(String, String)>,
+    /// It runs in the shell that starts it.
+    pub is_sourced: bool,
+}
+
+/// Where the text that is being walked stands.
+#[derive(Clone, Default)]
+pub struct Position {
+    pub at: Option<ScriptLine>,
+    /// The file's line at which the text begins, if its lines are the file's.
+    pub first_line: Option<usize>,
+}
+
+impl Shell<'_> {
+    pub fn in_script(&self) -> bool {
+        self.position.at.is_some()
+    }
+
+    /// Walks what `command` starts.
+    pub fn follow(&mut self, command: &Command, scripts: &[Started]) {
+        if let [script @ Started { is_sourced: true, .. }] = scripts {
+            return self.start_script(command, script);
+        }
+        // The steps of a task run one after the other. Lines in a program's code may each be left out.
+        for steps in scripts.chunk_by(|a, b| a.spans_lines && b.spans_lines) {
+            self.maybe(|shell| steps.iter().for_each(|step| shell.start_script(command, step)));
+        }
+    }
+
+    fn start_script(&mut self, command: &Command, script: &Started) {
+        let mut parent = Command { altered: true, redirects: Vec::new(), input: None, ..command.clone() };
+        parent.environment.extend(script.environment.iter().cloned());
+        parent.location =
+            script.folder.as_ref().map_or(parent.location, |folder| command.location.enter(folder));
+        let Some(at) = &script.at else { return self.child(parent, &script.text, &[]) };
+        let position = Position { at: Some(at.clone()), first_line: script.spans_lines.then_some(at.line) };
+        // The command's own output stands for all that the script prints.
+        let printed = self.output.len();
+        self.at_position(position, |shell| match script.is_sourced {
+            true => shell.source_file(script),
+            false => shell.process(parent, &script.parameters, |shell| {
+                shell.variables.set("BASH_SOURCE", script.parameters.first().map_or("", String::as_str));
+                shell.program(&script.text);
+            }),
+        });
+        self.output.truncate(printed);
+    }
+
+    fn source_file(&mut self, script: &Started) {
+        let (outer, left) = (mem::take(&mut self.hidden), self.left);
+        if let [file, arguments @ ..] = script.parameters.as_slice() {
+            self.hide("BASH_SOURCE");
+            self.variables.set("BASH_SOURCE", file);
+            if !arguments.is_empty() {
+                self.hide("@");
+                self.variables.set_items("@", arguments, false);
+            }
+        }
+        self.scope(Boundary::Function, |shell| shell.source(&script.text));
+        self.unhide(outer);
+        self.left = left;
+    }
+
+    /// Walks text that stands somewhere else, on the budget of that place.
+    pub fn at_position(&mut self, position: Position, walk: impl FnOnce(&mut Self)) {
+        let changes_budget = position.at.is_some() != self.in_script();
+        let outer = mem::replace(&mut self.position, position);
+        if changes_budget {
+            mem::swap(&mut self.fuel, &mut self.other_fuel);
+        }
+        walk(self);
+        if changes_budget {
+            if self.in_script() && self.fuel == 0 {
+                self.unreadable("", &Limit::Expansion.to_string());
+            }
+            mem::swap(&mut self.fuel, &mut self.other_fuel);
+        }
+        self.position = outer;
+    }
+
+    /// Walks text that a command has put together, all of which stands on that command's line.
+    pub fn on_this_line(&mut self, walk: impl FnOnce(&mut Self)) {
+        let first_line = self.position.first_line.take();
+        walk(self);
+        self.position.first_line = first_line;
+    }
+
+    pub fn unreadable(&mut self, text: &str, why: &str) {
+        match &self.position.at {
+            Some(at) => self.world.not_followed(at, why),
+            None => self.world.unreadable(text, why),
+        }
+    }
+}
