@@ -1,4 +1,7 @@
-//! The answers being given to an agent's questions.
+//! The form in which `watch` takes the answers to an agent's questions.
+//!
+//! Each question has its options, and a last row for free text. Where only one choice is allowed, the
+//! text is one of the choices, and whichever was touched last is the answer.
 
 use std::collections::BTreeSet;
 
@@ -25,11 +28,30 @@ struct Entry {
     question: Question,
     picked: BTreeSet<usize>,
     text: Field,
+    /// The text was touched after the options were.
+    prefers_text: bool,
 }
 
 impl Entry {
+    /// Whether the free text is in the answer.
+    fn has_text(&self) -> bool {
+        let is_chosen = self.question.multi_select || self.prefers_text || self.picked.is_empty();
+        is_chosen && !self.text.text().trim().is_empty()
+    }
+
+    fn has_option(&self, option: usize) -> bool {
+        self.picked.contains(&option) && (self.question.multi_select || !self.has_text())
+    }
+
     fn is_answered(&self) -> bool {
-        !self.picked.is_empty() || !self.text.text().trim().is_empty()
+        !self.picked.is_empty() || self.has_text()
+    }
+
+    fn answer(&self) -> Value {
+        let options = self.question.options.iter().enumerate();
+        let labels: Vec<&String> =
+            options.filter(|(index, _)| self.has_option(*index)).map(|(_, option)| &option.label).collect();
+        json!({"labels": labels, "text": if self.has_text() { self.text.text() } else { "" }})
     }
 
     fn pick(&mut self, option: usize) {
@@ -37,10 +59,13 @@ impl Entry {
             self.picked.clear();
         }
         self.picked.insert(option);
+        self.prefers_text = false;
     }
 
     fn toggle(&mut self, option: usize) {
-        if !self.picked.remove(&option) {
+        if self.has_option(option) {
+            self.picked.remove(&option);
+        } else {
             self.pick(option);
         }
     }
@@ -48,7 +73,12 @@ impl Entry {
 
 impl Form {
     pub fn new(questions: &[Question]) -> Self {
-        let entry = |question| Entry { question, picked: BTreeSet::new(), text: Field::default() };
+        let entry = |question| Entry {
+            question,
+            picked: BTreeSet::new(),
+            text: Field::default(),
+            prefers_text: false,
+        };
         Self { entries: questions.iter().cloned().map(entry).collect(), entry: 0, row: 0 }
     }
 
@@ -56,10 +86,12 @@ impl Form {
         self.entry == self.entries.len()
     }
 
-    /// The free text, if the cursor is on it.
+    /// The free text to type in, if the cursor is on it.
     pub fn field(&mut self) -> Option<&mut Field> {
-        let entry = self.entries.get_mut(self.entry)?;
-        (self.row == entry.question.options.len()).then_some(&mut entry.text)
+        let entry =
+            self.entries.get_mut(self.entry).filter(|entry| self.row == entry.question.options.len())?;
+        entry.prefers_text = true;
+        Some(&mut entry.text)
     }
 
     pub fn is_typing(&self) -> bool {
@@ -69,7 +101,11 @@ impl Form {
     pub fn press(&mut self, key: KeyEvent) {
         let is_typing = self.is_typing();
         match (key.code, is_typing) {
-            (KeyCode::Tab, _) | (KeyCode::Enter, true) => self.go_to(self.entry + 1),
+            (KeyCode::Enter, true) => {
+                self.entries[self.entry].prefers_text = true;
+                self.go_to(self.entry + 1);
+            }
+            (KeyCode::Tab, _) => self.go_to(self.entry + 1),
             (KeyCode::BackTab, _) => self.go_to(self.entry.saturating_sub(1)),
             (KeyCode::Down, _) | (KeyCode::Char('j'), false) => self.down(),
             (KeyCode::Up, _) | (KeyCode::Char('k'), false) => self.up(),
@@ -84,10 +120,7 @@ impl Form {
             self.go_to(open);
             return None;
         }
-        let answer = |Entry { question, picked, text }: &Entry| {
-            let labels: Vec<&String> = picked.iter().map(|index| &question.options[*index].label).collect();
-            (question.question.clone(), json!({"labels": labels, "text": text.text()}))
-        };
+        let answer = |entry: &Entry| (entry.question.question.clone(), entry.answer());
         Some(Value::Object(self.entries.iter().map(answer).collect()))
     }
 
@@ -156,6 +189,12 @@ impl Entry {
     fn write(&self, page: &mut Page, cursor: Option<usize>) {
         let Question { question, header, options, multi_select } = &self.question;
         let top = page.rows.len();
+        let mark = |is_chosen| match (multi_select, is_chosen) {
+            (true, true) => "[x] ",
+            (true, false) => "[ ] ",
+            (false, true) => "(•) ",
+            (false, false) => "( ) ",
+        };
         let header = if header.is_empty() { String::new() } else { format!("{header} · ") };
         page.text([header.cyan(), if *multi_select { "choose any" } else { "choose one" }.dim()]);
         page.quote(0, [question.as_str().bold()]);
@@ -163,12 +202,7 @@ impl Entry {
         let column = labels.max().unwrap_or(0).min(page.width / 3);
         for (index, option) in options.iter().enumerate() {
             let start = if index == 0 { top } else { page.rows.len() };
-            let mark = match (multi_select, self.picked.contains(&index)) {
-                (true, true) => "[x] ",
-                (true, false) => "[ ] ",
-                (false, true) => "(•) ",
-                (false, false) => "( ) ",
-            };
+            let mark = mark(self.has_option(index));
             let padding = column.saturating_sub(Span::raw(&option.label).width()) + 2;
             let description = format!("{:padding$}{}", "", option.description).dim();
             page.item(marker(cursor == Some(index), mark), [option.label.as_str().into(), description]);
@@ -179,10 +213,11 @@ impl Entry {
                 page.focus_from(start);
             }
         }
+        let mark = mark(self.has_text());
         match self.text.text() {
-            _ if cursor == Some(options.len()) => page.field(marker(true, " +  "), &self.text, FREE_TEXT),
-            "" => page.item(marker(false, " +  "), [FREE_TEXT.dim()]),
-            text => page.item(marker(false, " +  "), [text.into()]),
+            _ if cursor == Some(options.len()) => page.field(marker(true, mark), &self.text, FREE_TEXT),
+            "" => page.item(marker(false, mark), [FREE_TEXT.dim()]),
+            text => page.item(marker(false, mark), [text.into()]),
         }
     }
 }

@@ -47,6 +47,7 @@ impl Desk {
             '\t' => KeyCode::Tab,
             '\x1b' => KeyCode::Esc,
             '↓' => KeyCode::Down,
+            '↑' => KeyCode::Up,
             c => KeyCode::Char(c),
         };
         let orders = |c| match self.app.handle(&Event::Key(code(c).into())) {
@@ -226,6 +227,22 @@ fn a_form_with_a_gap_is_not_sent_and_returns_to_it() {
     let answers =
         json!({"One?": {"labels": ["B"], "text": ""}, "Any?": {"labels": ["A", "B"], "text": "jk"}});
     assert_eq!(orders[0].form.answers, Some(answers));
+}
+
+#[test]
+fn a_single_choice_is_an_option_or_the_text_whichever_came_last() {
+    for (keys, one) in [
+        ("a2↓mine\t", json!({"labels": [], "text": "mine"})),
+        ("a↓↓mine↑1\t", json!({"labels": ["A"], "text": ""})),
+        ("a↓↓mine↑1↓↓\n", json!({"labels": [], "text": "mine"})),
+        ("a2↓\n", json!({"labels": ["B"], "text": ""})),
+    ] {
+        let mut desk = Desk::with([question()]);
+        // Among the boxes, Enter ticks one and a stray `d` or `t` does nothing.
+        assert!(desk.decided(&format!("{keys}dt\n\t")).is_empty());
+        let answers = json!({"One?": one, "Any?": {"labels": ["A"], "text": ""}});
+        assert_eq!(desk.press("\n")[0].form.answers, Some(answers), "{keys}");
+    }
 }
 
 #[test]
