@@ -21,9 +21,15 @@ pub struct Args {
     /// Print the sign-in URL instead of opening it. Whoever has it can decide requests
     #[arg(long)]
     print: bool,
+    /// Sign every browser and script out, by replacing the token. The address stays the same
+    #[arg(long, conflicts_with = "print")]
+    sign_out: bool,
 }
 
 pub fn run(paths: &Paths, args: &Args) -> Result<()> {
+    if args.sign_out {
+        return sign_out(paths);
+    }
     if !args.print {
         return open(paths);
     }
@@ -41,6 +47,17 @@ pub fn open(paths: &Paths) -> Result<()> {
         }
         _ => say!("Open this in a browser, and keep it to yourself:\n{}", inbox::sign_in_url(paths)?),
     }
+    Ok(())
+}
+
+fn sign_out(paths: &Paths) -> Result<()> {
+    agents::ensure_person(paths, process::id())?;
+    Inbox::replace_token(paths)?;
+    // The restart also ends the event streams that were opened with the old token.
+    if launch::stop(paths)?.is_some() {
+        launch::ensure(paths)?;
+    }
+    say!("Signed every browser out. Run `holdpoint inbox` to sign in again.");
     Ok(())
 }
 

@@ -44,18 +44,27 @@ impl Inbox {
         let (listen, public_url) = (config.listen, config.public_url.clone());
         let inbox = Self { version: VERSION, token, address, listen, public_url };
         if last.as_ref() != Some(&inbox) {
-            files::replace(&path(paths), &serde_json::to_vec(&inbox)?, 0o600)?;
+            inbox.save(paths)?;
         }
         Ok(inbox)
+    }
+
+    /// Replaces the token and keeps the address. A running daemon goes on with the old token.
+    pub fn replace_token(paths: &Paths) -> Result<()> {
+        let _ = fs::remove_file(ticket_path(paths));
+        match files::read_versioned::<Self>(&path(paths), VERSION)? {
+            Some(last) => Self { token: random_text(SECRET_LENGTH)?, ..last }.save(paths),
+            None => Ok(()),
+        }
+    }
+
+    fn save(&self, paths: &Paths) -> Result<()> {
+        files::replace(&path(paths), &serde_json::to_vec(self)?, 0o600)
     }
 
     /// Whether it is served as `config` asks.
     pub fn follows(&self, config: &Config) -> bool {
         self.listen == config.listen && self.public_url == config.public_url
-    }
-
-    pub fn is_token(&self, offered: &str) -> bool {
-        self.token.as_bytes().ct_eq(offered.as_bytes()).into()
     }
 
     fn served(paths: &Paths) -> Result<Self> {
@@ -98,9 +107,14 @@ pub fn ticket_url(paths: &Paths) -> Result<String> {
 /// Uses the ticket up, if `offered` is it and it is still good.
 pub fn redeem(paths: &Paths, offered: &str) -> bool {
     let path = ticket_path(paths);
-    files::read_json(&path).is_some_and(|ticket: String| ticket.as_bytes().ct_eq(offered.as_bytes()).into())
+    files::read_json(&path).is_some_and(|ticket: String| is_same_secret(&ticket, offered))
         && !files::is_older(&path, TICKET_LASTS)
         && fs::remove_file(&path).is_ok()
+}
+
+/// Compares in constant time.
+pub fn is_same_secret(secret: &str, offered: &str) -> bool {
+    secret.as_bytes().ct_eq(offered.as_bytes()).into()
 }
 
 /// A link to a page of the inbox. It holds no token, so it may travel through a chat service.

@@ -117,7 +117,7 @@ impl Access {
         cookies
             .filter(|(name, _)| *name == self.cookie)
             .chain(bearer)
-            .any(|(_, token)| self.inbox.is_token(token))
+            .any(|(_, token)| inbox::is_same_secret(&self.inbox.token, token))
     }
 
     /// Trades the token or a ticket for the cookie, and takes it out of the address bar.
@@ -128,7 +128,7 @@ impl Access {
         }
 
         let is_good = Query::try_from_uri(request.uri()).is_ok_and(|Query(SignIn { token })| {
-            self.inbox.is_token(&token) || inbox::redeem(&self.paths, &token)
+            inbox::is_same_secret(&self.inbox.token, &token) || inbox::redeem(&self.paths, &token)
         });
         if !is_good && !self.has_token(request.headers()) {
             return signed_out(request.headers());
