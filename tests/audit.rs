@@ -74,6 +74,65 @@ fn it_filters_and_sums_up() {
     assert_eq!(summary["holds"], json!([{"what": "git.discard on src/main.rs", "count": 2, "approved": 1}]));
 }
 
+/// Replaces the log with copies of a real line, each with these fields changed.
+fn write_log(world: &World, lines: &[serde_json::Value]) {
+    let (hook, id) = world.park(&world.bash("git reset --hard"));
+    world.ok(&["deny", &id]);
+    hook.finish();
+    let real = world.list(&["log"]).remove(0);
+    let log: String = lines.iter().map(|fields| format!("{}\n", with(&real, fields.clone()))).collect();
+    world.write(world.state.join("audit.jsonl"), log);
+}
+
+fn ids(world: &World, filter: &[&str]) -> Vec<String> {
+    world.list(&[&["log"], filter].concat()).iter().map(|entry| text(&entry["id"])).collect()
+}
+
+#[test]
+fn since_goes_by_the_latest_thing_that_happened() {
+    let world = World::new();
+    let made = jiff::Timestamp::now() - std::time::Duration::from_hours(3);
+    write_log(
+        &world,
+        &[
+            json!({"id": "now", "at": made}),
+            json!({"id": "then", "at": made, "updated_at": made}),
+            json!({"id": "old-now", "at": made, "updated_at": null, "waited_ms": 3 * 3_600_000}),
+            json!({"id": "old-then", "at": made, "updated_at": null, "waited_ms": 5}),
+        ],
+    );
+    assert_eq!(ids(&world, &["--since", "1h"]), ["now", "old-now"]);
+}
+
+#[test]
+fn projects_with_one_name_are_told_apart_and_holds_are_not_split_by_their_counts() {
+    let world = World::new();
+    let line = |id: &str, root: &str, target: &str| {
+        let effect =
+            json!({"id": "git.discard", "verb": "Discard", "target": target, "detail": "", "title": ""});
+        json!({"id": id, "project_root": root, "effects": [effect]})
+    };
+    write_log(
+        &world,
+        &[
+            line("a", "/work/shop", "2 files"),
+            line("b", "/work/shop", "3 files"),
+            line("c", "/old/shop", "x"),
+        ],
+    );
+    assert_eq!(ids(&world, &["--project", "shop"]), ["a", "b", "c"]);
+    assert_eq!(ids(&world, &["--project", "/work/shop"]), ["a", "b"]);
+    assert_eq!(ids(&world, &["--project", "old/shop"]), ["c"]);
+    assert_has(&world.ok(&["log"]), "old/shop, session");
+    assert_eq!(
+        world.json(&["log", "--summary"])["holds"],
+        json!([
+            {"what": "git.discard in work/shop", "count": 2, "approved": 0},
+            {"what": "git.discard on x in old/shop", "count": 1, "approved": 0},
+        ])
+    );
+}
+
 #[test]
 fn secrets_are_masked_in_the_file() {
     let world = World::new();

@@ -1,6 +1,6 @@
 //! `holdpoint log`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -11,7 +11,7 @@ use jiff::{Timestamp, civil};
 use super::print;
 use crate::model::{Kind, text, units};
 use crate::state::audit::{self, Entry, Outcome};
-use crate::state::history::{Filter, Summary};
+use crate::state::history::{self, Filter, ProjectNames, Summary};
 use crate::state::{self, Paths};
 
 const SHOWN: usize = 30;
@@ -27,10 +27,10 @@ pub struct Args {
     /// Only calls that ended so
     #[arg(long, value_enum)]
     outcome: Option<Outcome>,
-    /// From this time on: 2h (ago), 2026-12-24 or 2026-12-24T18:00
+    /// Only calls made or decided from this time on: 2h (ago), 2026-12-24 or 2026-12-24T18:00
     #[arg(long, value_name = "TIME", value_parser = moment)]
     since: Option<Timestamp>,
-    /// Before this time
+    /// Only calls made before this time
     #[arg(long, value_name = "TIME", value_parser = moment)]
     until: Option<Timestamp>,
     /// Only the latest N [default: 30, or all with --json]
@@ -69,8 +69,9 @@ pub fn run(
     let at =
         |path: &str| state::project::find(&Path::new(path).canonicalize().ok()?, None, paths.home.as_deref());
     let is_path = |name: &&str| name.contains('/') || name.starts_with('.');
-    let project = project.as_deref().filter(is_path).and_then(at).map(|found| found.label()).or(project);
-    let is_new = entries.is_empty();
+    let root = project.as_deref().filter(is_path).and_then(at).map(|found| found.root);
+    let project = root.or(project.map(PathBuf::from));
+    let (is_new, names) = (entries.is_empty(), history::project_names(&entries));
     let filter = Filter { project, session, outcome, since, until };
     entries.retain(|entry| filter.keeps(entry));
     let hidden = entries.len().saturating_sub(limit.unwrap_or(if json { usize::MAX } else { SHOWN }));
@@ -81,7 +82,7 @@ pub fn run(
         _ if entries.is_empty() => say!("Nothing in the log fits those filters."),
         (true, false) => print_summary(&Summary::of(&entries)),
         (false, false) => {
-            entries[hidden..].iter().for_each(print_entry);
+            entries[hidden..].iter().for_each(|entry| print_entry(entry, &names));
             let more =
                 if hidden > 0 { format!("{hidden} earlier not shown; see --limit. ") } else { String::new() };
             say!("{}", style(format!("{more}In all: {}.", outcomes(&Summary::of(&entries)))).dim());
@@ -90,7 +91,7 @@ pub fn run(
     Ok(())
 }
 
-fn print_entry(entry: &Entry) {
+fn print_entry(entry: &Entry, names: &ProjectNames) {
     let outcome = style(entry.outcome).bold();
     let outcome = match entry.outcome {
         Outcome::Allowed | Outcome::Approved | Outcome::Answered => outcome.green(),
@@ -100,7 +101,7 @@ fn print_entry(entry: &Entry) {
     let by = entry.decided_by.as_ref().map(|by| format!(" by {}", print::line(by))).unwrap_or_default();
     let waited = entry.waited_ms.map(|ms| format!(" after {}", units::show_time(Duration::from_millis(ms))));
     let at = entry.at.to_zoned_datetime(TimeZone::system()).strftime("%F %H:%M");
-    let project = print::line(entry.project.as_deref().unwrap_or("-"));
+    let project = print::line(entry.project_name(names).as_deref().unwrap_or("-"));
     let place =
         style(format!("{project}, session {}, {}", text::session(&entry.session), print::line(&entry.id)))
             .dim();

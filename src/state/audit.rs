@@ -25,12 +25,16 @@ pub struct Entry {
     pub version: u32,
     /// When the call was made.
     pub at: Timestamp,
+    /// When this line was written. Lines from 0.1.0 lack it.
+    pub updated_at: Option<Timestamp>,
     /// The id of the request, and of its entry on the timeline.
     pub id: String,
     pub kind: Kind,
     pub host: String,
     pub session: String,
     pub project: Option<String>,
+    /// Lines from 0.1.0 lack it.
+    pub project_root: Option<PathBuf>,
     pub tool: String,
     pub call: String,
     pub title: String,
@@ -96,11 +100,13 @@ impl Entry {
         Self {
             version: VERSION,
             at: request.created_at,
+            updated_at: Some(Timestamp::now()),
             id: request.id.clone(),
             kind: request.kind,
             host: request.host.clone(),
             session: request.session.clone(),
             project: request.project.clone(),
+            project_root: request.project_root.clone(),
             tool: request.tool.clone(),
             call: clean(&request.summary),
             title: clean(&request.title),

@@ -36,7 +36,7 @@ impl Search {
             |name: String| Outcome::from_str(&name, true).map_err(|_| anyhow!("{name:?} is not an outcome"));
         let since = given(&self.since).map(|time| units::parse_time(&time)).transpose()?;
         Ok(Filter {
-            project: given(&self.project),
+            project: given(&self.project).map(Into::into),
             session: given(&self.session),
             outcome: given(&self.outcome).map(outcome).transpose()?,
             since: since.map(|time| Timestamp::now() - time),
