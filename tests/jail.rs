@@ -254,6 +254,42 @@ fn git_commits_in_a_repository_and_in_its_worktree_with_linked_dotfiles() {
 
 #[test]
 #[ignore = "needs Landlock and bubblewrap; tests/run runs it"]
+fn git_keeps_the_worktrees_that_the_jail_hides_and_prunes_those_that_are_gone() {
+    const WORKTREES: [&str; 5] = ["one", "moved/my two", "of-nested", "of-submodule", "of-other"];
+    for system in System::each() {
+        system.sh("git clone -q . nested && git clone -q --bare . ../other.git
+             git -c protocol.file.allow=always submodule add -q ../other.git libs/deep/sub
+             git worktree add -q ../one && git worktree add -q -b two '../trees/my two'
+             mv ../trees ../moved && ln -s moved ../trees
+             git -C nested worktree add -q ~/of-nested && git -C ../other.git worktree add -q ~/of-other
+             git -C libs/deep/sub worktree add -q ~/of-submodule
+             git worktree add -q ../gone && rm -r ../gone");
+        for tree in WORKTREES {
+            system.sh(&format!("cd ~/'{tree}' && echo work > staged && git add staged"));
+        }
+        let clean_up = "git worktree prune && git -c gc.worktreePruneExpire=now gc -q";
+        let each =
+            format!("for r in . nested libs/deep/sub ~/other.git; do (cd $r && {clean_up}) || exit; done");
+        system.can(&["--write", "../other.git"], &each);
+        succeed(system.jail(&[], clean_up).current_dir(system.home.join("one")));
+        system.can(&[], "git worktree repair; true");
+        for script in [
+            "git worktree remove --force ../one",
+            "git worktree add --force --detach ../one",
+            "git worktree move ../one here",
+            "cat ../one/staged",
+        ] {
+            system.cannot(&[], script);
+        }
+        for tree in WORKTREES {
+            assert_eq!(system.sh(&format!("git -C ~/'{tree}' show :staged")), "work\n", "{tree}");
+        }
+        assert!(!system.project.join(".git/worktrees/gone").exists());
+    }
+}
+
+#[test]
+#[ignore = "needs Landlock and bubblewrap; tests/run runs it"]
 fn a_toolchain_on_the_path_is_read_only_wherever_it_lies() {
     for system in System::each() {
         for (folder, data) in [("sdk/bin", "sdk/lib/data"), ("manager/shims", "manager/versions/data")] {
@@ -332,7 +368,10 @@ fn bad_usage_is_refused_with_its_cause() {
     assert_has(&world.refused(&["jail", "--read", "../missing", "--", "true"]), "cannot open ../missing");
     world.configure("");
     assert_has(&world.refused(&["jail", "--read", "../.holdpoint", "--", "true"]), "own state");
-    assert_has(&fail(world.command(&["jail", "--", "true"]).current_dir(&world.home)), "all of home");
+    assert_has(
+        &fail(world.command(&["jail", "--", "true"]).current_dir(&world.home)),
+        "all of your home folder",
+    );
 }
 
 #[test]
@@ -354,6 +393,38 @@ fn a_call_that_would_miss_the_jail_is_held_whatever_the_rules_say() {
     );
     system.hook(&ran).finish();
     assert_eq!(system.outcome(&system.bash("ls")), "ask");
+}
+
+#[test]
+fn powershell_is_held_and_does_not_cost_the_session_its_jail() {
+    let system = System::new(true);
+    system.configure("jail = true\nwindow = 0\n[[rule]]\nmatch = 'PowerShell'\naction = 'allow'");
+    system.start_session();
+    let call = system.call("PowerShell", json!({"command": "Get-ChildItem"}));
+    system.hook(&call).finish().assert("ask", "covers only the Bash tool");
+    let ran = json!({"tool_response": {"stdout": "", "stderr": ""}});
+    system.hook(&with(&event(&call, "PostToolUse"), ran)).finish();
+    assert_eq!(system.outcome(&system.bash("ls")), "pass");
+}
+
+#[test]
+fn a_host_that_cannot_be_jailed_is_judged_as_usual_and_doctor_says_so() {
+    let system = System::new(true);
+    system.configure("jail = true\nwindow = 0");
+    for (host, title, payload) in
+        [("codex", "Codex CLI", "codex/Bash.json"), ("gemini", "Gemini CLI", "gemini/run_shell_command.json")]
+    {
+        let reply = |command: &str| {
+            let call =
+                with(&fixture(payload), json!({"cwd": system.project, "tool_input": {"command": command}}));
+            system.hook_with(&["--host", host], &[], &call).finish().0
+        };
+        assert_eq!([reply("ls"), reply("cargo build")], [Value::Null, Value::Null]);
+        assert_has(&reply("git reset --hard").to_string(), "git.discard");
+        system.ok(&["install", "--host", host]);
+        let report = String::from_utf8(system.command(&["doctor"]).output().unwrap().stdout).unwrap();
+        assert_has(&report, &format!("note  jail         {title} is not jailed"));
+    }
 }
 
 #[test]

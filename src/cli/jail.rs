@@ -1,4 +1,8 @@
-//! `holdpoint jail`.
+//! `holdpoint jail`: runs a command in the jail.
+//!
+//! A person or an agent runs it by hand, with the folders to open as flags. With `jail = true`, each of an
+//! agent's shells also restarts itself through it, with `--session`. The folders then come from the ticket
+//! that the hook left for that call.
 
 use std::env;
 use std::ffi::OsString;
@@ -32,7 +36,7 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
-/// Becomes the command, so it returns only on failure.
+/// Replaces this process with the command, so it returns only on failure.
 pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     let (program, rest) = args.command.split_first().context("there is no command to run")?;
     let mut command = Command::new(program);
@@ -58,9 +62,9 @@ fn by_hand(paths: &Paths, args: &Args, command: Command) -> Result<Command> {
     }
     let real = |path: &PathBuf| {
         let real =
-            path.canonicalize().with_context(|| format!("cannot open {} to the jail", path.display()))?;
+            path.canonicalize().with_context(|| format!("cannot open {} in the jail", path.display()))?;
         let is_ours = paths.state.canonicalize().is_ok_and(|state| real.starts_with(state));
-        ensure!(!is_ours, "{} is holdpoint's own state, which no jail contains", path.display());
+        ensure!(!is_ours, "{} is holdpoint's own state, which a jail never opens", path.display());
         Ok(real)
     };
     let mut jail = Jail::of(paths, &project::here(paths)?.root, None, None)?;
@@ -72,7 +76,8 @@ fn by_hand(paths: &Paths, args: &Args, command: Command) -> Result<Command> {
 
 /// `command` is `SHELL -c SCRIPT NAME`, from the line that the hook gave to the host.
 fn for_session(folder: &Folder, command: Command) -> Result<Command> {
-    let session = folder.session().context("this session's jail is gone; start a new session")?;
+    let session =
+        folder.session().context("holdpoint has no record of this session's jail; start a new session")?;
     folder.mark_entered()?;
     let (paths, config) = (&session.paths, Config::load(&session.paths)?);
     let host = host::named(&session.host)?;
@@ -121,11 +126,11 @@ fn confine(paths: &Paths, config: &Config, layout: &Layout, command: Command) ->
     match Mechanism::find(layout) {
         Ok(mechanism) => mechanism.confine(layout, command),
         Err(why) if config.jail_unconfined => {
-            eprintln!("holdpoint: running unconfined, as {why:#}");
+            eprintln!("holdpoint: running without a jail, because {why:#}");
             Ok(command)
         }
         Err(why) => bail!(
-            "there is no jail here, as {why:#}; install bubblewrap, or set `jail_unconfined = true` in {} to run \
+            "cannot start the jail, because {why:#}; install bubblewrap, or set `jail_unconfined = true` in {} to run \
              without one",
             paths.config.display()
         ),

@@ -1,5 +1,9 @@
-//! The hook's share of `jail = true`: it sends a session's shells into the jail, holds a call that
-//! would miss it, hands widenings over, and tells the model when it has run into a wall.
+//! The hook's part in `jail = true`.
+//!
+//! When a session starts, the hook adds a line to the host's *entrance*, a file that each of its shells
+//! runs first. That line restarts the shell in the jail. For each call the hook leaves a *ticket* that says
+//! which extra folders the call may reach, and afterwards it tells the model if the jail caused an error.
+//! A call that would run outside the jail is held. A host with no entrance is never jailed, and is left alone.
 
 use std::fs;
 use std::io::Write;
@@ -11,7 +15,7 @@ use super::Run;
 use super::case::Case;
 use crate::host::{self, Host, Lifecycle, Output, Payload, Shell};
 use crate::jail::{Jail, boundary};
-use crate::model::{Action, Call, Effect, EffectId, Opening, Origin, Part, Verdict, text};
+use crate::model::{Action, Call, Effect, EffectId, Opening, Origin, Part, ShellLanguage, Verdict, text};
 use crate::policy::{Basis, Finding, Judgement};
 use crate::process::on_path;
 use crate::state::config::Config;
@@ -23,36 +27,31 @@ const ENTERED: &str = "agent-shell";
 
 /// Adds to a shell call's judgement what only the session shows.
 pub(super) fn review(paths: &Paths, config: &Config, call: &Call, judgement: &mut Judgement) {
-    if !applies(config, call) {
+    let can_be_jailed = || host::named(call.origin.host).ok().and_then(Host::shell).is_some();
+    if !config.jails() || call.command().is_none() || !can_be_jailed() {
         return;
     }
+    if !uses_entrance(call) {
+        let why = "`jail = true`, but the jail covers only the Bash tool. Run the command with that instead";
+        return hold_unjailed(judgement, why);
+    }
     let folder = Folder::of(paths, &call.origin.session);
-    let session = folder.session().filter(|session| has_entrance(&folder, &session.entrance));
-    match (host::named(call.origin.host).ok().and_then(Host::shell), session) {
-        (None, _) => hold_unjailed(
-            judgement,
-            "`jail = true`, but holdpoint cannot jail this agent's calls. Start the whole agent in a sandbox, and \
-             set `jail = false`",
-        ),
-        (_, None) => hold_unjailed(
-            judgement,
-            "`jail = true`, but this session's shell does not go through the jail. Start a new session; if that \
-             does not help, run `holdpoint doctor`",
-        ),
-        _ => {
-            let mut effects = judgement.parts.iter_mut().flat_map(|part| &mut part.effects);
-            if let Some(effect) = effects.find(|effect| effect.id == EffectId::JailWiden)
-                && let Some(failure) = folder.failure()
-            {
-                effect.detail += &format!("; an earlier command failed with: {failure}");
-            }
-        }
+    if !folder.session().is_some_and(|session| has_entrance(&folder, &session.entrance)) {
+        let why = "`jail = true`, but this session's shell does not go through the jail. Start a new session; if \
+                   that does not help, run `holdpoint doctor`";
+        return hold_unjailed(judgement, why);
+    }
+    let mut effects = judgement.parts.iter_mut().flat_map(|part| &mut part.effects);
+    if let Some(effect) = effects.find(|effect| effect.id == EffectId::JailWiden)
+        && let Some(failure) = folder.failure()
+    {
+        effect.detail += &format!("; an earlier command failed with: {failure}");
     }
 }
 
 /// Leaves the ticket with which the call's shell, if it comes to run, gets what the request shows.
 pub(super) fn issue_ticket(case: &Case) -> Result<()> {
-    if !applies(&case.run.config, &case.call) || case.judgement.verdict == Verdict::Deny {
+    if !case.run.config.jails() || !uses_entrance(&case.call) || case.judgement.verdict == Verdict::Deny {
         return Ok(());
     }
     let folder = Folder::of(&case.run.paths, &case.call.origin.session);
@@ -64,7 +63,7 @@ pub(super) fn issue_ticket(case: &Case) -> Result<()> {
         let declared = effects().filter(|effect| effect.opens == Some(opening));
         declared.filter_map(|effect| Some(effect.canonical.as_ref()?.into())).collect()
     };
-    let outside = asks_out(&case.call);
+    let outside = is_unsandboxed(&case.call);
     folder.issue(
         &case.call,
         Widening { outside, write: declared(Opening::Write), read: declared(Opening::Read) },
@@ -83,13 +82,13 @@ pub(super) fn on_event(
     match event {
         Lifecycle::SessionStart => return begin(run, shell, &folder, origin),
         Lifecycle::CallsEnded(calls) => {
-            let shell_calls = || calls.iter().filter(|(call, _)| call.command().is_some());
+            let shell_calls = || calls.iter().filter(|(call, _)| uses_entrance(call));
             shell_calls().for_each(|(call, ending)| folder.end(call, ending));
             if let Some(((call, _), output)) = shell_calls().next().zip(shell.output(payload))
                 && after_call(run, &folder, call, &output)?
             {
                 return Ok(Some(format!(
-                    "That looks like the boundary of holdpoint's jail. {}",
+                    "That error probably comes from holdpoint's jail. {}",
                     how_to_ask(shell)?
                 )));
             }
@@ -102,11 +101,12 @@ pub(super) fn on_event(
     Ok(None)
 }
 
-fn applies(config: &Config, call: &Call) -> bool {
-    config.jails() && call.command().is_some()
+/// PowerShell does not read the entrance, which is a script for bash or zsh.
+fn uses_entrance(call: &Call) -> bool {
+    matches!(call.action, Action::Shell { language: ShellLanguage::Posix, .. })
 }
 
-/// The finding joins after policy has spoken, so no rule or grant lifts it.
+/// The finding is added after the policy has run, so no rule or grant can lift it.
 fn hold_unjailed(judgement: &mut Judgement, why: &str) {
     let effect = Effect {
         id: EffectId::JailWiden,
@@ -168,7 +168,7 @@ fn after_call(run: &Run, folder: &Folder, call: &Call, output: &Output) -> Resul
         return Ok(false);
     }
     let suspects = boundary::suspects(&output.text, output.failed);
-    if suspects.is_empty() || asks_out(call) {
+    if suspects.is_empty() || is_unsandboxed(call) {
         return Ok(false);
     }
     let jail = Jail::of(&run.paths, &session.project, Some(session.id), call.origin.turn.clone())?;
@@ -180,7 +180,7 @@ fn after_call(run: &Run, folder: &Folder, call: &Call, output: &Output) -> Resul
     Ok(true)
 }
 
-fn asks_out(call: &Call) -> bool {
+fn is_unsandboxed(call: &Call) -> bool {
     matches!(call.action, Action::Shell { unsandboxed: true, .. })
 }
 

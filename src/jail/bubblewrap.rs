@@ -1,4 +1,6 @@
-//! bubblewrap: the command gets a file system of its own, in which hidden paths do not exist.
+//! The jail on Linux, with bubblewrap.
+//!
+//! The command gets a mount namespace of its own. Open paths are bind mounts, and hidden ones do not exist.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -23,9 +25,9 @@ pub fn find(layout: &Layout) -> Result<PathBuf> {
         [&folder, &program].iter().all(|path| layout.access(path) != Access::Write).then_some(program)
     });
     let program = programs.into_iter().next().context("bubblewrap is not installed")?;
-    let mut trial = Command::new(&program);
-    trial.args(ISOLATION).args(["--ro-bind", "/", "/", "--dev", "/dev", "/bin/sh", "-c", ":"]);
-    let output = trial.stdin(Stdio::null()).output().context("bubblewrap cannot be run")?;
+    let mut probe = Command::new(&program);
+    probe.args(ISOLATION).args(["--ro-bind", "/", "/", "--dev", "/dev", "/bin/sh", "-c", ":"]);
+    let output = probe.stdin(Stdio::null()).output().context("bubblewrap cannot be run")?;
     ensure!(
         output.status.success(),
         "bubblewrap fails here ({})",
@@ -37,13 +39,13 @@ pub fn find(layout: &Layout) -> Result<PathBuf> {
 pub fn wrap(program: &Path, layout: &Layout, command: &Command) -> Result<Command> {
     let mut bwrap = Command::new(program);
     bwrap.args(ISOLATION);
-    let mut blanks =
+    let mut empty_folders =
         Vec::from_iter((layout.access(Path::new("/")) == Access::Hidden).then(|| PathBuf::from("/")));
     for (path, access) in mounts(layout) {
         match access {
             Access::Write => bwrap.arg("--bind").args([&path, &path]),
             Access::Read => bwrap.arg("--ro-bind").args([&path, &path]),
-            Access::Hidden if path.is_dir() => bwrap.arg("--tmpfs").arg(blanks.push_mut(path)),
+            Access::Hidden if path.is_dir() => bwrap.arg("--tmpfs").arg(empty_folders.push_mut(path)),
             Access::Hidden => bwrap.args(["--ro-bind", "/dev/null"]).arg(&path),
         };
     }
@@ -53,14 +55,17 @@ pub fn wrap(program: &Path, layout: &Layout, command: &Command) -> Result<Comman
             bwrap.arg("--symlink").args([target, link]);
         }
     }
-    // A shell that has strayed to a hidden folder must still start, or it could never come back.
+    for placeholder in layout.placeholders.iter().filter(|path| !path.starts_with("/dev")) {
+        bwrap.arg("--dir").arg(placeholder);
+    }
+    // A shell that has changed to a hidden folder must still start, or it could never come back.
     let cwd = env::current_dir().context("the current folder no longer exists")?;
     if layout.access(&cwd) == Access::Hidden {
         bwrap.arg("--dir").arg(&cwd);
     }
     // Otherwise a write there would succeed, and vanish with the jail.
-    for blank in blanks {
-        bwrap.arg("--remount-ro").arg(blank);
+    for folder in empty_folders {
+        bwrap.arg("--remount-ro").arg(folder);
     }
     bwrap.arg("--chdir").arg(cwd).arg("--").arg(command.get_program()).args(command.get_args());
     Ok(bwrap)

@@ -6,7 +6,7 @@ use std::env;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::layout::{Access, Wishes};
+use super::layout::{Access, LayoutBuilder};
 use super::path_folders;
 use crate::model::CREDENTIAL_STORES;
 use crate::state::{Paths, files};
@@ -66,7 +66,7 @@ const CACHES: &[(&str, &str)] = &[
     ("mvn", "~/.m2/repository/"),
 ];
 
-pub fn add(wishes: &mut Wishes, paths: &Paths) {
+pub fn add(builder: &mut LayoutBuilder, paths: &Paths) {
     let home = paths.home.as_deref();
     // `TMPDIR=$HOME` must not open all of home.
     let is_not_home = |place: &PathBuf| home.is_none() || place.canonicalize().ok().as_deref() != home;
@@ -74,22 +74,22 @@ pub fn add(wishes: &mut Wishes, paths: &Paths) {
         spellings.split_whitespace().filter_map(move |spelling| expand(spelling, home)).filter(is_not_home)
     };
     // As the environment spells it too, in case that is through a link.
-    wishes.limit(paths.home.clone().into_iter().chain(env::home_dir()), Access::Hidden);
+    builder.limit(paths.home.clone().into_iter().chain(env::home_dir()), Access::Hidden);
     let stores = CREDENTIAL_STORES.split_whitespace().filter_map(|store| Some(home?.join(store)));
-    wishes.limit(stores.chain(all(MORE_CREDENTIALS)), Access::Hidden);
-    wishes.open(all(SYSTEM).chain(all(TOOLCHAINS)), Access::Read);
-    wishes.open(path_folders().iter().flat_map(|folder| programs_in(folder, home)), Access::Read);
-    wishes.open(all(DEVICES).chain(all(TEMP)), Access::Write);
-    wishes
+    builder.limit(stores.chain(all(MORE_CREDENTIALS)), Access::Hidden);
+    builder.open(all(SYSTEM).chain(all(TOOLCHAINS)), Access::Read);
+    builder.open(path_folders().iter().flat_map(|folder| programs_in(folder, home)), Access::Read);
+    builder.open(all(DEVICES).chain(all(TEMP)), Access::Write);
+    builder
         .open(CACHES.iter().filter_map(|(_, places)| cache(places, home)).filter(is_not_home), Access::Write);
 
     let (secret, plain): (Vec<_>, Vec<_>) = all(REGISTRY_SETTINGS).partition(|file| holds_password(file));
-    wishes.limit(secret, Access::Hidden);
-    wishes.open(plain, Access::Read);
+    builder.limit(secret, Access::Hidden);
+    builder.open(plain, Access::Read);
 
     // It is run again inside the jail, and must not be replaced from there.
-    wishes.open(Paths::binary(), Access::Read);
-    wishes.limit(Paths::binary(), Access::Read);
+    builder.open(Paths::binary(), Access::Read);
+    builder.limit(Paths::binary(), Access::Read);
 }
 
 /// A cache that cannot be created is merely missing from the jail.

@@ -1,4 +1,7 @@
-//! Landlock: the kernel refuses to open what no rule allows. It needs no privileges and no other program.
+//! The jail on Linux, with Landlock, for systems where bubblewrap does not work.
+//!
+//! The kernel refuses to open what no rule allows. That needs no privileges and no other program, but
+//! rules can only add access, and older kernels enforce less: see [`gaps`].
 
 use std::env;
 use std::fs;
@@ -31,7 +34,7 @@ pub fn gaps() -> String {
     ];
     let more: String = by_kernel.iter().filter(|(right, _)| !enforces(*right)).map(|(_, gap)| *gap).collect();
     format!(
-        "it cannot stop `chmod`{more} or changes to the project's git hooks and agent settings; a working bubblewrap can"
+        "it cannot stop `chmod`{more} or changes to the project's git hooks and agent settings; install bubblewrap to stop these too"
     )
 }
 
@@ -40,7 +43,7 @@ fn enforces(right: AccessFs) -> bool {
 }
 
 pub fn enter(layout: &Layout, mut command: Command) -> Result<Command> {
-    if let Some(temp) = spare_temp(layout)? {
+    if let Some(temp) = private_temp(layout)? {
         command.env("TMPDIR", temp);
     }
     let ruleset = Ruleset::default().handle_access(AccessFs::from_all(NEWEST))?;
@@ -86,17 +89,17 @@ fn hides_something(layout: &Layout, folder: &Path) -> bool {
     layout.areas.iter().any(|(path, access)| *access == Access::Hidden && path.starts_with(folder))
 }
 
-/// Nothing new can be made in a folder that is opened entry by entry. That befalls temp when home or
-/// holdpoint's state lies in it, and then the command gets a folder inside.
-fn spare_temp(layout: &Layout) -> Result<Option<PathBuf>> {
+/// Nothing new can be made in a folder that is opened entry by entry. That happens to temp when home or
+/// holdpoint's state is in it. The command then gets a subfolder as its `TMPDIR`.
+fn private_temp(layout: &Layout) -> Result<Option<PathBuf>> {
     let temp = env::temp_dir().canonicalize().unwrap_or_default();
     if layout.access(&temp) != Access::Write || !hides_something(layout, &temp) {
         return Ok(None);
     }
     let user = rustix::process::getuid().as_raw();
-    let spare = temp.join(format!("holdpoint-jail-{user}"));
-    files::create_folder(&spare)?;
-    let is_ours = fs::symlink_metadata(&spare).is_ok_and(|found| found.is_dir() && found.uid() == user);
-    ensure!(is_ours, "{} is not a folder of yours; remove it, or set TMPDIR", spare.display());
-    Ok(Some(spare))
+    let private = temp.join(format!("holdpoint-jail-{user}"));
+    files::create_folder(&private)?;
+    let is_ours = fs::symlink_metadata(&private).is_ok_and(|found| found.is_dir() && found.uid() == user);
+    ensure!(is_ours, "{} is not a folder of yours; remove it, or set TMPDIR", private.display());
+    Ok(Some(private))
 }

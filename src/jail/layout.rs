@@ -1,4 +1,7 @@
-//! From paths as they were spelled to one access for each real path.
+//! Works out what a jail lets a command do with each path.
+//!
+//! A [`LayoutBuilder`] collects paths as they were written, in any order, and follows their symbolic links.
+//! The resulting [`Layout`] has only real paths, and is all that a mechanism needs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -16,10 +19,11 @@ pub enum Access {
 
 /// What a jail should contain, in any order. Paths that do not exist are left out.
 #[derive(Default)]
-pub struct Wishes {
-    opened: Vec<(Route, Access)>,
-    limited: Vec<(Route, Access)>,
-    sealed: Vec<Route>,
+pub struct LayoutBuilder {
+    opened: Vec<(Resolved, Access)>,
+    limited: Vec<(Resolved, Access)>,
+    sealed: Vec<Resolved>,
+    placeholders: Vec<Resolved>,
 }
 
 /// Everything is hidden, except as the nearest area above it says.
@@ -29,50 +33,64 @@ pub struct Layout {
     pub areas: BTreeMap<PathBuf, Access>,
     /// The symbolic links on the way to them, and what each holds.
     pub links: BTreeMap<PathBuf, PathBuf>,
+    /// Hidden paths that must still seem to exist. Only bubblewrap makes a hidden path vanish.
+    pub placeholders: BTreeSet<PathBuf>,
 }
 
 /// Where a path leads, and through which links.
-struct Route {
+struct Resolved {
     end: PathBuf,
     links: Vec<(PathBuf, PathBuf)>,
 }
 
-impl Wishes {
+impl LayoutBuilder {
     /// Gives at least `access` to each path and to what is below it, down to the next limit.
     pub fn open(&mut self, paths: impl IntoIterator<Item = PathBuf>, access: Access) {
-        self.opened.extend(routes(paths).map(|route| (route, access)));
+        self.opened.extend(resolve_all(paths).map(|resolved| (resolved, access)));
     }
 
     /// Lets no more than `access` come down from above. Opening the path itself, or one in it, still counts.
     pub fn limit(&mut self, paths: impl IntoIterator<Item = PathBuf>, access: Access) {
-        self.limited.extend(routes(paths).map(|route| (route, access)));
+        self.limited.extend(resolve_all(paths).map(|resolved| (resolved, access)));
     }
 
     /// Hides each path, whatever is opened.
     pub fn seal(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
-        self.sealed.extend(routes(paths));
+        self.sealed.extend(resolve_all(paths));
     }
 
-    pub fn settle(mut self) -> Layout {
+    /// Lets a command see that each path exists, though not what it holds.
+    pub fn add_placeholders(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        self.placeholders.extend(resolve_all(paths));
+    }
+
+    pub fn build(mut self) -> Layout {
         // One command could plant a link, say as `node_modules/.bin`, to choose what the next may reach.
         // What is merely read-only counts as writable here: not every mechanism enforces that.
         let naive = self.layout(|limit| limit == Access::Hidden);
         let planted = |link: &Path| link.parent().is_some_and(|folder| naive.access(folder) == Access::Write);
-        self.opened.retain(|(route, _)| !route.links.iter().any(|(link, _)| planted(link)));
-        self.layout(|_| true)
+        self.opened.retain(|(resolved, _)| !resolved.links.iter().any(|(link, _)| planted(link)));
+        let mut layout = self.layout(|_| true);
+        for Resolved { end, links } in self.placeholders {
+            layout.links.extend(links);
+            if layout.access(&end) == Access::Hidden && layout.around(&end) == Access::Hidden {
+                layout.placeholders.insert(end);
+            }
+        }
+        layout
     }
 
-    fn layout(&self, heeds: impl Fn(Access) -> bool) -> Layout {
-        let routes = || self.opened.iter().chain(&self.limited).map(|(route, _)| route);
-        let links = routes().flat_map(|route| route.links.iter().cloned()).collect();
-        let mut layout = Layout { areas: BTreeMap::new(), links };
-        for path in routes().chain(&self.sealed).map(|route| &route.end).collect::<BTreeSet<_>>() {
-            let here = |(route, access): &(Route, Access)| (route.end == *path).then_some(*access);
+    fn layout(&self, applies: impl Fn(Access) -> bool) -> Layout {
+        let all = || self.opened.iter().chain(&self.limited).map(|(resolved, _)| resolved);
+        let links = all().flat_map(|resolved| resolved.links.iter().cloned()).collect();
+        let mut layout = Layout { links, ..Layout::default() };
+        for path in all().chain(&self.sealed).map(|resolved| &resolved.end).collect::<BTreeSet<_>>() {
+            let here = |(resolved, access): &(Resolved, Access)| (resolved.end == *path).then_some(*access);
             let around = layout.access(path);
             let access = if self.sealed.iter().any(|sealed| path.starts_with(&sealed.end)) {
                 Access::Hidden
             } else {
-                let limits = self.limited.iter().filter_map(here).filter(|limit| heeds(*limit));
+                let limits = self.limited.iter().filter_map(here).filter(|limit| applies(*limit));
                 let inherited = limits.fold(around, Access::min);
                 self.opened.iter().filter_map(here).fold(inherited, Access::max)
             };
@@ -96,14 +114,14 @@ impl Layout {
     }
 }
 
-fn routes(paths: impl IntoIterator<Item = PathBuf>) -> impl Iterator<Item = Route> {
+fn resolve_all(paths: impl IntoIterator<Item = PathBuf>) -> impl Iterator<Item = Resolved> {
     paths.into_iter().filter(|path| path.is_absolute()).filter_map(|path| {
-        let mut route = Route { end: PathBuf::new(), links: Vec::new() };
-        route.follow(&path).map(|()| route)
+        let mut resolved = Resolved { end: PathBuf::new(), links: Vec::new() };
+        resolved.follow(&path).map(|()| resolved)
     })
 }
 
-impl Route {
+impl Resolved {
     fn follow(&mut self, path: &Path) -> Option<()> {
         for component in path.components() {
             match component {
@@ -139,14 +157,14 @@ mod tests {
     #[test]
     fn openings_add_up_limits_cut_them_off_and_seals_beat_both() {
         let (_root, at) = tree(&["home/shop/bin", "home/shop/hooks", "home/keys", "home/state/jail"]);
-        let mut wishes = Wishes::default();
-        wishes.open([at(""), at("home/shop"), at("home/state/jail"), at("home/missing")], Write);
-        wishes.open([at("home/shop/bin")], Read);
-        wishes.limit([at("home")], Hidden);
-        wishes.limit([at("home/shop/hooks"), at("home/keys")], Read);
-        wishes.seal([at("home/state")]);
+        let mut builder = LayoutBuilder::default();
+        builder.open([at(""), at("home/shop"), at("home/state/jail"), at("home/missing")], Write);
+        builder.open([at("home/shop/bin")], Read);
+        builder.limit([at("home")], Hidden);
+        builder.limit([at("home/shop/hooks"), at("home/keys")], Read);
+        builder.seal([at("home/state")]);
         let areas = [("", Write), ("home", Hidden), ("home/shop", Write), ("home/shop/hooks", Read)];
-        assert_eq!(wishes.settle().areas, areas.map(|(path, access)| (at(path), access)).into());
+        assert_eq!(builder.build().areas, areas.map(|(path, access)| (at(path), access)).into());
     }
 
     #[test]
@@ -155,12 +173,12 @@ mod tests {
         symlink("shop/../dotfiles", at("config")).unwrap();
         symlink("../../keys", at("shop/settings/bin")).unwrap();
         symlink("loop", at("loop")).unwrap();
-        let mut wishes = Wishes::default();
-        wishes.open([at("shop")], Write);
-        wishes.limit([at("shop/settings")], Read);
-        wishes.open([at("config"), at("shop/settings/bin"), at("loop")], Read);
+        let mut builder = LayoutBuilder::default();
+        builder.open([at("shop")], Write);
+        builder.limit([at("shop/settings")], Read);
+        builder.open([at("config"), at("shop/settings/bin"), at("loop")], Read);
         assert_eq!(
-            wishes.settle().areas,
+            builder.build().areas,
             [(at("shop"), Write), (at("shop/settings"), Read), (at("dotfiles"), Read)].into()
         );
     }

@@ -1,7 +1,9 @@
 //! The OS jail: a command sees the project, temp and its toolchains, and nothing else of the user's.
 //!
-//! `defaults` says what a jail contains, `layout` settles that into one access for each path, and a
-//! [`Mechanism`] has the kernel enforce it.
+//! A [`Jail`] names the project and any extra folders. `defaults` and `repository` add what every command
+//! needs, and `layout` resolves all that into a [`Layout`]: one access for each real path. A [`Mechanism`]
+//! (bubblewrap, Landlock or Seatbelt) then has the kernel enforce it. `boundary` recognises the errors
+//! that a jail causes, so that the hook can tell the model how to ask for more.
 
 pub mod boundary;
 mod bubblewrap;
@@ -19,13 +21,13 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use self::layout::Wishes;
+use self::layout::LayoutBuilder;
 pub use self::layout::{Access, Layout};
 use crate::model::{Place, Project, Subject};
 use crate::state::{self, Paths, files, grants};
 
 /// Set for every process in a jail.
-const MARK: &str = "HOLDPOINT_JAIL";
+const VARIABLE: &str = "HOLDPOINT_JAIL";
 
 /// What one jail contains beyond the defaults.
 #[derive(Debug, Default)]
@@ -56,12 +58,12 @@ impl Jail {
         Ok(Self { project: root.to_owned(), read: granted.collect(), ..Self::default() })
     }
 
-    /// Creates the folders that a command could not create from inside, and settles the layout.
+    /// Creates the folders that a command could not create from inside, and returns the layout.
     pub fn prepare(&self, paths: &Paths) -> Result<Layout> {
         let project = self.project.display();
         ensure!(
             !paths.home.as_ref().is_some_and(|home| home.starts_with(&self.project)),
-            "the project would be {project}, which opens all of home; start from a project's own folder"
+            "{project} cannot be a jail's project, because that would open all of your home folder; run this in a project's own folder"
         );
         // Only what exists can be hidden, and only what exists can be opened.
         files::create_folder(&state::jail::root(paths))?;
@@ -75,16 +77,19 @@ impl Jail {
     }
 
     pub fn layout(&self, paths: &Paths) -> Layout {
-        let mut wishes = Wishes::default();
-        defaults::add(&mut wishes, paths);
-        wishes.open([self.project.clone()], Access::Write);
-        wishes.limit(self.protect.iter().cloned(), Access::Read);
-        repository::add(&mut wishes, &self.project);
-        wishes.open(self.read.iter().cloned(), Access::Read);
-        wishes.open(self.write.iter().cloned(), Access::Write);
-        wishes.seal([paths.state.clone(), paths.config.clone()]);
-        wishes.seal(paths.config.parent().map(PathBuf::from));
-        wishes.settle()
+        let mut builder = LayoutBuilder::default();
+        defaults::add(&mut builder, paths);
+        builder.open([self.project.clone()], Access::Write);
+        builder.limit(self.protect.iter().cloned(), Access::Read);
+        repository::add(&mut builder, &self.project);
+        builder.open(self.read.iter().cloned(), Access::Read);
+        builder.open(self.write.iter().cloned(), Access::Write);
+        for folder in self.write.iter().chain([&self.project]) {
+            repository::keep_worktrees(&mut builder, folder);
+        }
+        builder.seal([paths.state.clone(), paths.config.clone()]);
+        builder.seal(paths.config.parent().map(PathBuf::from));
+        builder.build()
     }
 }
 
@@ -97,7 +102,7 @@ impl Mechanism {
         let found = bubblewrap::find(layout).map(Self::Bubblewrap);
         #[cfg(target_os = "linux")]
         let found = found.or_else(|why| {
-            ensure!(landlock::is_available(), "the kernel offers no Landlock, and {why}");
+            ensure!(landlock::is_available(), "the kernel has no Landlock, and {why}");
             Ok(Self::Landlock)
         });
         found
@@ -111,7 +116,7 @@ impl Mechanism {
             Self::Landlock => landlock::enter(layout, command)?,
             Self::Seatbelt => seatbelt::wrap(layout, &command),
         };
-        confined.env(MARK, "1");
+        confined.env(VARIABLE, "1");
         Ok(confined)
     }
 
@@ -135,13 +140,13 @@ impl Mechanism {
     }
 }
 
-/// Whether this process is in a jail already. Anyone can set the mark, so the walls must be there too.
+/// Whether this process is in a jail already. Anyone can set the variable, so the restrictions are checked too.
 pub fn is_inside(paths: &Paths) -> bool {
     #[cfg(target_os = "linux")]
     if !rustix::thread::no_new_privs().unwrap_or(false) {
         return false;
     }
-    env::var_os(MARK).is_some() && fs::read_dir(state::jail::root(paths)).is_err()
+    env::var_os(VARIABLE).is_some() && fs::read_dir(state::jail::root(paths)).is_err()
 }
 
 /// The folders on `PATH`, without those that depend on the current folder.

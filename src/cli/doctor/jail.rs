@@ -1,4 +1,4 @@
-//! The jail: what enforces it here, and does it hold?
+//! The jail: what enforces it on this system, whether it really confines a command, and which hosts use it.
 
 use std::process::{Command, Stdio};
 
@@ -18,7 +18,7 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
     match Mechanism::find(&Jail::default().layout(paths)) {
         Ok(mechanism) if config.jails() => {
             let name = mechanism.name();
-            let held = try_it(paths).map(|()| format!("on, and {name} kept a sample command inside"));
+            let held = run_sample(paths).map(|()| format!("on, and {name} kept a sample command inside"));
             report.check(SUBJECT, held);
             if let Some(gaps) = mechanism.gaps() {
                 report.warn(SUBJECT, &format!("{name}: {gaps}"));
@@ -32,13 +32,15 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
             );
         }
         Err(why) if config.jail_unconfined => {
-            report.warn(SUBJECT, &format!("commands run unconfined, as {why:#}"))
+            report.warn(SUBJECT, &format!("commands run unconfined, because {why:#}"))
         }
         Err(why) if config.jails() => {
-            report
-                .check(SUBJECT, Err(anyhow!("every shell call is refused, as {why:#}; install bubblewrap")));
+            report.check(
+                SUBJECT,
+                Err(anyhow!("every shell call is refused, because {why:#}; install bubblewrap")),
+            );
         }
-        Err(why) => report.warn(SUBJECT, &format!("none to be had, as {why:#}")),
+        Err(why) => report.warn(SUBJECT, &format!("not available, because {why:#}; install bubblewrap")),
     }
     if config.jails() {
         paths
@@ -50,7 +52,7 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
 }
 
 /// A command must be able to write in its project, and not to see holdpoint's state.
-fn try_it(paths: &Paths) -> Result<()> {
+fn run_sample(paths: &Paths) -> Result<()> {
     let project = tempfile::tempdir()?;
     let mut sample = Command::new(Paths::binary()?);
     sample.args(["jail", "--", "/bin/sh", "-c", r#": > written && ! ls "$0""#]).arg(jail::root(paths));
@@ -58,7 +60,7 @@ fn try_it(paths: &Paths) -> Result<()> {
     let said = String::from_utf8_lossy(&output.stderr);
     ensure!(
         project.path().join("written").exists(),
-        "a sample command could not work in it: {}",
+        "a sample command could not write to its project in the jail: {}",
         said.trim()
     );
     ensure!(output.status.success(), "a sample command could see holdpoint's state");
@@ -73,16 +75,18 @@ fn check_host(report: &mut Report, paths: &Paths, setup: &Setup) {
         .filter_map(|path| Settings::read(setup, path).ok())
         .flat_map(|settings| settings.entries())
         .collect();
-    let held = format!("{}'s shell calls are all held", setup.title);
     if entries.is_empty() {
         return;
     }
+    let title = setup.title;
     if host::named(setup.host).is_ok_and(|host| host.shell().is_none()) {
-        report.warn(SUBJECT, &format!("{held}, as holdpoint cannot jail them"));
-    } else if !entries.iter().any(|entry| entry.event == "SessionStart") {
-        report.check(
+        let advice = "its calls are still judged, and its own sandbox can confine them";
+        report.warn(
             SUBJECT,
-            Err(anyhow!("{held}, as the hook lacks its SessionStart entry; run `holdpoint install`")),
+            &format!("{title} is not jailed, because it has no way to start its shell in the jail; {advice}"),
         );
+    } else if !entries.iter().any(|entry| entry.event == "SessionStart") {
+        let why = "the jail needs the hook's SessionStart entry, which is missing; run `holdpoint install`";
+        report.check(SUBJECT, Err(anyhow!("all of {title}'s shell calls are held, because {why}")));
     }
 }
