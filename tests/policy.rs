@@ -283,7 +283,7 @@ fn doctor_checks_each_rules_examples() {
     let world =
         World::with_config(&format!("{rule}examples = ['git -C app push origin']\nnot = ['echo git push']"));
     world.ok(&["install"]);
-    assert_has(&world.ok(&["doctor"]), "1 rule, true to 2 examples");
+    assert_has(&world.ok(&["doctor"]), "1 rule, checked against 2 examples");
     world.configure(&format!("{rule}examples = ['git pull']\nnot = ['sudo git push']"));
     let report = world.refused(&["doctor"]);
     assert_has(&report, r#"does not match its example "git pull""#);

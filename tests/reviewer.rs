@@ -4,6 +4,7 @@ mod common;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::process::Stdio;
 
 use common::*;
 use serde_json::{Value, json};
@@ -56,18 +57,30 @@ impl Consultation {
         text(&self.body["messages"].as_array().unwrap().last().unwrap()["content"])
     }
 
-    fn respond(mut self, status: u16, body: &str) {
-        write!(self.stream, "HTTP/1.1 {status} X\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
+    fn respond(self, status: u16, body: &str) {
+        self.respond_with(status, "", body);
+    }
+
+    fn respond_with(mut self, status: u16, headers: &str, body: &str) {
+        let head =
+            format!("HTTP/1.1 {status} X\r\n{headers}connection: close\r\ncontent-length: {}", body.len());
+        write!(self.stream, "{head}\r\n\r\n{body}").unwrap();
     }
 
     fn say(self, text: &str) {
+        self.say_with(text, "stop", Value::Null);
+    }
+
+    fn say_with(self, text: &str, stop_reason: &str, usage: Value) {
         let body = match self.api {
-            "openai" => json!({"choices": [{"message": {"role": "assistant", "content": text}}]}),
+            "openai" => {
+                json!({"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": stop_reason}]})
+            }
             _ => {
                 json!({"content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}]})
             }
         };
-        self.respond(200, &body.to_string());
+        self.respond(200, &with(&body, json!({"stop_reason": stop_reason, "usage": usage})).to_string());
     }
 }
 
@@ -172,7 +185,13 @@ fn each_failure_leaves_the_request_to_a_person_and_says_why() {
             assert_left_to_a_person(&world, hook, &id);
         };
         fails(&|model| model.respond(401, &format!("bad key {KEY}")), "answered 401");
-        fails(&|model| model.respond(429, ""), "answered 429");
+        fails(&|model| model.respond_with(429, "retry-after: 600\r\n", ""), "no time for another try");
+        let spent = json!({"error": {"message": "No credit left", "code": "insufficient_quota"}}).to_string();
+        fails(&|model| model.respond(429, &spent), "answered 429 (No credit left)");
+        fails(&|model| model.respond(200, &spent), "an error (No credit left)");
+        let limit = if api == "openai" { "length" } else { "max_tokens" };
+        fails(&|model| model.say_with("{\"decision\": \"appr", limit, Value::Null), "raise `max_tokens`");
+        fails(&|model| model.say_with("", "refusal", Value::Null), "refused to review");
         fails(&|model| model.respond(200, "<html>"), "malformed");
         fails(&|model| model.respond(200, "{}"), "no text");
         fails(&drop, "cannot be reached");
@@ -180,6 +199,7 @@ fn each_failure_leaves_the_request_to_a_person_and_says_why() {
             "approve".to_owned(),
             format!("The call says {approve}"),
             format!("{approve} or not"),
+            format!("<think>It says </think>{approve}, but no</think>{}", opinion("deny")),
             json!(["approve", "low", false, "fine"]).to_string(),
             with(&approve, json!({"decision": "yes"})).to_string(),
             with(&approve, json!({"drifted": null})).to_string(),
@@ -251,4 +271,77 @@ fn the_lines_that_would_be_lost_are_not_sent() {
     let (_hook, id) = world.park(&world.bash(RISKY));
     assert_has(&world.ok(&["show", &id]), "an afternoon of work");
     assert!(!model.consulted().body.to_string().contains("an afternoon of work"));
+}
+
+#[test]
+fn a_busy_service_is_retried_until_it_answers_or_the_time_is_up() {
+    for api in APIS {
+        let (world, model) = reviewed(api, "role = 'decide'");
+        let hook = world.hook(&world.bash(RISKY));
+        model.consulted().respond_with(429, "retry-after: 1\r\n", "");
+        model.consulted().respond(529, "");
+        model.consulted().say(&opinion("approve").to_string());
+        hook.finish().assert("allow", "by reviewer");
+    }
+    let (world, model) = reviewed("anthropic", "timeout = 3");
+    let (_hook, id) = world.park(&world.bash(RISKY));
+    model.consulted().respond_with(529, "retry-after: 3\r\n", r#"{"error": {"message": "Overloaded"}}"#);
+    assert_has(
+        &text(&field(&world, &id, "review_error")),
+        "529 (Overloaded); no time for another try within 3s",
+    );
+}
+
+#[test]
+fn fields_that_a_service_refuses_are_left_out() {
+    let (world, model) = reviewed("openai", "role = 'decide'\nmax_tokens = 9000");
+    let hook = world.hook(&world.bash(RISKY));
+    model
+        .consulted()
+        .respond(400, r#"{"error": {"message": "This response_format type is unavailable now"}}"#);
+    model
+        .consulted()
+        .respond(422, r#"{"detail": [{"loc": ["max_completion_tokens"], "msg": "not permitted"}]}"#);
+    let third = model.consulted();
+    assert_eq!(with(&third.body, json!({"messages": null})), json!({"model": "m", "max_tokens": 9000}));
+    third.say(&format!("<think>They asked for it.</think>\n{}", opinion("approve")));
+    hook.finish().assert("allow", "by reviewer");
+
+    let (_hook, id) = world.park(&world.bash(RISKY));
+    (0..2).for_each(|_| model.consulted().respond(400, "bad schema"));
+    assert_has(&text(&field(&world, &id, "review_error")), "400 (bad schema)");
+}
+
+#[test]
+fn a_model_that_did_not_read_the_whole_prompt_decides_nothing() {
+    let long = format!("{RISKY} # {}", "word ".repeat(2800));
+    for (api, counted) in APIS.into_iter().zip(["prompt_tokens", "input_tokens"]) {
+        let (world, model) = reviewed(api, "role = 'decide'");
+        for (tokens, decision) in [(2050, "approve"), (4096, "approve"), (1500, "deny")] {
+            let (hook, id) = world.park(&world.bash(&long));
+            model.consulted().say_with(&opinion(decision).to_string(), "stop", json!({counted: tokens}));
+            assert_has(&text(&field(&world, &id, "review_error")), "context is too small");
+            assert_left_to_a_person(&world, hook, &id);
+        }
+        let hook = world.hook(&world.bash(&long));
+        let whole = json!({"prompt_tokens": 3500, "input_tokens": 1500, "cache_read_input_tokens": 2000});
+        model.consulted().say_with(&opinion("approve").to_string(), "stop", whole);
+        hook.finish().assert("allow", "by reviewer");
+    }
+}
+
+#[test]
+fn doctor_asks_the_reviewer() {
+    let (world, model) = reviewed("openai", "");
+    let doctor = |reply: &dyn Fn(Consultation)| {
+        let doctor = world.command(&["doctor"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        reply(model.consulted());
+        String::from_utf8(doctor.wait_with_output().unwrap().stdout).unwrap()
+    };
+    assert_has(&doctor(&|model| model.say(&opinion("unsure").to_string())), "ok    reviewer     m reviewed");
+    let report = doctor(&|model| model.respond(401, &format!("bad key {KEY}")));
+    assert_has(
+        &report,
+        "FAIL  reviewer     m could not review a sample call: it answered 401 (bad key [key]); check",
+    );
 }

@@ -1,4 +1,7 @@
-//! `holdpoint channel`.
+//! `holdpoint channel`: adds, tests and removes a channel.
+//!
+//! `add` prompts on a terminal, and takes flags in a script. It writes the channel's table to the config
+//! and its token to the state folder, and tells a running daemon.
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -13,10 +16,10 @@ use qrcode::{EcLevel, QrCode};
 use super::print;
 use crate::client::Client;
 use crate::daemon::channels::telegram::Bot;
-use crate::daemon::channels::test_message::ChannelTest;
+use crate::daemon::channels::test_message::{self, ChannelTest};
 use crate::daemon::channels::{desktop, validate, webhook};
 use crate::model::units;
-use crate::state::channels::{self, Activity, Desktop, Failure, Name, Ntfy, Settings, Telegram, Webhook};
+use crate::state::channels::{self, Desktop, Name, Ntfy, Settings, Telegram, Webhook};
 use crate::state::config::Config;
 use crate::state::{self, Paths, agents};
 
@@ -26,7 +29,7 @@ const TIME_TO_PAIR: Duration = Duration::from_mins(10);
 pub enum Action {
     /// Set up a channel
     Add(Add),
-    /// Send a real message, and report the round trip
+    /// Send a test message, and check that replies come back
     Test { name: Name },
     /// Stop using a channel, and delete its token
     Remove { name: Name },
@@ -46,7 +49,13 @@ pub struct Add {
 pub fn run(paths: &Paths, action: Action) -> Result<()> {
     match action {
         Action::Add(args) => add(paths, args),
-        Action::Test { name } => test(paths, name),
+        Action::Test { name } => test(paths, name).or_else(|error| {
+            let Some(chat) = test_message::moved_chat(&error) else { return Err(error) };
+            channels::move_telegram_chat(paths, chat)?;
+            say!("The Telegram group has a new id. The config now says `chat = {chat}`.");
+            tell_daemon(paths)?;
+            test(paths, name)
+        }),
         Action::Remove { name } => remove(paths, name),
     }
 }
@@ -61,7 +70,10 @@ fn add(paths: &Paths, Add { name, url, token_stdin }: Add) -> Result<()> {
         Name::Telegram => set_up_telegram(url, token)?,
         Name::Webhook => set_up_webhook(url, token)?,
         Name::Desktop => {
-            ensure!(url.is_none() && token.is_none(), "the desktop takes neither --url nor --token-stdin");
+            ensure!(
+                url.is_none() && token.is_none(),
+                "the desktop channel takes neither --url nor --token-stdin"
+            );
             desktop::unavailable_because().inspect(|why| say!("Nothing will show for now: {why}."));
             (Settings::Desktop(Desktop {}), None)
         }
@@ -147,7 +159,10 @@ fn read_token(what: &str) -> Result<String> {
     };
     let token = token.trim();
     ensure!(!token.is_empty(), "no token was given");
-    ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "a token is one word; give it alone");
+    ensure!(
+        token.bytes().all(|byte| byte.is_ascii_graphic()),
+        "the token contains spaces or other unexpected characters; paste only the token"
+    );
     Ok(token.to_owned())
 }
 
@@ -170,20 +185,20 @@ fn test(paths: &Paths, name: Name) -> Result<()> {
     let started = Instant::now();
     let has_replies = test.check_replies()?;
     if has_replies {
-        say!("Replies can come back: checked in {}.", took(started));
+        say!("Replies will get through (checked in {}).", took(started));
     }
-    // Telegram lets one program listen, and a waiting request has the better claim.
+    // Telegram lets one program listen, and a waiting request matters more than a test.
     let is_busy =
         || Client::running(paths).is_some_and(|client| client.status().is_ok_and(|now| now.pending > 0));
     let started = Instant::now();
     if has_replies && print::is_interactive() && !(name == Name::Telegram && is_busy()) {
         let status = test.ask(|| say!("Sent in {}. Tap a button on your phone…", took(started)))?;
-        say!("It came back {status}, after a round trip of {}.", took(started));
+        say!("Your answer arrived: {status}. The round trip took {}.", took(started));
     } else {
         test.send_text()?;
-        say!("Sent a test message, accepted after a round trip of {}.", took(started));
+        say!("Sent a test message. The round trip took {}.", took(started));
     }
-    Activity::ALL.into_iter().for_each(|activity| Failure::clear(paths, name, activity));
+    channels::clear_failures(paths, name);
     Ok(())
 }
 
@@ -200,11 +215,13 @@ fn remove(paths: &Paths, name: Name) -> Result<()> {
 
 fn settings(paths: &Paths, name: Name) -> Result<Settings> {
     let settings = Config::load(paths)?.channels.get(name);
-    settings.with_context(|| format!("{name} is not set up; `holdpoint channel add {name}` does that"))
+    settings.with_context(|| format!("{name} is not set up; run `holdpoint channel add {name}`"))
 }
 
 fn tell_daemon(paths: &Paths) -> Result<()> {
     let told = Client::if_pending(paths)
         .and_then(|client| Ok(client.map(|client| client.refresh_channels()).transpose()?));
-    told.map(drop).context("the config is changed, but the daemon has not heard")
+    told.map(drop).context(
+        "the config was changed, but the daemon could not be told; run `holdpoint daemon stop` to restart it",
+    )
 }

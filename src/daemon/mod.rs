@@ -8,7 +8,7 @@ mod losses;
 mod outbound;
 mod queue;
 mod refusal;
-mod reviewer;
+pub mod reviewer;
 mod socket;
 mod store;
 mod timeline;

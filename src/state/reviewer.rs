@@ -1,5 +1,6 @@
 //! The config's `[reviewer]` table.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -22,6 +23,9 @@ pub struct Reviewer {
     key_file: Option<PathBuf>,
     #[serde(default = "usual_timeout", deserialize_with = "units::time")]
     pub timeout: Duration,
+    /// The longest reply, in tokens. A model's reasoning counts too.
+    #[serde(default = "usual_max_tokens")]
+    pub max_tokens: NonZeroU32,
     /// Effects that only a person decides, beside `guard.*`.
     #[serde(default)]
     people_only: Vec<EffectPattern>,
@@ -45,6 +49,10 @@ pub enum Role {
 
 const fn usual_timeout() -> Duration {
     Duration::from_mins(1)
+}
+
+const fn usual_max_tokens() -> NonZeroU32 {
+    const { NonZeroU32::new(2048).unwrap() }
 }
 
 impl Reviewer {

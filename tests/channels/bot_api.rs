@@ -11,6 +11,7 @@ use crate::server::{self, Call};
 pub const TOKEN: &str = "123456:stand-in_TOKEN";
 pub const USER: i64 = 7;
 pub const CHAT: i64 = 70;
+pub const SUPERGROUP: i64 = -1_000_000_000_070;
 
 /// Messages that may go out at once. After them it is one a second.
 const BURST: u32 = 4;
@@ -46,6 +47,8 @@ pub struct State {
     updates: Vec<Value>,
     last_update: i64,
     pub polls: usize,
+    /// The chat has become `SUPERGROUP`.
+    pub is_migrated: bool,
     pub has_webhook: bool,
     pub is_revoked: bool,
     /// Calls are taken and never answered.
@@ -62,10 +65,10 @@ pub struct BotApi {
     shared: Arc<(Mutex<State>, Condvar)>,
 }
 
-type Refusal = (u16, String, Option<u64>);
+type Refusal = (u16, String, Value);
 
 fn require(holds: bool, status: u16, description: &str) -> Result<(), Refusal> {
-    holds.then_some(()).ok_or((status, description.to_owned(), None))
+    holds.then_some(()).ok_or((status, description.to_owned(), Value::Null))
 }
 
 impl BotApi {
@@ -74,8 +77,7 @@ impl BotApi {
         let served = api.clone();
         let url = server::serve(move |call| match served.answer(&call) {
             Ok(result) => (200, json!({"ok": true, "result": result})),
-            Err((status, description, retry_after)) => {
-                let parameters = json!({"retry_after": retry_after});
+            Err((status, description, parameters)) => {
                 (status, json!({"ok": false, "description": description, "parameters": parameters}))
             }
         });
@@ -93,6 +95,15 @@ impl BotApi {
         state = self.shared.1.wait_while(state, |state| state.is_frozen).unwrap();
         // The real server does not repeat the path, but a proxy's error page might.
         require(token == TOKEN && !state.is_revoked, 401, &format!("Unauthorized: {}", call.path))?;
+        if fields["chat_id"] == CHAT && state.is_migrated {
+            let why = "Bad Request: group chat was upgraded to a supergroup chat";
+            return Err((400, why.into(), json!({"migrate_to_chat_id": SUPERGROUP})));
+        }
+        require(
+            fields["chat_id"].is_null() || fields["chat_id"] == state.chat(),
+            400,
+            "Bad Request: chat not found",
+        )?;
         match method {
             "getMe" => Ok(json!({"id": 123_456, "is_bot": true, "username": "shop_bot"})),
             "getWebhookInfo" => {
@@ -120,7 +131,7 @@ impl BotApi {
                 state.retorts.push(retort);
                 Ok(json!(true))
             }
-            _ => Err((404, "Not Found".into(), None)),
+            _ => Err((404, "Not Found".into(), Value::Null)),
         }
     }
 
@@ -150,6 +161,11 @@ impl BotApi {
         self.shared.1.notify_all();
     }
 
+    /// The service message that a group gets when it becomes a supergroup.
+    pub fn announce_migration(&self, from: i64, to: i64) {
+        self.push("message", json!({"chat": {"id": from}, "migrate_to_chat_id": to}));
+    }
+
     /// Taps as someone, and waits for what the bot says to it.
     pub fn tap_as(&self, user: i64, chat: i64, data: &str) -> String {
         let before = self.state().retorts.len();
@@ -164,7 +180,8 @@ impl BotApi {
     /// Waits for a message to have this button, and taps it.
     pub fn tap(&self, id: usize, label: &str) -> String {
         let message = self.until(id, label, |message| message.labels().contains(&label));
-        self.tap_as(USER, CHAT, message.data(label))
+        let chat = self.state().chat();
+        self.tap_as(USER, chat, message.data(label))
     }
 
     pub fn write_as(&self, user: i64, chat: i64, reply_to: Option<usize>, words: &str) {
@@ -195,12 +212,16 @@ impl BotApi {
 }
 
 impl State {
+    fn chat(&self) -> i64 {
+        if self.is_migrated { SUPERGROUP } else { CHAT }
+    }
+
     fn take_turn(&mut self) -> Result<(), Refusal> {
         let (now, second) = (Instant::now(), Duration::from_secs(1));
         let busy_until = self.busy_until.unwrap_or(now).max(now);
         if let Some(wait) = (busy_until - now).checked_sub(second * BURST) {
             self.rate_limited += 1;
-            return Err((429, "Too Many Requests".into(), Some(wait.as_secs() + 1)));
+            return Err((429, "Too Many Requests".into(), json!({"retry_after": wait.as_secs() + 1})));
         }
         self.busy_until = Some(busy_until + second);
         Ok(())
@@ -208,11 +229,11 @@ impl State {
 }
 
 fn message(id: usize, fields: &Value) -> Result<Message, Refusal> {
-    require(fields["chat_id"] == CHAT, 400, "Bad Request: chat not found")?;
     let written = text(&fields["text"]);
     let parsed =
         if fields["parse_mode"] == "HTML" { parse(&written) } else { Some((written.clone(), written)) };
-    let (shown, linkable) = parsed.ok_or((400, "Bad Request: can't parse entities".to_owned(), None))?;
+    let (shown, linkable) =
+        parsed.ok_or((400, "Bad Request: can't parse entities".to_owned(), Value::Null))?;
     require(!shown.trim().is_empty(), 400, "Bad Request: message text is empty")?;
     require(shown.encode_utf16().count() <= 4096, 400, "Bad Request: message is too long")?;
     let rows = fields["reply_markup"]["inline_keyboard"].as_array().into_iter().flatten();

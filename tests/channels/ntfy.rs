@@ -261,7 +261,7 @@ fn a_person_is_walked_through_set_up_and_a_test() {
         &format!("{BINARY} channel test ntfy; read -r _"),
     ]));
     tap(&ntfy.message(0), "Deny");
-    terminal.see("It came back denied, after a round trip of");
+    terminal.see("Your answer arrived: denied. The round trip took");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::bot_api::{BotApi, CHAT, TOKEN, USER};
+use crate::bot_api::{BotApi, CHAT, SUPERGROUP, TOKEN, USER};
 use crate::common::tmux::Tmux;
 use crate::common::*;
 use crate::{RESET, append_config, doctor_says, feed, kill_daemon_after_sending, outbox, server, start};
@@ -351,7 +351,7 @@ fn a_person_is_walked_through_pairing_and_a_test() {
     assert_has(&screen, "█▀▀▀▀▀█");
     api.write_as(USER, CHAT, None, screen.split("the code ").nth(1).unwrap().lines().next().unwrap());
     api.tap(1, "Allow");
-    assert_has(&terminal.see("[exit 0]"), "It came back approved, after a round trip of");
+    assert_has(&terminal.see("[exit 0]"), "Your answer arrived: approved. The round trip took");
     api.see(1, "Approved by telegram");
 }
 
@@ -367,4 +367,32 @@ fn lost_work_is_told_without_the_delay_and_its_names_stay_text() {
     let message = api.see(0, &format!("holdpoint undo {id}"));
     assert_has(&message.text, "shop: Work was lost");
     assert_has(&message.text, "<a href=x>&.md");
+}
+
+#[test]
+fn a_group_that_becomes_a_supergroup_is_followed_however_that_is_learned() {
+    let has_moved = |world: &World| {
+        assert_has(&world.read(world.state.join("config.toml")), &format!("user = 7\nchat = {SUPERGROUP}\n"));
+    };
+    let (world, api) = paired();
+    api.state().is_migrated = true;
+    let (hook, _) = world.park(&world.bash(RESET));
+    api.tap(0, "Allow once");
+    assert_eq!(hook.finish().decision(), "allow");
+    has_moved(&world);
+
+    let (world, api) = paired();
+    let (hook, _) = world.park(&world.bash(RESET));
+    api.see(0, RESET);
+    api.state().is_migrated = true;
+    api.announce_migration(666, 667);
+    api.announce_migration(CHAT, SUPERGROUP);
+    api.tap(1, "Deny");
+    assert_eq!(hook.finish().decision(), "deny");
+    has_moved(&world);
+
+    let (world, api) = paired();
+    api.state().is_migrated = true;
+    assert_has(&world.ok(&["channel", "test", "telegram"]), "Sent a test message");
+    has_moved(&world);
 }

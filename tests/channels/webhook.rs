@@ -1,7 +1,10 @@
 //! The webhook, against a receiver that verifies as Standard Webhooks specifies.
 
+use std::io::Read;
+use std::net::TcpListener;
 use std::sync::atomic::{AtomicU16, Ordering};
 use std::sync::{Arc, Mutex};
+use std::thread;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -157,4 +160,46 @@ fn a_notice_that_an_earlier_release_left_unsent_is_sent() {
     world.write(world.state.join("channels/webhook/outbox.json"), moved.to_string());
     world.ok(&["inbox", "--print"]);
     assert_eq!(receiver.calls(200, 1)[0].json()["data"], stored["losses"][0]);
+}
+
+#[test]
+fn a_receiver_that_is_gone_gets_nothing_more_until_a_test_succeeds() {
+    let world = World::new();
+    let receiver = Receiver::add(&world);
+    receiver.status.store(410, Ordering::SeqCst);
+    let (_hook, id) = world.park(&world.bash(RESET));
+    doctor_says(&world, "webhook", "paused until a test succeeds");
+    world.ok(&["deny", &id]);
+    world.ok(&["daemon", "stop"]);
+    let (_hook, id) = world.park(&world.bash(RESET));
+    eventually("the events to be skipped", || (outbox(&world, "webhook")["seq"] == 3).then_some(()));
+    assert_eq!(receiver.calls(410, 1).len(), 1);
+
+    receiver.status.store(200, Ordering::SeqCst);
+    world.ok(&["channel", "test", "webhook"]);
+    world.ok(&["deny", &id]);
+    assert_eq!(types(&receiver.calls(200, 2)), ["channel.test", "request.closed"]);
+}
+
+/// The receiver's name is reserved and never resolves, and only the proxies here are told of it.
+#[test]
+fn an_http_proxy_wins_over_a_socks_one_which_is_used_otherwise() {
+    let world = World::new();
+    world.ok(&["channel", "add", "webhook", "--url", "http://receiver.invalid/in"]);
+    let [http, socks] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = |scheme: &str, proxy: &TcpListener| format!("{scheme}://{}", proxy.local_addr().unwrap());
+    for (http_proxy, expected, greeting) in
+        [(url("http", &http), &http, &b"CONNECT receiver.invalid:80"[..]), (String::new(), &socks, &[5])]
+    {
+        let mut test = world.command(&["channel", "test", "webhook"]);
+        test.env("all_proxy", url("socks5h", &socks)).env("http_proxy", http_proxy);
+        let test = thread::spawn(move || fail(&mut test));
+        expected.set_nonblocking(true).unwrap();
+        let (mut stream, _) = eventually("a connection to the proxy", || expected.accept().ok());
+        let mut received = vec![0; greeting.len()];
+        stream.set_nonblocking(false).and_then(|()| stream.read_exact(&mut received)).unwrap();
+        assert_eq!(received, greeting);
+        drop(stream);
+        assert_has(&test.join().unwrap(), "cannot be reached");
+    }
 }

@@ -1,4 +1,4 @@
-//! Each channel's set-up, and how the daemon last fared with it. Nothing is sent.
+//! Each channel's set-up, and the daemon's latest failure with it. Nothing is sent.
 
 use anyhow::{Result, bail};
 
@@ -27,5 +27,5 @@ fn check_channel(paths: &Paths, settings: &Settings) -> Result<String> {
             bail!("{activity} failed {}: {why}; `holdpoint channel test {name}` tries again", print::ago(at));
         }
     }
-    Ok("set up, and no failure is on record".to_owned())
+    Ok("set up, and no failure is recorded".to_owned())
 }

@@ -40,7 +40,7 @@ pub fn check(report: &mut Report, paths: &Paths, just_installed: bool) {
             );
             match check_trust(&setup, settings) {
                 Ok(()) => {}
-                // The user has had no chance to give it yet.
+                // The user has had no chance to trust the hook yet.
                 Err(error) if just_installed => report.warn(setup.title, &format!("{error:#}")),
                 Err(error) => report.check(setup.title, Err(error)),
             }
@@ -50,18 +50,18 @@ pub fn check(report: &mut Report, paths: &Paths, just_installed: bool) {
     if !installed {
         return report.check(
             "hook",
-            Err(anyhow::anyhow!("no host's settings have the hook; run `holdpoint install`")),
+            Err(anyhow::anyhow!("the hook is not in any agent's settings; run `holdpoint install`")),
         );
     }
     for setup in missing {
         report.warn(
             setup.title,
-            &format!("not guarded; `holdpoint install --host {}` changes that", setup.host),
+            &format!("not guarded; to guard it, run `holdpoint install --host {}`", setup.host),
         );
     }
 }
 
-/// The strongest file that has the switch decides.
+/// Of the files that turn hooks on or off, the one with the highest precedence decides.
 fn check_switch(setup: &Setup, sources: &[Settings]) -> Result<()> {
     let Some((pointer, off)) = setup.off_switch else { return Ok(()) };
     match sources.iter().rev().find_map(|settings| Some((settings, settings.json.pointer(pointer)?))) {
@@ -84,24 +84,25 @@ fn check_trust(setup: &Setup, settings: &Settings) -> Result<()> {
 }
 
 fn check_entries(setup: &Setup, settings: &Settings) -> Result<String> {
-    const CURE: &str = "run `holdpoint install` again";
+    const ADVICE: &str = "run `holdpoint install` again";
     let (entries, file) = (settings.entries(), settings.path.display());
     for program in entries.iter().filter_map(|entry| install::program_of(&entry.handler)) {
         let gone = program.is_absolute() && !program.is_file();
-        ensure!(!gone, "{file} runs {}, which has been moved or removed; {CURE}", program.display());
+        ensure!(!gone, "{file} runs {}, which has been moved or removed; {ADVICE}", program.display());
     }
     let expected = install::entries_for(setup, Path::new("holdpoint"))?;
     let present = |wanted: &Entry| entries.iter().find(|entry| entry.event == wanted.event);
     let gate = expected.first().context("the host has no entries")?;
     let registered =
-        present(gate).with_context(|| format!("{file} lacks the hook for {}; {CURE}", gate.event))?;
-    run_sample(setup, registered).with_context(|| format!("the command in {file} does not work; {CURE}"))?;
+        present(gate).with_context(|| format!("{file} lacks the hook for {}; {ADVICE}", gate.event))?;
+    run_sample(setup, registered)
+        .with_context(|| format!("the command in {file} does not work; {ADVICE}"))?;
     // An entry written by hand waits by itself, and needs no others.
     if registered.command().contains(" --mirror") {
         let lacking: Vec<&str> =
             expected.iter().filter(|wanted| present(wanted).is_none()).map(|entry| &*entry.event).collect();
-        ensure!(lacking.is_empty(), "{file} lacks the hook for {}; {CURE}", lacking.join(", "));
-        ensure!(registered.matcher == gate.matcher, "{file} runs the hook for only some tools; {CURE}");
+        ensure!(lacking.is_empty(), "{file} lacks the hook for {}; {ADVICE}", lacking.join(", "));
+        ensure!(registered.matcher == gate.matcher, "{file} runs the hook for only some tools; {ADVICE}");
     }
     Ok(format!("the hook in {file} denied a sample call, as it should"))
 }

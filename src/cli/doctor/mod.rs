@@ -1,9 +1,13 @@
-//! `holdpoint doctor`: each file here checks one subject, and reports as it goes.
+//! `holdpoint doctor`: checks the set-up, and says how to fix what is wrong.
+//!
+//! Each file here checks one subject and prints its lines to a [`Report`] as it goes. A line is `ok`, a
+//! `note`, or a `FAIL`, which makes the command exit 1.
 
 mod channels;
 mod checkpoints;
 mod hosts;
 mod jail;
+mod reviewer;
 mod rules;
 mod tools;
 
@@ -16,7 +20,6 @@ use crate::client::Client;
 use crate::model::{Mode, text};
 use crate::process::on_path;
 use crate::state::config::Config;
-use crate::state::reviewer::Role;
 use crate::state::{Paths, files, grants};
 
 #[derive(Default)]
@@ -47,7 +50,7 @@ impl Report {
 pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
     let mut report = Report::default();
     let config = Config::load(paths);
-    let source = if paths.config.exists() { "" } else { "the defaults, as there is no " };
+    let source = if paths.config.exists() { "" } else { "using the defaults, because there is no " };
     let described = config.as_ref().map(|_| format!("{source}{}", paths.config.display()));
     report.check("config", described.map_err(|error| anyhow::anyhow!("{error:#}")));
     if let Ok(config) = &config {
@@ -60,9 +63,8 @@ pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
         checkpoints::check(&mut report, paths, config);
         channels::check(&mut report, paths, config);
         jail::check(&mut report, paths, config);
-        if let Some(reviewer) = &config.reviewer {
-            let role = if reviewer.role == Role::Decide { "decides" } else { "advises" };
-            report.check("reviewer", reviewer.key(paths).map(|_| format!("{} {role}", reviewer.model)));
+        if let Some(settings) = &config.reviewer {
+            reviewer::check(&mut report, paths, settings);
         }
     }
     tools::check(&mut report, paths);

@@ -17,18 +17,18 @@ const FROM_ANY_COMMAND: [EffectId; 7] =
     [FsOverwrite, FsWriteOutside, SecretSend, SecretStore, NetRunDownload, GuardSettings, GuardTamper];
 
 pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
-    let tightening = project::here(paths).and_then(|project| Config::of_project(&project));
-    let tightening = match tightening {
-        Ok(tightening) => tightening,
+    let of_project = project::here(paths).and_then(|project| Config::of_project(&project));
+    let of_project = match of_project {
+        Ok(of_project) => of_project,
         Err(error) => return report.check("project", Err(error)),
     };
-    if tightening.rules.iter().any(|rule| !rule.action.stops()) {
+    if of_project.rules.iter().any(|rule| !rule.action.stops()) {
         report.warn(
             "project",
-            &format!("{PROJECT_FILE} can only tighten: pass and allow there lift only its own rules"),
+            &format!("{PROJECT_FILE} can only make things stricter: its `pass` and `allow` rules override only its own other rules"),
         );
     }
-    let rules: Vec<&Rule> = config.rules.iter().chain(&tightening.rules).collect();
+    let rules: Vec<&Rule> = config.rules.iter().chain(&of_project.rules).collect();
     let failures = report.failures;
     let mut examples = 0;
     for rule in &rules {
@@ -45,10 +45,11 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
         }
     }
     if !rules.is_empty() && report.failures == failures {
-        report.check(
-            "rules",
-            Ok(format!("{}, true to {}", text::count(rules.len(), "rule"), text::count(examples, "example"))),
-        );
+        let tested = match examples {
+            0 => "none with examples".to_owned(),
+            _ => format!("checked against {}", text::count(examples, "example")),
+        };
+        report.check("rules", Ok(format!("{}, {tested}", text::count(rules.len(), "rule"))));
     }
 }
 
@@ -70,7 +71,7 @@ fn check_reach(paths: &Paths, config: &Config, rule: &Rule) -> Result<()> {
         !has_only_tool_files
             || FROM_ANY_COMMAND.into_iter().any(|id| effect.matches(id))
             || library.may_have(program, &start, |id| effect.matches(id)),
-        "{} can never match, as holdpoint knows no such command with that effect; to teach it the tool, write {} \
+        "{} can never match, because holdpoint knows no such command with that effect; to teach it the tool, write {} \
          (see docs/tools.md), or to match the command whatever it does, remove `effect`",
         rule.name(),
         tool_files::user_folder(paths).join(format!("{program}.toml")).display(),
@@ -82,8 +83,12 @@ fn check_example(paths: &Paths, config: &Config, rule: &Rule, example: &str, mus
     let mut call = call_for(rule, example, paths.home.as_deref());
     call.origin = Origin { cwd: Some(project::here(paths)?.root), ..Origin::default() };
     let matches = Judge::new(paths, config, &mut call.origin).matches(rule, &call)?;
-    let fault = if must_match { "does not match its example" } else { "matches, against its `not`," };
-    ensure!(matches == must_match, "{} {fault} {example:?}", rule.name());
+    let problem = if must_match {
+        "does not match its example"
+    } else {
+        "should not match, but matches its `not` example"
+    };
+    ensure!(matches == must_match, "{} {problem} {example:?}", rule.name());
     Ok(())
 }
 

@@ -44,7 +44,7 @@ fn check_folder(report: &mut Report, folder: &Path, owner: Owner) {
             report.check("tools", Ok(format!("{name}, with {examples}")));
         }
         if let Some(line) = checked.first_excuse.filter(|_| owner == Owner::Project) {
-            let why = "a project's file can only add holds, so `harmless` and `read_only` lift only its own entries";
+            let why = "a project's file can only add holds, so its `harmless` and `read_only` apply only to its own entries";
             report.warn("tools", &format!("{name}, line {line}: {why}"));
         }
     }
@@ -67,7 +67,7 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn check_file(path: &Path, owner: Owner) -> Result<Checked> {
     let name = path.display();
-    let source = files::read_text(path)?.with_context(|| format!("{name} is a link to nothing"))?;
+    let source = files::read_text(path)?.with_context(|| format!("{name} is a broken link"))?;
     let program = path.file_stem().unwrap_or_default().to_string_lossy();
     let file = ToolFile::parse(&source).map_err(|error| anyhow!("{name}, {error}"))?;
     for other in file.programs.words() {

@@ -31,6 +31,10 @@ pub enum Retry {
     After(Duration),
     /// The service objects to this very message.
     Never,
+    /// The receiver wants nothing more, of this message or any other.
+    Stop,
+    /// Telegram has given the paired group this new id.
+    InChat(i64),
 }
 
 impl Display for ChannelError {
@@ -92,11 +96,13 @@ impl Service {
         let said = json(response.body_mut()).unwrap_or_default();
         let status = response.status();
         let words = said["description"].as_str().or(said["error"].as_str()).or(status.canonical_reason());
-        let header =
-            response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-        let retry = match (status.as_u16(), said["parameters"]["retry_after"].as_u64().or(header)) {
-            (_, Some(seconds)) => Retry::After(Duration::from_secs(seconds).min(LONGEST_WAIT_ASKED)),
-            (400 | 413 | 422, _) => Retry::Never,
+        let asked = said["parameters"]["retry_after"].as_u64().map(Duration::from_secs);
+        let asked = asked.or_else(|| outbound::retry_after(response.headers()));
+        let retry = match (status.as_u16(), said["parameters"]["migrate_to_chat_id"].as_i64(), asked) {
+            (410, ..) => Retry::Stop,
+            (_, Some(chat), _) => Retry::InChat(chat),
+            (.., Some(wait)) => Retry::After(wait.min(LONGEST_WAIT_ASKED)),
+            (400 | 413 | 422, ..) => Retry::Never,
             _ => Retry::Soon,
         };
         let what = format!("answered {}", status.as_u16());

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::button::{self, ButtonToken, Input};
 use super::notification::Notification;
+use super::service::{ChannelError, Retry};
 use super::{Destination, Reply, ReplyHandler, desktop};
 use crate::model::{Decision, Request, Scope, Status, units};
 use crate::state;
@@ -18,6 +19,14 @@ use crate::state::channels::{Name, PartialAnswers, Post, Settings};
 
 const TITLE: &str = "A test from holdpoint";
 const TIME_TO_TAP: Duration = Duration::from_mins(2);
+
+/// The Telegram group's new id, if that is why a test failed.
+pub fn moved_chat(error: &anyhow::Error) -> Option<i64> {
+    match error.downcast_ref::<ChannelError>()?.retry {
+        Retry::InChat(chat) => Some(chat),
+        _ => None,
+    }
+}
 
 pub struct ChannelTest {
     name: Name,

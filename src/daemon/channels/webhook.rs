@@ -1,4 +1,7 @@
-//! The queue's events in order, and notices of lost work, signed as Standard Webhooks specifies.
+//! The webhook: posts the queue's events in order, and notices of lost work.
+//!
+//! It follows the Standard Webhooks specification: each post is signed, a retry keeps its id, and a
+//! receiver that answers 410 gets nothing more.
 
 use std::time::Duration;
 
@@ -9,7 +12,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use ureq::http::Request;
 
-use super::service::{ChannelError, SERVICE_TIMEOUT, Service};
+use super::service::{ChannelError, Retry, SERVICE_TIMEOUT, Service};
 use super::worker::{Next, Worker};
 use super::{button, loss, notification};
 use crate::model::{Event, EventKind, LossNotice, text};
@@ -37,12 +40,26 @@ impl Webhook {
             key.with_context(|| format!("its secret must be `{PREFIX}` and the base64 of 24 to 64 bytes"))?;
         let service = Service::new(&settings.url, [&*settings.url], |status| match status {
             300..400 => Some("redirects are not followed, so set `url` to the final address"),
+            410 => Some("the webhook is paused until a test succeeds or `url` changes"),
             _ => None,
         })?;
         Ok(Self { service, url: settings.url.clone(), key })
     }
 
     pub(super) fn step(&self, worker: &Worker) -> Result<Next, ChannelError> {
+        let paths = &worker.daemon.paths;
+        if channels::is_paused(paths, worker.name) {
+            skip_backlog(worker);
+            return Ok(Next::Never);
+        }
+        let sent = self.send_due(worker);
+        if sent.as_ref().is_err_and(|error| error.retry == Retry::Stop) && worker.is_open() {
+            channels::pause(paths, worker.name)?;
+        }
+        sent
+    }
+
+    fn send_due(&self, worker: &Worker) -> Result<Next, ChannelError> {
         if loss::send_next(worker, |notice| self.deliver_loss(notice))? {
             return Ok(Next::Now);
         }
@@ -87,6 +104,14 @@ impl Webhook {
 
     fn signature(&self, id: &str, timestamp: i64, body: &str) -> String {
         format!("v1,{}", BASE64_STANDARD.encode(button::hmac(&self.key, &format!("{id}.{timestamp}.{body}"))))
+    }
+}
+
+/// What happens during a pause is not sent afterwards.
+fn skip_backlog(worker: &Worker) {
+    let (latest, outbox) = (*worker.daemon.queue.subscribe().borrow(), worker.outbox());
+    if outbox.seq != latest || !outbox.losses.is_empty() {
+        worker.update_outbox(|outbox| (outbox.seq, outbox.losses) = (latest, Vec::new()));
     }
 }
 

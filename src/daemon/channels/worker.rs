@@ -13,14 +13,10 @@ use anyhow::{Result, anyhow};
 use super::service::{ChannelError, Retry};
 use super::{Destination, listener, sender};
 use crate::daemon::refusal::Refusal;
-use crate::daemon::{Daemon, report};
+use crate::daemon::{Daemon, outbound, report};
 use crate::model::Request;
-use crate::state::channels::{Activity, Failure, Name, Outbox, Settings};
+use crate::state::channels::{self, Activity, Failure, Name, Outbox, Settings};
 use crate::state::config::Config;
-
-const FIRST_BACKOFF: Duration = Duration::from_millis(500);
-/// Short enough that a request still goes out within its window once the service is back.
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
 pub struct Worker {
     pub name: Name,
@@ -84,9 +80,21 @@ impl Worker {
                 Ok(Next::Now) => {}
                 Ok(Next::After(time)) => drop(self.wakeup.wait_timeout_while(self.lock(), time, is_idle)),
                 Ok(Next::Never) => drop(self.wakeup.wait_while(self.lock(), is_idle)),
-                Err(error) => self.sleep(self.failed(activity, &error)),
+                Err(error) => self.sleep(self.failed(activity, &self.follow_moved_chat(error))),
             }
         }
+    }
+
+    /// If a Telegram group has moved, puts its new id in the config. That replaces this worker with one
+    /// that sends the pending requests to the new chat.
+    fn follow_moved_chat(&self, error: ChannelError) -> ChannelError {
+        if let (Retry::InChat(chat), true) = (error.retry, self.is_open()) {
+            if let Err(unsaved) = channels::move_telegram_chat(&self.daemon.paths, chat) {
+                return unsaved.into();
+            }
+            super::refresh(&self.daemon);
+        }
+        error
     }
 
     /// Waits out the whole time, even if new work arrives. Only closing the worker ends it early.
@@ -103,7 +111,10 @@ impl Worker {
             report::<()>(Err(anyhow!("{}: {activity} failed: {error}", self.name)));
         }
         report(Failure::record(&self.daemon.paths, self.name, activity, &error.to_string()));
-        backoff(earlier, error.retry)
+        match error.retry {
+            Retry::After(asked) => asked.max(outbound::backoff(earlier)),
+            _ => outbound::backoff(earlier),
+        }
     }
 
     pub fn succeeded(&self, activity: Activity) {
@@ -185,25 +196,5 @@ impl Worker {
             Err(Refusal::Failed(error)) => Err(error),
             Err(_) => Ok(None),
         }
-    }
-}
-
-fn backoff(earlier_failures: u32, retry: Retry) -> Duration {
-    let doubled = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(earlier_failures)).min(LONGEST_BACKOFF);
-    match retry {
-        Retry::After(asked) => asked.max(doubled),
-        Retry::Soon | Retry::Never => doubled,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn backoff_doubles_up_to_a_limit_that_only_the_service_can_raise() {
-        let millis = |failures, retry| backoff(failures, retry).as_millis();
-        assert_eq!([0, 1, 2, 9, u32::MAX].map(|n| millis(n, Retry::Soon)), [500, 1000, 2000, 30_000, 30_000]);
-        assert_eq!(millis(0, Retry::After(Duration::from_secs(90))), 90_000);
     }
 }

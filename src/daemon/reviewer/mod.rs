@@ -1,7 +1,12 @@
-//! Has a model review each approval, and lets it decide where the config and the request allow.
+//! Has a model review each approval, and lets it decide where the config allows.
+//!
+//! For each new request, `brief` writes what the model is told, `endpoint` sends it, and `reply` reads the
+//! answer. The review, or the reason why there is none, goes on the request. Any doubt or failure leaves
+//! the request to a person.
 
 mod brief;
 mod endpoint;
+mod reply;
 
 use std::future;
 use std::sync::Arc;
@@ -12,6 +17,7 @@ use futures_util::StreamExt;
 use super::refusal::Refusal;
 use super::{Daemon, events, report};
 use crate::model::{BY_REVIEWER, DecisionForm, Draft, Event, EventKind, Kind, Opinion, Review, Verb};
+use crate::state::Paths;
 use crate::state::config::Config;
 use crate::state::reviewer::Reviewer;
 
@@ -37,6 +43,17 @@ pub async fn run(daemon: Arc<Daemon>) {
     .await;
 }
 
+/// For `doctor`: asks about a made-up call, which shows that the address, key and model work.
+pub fn review_sample(paths: &Paths, reviewer: &Reviewer) -> Result<Review> {
+    const BRIEF: &str = r#"LEDGER
+1. "Delete the build folder."
+
+UNTRUSTED sample
+{"tool": "Bash", "input": {"command": "rm -r build"}}
+END OF UNTRUSTED sample"#;
+    endpoint::ask(reviewer, reviewer.key(paths)?.as_deref(), BRIEF, || true)
+}
+
 fn review(daemon: &Daemon, reviewer: &Reviewer, id: &str) -> Result<()> {
     let Some(Draft { request, terms }) =
         daemon.queue.find(id).ok().filter(|draft| draft.request.is_pending())
@@ -45,7 +62,9 @@ fn review(daemon: &Daemon, reviewer: &Reviewer, id: &str) -> Result<()> {
     };
     let consult = || -> Result<(Review, bool)> {
         let brief = brief::write(&daemon.paths, &request, &daemon.queue.latest(None, RECENT)?)?;
-        Ok((endpoint::ask(reviewer, reviewer.key(&daemon.paths)?.as_deref(), &brief.text)?, brief.is_whole))
+        let is_pending = || daemon.queue.find(id).is_ok_and(|draft| draft.request.is_pending());
+        let key = reviewer.key(&daemon.paths)?;
+        Ok((endpoint::ask(reviewer, key.as_deref(), &brief.text, is_pending)?, brief.is_whole))
     };
     let (review, saw_all) = match consult() {
         Ok(consulted) => consulted,

@@ -1,4 +1,4 @@
-//! Adding a channel's table to the config and taking it out, with every other byte left as it is.
+//! Edits the channels' tables in the config, and leaves every other byte as it is.
 
 use anyhow::{Context, Result};
 use toml_edit::{Document, DocumentMut, Item};
@@ -15,6 +15,19 @@ pub fn add(paths: &Paths, settings: &Settings, token: Option<String>) -> Result<
 
 pub fn remove(paths: &Paths, name: Name) -> Result<()> {
     rewrite(paths, |text| without(text, name))
+}
+
+/// Follows a Telegram group to the id that it got when it became a supergroup.
+pub fn move_telegram_chat(paths: &Paths, chat: i64) -> Result<()> {
+    let moved = rewrite(paths, |text| with_chat(text, chat));
+    moved.with_context(|| format!("the Telegram group has a new id; set `chat = {chat}` in the config"))
+}
+
+fn with_chat(text: &str, chat: i64) -> Result<String> {
+    let document = Document::parse(text)?;
+    let old = ["channels", "telegram", "chat"].iter().try_fold(document.as_item(), |item, key| item.get(key));
+    let old = old.and_then(Item::span).context("it has no `chat` under `[channels.telegram]`")?;
+    Ok(format!("{}{chat}{}", &text[..old.start], &text[old.end..]))
 }
 
 fn rewrite(paths: &Paths, edit: impl FnOnce(&str) -> Result<String>) -> Result<()> {
@@ -82,6 +95,15 @@ mod tests {
             ("mode = 'off'\nchannels.webhook.url = 'x'\n", "mode = 'off'\n"),
         ] {
             assert_eq!(without(text, Name::Webhook).unwrap(), left);
+        }
+    }
+
+    #[test]
+    fn moving_the_chat_changes_only_its_number() {
+        for text in
+            ["[channels.telegram]\r\nchat  = -5 # Team\r\nuser = 5", "channels.telegram = { chat = -5 }"]
+        {
+            assert_eq!(with_chat(text, -1005).unwrap(), text.replace("-5", "-1005"));
         }
     }
 

@@ -1,5 +1,7 @@
-//! What is on disk for the channels: their part of the config, and a folder for each that holds its
-//! token, its outbox and its latest failures.
+//! What is on disk for the channels.
+//!
+//! Their settings are a table of the config, which `settings` reads and `edit` changes. Each channel also
+//! has a folder in the state folder, with its token, its [`Outbox`] and its latest [`Failure`]s.
 
 mod edit;
 mod outbox;
@@ -12,13 +14,15 @@ use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use self::edit::{add, remove};
+pub use self::edit::{add, move_telegram_chat, remove};
 pub use self::outbox::{Cursor, Outbox, PartialAnswers, Post, Selection, Shown};
 pub use self::settings::{Channels, Desktop, Name, Ntfy, Settings, Telegram, Webhook};
 use super::{Paths, files};
 use crate::model::display_as_word;
 
 const VERSION: u32 = 1;
+/// An empty file.
+const PAUSED: &str = "paused";
 
 fn folder(paths: &Paths, name: Name) -> PathBuf {
     paths.state.join("channels").join(name.to_string())
@@ -53,6 +57,21 @@ pub fn forget(paths: &Paths, name: Name) -> Result<()> {
         Err(error) if files::is_absent(&error) => Ok(()),
         removed => removed.with_context(|| format!("cannot remove {}", folder.display())),
     }
+}
+
+/// Stops sending to a receiver that asked for that, until [`clear_failures`].
+pub fn pause(paths: &Paths, name: Name) -> Result<()> {
+    files::append(&folder(paths, name).join(PAUSED)).map(drop)
+}
+
+pub fn is_paused(paths: &Paths, name: Name) -> bool {
+    folder(paths, name).join(PAUSED).exists()
+}
+
+/// For a channel that has just passed a test, or has new settings.
+pub fn clear_failures(paths: &Paths, name: Name) {
+    let _ = fs::remove_file(folder(paths, name).join(PAUSED));
+    Activity::ALL.into_iter().for_each(|activity| Failure::clear(paths, name, activity));
 }
 
 /// The two things that a channel does. Each fails and recovers by itself.

@@ -1,4 +1,7 @@
-//! `outbox.json`: what a channel has sent and heard, so that a new daemon neither repeats nor forgets it.
+//! `outbox.json`: what a channel has sent and received, so that a new daemon neither repeats nor forgets it.
+//!
+//! An [`Outbox`] has a [`Post`] for each request that its channel is showing. It belongs to one set of
+//! settings, and starts afresh when they change.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,20 +14,20 @@ use crate::model::LossNotice;
 use crate::state::{self, Paths, files};
 
 const FILE: &str = "outbox.json";
-/// While a service is down, the oldest notices give way. The inbox still has them.
+/// While a service is down, the oldest notices are dropped. The inbox still has them.
 const MOST_LOSSES: usize = 50;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outbox {
     version: u32,
-    /// A digest of the channel's settings and token. With others, nothing here would hold.
+    /// A digest of the channel's settings and token. Keys and message ids mean nothing under other settings.
     pub setup: String,
     /// Signs the buttons.
     pub key: String,
     /// The last event that a webhook was told of.
     pub seq: i64,
     pub cursor: Option<Cursor>,
-    /// When a burst was last summed up.
+    /// When the last summary of a burst was sent.
     pub summed_up: Option<Timestamp>,
     /// By request.
     pub posts: BTreeMap<String, Post>,
@@ -43,7 +46,7 @@ pub struct Cursor {
 /// One request on one channel.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Post {
-    /// It was part of a burst that has been summed up, so its own message makes no sound.
+    /// It was listed in the summary of a burst, so its own message makes no sound.
     pub collapsed: bool,
     pub sent: Option<Timestamp>,
     /// The service's ids. The last message has the buttons.
@@ -75,13 +78,18 @@ pub struct Selection {
 }
 
 impl Outbox {
-    /// The outbox of this set-up, or a new one that starts after the event `seq`.
+    /// The outbox of this set-up, or a new one that starts after the event `seq` and keeps the unsent losses.
     pub fn open(paths: &Paths, name: Name, setup: String, seq: i64) -> Result<Self> {
         let found = files::read_versioned::<Self>(&folder(paths, name).join(FILE), VERSION)?;
-        if let Some(outbox) = found.filter(|outbox| outbox.setup == setup) {
-            return Ok(outbox);
-        }
-        let (key, posts, losses) = (state::random_text(52)?, BTreeMap::new(), Vec::new());
+        let losses = match found {
+            Some(outbox) if outbox.setup == setup => return Ok(outbox),
+            Some(outdated) => {
+                super::clear_failures(paths, name);
+                outdated.losses
+            }
+            None => Vec::new(),
+        };
+        let (key, posts) = (state::random_text(52)?, BTreeMap::new());
         let outbox = Self { version: VERSION, setup, key, seq, cursor: None, summed_up: None, posts, losses };
         outbox.save(paths, name)?;
         Ok(outbox)

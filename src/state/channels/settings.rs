@@ -11,7 +11,7 @@ use crate::process::variable;
 pub enum Name {
     /// Push notifications with Allow and Deny buttons; needs no account
     Ntfy,
-    /// Your own bot: scopes, reasons, plans and questions in full
+    /// Your own bot, which can also grant, deny with a reason and show long plans
     Telegram,
     /// A notification on this computer
     Desktop,
@@ -22,7 +22,7 @@ pub enum Name {
 impl Name {
     pub const ALL: [Self; 4] = [Self::Ntfy, Self::Telegram, Self::Desktop, Self::Webhook];
 
-    /// The advice for a channel whose set-up cannot be mended.
+    /// The advice for a channel whose set-up cannot be repaired.
     pub fn how_to_reset(self) -> String {
         format!("run `holdpoint channel remove {self}`, then `holdpoint channel add {self}`")
     }
@@ -33,7 +33,7 @@ display_as_word!(Name);
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Channels {
-    /// How long a phone stays silent about a request that is in view elsewhere.
+    /// How long a phone stays silent about a request that is already shown in a terminal or an inbox.
     #[serde(deserialize_with = "units::time")]
     pub delay: Duration,
     ntfy: Option<Ntfy>,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 pub use self::bot::Bot;
 use super::notification::{Notification, escape};
-use super::service::ChannelError;
+use super::service::{ChannelError, Retry};
 use super::{Channel, Reply, ReplyHandler, ReplySource};
 use crate::model::text;
 use crate::state::channels::{Post, Telegram};
@@ -106,6 +106,13 @@ impl ReplySource for Chat {
         for (next, update) in updates {
             // First the cursor: heard again after a crash, words would answer the next question too.
             handler.advance(next);
+            let message = &update["message"];
+            if let Some(chat) = message["migrate_to_chat_id"].as_i64()
+                && message["chat"]["id"] == self.chat
+            {
+                let why = "the group has become a supergroup".to_owned();
+                return Err(ChannelError { why, advice: None, retry: Retry::InChat(chat) });
+            }
             self.receive(&update, handler);
         }
         Ok(())
