@@ -28,14 +28,14 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
         Some(json) => serde_json::from_str(&json)
             .context(r#"--answers is not JSON; write it like '{"Question?": "Label"}'"#)?,
         // The daemon words the refusal.
-        None if request.kind != Kind::Question || !request.is_pending() => json!({}),
+        None if request.asked.kind != Kind::Question || !request.is_pending() => json!({}),
         None => {
             ensure!(
                 print::is_interactive(),
                 "there is no terminal to prompt in; give the answers with --answers"
             );
             let answer = |question: &Question| Ok((question.question.clone(), prompt(question)?));
-            Value::Object(request.questions.iter().map(answer).collect::<Result<Map<_, _>>>()?)
+            Value::Object(request.asked.questions.iter().map(answer).collect::<Result<Map<_, _>>>()?)
         }
     };
     decide::send(

@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use console::style;
 
-use super::{pending, print};
+use super::{pending, print, show};
 use crate::client::Client;
-use crate::model::{Decision, DecisionForm, Delivery, Kind, Request, Scope, Status, Verb, text, units};
+use crate::model::{DecisionForm, Kind, Request, Scope, Status, Verb, text, units};
 use crate::state::Paths;
 
 #[derive(clap::Args)]
@@ -39,6 +38,9 @@ pub struct Approve {
     /// Run this instead of the agent's command
     #[arg(long, value_name = "TEXT", conflicts_with = "all", allow_hyphen_values = true)]
     command: Option<String>,
+    /// For a plan: the agent's permission mode from now on [default: what its terminal would choose]
+    #[arg(long, conflicts_with = "all")]
+    mode: Option<String>,
     /// Tell the agent something
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
@@ -60,14 +62,18 @@ pub struct Deny {
 pub struct Release {
     /// The request's id, or its start
     id: String,
+    /// Tell the agent something, once the call has been decided there
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    note: Option<String>,
 }
 
-pub fn approve(paths: &Paths, Approve { which, scope, lasts, command, note, digest }: Approve) -> Result<()> {
+pub fn approve(paths: &Paths, args: Approve) -> Result<()> {
+    let Approve { which, scope, lasts, command, mode, note, digest } = args;
     let lasts = lasts.map(|time| time.as_secs().into());
     run(
         paths,
         &which,
-        &DecisionForm { scope, lasts, command, note, digest, ..DecisionForm::new(Verb::Approve) },
+        &DecisionForm { scope, lasts, command, mode, note, digest, ..DecisionForm::new(Verb::Approve) },
     )
 }
 
@@ -76,7 +82,7 @@ pub fn deny(paths: &Paths, Deny { which, reason }: Deny) -> Result<()> {
 }
 
 pub fn release(paths: &Paths, args: &Release) -> Result<()> {
-    one(paths, &args.id, &DecisionForm::new(Verb::Release))
+    one(paths, &args.id, &DecisionForm { note: args.note.clone(), ..DecisionForm::new(Verb::Release) })
 }
 
 fn run(paths: &Paths, which: &Which, form: &DecisionForm) -> Result<()> {
@@ -95,7 +101,8 @@ fn all(paths: &Paths, which: &Which, form: &DecisionForm) -> Result<()> {
     let client = Client::if_pending(paths)?;
     let mut requests = client.as_ref().map(Client::pending).transpose()?.unwrap_or_default();
     let session = which.session.as_deref().unwrap_or_default();
-    requests.retain(|request| request.kind == Kind::Approval && request.session.starts_with(session));
+    requests
+        .retain(|request| request.asked.kind == Kind::Approval && request.asked.session.starts_with(session));
     let Some(client) = client.filter(|_| !requests.is_empty()) else {
         say!("No approval is waiting.");
         return Ok(());
@@ -112,7 +119,8 @@ fn all(paths: &Paths, which: &Which, form: &DecisionForm) -> Result<()> {
     let mut failed = 0;
     for request in &requests {
         // The grant of an earlier approval may have settled this one.
-        let is_settled = || client.request(&request.id).is_ok_and(|now| now.status == Status::Approved);
+        let is_settled =
+            || client.request(&request.id).is_ok_and(|now| now.state.status() == Status::Approved);
         match send(&client, request, form) {
             Ok(()) => {}
             Err(_) if form.decision == Verb::Approve && is_settled() => {
@@ -130,37 +138,23 @@ fn all(paths: &Paths, which: &Which, form: &DecisionForm) -> Result<()> {
 
 /// Decides `seen`, and says what that did.
 pub fn send(client: &Client, seen: &Request, form: &DecisionForm) -> Result<()> {
-    let digest = form.digest.clone().or_else(|| Some(seen.digest.clone()));
+    let digest = form.digest.clone().or_else(|| Some(seen.asked.digest.clone()));
     let request = client.decide(&seen.id, &DecisionForm { digest, ..form.clone() })?;
-    let (id, title) = (print::line(&request.id), print::line(&request.title));
-    if !seen.is_pending() {
-        say!("Request {id} was already {}. Nothing has changed.", request.standing());
-        return Ok(());
-    }
-    let done = match request.status {
-        Status::Denied => style("Denied").red(),
-        Status::Released => style("Handed back to the terminal").yellow(),
-        Status::Answered => style("Answered").green(),
-        _ => style("Approved").green(),
-    };
-    say!("{} {id}: {title}", done.bold());
-    if let (Some(Decision::Approve { scope, lasts, .. }), Some(covers)) = (&request.decision, &request.covers)
-        && *scope != Scope::Once
-    {
-        let lasts = lasts.map(|seconds| format!(", for {}", units::show_time(Duration::from_secs(seconds))));
-        say!("Granted {}{}: {}", scope.reach(), lasts.unwrap_or_default(), print::line(covers));
-    }
-    if request.delivery == Some(Delivery::Sent) {
-        say!("{}", style("Sent to the agent. If its terminal was answered first, that answer stands.").dim());
-    } else if request.deferred {
-        say!(
-            "{}",
-            style(format!(
-                "The agent collects this when session {} is resumed.",
-                print::line(&request.session)
-            ))
-            .dim()
-        );
+    match seen.view().outcome {
+        Some(earlier) => {
+            let (id, earlier) = (print::line(&seen.id), earlier.headline.to_lowercase());
+            say!("Request {id} was already {earlier}. Nothing has changed.");
+        }
+        None => report(&request),
     }
     Ok(())
+}
+
+/// Says how a request has just ended.
+pub fn report(request: &Request) {
+    let view = request.view();
+    let Some(outcome) = view.outcome else { return };
+    let word = show::colour(outcome.tone).bold().apply_to(outcome.word);
+    say!("{word} {}: {}", print::line(&request.id), view.title);
+    outcome.details.iter().for_each(|detail| say!("{detail}"));
 }

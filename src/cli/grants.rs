@@ -110,7 +110,7 @@ fn add(paths: &Paths, args: Add) -> Result<()> {
     for request in
         Client::if_pending(paths)?.map(|client| client.apply_grants()).transpose()?.unwrap_or_default()
     {
-        say!("That approves {}: {}", print::line(request.id), print::line(request.title));
+        say!("That approves {}: {}", print::line(request.id), print::line(request.asked.title));
     }
     Ok(())
 }

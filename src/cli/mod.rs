@@ -19,6 +19,7 @@ mod log;
 mod pending;
 mod replay;
 mod show;
+mod stop_asking;
 mod timeline;
 mod undo;
 mod watch;
@@ -56,6 +57,8 @@ enum Verb {
     Answer(answer::Args),
     /// Hand a request back to the agent's terminal
     Release(decide::Release),
+    /// Add a rule to your config, so that a call like this one is not held again
+    StopAsking(stop_asking::Args),
     /// Open the web inbox
     Inbox(inbox::Args),
     /// List, add and revoke remembered approvals
@@ -124,6 +127,7 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Approve(args) => decide::approve(paths, args),
         Verb::Deny(args) => decide::deny(paths, args),
         Verb::Answer(args) => answer::run(paths, args),
+        Verb::StopAsking(args) => stop_asking::run(paths, &args),
         Verb::Release(args) => decide::release(paths, &args),
         Verb::Inbox(args) => inbox::run(paths, &args),
         Verb::Grants(args) => grants::run(paths, args),

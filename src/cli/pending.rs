@@ -56,12 +56,12 @@ pub fn list(requests: &[Request]) {
     let row = |request: &Request| {
         [
             style(print::line(&request.id)).bold().to_string(),
-            request.kind.to_string(),
-            print::line(request.project.as_deref().unwrap_or("-")),
-            text::session(&request.session),
+            request.asked.kind.to_string(),
+            print::line(request.asked.project.as_deref().unwrap_or("-")),
+            text::session(&request.asked.session),
             units::show_time(request.waited(now)),
             request.time_left(now).map_or("-".into(), units::show_time),
-            print::line(&request.title),
+            print::line(&request.asked.title),
         ]
     };
     print::table(["ID", "KIND", "PROJECT", "SESSION", "WAITED", "LEFT", "WHAT"], requests.iter().map(row));

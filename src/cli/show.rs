@@ -1,12 +1,13 @@
-//! `holdpoint show`.
+//! `holdpoint show`: a request's view, laid out for a terminal.
 
 use anyhow::Result;
-use console::style;
+use console::{Style, style};
 use jiff::Timestamp;
 
 use super::print;
 use crate::client::Client;
-use crate::model::{Decision, Kind, LostLines, Question, Request, Review, Scope, text, units};
+use crate::model::view::{Body, Line, Outcome, Tone};
+use crate::model::{Kind, LostLines, Question, Request, Scope, View, text, units};
 use crate::state::Paths;
 
 #[derive(clap::Args)]
@@ -22,35 +23,60 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     if args.json {
         return print::json(&request);
     }
-    say!("{}", style(print::line(&request.title)).bold());
-    if let Some(changed) = &request.changed {
-        say!("{}", style(print::line(changed)).yellow());
-    }
-    for effect in &request.effects {
-        say!("  {} {} {}", style("•").red(), print::line(effect), style(effect.id).dim());
-    }
+    let view = request.view();
+    say!("{}", style(&view.title).bold());
+    say!("{}", style(format!("{} · {}", view.project, view.agent)).dim());
+    view.stakes.iter().chain(&view.advice).chain(&view.context).for_each(line);
     say!();
-    body(&request);
-    request.lost_lines.iter().for_each(lost_lines);
+    body(&view.body);
+    request.asked.lost_lines.iter().for_each(lost_lines);
     say!();
-    facts(&request);
-    if request.is_pending() {
-        say!("\n{}", style(next_steps(&request)).dim());
+    view.facts.iter().for_each(|line| fact(line.label, &line.text));
+    fact("Waited", &times(&request));
+    say!();
+    match &view.outcome {
+        Some(ended) => outcome(ended),
+        None => choices(&request, &view),
     }
     Ok(())
 }
 
-fn body(request: &Request) {
-    if let Some(text) = request.command.as_ref().or(request.plan.as_ref()) {
-        print::quote(text);
-    } else if !request.questions.is_empty() {
-        request.questions.iter().for_each(question);
-    } else if request.diffs.is_empty() {
-        print::quote(&format!("{:#}", request.input));
+pub fn colour(tone: Tone) -> Style {
+    match tone {
+        Tone::Plain => Style::new().dim(),
+        Tone::Good => Style::new().green(),
+        Tone::Warning => Style::new().yellow(),
+        Tone::Bad => Style::new().red(),
     }
-    for diff in &request.diffs {
-        say!("  {}", style(print::line(&diff.path)).bold());
-        print::diff(&diff.diff);
+}
+
+fn line(line: &Line) {
+    let colour = colour(line.tone);
+    match line.effect {
+        Some(id) => say!("  {} {} {}", colour.apply_to("•"), line.text, style(id).dim()),
+        None => say!("  {} {}", colour.apply_to(format!("{}:", line.label)), line.text),
+    }
+}
+
+fn fact(label: &str, text: &str) {
+    say!("  {} {text}", style(format!("{label:<9}")).dim());
+}
+
+fn body(body: &Body) {
+    match body {
+        Body::Command { line, held } => {
+            print::quote(line);
+            held.iter().filter(|part| part != line).for_each(|part| fact("Held", &print::line(part)));
+        }
+        Body::Diffs(diffs) => {
+            for diff in *diffs {
+                say!("  {}", style(print::line(&diff.path)).bold());
+                print::diff(&diff.diff);
+            }
+        }
+        Body::Questions(questions) => questions.iter().for_each(question),
+        Body::Plan(plan) => print::quote(plan),
+        Body::Input { input, .. } => print::quote(&format!("{input:#}")),
     }
 }
 
@@ -76,51 +102,34 @@ fn question(question: &Question) {
     }
 }
 
-fn facts(request: &Request) {
+fn times(request: &Request) -> String {
     let now = Timestamp::now();
-    let fact = |name: &str, value: Option<String>| {
-        if let Some(value) = value.filter(|value| !value.is_empty()) {
-            say!("  {} {}", style(format!("{name:<8}")).dim(), text::one_line(&value, usize::MAX));
-        }
-    };
-    let left = request.time_left(now).filter(|_| request.is_pending());
-    let left = left.map(|left| format!(", {} left", units::show_time(left))).unwrap_or_default();
-    let agent = request.agent.as_ref().map(|agent| format!(", subagent {agent}")).unwrap_or_default();
-    for part in request.held.iter().filter(|part| request.command.as_ref() != Some(part)) {
-        fact("held", Some(part.clone()));
-    }
-    fact("why", Some(request.reason.clone()));
-    fact(
-        "undo",
-        request
-            .undo
-            .as_ref()
-            .map(|undo| format!("{}: {}", if undo.possible { "yes" } else { "no" }, undo.detail)),
-    );
-    fact("reviewer", request.review.as_ref().map(Review::to_string));
-    fact("reviewer", request.review_error.as_ref().map(|error| format!("failed, as {error}")));
-    fact("folder", request.cwd.as_ref().map(|cwd| cwd.display().to_string()));
-    fact("session", Some(format!("{} ({}, {}){agent}", request.session, request.host, request.tool)));
-    fact(
-        "request",
-        Some(format!(
-            "{}, {} after {}{left}",
-            request.id,
-            request.standing(),
-            units::show_time(request.waited(now))
-        )),
-    );
-    fact("said", request.decision.as_ref().and_then(Decision::words));
-    if request.is_pending() && request.covers.is_some() {
-        fact("grant", request.covers.as_ref().map(|covers| format!("would cover {covers}")));
-        for scope in request.scopes.iter().filter(|scope| **scope != Scope::Once) {
-            say!("  {:<8}   --scope {scope:<8} {}", "", style(scope.reach()).dim());
-        }
-    }
+    let left = request.time_left(now).map(|left| format!(", with {} left", units::show_time(left)));
+    units::show_time(request.waited(now)) + &left.unwrap_or_default()
 }
 
-fn next_steps(request: &Request) -> String {
-    let id = print::line(&request.id);
-    let yes = if request.kind == Kind::Question { "answer" } else { "approve" };
-    format!("holdpoint {yes} {id}\nholdpoint deny {id} --reason TEXT\nholdpoint release {id}")
+fn outcome(outcome: &Outcome) {
+    say!("{}", colour(outcome.tone).bold().apply_to(outcome));
+    outcome.details.iter().for_each(|detail| say!("{detail}"));
+}
+
+/// The commands that would decide it.
+fn choices(request: &Request, view: &View) {
+    let (id, asked) = (print::line(&request.id), &request.asked);
+    let option = |flag: String, meaning: &str| say!("    {flag:<25} {}", style(meaning).dim());
+    view.remark.iter().for_each(|remark| say!("{remark}"));
+    say!("holdpoint {} {id}", if asked.kind == Kind::Question { "answer" } else { "approve" });
+    for (index, next) in asked.modes.iter().enumerate() {
+        let default = if index == 0 { " (the default)" } else { "" };
+        option(format!("--mode {}", print::line(&next.mode)), &print::line(next.label.clone() + default));
+    }
+    if let Some(covers) = &asked.covers {
+        say!("    A scope also allows {}:", text::one_line(covers, usize::MAX));
+        for scope in asked.scopes.iter().filter(|scope| **scope != Scope::Once) {
+            option(format!("--scope {scope}"), scope.reach());
+        }
+    }
+    say!("holdpoint deny {id} --reason TEXT");
+    view.actions.hand_back.iter().for_each(|_| say!("holdpoint release {id}"));
+    asked.rule.iter().for_each(|_| say!("holdpoint stop-asking {id}"));
 }

@@ -121,6 +121,17 @@ impl Client {
         self.post(&format!("{}/close", request_path("/internal", id)?), ending, PATIENCE)
     }
 
+    /// Records that a rule denies the call as it was approved.
+    pub fn overrule(&self, id: &str, reason: &str) -> Result<(), Failure> {
+        self.post(&format!("{}/overrule", request_path("/internal", id)?), &reason, PATIENCE)
+    }
+
+    /// Adds the request's rule to the config, and approves the request if it is pending.
+    pub fn stop_asking(&self, seen: &Request) -> Result<Request, Failure> {
+        let body = serde_json::json!({"rule": seen.asked.rule});
+        self.post(&format!("{}/stop-asking", request_path("/v1", &seen.id)?), &body, PATIENCE)
+    }
+
     /// Has the daemon approve the pending requests that grants now cover, and returns them.
     pub fn apply_grants(&self) -> Result<Vec<Request>, Failure> {
         self.post("/internal/grants/apply", &(), PATIENCE)

@@ -13,9 +13,9 @@ use serde_json::Value;
 
 use super::refusal::Refusal;
 use super::{Daemon, events, timeline};
-use crate::model::{Grant, Request, Status};
+use crate::model::{Decider, DecisionForm, Grant, Request, Status, Verb};
 use crate::state::instance::{self, DaemonStatus};
-use crate::state::{agents, grants};
+use crate::state::{agents, config_edit, grants};
 
 pub type Answer<T> = Result<Json<T>, Refusal>;
 
@@ -29,6 +29,10 @@ pub struct Caller {
 }
 
 impl Caller {
+    pub fn decider(self) -> Decider {
+        Decider::Person(self.name.to_owned())
+    }
+
     pub fn ensure_person(self, daemon: &Daemon) -> Result<(), Refusal> {
         let checked = self.pid.map_or(Ok(()), |pid| agents::ensure_person(&daemon.paths, pid));
         checked.map_err(|error| Refusal::Forbidden(error.to_string()))
@@ -41,6 +45,7 @@ pub fn routes() -> Router<Arc<Daemon>> {
         .route("/v1/requests", get(list))
         .route("/v1/requests/{id}", get(show))
         .route("/v1/requests/{id}/decision", post(decide))
+        .route("/v1/requests/{id}/stop-asking", post(stop_asking))
         .route("/v1/events", get(events::stream))
         .route("/v1/timeline", get(timeline::list))
         .route("/v1/grants", get(list_grants))
@@ -94,7 +99,38 @@ async fn decide(
     body: Bytes,
 ) -> Answer<Request> {
     caller.ensure_person(&daemon)?;
-    daemon.queue.decide(&id, parse(&body)?, caller.name).map(Json)
+    daemon.queue.decide(&id, parse(&body)?, caller.decider()).map(Json)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StopAsking {
+    /// The rule that the person saw.
+    rule: Option<String>,
+}
+
+async fn stop_asking(
+    State(daemon): State<Arc<Daemon>>,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+    body: Bytes,
+) -> Answer<Request> {
+    caller.ensure_person(&daemon)?;
+    let (request, seen) = (daemon.queue.find(&id)?.request, parse::<StopAsking>(&body)?.rule);
+    let Some(rule) = request.asked.rule.clone() else {
+        return Err(Refusal::Invalid(format!("no rule can be suggested for request {}", request.id)));
+    };
+    if seen.is_some_and(|seen| seen != rule) {
+        let why =
+            format!("the rule for request {} is not the one that you saw; look at it again", request.id);
+        return Err(Refusal::Conflict(why, request.into()));
+    }
+    daemon.blocking(move |paths| config_edit::add_rules(paths, &rule)).await?;
+    match daemon.queue.decide(&request.id, DecisionForm::new(Verb::Approve), caller.decider()) {
+        // The rule is for later calls, however this one has ended.
+        Err(Refusal::Conflict(_, closed)) => Ok(Json(*closed)),
+        decided => decided.map(Json),
+    }
 }
 
 async fn list_grants(State(daemon): State<Arc<Daemon>>) -> Answer<Vec<Grant>> {

@@ -6,12 +6,11 @@ use axum::body::Bytes;
 use axum::extract::{Path, State};
 use axum::routing::post;
 use axum::{Extension, Json, Router};
-use jiff::Timestamp;
 use tokio::sync::watch;
 
 use super::Daemon;
 use super::api::{Answer, Caller, parse};
-use crate::model::{Parked, Request, Status, Wait};
+use crate::model::{Lapse, Parked, Request, Trigger, Wait};
 use crate::process::Process;
 
 pub fn routes() -> Router<Arc<Daemon>> {
@@ -19,6 +18,7 @@ pub fn routes() -> Router<Arc<Daemon>> {
         .route("/internal/requests", post(park))
         .route("/internal/requests/{id}/wait", post(wait))
         .route("/internal/requests/{id}/close", post(close))
+        .route("/internal/requests/{id}/overrule", post(overrule))
         .route("/internal/grants/apply", post(apply_grants))
         .route("/internal/watch", post(super::watching::answer))
 }
@@ -39,10 +39,7 @@ async fn wait(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>, body: B
         let _ = tokio::time::timeout(time, open.changed()).await;
     }
     waiter.open = None;
-    daemon.queue.if_abandoned(&id, |request| match defer {
-        true => (request.deferred, request.expires_at) = (true, None),
-        false => request.lapse(Status::Expired, Timestamp::now()),
-    })?;
+    daemon.queue.if_abandoned(&id, if defer { Trigger::Defer } else { Trigger::Lapse(Lapse::Expired) })?;
     let draft = daemon.queue.find(&id)?;
     Ok(Json(Parked { request: draft.request, shown: draft.terms.stakes }))
 }
@@ -57,14 +54,17 @@ struct Waiter<'a> {
 impl Drop for Waiter<'_> {
     fn drop(&mut self) {
         if self.open.take().is_some() {
-            let withdraw = |request: &mut Request| request.lapse(Status::Withdrawn, Timestamp::now());
-            super::report(self.daemon.queue.if_abandoned(self.id, withdraw));
+            super::report(self.daemon.queue.if_abandoned(self.id, Trigger::Lapse(Lapse::Withdrawn)));
         }
     }
 }
 
 async fn close(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>, body: Bytes) -> Answer<()> {
-    Ok(Json(daemon.queue.close(&id, parse(&body)?)?))
+    daemon.queue.apply(&id, Trigger::End(parse(&body)?)).map(Json)
+}
+
+async fn overrule(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>, body: Bytes) -> Answer<()> {
+    daemon.queue.apply(&id, Trigger::Overrule(parse(&body)?)).map(Json)
 }
 
 /// Reads the body though it is empty of meaning: a reply before its end would break the client's pipe.

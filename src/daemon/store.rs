@@ -81,8 +81,8 @@ impl Store {
             (serde_json::to_string(&hook)?, serde_json::to_string(terms)?, serde_json::to_string(request)?);
         let values = params![
             request.id,
-            request.status.to_string(),
-            request.created_at.as_microsecond(),
+            request.state.status().to_string(),
+            request.asked.created_at.as_microsecond(),
             hook,
             terms,
             json
@@ -97,8 +97,12 @@ impl Store {
         } else {
             EventKind::Updated
         };
-        let values =
-            params![request.status.to_string(), serde_json::to_string(request)?, request.id, was.to_string()];
+        let values = params![
+            request.state.status().to_string(),
+            serde_json::to_string(request)?,
+            request.id,
+            was.to_string()
+        ];
         self.write(
             "UPDATE requests SET status = ?, request = ? WHERE id = ? AND status = ?",
             values,

@@ -10,7 +10,7 @@ use super::checkpoints::Checkpoint;
 use super::{Judge, Run, last_resort, request};
 use crate::client::Client;
 use crate::model::record::Record;
-use crate::model::{Call, Origin, Request, Secrets, Verdict};
+use crate::model::{Call, Dialog, NextMode, Origin, Request, Secrets, Verdict};
 use crate::policy::Judgement;
 use crate::process::Process;
 use crate::state::agents::{self, Agent};
@@ -30,8 +30,10 @@ pub(super) struct Case<'a> {
     pub id: String,
     /// The pairing key of the call as the host sent it, if the person has edited it since.
     pub unedited: Option<String>,
-    /// The host has no dialog to show, so `ask` refuses the call.
-    pub is_headless: bool,
+    /// Set once the call is held.
+    pub dialog: Dialog,
+    /// For a plan, the modes that its approval can choose.
+    pub modes: Vec<NextMode>,
     pub checkpoint: Checkpoint,
     /// Set once the call is open on the timeline.
     pub record: Option<Record>,
@@ -51,7 +53,8 @@ impl<'a> Case<'a> {
             judgement,
             id: state::new_id()?,
             unedited: None,
-            is_headless: false,
+            dialog: Dialog::Later,
+            modes: Vec::new(),
             checkpoint: Checkpoint::NotNeeded,
             record: None,
             secrets: OnceCell::new(),
@@ -76,10 +79,16 @@ impl<'a> Case<'a> {
             pairs: self.unedited.iter().cloned().chain([self.call.pairing_key()]).collect(),
             stage,
             parked: false,
+            request: None,
             message: None,
             at: Timestamp::now(),
             record: self.record.clone().filter(|record| record.id == self.id),
         }
+    }
+
+    /// The same for a call that the host's dialog is to ask about.
+    pub fn note_for_dialog(&self, stage: Stage) -> Note {
+        Note { request: Some(request::describe(self)), ..self.note(stage) }
     }
 
     /// Records the verdict.

@@ -7,7 +7,7 @@ use super::wait::{self, Manner};
 use super::{Run, checkpoints, wording};
 use crate::host::{Reply, Seat};
 use crate::model::record::Progress;
-use crate::model::{Call, Kind, Mode, Verdict};
+use crate::model::{Call, Dialog, Kind, Mode, Verdict};
 use crate::policy::Basis;
 use crate::state::audit::Outcome;
 use crate::state::config::OnTimeout;
@@ -47,7 +47,7 @@ pub(super) fn on_call(run: &Run, call: Call, seat: Seat) -> Result<Reply> {
 pub(super) fn allow(case: &mut Case) -> Result<Reply> {
     case.audit(Outcome::Allowed)?;
     let_run(case);
-    Ok(Reply::Allow { reason: wording::allowed(case), command: None, message: None })
+    Ok(Reply::Allow { reason: wording::allowed(case), command: None, mode: None, message: None })
 }
 
 pub(super) fn deny(case: &Case) -> Reply {
@@ -66,10 +66,11 @@ fn let_run(case: &mut Case) {
 
 fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
     let config = &case.run.config;
-    case.is_headless = matches!(seat, Seat::Away { .. });
     let window = config.window_for(case.call.kind());
     // A question or a plan has a dialog of its own.
     let has_dialog = case.call.kind() != Kind::Approval || case.run.host.can_ask();
+    let is_headless = matches!(seat, Seat::Away { .. });
+    case.dialog = if has_dialog && !is_headless { Dialog::Later } else { Dialog::Absent };
     let on_timeout = match config.on_timeout {
         _ if !has_dialog => OnTimeout::Deny,
         OnTimeout::Deny if case.call.kind() == Kind::Question => OnTimeout::Ask,
@@ -100,7 +101,7 @@ fn hold(mut case: Case, seat: Seat) -> Result<Reply> {
     if let Some(note) = deferred.filter(|note| note.pairs.first() == Some(&case.call.pairing_key())) {
         case.id = note.id;
     }
-    wait::for_decision(case, Manner { window: Some(window), on_timeout, prompted: false, mirrored: false })
+    wait::for_decision(case, Manner { window: Some(window), on_timeout, prompted: false })
 }
 
 fn leave_to_host(case: &mut Case, stage: Stage) -> Result<Reply> {
@@ -108,6 +109,6 @@ fn leave_to_host(case: &mut Case, stage: Stage) -> Result<Reply> {
     case.audit(Outcome::Held)?;
     // A Yes in the terminal runs the call at once, without a word to us.
     checkpoints::start(case, Progress::Waiting);
-    case.notes().write(&case.note(stage))?;
+    case.notes().write(&case.note_for_dialog(stage))?;
     Ok(if shown_anyway { Reply::Silent } else { Reply::Ask(wording::ask(case, None)) })
 }

@@ -8,7 +8,9 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use crate::checkpoint::Author;
-use crate::model::{Call, Grant, Kind, Mode, Origin, Part, Place, Project, Rule, Verdict};
+use crate::model::{
+    Action, Call, Grant, Kind, Mode, Origin, Part, Place, Project, Rule, ShellLanguage, Verdict,
+};
 use crate::policy::{Judgement, Policy, ProjectPolicy};
 use crate::state::config::{Config, WhenUndoable};
 use crate::state::{self, Paths, env_files, grants, tool_files};
@@ -90,6 +92,15 @@ impl<'a> Judge<'a> {
         if judgement.verdict == Verdict::Deny { Ok(judgement) } else { read.map(|()| judgement) }
     }
 
+    /// The verdict that a judged call would get with these rules after the user's own.
+    pub fn verdict_with(&self, added: Vec<Rule>, call: &Call, judgement: &Judgement) -> Verdict {
+        let rules = [self.config.rules.clone(), added].concat();
+        let (projects, _) = self.project_policies(&judgement.parts);
+        let grants = self.grants_for(&judgement.parts).unwrap_or_default();
+        let policy = Policy { rules: &rules, projects: &projects, ..self.policy(&grants) };
+        policy.judge(call, judgement.parts.clone()).verdict
+    }
+
     pub fn matches(&self, rule: &Rule, call: &Call) -> Result<bool> {
         Ok(self.policy(&[]).matches(rule, call, &self.parts(call)?))
     }
@@ -154,7 +165,9 @@ impl<'a> Judge<'a> {
 
     /// Questions and plans have none: they come before any policy.
     fn parts(&self, call: &Call) -> Result<Vec<Part>> {
-        call.command().map(shell::check_limits).transpose()?;
+        if let Action::Shell { command, language: ShellLanguage::Posix, .. } = &call.action {
+            shell::check_limits(command)?;
+        }
         Ok(if call.kind() == Kind::Approval { effects::of(call, &self.context) } else { Vec::new() })
     }
 

@@ -1,14 +1,15 @@
 //! What the host reports around calls: closes requests, takes checkpoints and clears grants.
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::checkpoints::{self, Boundary};
 use super::{Run, case};
 use crate::client::Client;
 use crate::host::Lifecycle;
-use crate::model::{Call, Ending, Origin, Scope};
+use crate::model::{Call, Ending, Origin, Scope, Trigger};
 use crate::state::notes::{self, Note, Notes, Stage};
-use crate::state::{grants, ledger, warnings};
+use crate::state::{audit, grants, ledger, sessions, warnings};
 
 /// Returns what the model should be told. `goes_on` says that the reported call is still running.
 pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle, goes_on: bool) -> Result<Vec<String>> {
@@ -24,17 +25,16 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle, goes_on: bo
             case::register(run, origin)?;
             notes::sweep(paths);
             ledger::sweep(paths);
+            sessions::sweep(paths);
             warnings::sweep(paths);
             checkpoints::between_turns(run, origin, Boundary::SessionStart);
             grants::sweep(paths)?;
         }
         Lifecycle::TurnStart(prompt) => {
-            let recorded = prompt
-                .filter(|_| run.config.reviewer.is_some())
-                .map(|prompt| ledger::append(paths, session, run.secrets_near(origin).mask(&prompt)));
+            let recorded = record_prompt(run, origin, prompt);
             checkpoints::between_turns(run, origin, Boundary::TurnStart);
             end_turns(origin.turn.as_ref())?;
-            recorded.transpose()?;
+            recorded?;
         }
         Lifecycle::TurnEnd => {
             checkpoints::between_turns(run, origin, Boundary::End);
@@ -75,6 +75,21 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle, goes_on: bo
     Ok(Vec::new())
 }
 
+/// Keeps the prompt as the session's task, and for the reviewer.
+fn record_prompt(run: &Run, origin: &Origin, prompt: Option<String>) -> Result<()> {
+    let (paths, config) = (&run.paths, &run.config);
+    let prompt = prompt.map(|prompt| run.secrets_near(origin).mask(&prompt));
+    let recorded = sessions::update(paths, &origin.session, |session| {
+        session.modes.extend(origin.mode.clone());
+        prompt.iter().for_each(|prompt| session.set_task(prompt));
+        session.task.take_if(|_| !config.keep_conversation);
+    });
+    match prompt.filter(|_| config.reviewer.is_some()) {
+        Some(prompt) => ledger::append(paths, &origin.session, prompt).and(recorded),
+        None => recorded,
+    }
+}
+
 fn is_about(note: &Note, call: &Call) -> bool {
     match (&note.call, &call.id) {
         (Some(noted), Some(id)) => noted == id,
@@ -94,8 +109,14 @@ fn close(run: &Run, notes: &Notes, note: &Note, ending: &Ending, goes_on: bool) 
     if let Some(record) = &note.record {
         checkpoints::after(run, record, ending, goes_on);
     }
-    if note.parked {
-        let _ = Client::start(&run.paths).map(|client| client.close(&note.id, ending));
+    let is_with_daemon =
+        note.parked && Client::start(&run.paths).is_ok_and(|client| client.close(&note.id, ending).is_ok());
+    // A call that the daemon never had takes the last step of its life here.
+    if let Some(mut request) = note.request.clone().filter(|_| !is_with_daemon) {
+        request.apply(Trigger::End(ending.clone()), Timestamp::now());
+        if request.state.decided().is_some() {
+            let _ = audit::append(&run.paths, &audit::Entry::of(&request));
+        }
     }
     notes.take(&note.id);
 }

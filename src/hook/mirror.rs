@@ -8,16 +8,23 @@ use jiff::Timestamp;
 use super::case::Case;
 use super::wait::{self, Manner};
 use super::{Run, checkpoints, gate};
-use crate::host::{Reply, Seat};
-use crate::model::{Call, Kind, Mode, Verdict, units};
+use crate::host::{Payload, Reply, Seat};
+use crate::model::{Call, Dialog, Kind, Mode, Verdict, units};
 use crate::policy::Basis;
 use crate::state::config::OnTimeout;
 use crate::state::notes::{Note, Stage};
+use crate::state::sessions;
 
 /// A prompt follows its call at once. An older note is about an earlier call with the same input.
 const FRESH: Duration = Duration::from_mins(1);
 
-pub(super) fn on_prompt(run: &Run, call: Call, seat: Seat, planning: bool) -> Result<Reply> {
+pub(super) fn on_prompt(
+    run: &Run,
+    payload: &Payload,
+    call: Call,
+    seat: Seat,
+    planning: bool,
+) -> Result<Reply> {
     let (config, kind) = (&run.config, call.kind());
     let window = config.window_for(kind);
     if (kind == Kind::Question && !config.questions)
@@ -36,6 +43,7 @@ pub(super) fn on_prompt(run: &Run, call: Call, seat: Seat, planning: bool) -> Re
             return Ok(Reply::Allow {
                 reason: "holdpoint: approved already".into(),
                 command: None,
+                mode: None,
                 message: None,
             });
         }
@@ -53,11 +61,17 @@ pub(super) fn on_prompt(run: &Run, call: Call, seat: Seat, planning: bool) -> Re
         Seat::Aside | Seat::Away { .. } if !case.is_watched() => return Ok(Reply::Silent),
         _ => Some(window),
     };
+    case.dialog = match seat {
+        Seat::Desk => Dialog::Open,
+        Seat::Aside | Seat::Unknown => Dialog::Later,
+        Seat::Away { .. } => Dialog::Absent,
+    };
+    if kind == Kind::Plan {
+        let seen = sessions::read(&run.paths, &case.call.origin.session).modes;
+        case.modes = run.host.modes_after_plan(payload, &seen);
+    }
     checkpoints::before(&mut case);
-    wait::for_decision(
-        case,
-        Manner { window, on_timeout: OnTimeout::Ask, prompted: true, mirrored: seat == Seat::Desk },
-    )
+    wait::for_decision(case, Manner { window, on_timeout: OnTimeout::Ask, prompted: true })
 }
 
 /// Finds what was noted before the call, and uses it up: each note answers one prompt.

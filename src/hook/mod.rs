@@ -15,6 +15,7 @@ mod mirror;
 mod parking;
 mod request;
 mod results;
+mod suggested_rule;
 mod wait;
 mod wording;
 
@@ -148,7 +149,7 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant, remarks: &Re
     match payload.decode()? {
         Occasion::Call(call, seat) => gate::on_call(&run(paths, config?), call, seat),
         Occasion::Prompt { call, seat, planning } => {
-            mirror::on_prompt(&run(paths, config?), call, seat, planning)
+            mirror::on_prompt(&run(paths, config?), payload, call, seat, planning)
         }
         // What is open must be closed even while the config is broken.
         Occasion::Lifecycle(origin, event) => {

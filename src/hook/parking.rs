@@ -11,7 +11,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use super::case::Case;
 use super::wording;
 use crate::client::{Client, Failure, PATIENCE};
-use crate::model::{Draft, Ending, Parked, Wait};
+use crate::model::{Dialog, Draft, Ending, Parked, Wait};
 use crate::state::notes::Notes;
 
 /// How long to keep trying while daemons come and go without taking the request.
@@ -26,7 +26,10 @@ pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Resul
     loop {
         let attempt = Client::start(&case.run.paths).and_then(|client| {
             let parked = client.park(draft)?;
-            ensure!(parked.request.session == draft.request.session, "the daemon returned another request");
+            ensure!(
+                parked.request.asked.session == draft.request.asked.session,
+                "the daemon returned another request"
+            );
             (failed_starts, first_failure) = (Vec::new(), None);
             if !parked.request.is_pending() {
                 return Ok(parked);
@@ -68,7 +71,7 @@ pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Resul
 
 /// The terminal may have answered, and the call have ended, before there was a request to close.
 fn close_if_over(client: &Client, notes: &Notes, draft: &Draft) -> Result<()> {
-    if draft.request.mirrored && !notes.has(&draft.request.id) {
+    if draft.request.asked.dialog == Dialog::Open && !notes.has(&draft.request.id) {
         client.close(&draft.request.id, &Ending::Unknown)?;
     }
     Ok(())

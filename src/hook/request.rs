@@ -5,9 +5,11 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::case::Case;
-use super::{checkpoints, diff, lost_lines};
-use crate::model::{Action, Draft, Kind, Request, Scope, Subject, Terms, Verdict, text};
+use super::{checkpoints, diff, lost_lines, suggested_rule};
+use crate::model::{Action, Asked, Draft, Kind, Request, Scope, Subject, Terms, Verdict, text};
 use crate::policy::{self, Basis, Finding};
+use crate::state::sessions;
+use crate::workspace::Repository;
 
 /// As much of a request as the audit log and the replies need.
 pub(super) fn describe(case: &Case) -> Request {
@@ -17,49 +19,60 @@ pub(super) fn describe(case: &Case) -> Request {
         Kind::Plan => "the agent has a plan".to_owned(),
         Kind::Approval => judgement.reason(),
     };
-    let mut request = Request {
-        id: case.id.clone(),
+    let project = case.judge.project.as_ref();
+    let mut asked = Asked {
         kind: call.kind(),
+        created_at: Timestamp::now(),
         host: call.origin.host.to_owned(),
         session: call.origin.session.clone(),
         agent: call.origin.agent.clone(),
-        project: case.judge.project.as_ref().map(|project| project.label()),
-        project_root: case.judge.project.as_ref().map(|project| project.root.clone()),
+        agent_name: call.origin.agent.as_ref().and(call.origin.agent_name.clone()),
+        project: project.map(|project| project.label()),
+        project_root: project.map(|project| project.root.clone()),
         cwd: call.origin.cwd.clone(),
+        dialog: case.dialog,
         tool: call.tool.clone(),
         summary: call.summary(),
+        command: call.command().map(str::to_owned),
         reason,
         effects: judgement.effects(),
-        created_at: Timestamp::now(),
-        ..Request::default()
+        ..Asked::default()
     };
-    request.title = title(case, &request);
-    request
+    asked.title = title(case, &asked);
+    Request { id: case.id.clone(), asked, ..Request::default() }
 }
 
 /// The whole request. `prompted` says that the host itself is asking about the call.
 pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
     let (call, judgement) = (&case.call, &case.judgement);
     let mut request = describe(case);
+    let asked = &mut request.asked;
     let stakes = judgement.stakes();
     let identity = (&call.origin.session, &call.tool, call.input.value());
-    request.digest =
+    asked.digest =
         text::sha256(format!("{:?}", (identity, &call.origin.cwd, stakes.keys().collect::<Vec<_>>())));
-    request.input = call.input.value().clone();
-    request.command = call.command().map(str::to_owned);
-    request.undo = checkpoints::undo(case);
+    asked.input = call.input.value().clone();
+    asked.description = call.description().map(|words| text::one_line(&case.secrets().mask(words), 300));
+    asked.branch =
+        call.origin.cwd.as_deref().and_then(Repository::containing).and_then(|found| found.branch());
+    asked.task = sessions::read(&case.run.paths, &call.origin.session)
+        .task
+        .filter(|_| case.run.config.keep_conversation);
+    asked.modes.clone_from(&case.modes);
+    asked.rule = suggested_rule::of(case).filter(|_| case.unedited.is_none());
+    asked.undo = checkpoints::undo(case);
     match &call.action {
-        Action::Ask(questions) => request.questions.clone_from(questions),
-        Action::Plan(plan) => request.plan = Some(plan.clone()),
+        Action::Ask(questions) => asked.questions.clone_from(questions),
+        Action::Plan(plan) => asked.plan = Some(plan.clone()),
         Action::Change(changes) => {
-            request.diffs = diff::of(changes, call.origin.cwd.as_deref(), case.secrets())
+            asked.diffs = diff::of(changes, call.origin.cwd.as_deref(), case.secrets())
         }
-        _ => request.lost_lines = lost_lines::of(case, &request.effects),
+        _ => asked.lost_lines = lost_lines::of(case, &asked.effects),
     }
     if judgement.verdict == Verdict::Hold {
-        request.held = judgement.deciding_parts();
-    } else if request.kind == Kind::Approval {
-        request.reason = "the agent's own permission settings ask".to_owned();
+        asked.held = judgement.deciding_parts();
+    } else if asked.kind == Kind::Approval {
+        asked.reason = "the agent's own permission settings ask".to_owned();
     }
 
     // A grant cannot stand for an edit, since the next call would be the agent's own again.
@@ -67,8 +80,8 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
         |everything| wanted(case, everything).filter(|_| case.unedited.is_none()).unwrap_or_default();
     let grants: Vec<Subject> =
         wanted(judgement.verdict != Verdict::Hold).iter().map(|subject| widen(case, subject)).collect();
-    request.scopes = if grants.is_empty() { vec![Scope::Once] } else { case.judge.place.scopes() };
-    request.covers = (!grants.is_empty())
+    asked.scopes = if grants.is_empty() { vec![Scope::Once] } else { case.judge.place.scopes() };
+    asked.covers = (!grants.is_empty())
         .then(|| grants.iter().map(Subject::to_string).collect::<Vec<_>>().join(", and "));
     let key = call.id.as_ref().map(|id| text::sha256(format!("{:?}", (identity, id))));
     let terms = Terms {
@@ -82,28 +95,28 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
     Draft { request, terms }
 }
 
-fn title(case: &Case, request: &Request) -> String {
+fn title(case: &Case, asked: &Asked) -> String {
     // Masked before it is cut, as half a secret would not be recognised later.
     let short = |text: &str| text::one_line(&case.secrets().mask(text), 80);
-    match (&case.call.action, request.effects.as_slice()) {
+    match (&case.call.action, asked.effects.as_slice()) {
         (Action::Ask(questions), _) => {
             let more = (questions.len() > 1).then(|| format!(" (and {} more)", questions.len() - 1));
             questions.iter().take(1).map(|first| first.question.clone()).chain(more).collect()
         }
-        (Action::Plan(_), _) => match short(&request.summary).trim_start_matches('#').trim() {
+        (Action::Plan(_), _) => match short(&asked.summary).trim_start_matches('#').trim() {
             "" | "Plan" => "Review a plan".to_owned(),
             heading => format!("Review a plan: {heading}"),
         },
         (_, [only]) => only.title.clone(),
         (_, [first, rest @ ..]) => format!("{} (and {} more)", first.title, rest.len()),
         (Action::Shell { .. }, []) => {
-            format!("Run {}", short(case.judgement.deciding_parts().first().unwrap_or(&request.summary)))
+            format!("Run {}", short(case.judgement.deciding_parts().first().unwrap_or(&asked.summary)))
         }
         (Action::Mcp { server, tool, .. }, []) => format!("Use {tool} of {server}"),
         (Action::Upload { .. } | Action::RemoveWorktree | Action::Internal | Action::Other, []) => {
-            format!("Use {}", request.tool)
+            format!("Use {}", asked.tool)
         }
-        (_, []) => format!("{} {}", request.tool, short(&request.summary)),
+        (_, []) => format!("{} {}", asked.tool, short(&asked.summary)),
     }
 }
 

@@ -1,18 +1,23 @@
 //! From a parked request to a reply: what each way of ending means for the call.
+//!
+//! An approval is not the end. The call is judged a second time, since a person may take hours and may have
+//! edited it. If more is then at stake, a new request takes the old one's place, and if a rule denies it, it is
+//! denied.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 
 use super::case::{self, Case};
 use super::checkpoints::{self, Checkpoint};
 use super::{gate, parking, request, wording};
-use crate::client::PATIENCE;
+use crate::client::{Client, PATIENCE};
 use crate::host::{self, Reply};
 use crate::model::record::Progress;
 use crate::model::{
-    BY_GRANT, BY_TERMINAL, Decision, Draft, Ending, Kind, Parked, Request, Status, Verdict, Wait,
+    Decided, Decider, Decision, Dialog, Draft, Ending, Kind, Lapse, Parked, Request, Stakes, State, Verdict,
+    Wait,
 };
 use crate::state;
 use crate::state::audit::Outcome;
@@ -26,9 +31,10 @@ pub(super) struct Manner {
     pub on_timeout: OnTimeout,
     /// The host itself is asking, so `allow` stands for the whole call.
     pub prompted: bool,
-    /// And its dialog is up meanwhile.
-    pub mirrored: bool,
 }
+
+/// The id of the request that a new one replaces, and how the new one differs.
+type Replaced = (String, String);
 
 pub(super) fn for_decision(mut case: Case, manner: Manner) -> Result<Reply> {
     case::register(case.run, &case.call.origin)?;
@@ -36,149 +42,180 @@ pub(super) fn for_decision(mut case: Case, manner: Manner) -> Result<Reply> {
     let reply = decide(&mut case, manner);
     if reply.is_err() {
         // The fallback puts the call before a person, who may say yes.
-        let _ = leave_to_dialog(&mut case);
+        let _ = leave_to_dialog(&mut case, None);
     }
     reply
 }
 
 fn decide(case: &mut Case, manner: Manner) -> Result<Reply> {
     let original = case.call.command().map(str::to_owned);
-    let mut replaces = None;
+    let mut replaced = None;
     loop {
-        let (draft, wait) = prepare(case, manner, replaces.take())?;
+        let (draft, wait) = prepare(case, manner, replaced.take())?;
         let Parked { request, shown } = parking::until_decided(case, &draft, wait)?;
-        let by_terminal = request.decided_by.as_deref() == Some(BY_TERMINAL);
-        let (edit, note) = match (request.status, &request.decision) {
-            (Status::Approved, Some(Decision::Approve { command, note, .. })) if !by_terminal => {
-                (command, note)
-            }
-            _ => return unapproved(case, manner, &request, wait.time),
+        let approval = request.state.decided().filter(|decided| decided.by != Decider::Terminal);
+        let Some(Decided { decision: Decision::Approve { command: edit, mode, note, .. }, by, .. }) =
+            approval
+        else {
+            return unapproved(case, manner, &request, wait.time);
         };
         // A resumed call may find that its request is an earlier edit's.
-        let command = edit.as_ref().or(request.command.as_ref());
+        let command = edit.as_ref().or(request.asked.command.as_ref());
         if let Some(command) = command.filter(|command| case.call.command() != Some(command)) {
             case.unedited.get_or_insert_with(|| case.call.pairing_key());
             case.call = host::with_command(&case.call, command);
         }
 
-        let by_grant = request.decided_by.as_deref() == Some(BY_GRANT);
-        let judge = &case.judge;
+        let (judge, by_grant) = (&case.judge, *by == Decider::Grant);
         case.judgement =
             if by_grant { judge.judge(&case.call) } else { judge.judge_without_grants(&case.call) }?;
         let stakes = case.judgement.stakes();
         let more = stakes.beyond(&shown);
         match case.judgement.verdict {
-            Verdict::Deny => {
-                case.notes().take(&case.id);
-                case.id = state::new_id()?;
-                return Ok(gate::deny(case));
-            }
+            Verdict::Deny => return overrule(case),
             Verdict::Hold if by_grant || !more.is_empty() => {
-                replaces = Some((request.id.clone(), wording::changed(&more, edit.is_some())));
+                replaced = Some((request.id.clone(), wording::changed(&more, edit.is_some())));
                 case.notes().take(&case.id);
                 case.id = state::new_id()?;
                 checkpoints::retake(case);
             }
             verdict => {
-                let command = case
-                    .call
-                    .command()
-                    .map(str::to_owned)
-                    .filter(|_| case.call.command() != original.as_deref());
+                let command = case.call.command().map(str::to_owned);
+                let command = command.filter(|command| original.as_ref() != Some(command));
                 let message = wording::to_model(command.as_deref(), note.as_deref());
-                start_as_promised(case, &request)?;
-                super::jail::issue_ticket(case)?;
-                // An answer to a prompt has no room for a message, so that waits for the call's end.
-                let stage =
-                    if manner.prompted || by_grant { Stage::Running } else { Stage::Approved(stakes) };
-                let later = message.clone().filter(|_| manner.prompted || case.run.host.tells_afterwards());
-                case.notes().write(&Note { parked: true, message: later, ..case.note(stage) })?;
+                start(case, &request, manner, (!by_grant).then_some(stakes), message.clone())?;
                 if by_grant && verdict == Verdict::Pass {
                     return Ok(Reply::Silent);
                 }
-                return Ok(Reply::Allow { reason: wording::approved(&request), command, message });
+                let (reason, mode) = (wording::approved(&request.id, by), mode.clone());
+                return Ok(Reply::Allow { reason, command, mode, message });
             }
         }
     }
 }
 
-/// Drafts the request, and leaves the traces that must be there before anyone can decide it.
-fn prepare(case: &mut Case, manner: Manner, replaces: Option<(String, String)>) -> Result<(Draft, Wait)> {
+/// Drafts the request, and writes what must be on disk before anyone can decide it.
+fn prepare(case: &mut Case, manner: Manner, replaced: Option<Replaced>) -> Result<(Draft, Wait)> {
     let left = case.run.deadline.saturating_duration_since(Instant::now());
     // The daemon needs some of it to record the end of the wait, and to say so.
     let left = left - PATIENCE.min(left / 3);
     let time = manner.window.map_or(left, |window| window.min(left));
-    if manner.mirrored {
+    if case.dialog == Dialog::Open {
         checkpoints::start(case, Progress::Waiting);
     }
     let mut draft = request::draft(case, manner.prompted);
     // A hook may wait for hours, and needs no store meanwhile.
     case.checkpoint = Checkpoint::NotNeeded;
-    draft.request.mirrored = manner.mirrored;
     draft.request.expires_at = manner.window.and_then(|_| Timestamp::now().checked_add(time).ok());
-    (draft.request.supersedes, draft.request.changed) = replaces.unzip();
+    (draft.request.asked.supersedes, draft.request.asked.changed) = replaced.unzip();
     case.audit_as(&draft.request, Outcome::Held)?;
-    if manner.mirrored {
+    if case.dialog == Dialog::Open {
         case.notes().write(&Note { parked: true, ..case.note(Stage::Running) })?;
     }
     Ok((draft, Wait { time, defer: manner.on_timeout == OnTimeout::Defer }))
 }
 
-/// A yes to something that could be undone is no yes to something that cannot.
-fn start_as_promised(case: &mut Case, request: &Request) -> Result<()> {
+/// Gets an approved call ready to run. `approved` is what a person agreed to lose.
+fn start(
+    case: &mut Case,
+    request: &Request,
+    manner: Manner,
+    approved: Option<Stakes>,
+    message: Option<String>,
+) -> Result<()> {
     checkpoints::retake(case);
     checkpoints::start(case, Progress::Running);
-    let was_promised = request.undo.as_ref().is_some_and(|undo| undo.possible) && case.unedited.is_none();
-    match checkpoints::undo(case)
-        .filter(|undo| !undo.possible && was_promised && !case.judgement.doomed().is_empty())
-    {
-        Some(undo) => bail!("it was approved as something that can be undone, but {}", undo.detail),
-        None => Ok(()),
+    // A yes to something that could be undone is no yes to something that cannot.
+    let was_promised =
+        request.asked.undo.as_ref().is_some_and(|undo| undo.possible) && case.unedited.is_none();
+    let is_broken = was_promised && !case.judgement.doomed().is_empty();
+    if let Some(undo) = checkpoints::undo(case).filter(|undo| !undo.possible && is_broken) {
+        bail!("it was approved as something that can be undone, but {}", undo.detail);
+    }
+    super::jail::issue_ticket(case)?;
+    let stage = approved.filter(|_| !manner.prompted).map_or(Stage::Running, Stage::Approved);
+    // An answer to a prompt has no room for a message, so that waits for the call's end.
+    let message = message.filter(|_| manner.prompted || case.run.host.tells_afterwards());
+    case.notes().write(&Note { parked: true, message, ..case.note(stage) })
+}
+
+/// Denies a call that was approved, and has its request say so.
+fn overrule(case: &mut Case) -> Result<Reply> {
+    // The call is denied whether or not the daemon hears of it.
+    let _ = Client::start(&case.run.paths).map(|client| client.overrule(&case.id, &wording::overruled(case)));
+    forget_unless_racing(case);
+    case.id = state::new_id()?;
+    Ok(gate::deny(case))
+}
+
+fn unapproved(case: &mut Case, manner: Manner, request: &Request, waited: Duration) -> Result<Reply> {
+    let asked = &request.asked;
+    let reply = match &request.state {
+        State::Decided { decided: Decided { by: Decider::Terminal, .. }, .. } if manner.prompted => {
+            return Ok(Reply::Silent);
+        }
+        State::Decided { decided: Decided { decision: Decision::Answer { answers }, by, .. }, .. }
+            if *by != Decider::Terminal =>
+        {
+            let answers_all = asked.kind == Kind::Question && answers.len() == asked.questions.len();
+            ensure!(answers_all, "the daemon's answers do not fit the questions");
+            Reply::Answer(answers.clone())
+        }
+        State::Decided { decided: Decided { decision: Decision::Deny { reason }, by, .. }, .. } => {
+            Reply::Deny(wording::denied(asked.kind, by, reason.as_deref()))
+        }
+        State::Deferred if manner.on_timeout == OnTimeout::Defer => {
+            case.notes().write(&Note { parked: true, ..case.note(Stage::Deferred) })?;
+            return Ok(Reply::Defer);
+        }
+        State::Waiting | State::Deferred | State::Lapsed { why: Lapse::Expired, .. }
+            if manner.on_timeout == OnTimeout::Deny =>
+        {
+            Reply::Deny(wording::denied_by_timeout(case, waited))
+        }
+        _ => return hand_back(case, request, waited),
+    };
+    forget_unless_racing(case);
+    Ok(reply)
+}
+
+/// Leaves the call to the host's dialog. What the person typed reaches the model when the call ends.
+fn hand_back(case: &mut Case, request: &Request, waited: Duration) -> Result<Reply> {
+    let message = match request.state.decided().map(|decided| &decided.decision) {
+        Some(Decision::Release { note: Some(note) }) => Some(wording::note_with_hand_back(note)),
+        _ => None,
+    };
+    let why = wording::undecided(request, waited);
+    match case.dialog {
+        // Without its note, the call has ended already.
+        Dialog::Open if message.is_none() || !case.notes().has(&case.id) => Ok(Reply::Silent),
+        Dialog::Open => {
+            case.notes().write(&Note { parked: true, message, ..case.note(Stage::Running) })?;
+            Ok(Reply::Silent)
+        }
+        Dialog::Later => {
+            leave_to_dialog(case, message)?;
+            Ok(Reply::Ask(wording::ask(case, Some(&why))))
+        }
+        Dialog::Absent => {
+            leave_to_dialog(case, None)?;
+            let why = message.into_iter().fold(why, |why, message| format!("{why}. {message}"));
+            Ok(Reply::Ask(wording::ask(case, Some(&why))))
+        }
     }
 }
 
 /// The host is to ask a person, who may say yes.
-fn leave_to_dialog(case: &mut Case) -> Result<()> {
+fn leave_to_dialog(case: &mut Case, message: Option<String>) -> Result<()> {
     checkpoints::retake(case);
     checkpoints::start(case, Progress::Waiting);
-    case.notes().write(&Note { parked: true, ..case.note(Stage::Waited) })
+    case.notes().write(&Note { parked: true, message, ..case.note_for_dialog(Stage::Waited) })
 }
 
-fn unapproved(case: &mut Case, manner: Manner, request: &Request, waited: Duration) -> Result<Reply> {
-    let by_terminal = request.decided_by.as_deref() == Some(BY_TERMINAL);
-    let timed_out = matches!(request.status, Status::Pending | Status::Expired);
-    let reply = match (request.status, &request.decision) {
-        _ if by_terminal && manner.prompted => return Ok(Reply::Silent),
-        (Status::Answered, Some(Decision::Answer { answers })) if !by_terminal => {
-            let answers_all = request.kind == Kind::Question && answers.len() == request.questions.len();
-            if !answers_all {
-                bail!("the daemon's answers do not fit the questions");
-            }
-            Reply::Answer(answers.clone())
-        }
-        (Status::Denied, Some(Decision::Deny { reason })) => {
-            Reply::Deny(wording::denied(request, reason.as_deref()))
-        }
-        (Status::Pending, _) if request.deferred && manner.on_timeout == OnTimeout::Defer => {
-            return case
-                .notes()
-                .write(&Note { parked: true, ..case.note(Stage::Deferred) })
-                .map(|()| Reply::Defer);
-        }
-        _ if timed_out && manner.on_timeout == OnTimeout::Deny => {
-            Reply::Deny(wording::denied_by_timeout(case, waited))
-        }
-        _ if manner.mirrored => return Ok(Reply::Silent),
-        _ => {
-            leave_to_dialog(case)?;
-            let why = wording::undecided(request, waited);
-            return Ok(Reply::Ask(wording::ask(case, Some(&why))));
-        }
-    };
-    // The mirror's note stays until the host says which answer came first.
-    if !manner.mirrored {
+/// The call will not run. But while a dialog is up, its note stays until the host says which answer came first.
+fn forget_unless_racing(case: &Case) {
+    if case.dialog != Dialog::Open {
         case.notes().take(&case.id);
         case.record.iter().for_each(|record| checkpoints::after(case.run, record, &Ending::Refused, false));
     }
-    Ok(reply)
 }

@@ -6,13 +6,13 @@ use std::time::Duration;
 use super::case::Case;
 use super::{checkpoints, request};
 use crate::host::reasons::{self, NO_DETOUR};
-use crate::model::{BY_REVIEWER, Kind, Request, Status, Undo, text, units};
+use crate::model::{Decider, Dialog, Kind, Request, Status, Undo, text, units};
 
 const MOST_LINES: usize = 6;
 
 /// A line for each thing at stake, then the reason.
 fn stakes(case: &Case) -> String {
-    let request = request::describe(case);
+    let request = request::describe(case).asked;
     let mut lines: Vec<String> =
         request.effects.iter().take(MOST_LINES).map(|effect| effect.to_string()).collect();
     if request.effects.len() > MOST_LINES {
@@ -34,9 +34,9 @@ pub(super) fn ask(case: &Case, why: Option<&str>) -> String {
     let asked = format!("{lead}\n{}", stakes(case));
     let has_stakes = !case.judgement.doomed().is_empty();
     match has_stakes.then(|| checkpoints::undo(case)).flatten() {
-        _ if case.is_headless && case.call.kind() == Kind::Approval => reasons::unasked(&asked),
         // The reply becomes a deny, and a call that does not run has nothing to undo.
         _ if !case.run.host.can_ask() => asked,
+        _ if case.dialog == Dialog::Absent && case.call.kind() == Kind::Approval => reasons::unasked(&asked),
         Some(Undo { possible: true, detail }) => {
             format!("{asked}\n`holdpoint undo {}` would take it back: {detail}.", case.id)
         }
@@ -48,12 +48,12 @@ pub(super) fn ask(case: &Case, why: Option<&str>) -> String {
 }
 
 pub(super) fn undecided(request: &Request, waited: Duration) -> String {
-    match request.status {
+    match request.state.status() {
         Status::Released => "the user handed this back to the terminal".to_owned(),
         Status::Pending | Status::Expired => {
             format!("timed out, as nobody decided within {}", units::show_time(waited))
         }
-        _ => format!("the request was {}", request.standing()),
+        status => format!("the request was {status}"),
     }
 }
 
@@ -61,12 +61,22 @@ pub(super) fn allowed(case: &Case) -> String {
     format!("holdpoint: allowed by {}", text::one_line(&case.judgement.reason(), 400))
 }
 
-pub(super) fn approved(request: &Request) -> String {
-    format!(
-        "holdpoint: request {} approved by {}",
-        request.id,
-        request.decided_by.as_deref().unwrap_or("the user")
-    )
+pub(super) fn approved(id: &str, by: &Decider) -> String {
+    format!("holdpoint: request {id} approved by {by}")
+}
+
+/// Why a call that was approved is denied after all.
+pub(super) fn overruled(case: &Case) -> String {
+    let request = request::describe(case).asked;
+    let what = match request.command.filter(|_| case.unedited.is_some()) {
+        Some(edited) => format!("the edited command `{edited}`"),
+        None => "the call, as things now stand,".to_owned(),
+    };
+    format!("{what} is not allowed: {} ({})", request.title, request.reason)
+}
+
+pub(super) fn note_with_hand_back(note: &str) -> String {
+    format!("The user left a note about this call: {note}")
 }
 
 /// The host does not tell the model that its command was replaced.
@@ -77,14 +87,14 @@ pub(super) fn to_model(edited: Option<&str>, note: Option<&str>) -> Option<Strin
     [edited, note].into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"))
 }
 
-pub(super) fn denied(request: &Request, reason: Option<&str>) -> String {
-    if request.decided_by.as_deref() == Some(BY_REVIEWER) {
+pub(super) fn denied(kind: Kind, by: &Decider, reason: Option<&str>) -> String {
+    if *by == Decider::Reviewer {
         let reason = reason.unwrap_or_default();
         return format!(
             "The model that reviews calls for the user denied this one: {reason}\n{NO_DETOUR} If it is needed, tell the user."
         );
     }
-    let (what, next) = match request.kind {
+    let (what, next) = match kind {
         Kind::Approval => ("denied this call", NO_DETOUR),
         Kind::Question => ("declined to answer", "Do not ask the same again."),
         Kind::Plan => ("rejected this plan", "Revise the plan before you act on it."),
@@ -121,11 +131,11 @@ pub(super) fn changed(more: &[&str], edited: bool) -> String {
 /// For a person who has piped in a payload by hand.
 pub(super) fn how_to_answer(request: &Request, time: Duration) -> String {
     let id = &request.id;
-    let commands = match request.kind {
+    let commands = match request.asked.kind {
         Kind::Question => format!("holdpoint answer {id}"),
         Kind::Approval | Kind::Plan => format!("holdpoint approve {id}\n  holdpoint deny {id} --reason TEXT"),
     };
-    let (title, time) = (text::one_line(&request.title, 200), units::show_time(time));
+    let (title, time) = (text::one_line(&request.asked.title, 200), units::show_time(time));
     format!(
         "holdpoint: waiting up to {time} on request {id}: {title}\nIn another terminal:\n  holdpoint show {id}\n  {commands}"
     )

@@ -17,6 +17,8 @@ pub fn origin(host: &'static str, json: &Json) -> Result<Origin> {
         host,
         session: json.optional("session_id")?.unwrap_or_default(),
         agent: json.optional("agent_id")?,
+        agent_name: json["agent_type"].as_str().filter(|name| !name.is_empty()).map(str::to_owned),
+        mode: json["permission_mode"].as_str().map(str::to_owned),
         cwd: json.optional_path("cwd")?,
         ..Origin::default()
     })

@@ -11,6 +11,7 @@ pub mod reasons;
 mod remarks;
 mod shell;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -21,7 +22,7 @@ use remarks::ContextField;
 pub use remarks::Remarks;
 pub use shell::{Output, Shell};
 
-use crate::model::{Action, Answer, Call, Ending, Json, Origin, Setup};
+use crate::model::{Action, Answer, Call, Ending, Json, NextMode, Origin, Setup};
 
 /// In the order in which they are asked whether a payload is theirs.
 const HOSTS: &[&dyn Host] = &[
@@ -70,6 +71,12 @@ pub trait Host: Sync {
     /// Whether a message for the model must wait for `Reply::Tell`, as an `allow` has no room for one.
     fn tells_afterwards(&self) -> bool {
         false
+    }
+
+    /// The modes that the approval of a plan can choose in this event, the terminal's own choice first.
+    /// `seen` are those that the session has been in.
+    fn modes_after_plan(&self, _payload: &Payload, _seen: &BTreeSet<String>) -> Vec<NextMode> {
+        Vec::new()
     }
 
     /// How to know this session's processes, if the hook is really running under the host.
@@ -159,6 +166,8 @@ pub enum Reply {
         reason: String,
         /// Runs in place of the agent's command.
         command: Option<String>,
+        /// The host's permission mode from now on.
+        mode: Option<String>,
         /// For the model.
         message: Option<String>,
     },

@@ -24,6 +24,10 @@ pub struct Origin {
     pub session: String,
     /// Set inside a subagent.
     pub agent: Option<String>,
+    /// The subagent's name, such as "Explore".
+    pub agent_name: Option<String>,
+    /// The host's permission mode.
+    pub mode: Option<String>,
     pub turn: Option<String>,
     pub cwd: Option<PathBuf>,
     /// The folder that the agent was started in, where the host says.
@@ -90,6 +94,13 @@ impl Call {
             Action::Shell { command, .. } => Some(command),
             _ => None,
         }
+    }
+
+    /// The agent's own words for the call. The hosts' tools agree on the field; an MCP tool's may mean anything.
+    pub fn description(&self) -> Option<&str> {
+        let is_own = !matches!(self.action, Action::Mcp { .. });
+        let words = ["description", "justification", "instruction"].map(|key| self.input[key].as_str());
+        words.into_iter().flatten().find(|words| is_own && !words.trim().is_empty())
     }
 
     pub fn kind(&self) -> Kind {

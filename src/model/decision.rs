@@ -1,11 +1,10 @@
-//! What a person says of a request, and what the host then reports.
+//! What a person says of a request: the form in which it arrives, and the decision once it is checked.
 
 use anyhow::{Result, bail, ensure};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Answer, BY_TERMINAL, Delivery, Grant, Kind, Request, Scope, Status, check_answers, units};
+use super::{Answer, Asked, Grant, Kind, Scope, Status, check_answers, units};
 
 /// A decision as it arrives: the body of `POST /v1/requests/{id}/decision`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,6 +18,9 @@ pub struct DecisionForm {
     #[serde(rename = "for")]
     pub lasts: Option<Value>,
     pub command: Option<String>,
+    /// For a plan: the host's next permission mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mode: Option<String>,
     pub note: Option<String>,
     pub reason: Option<String>,
     pub answers: Option<Value>,
@@ -46,6 +48,9 @@ pub enum Decision {
         lasts: Option<u64>,
         /// Runs in place of the agent's command.
         command: Option<String>,
+        /// The host's permission mode from now on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        mode: Option<String>,
         note: Option<String>,
     },
     Deny {
@@ -54,38 +59,59 @@ pub enum Decision {
     Answer {
         answers: Vec<Answer>,
     },
-    Release,
+    Release {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
 }
 
 impl Decision {
-    pub const APPROVE_ONCE: Self =
-        Self::Approve { scope: Scope::Once, lasts: None, command: None, note: None };
+    pub const fn approve_once(command: Option<String>) -> Self {
+        Self::Approve { scope: Scope::Once, lasts: None, command, mode: None, note: None }
+    }
 
     pub const fn status(&self) -> Status {
         match self {
             Self::Approve { .. } => Status::Approved,
             Self::Deny { .. } => Status::Denied,
             Self::Answer { .. } => Status::Answered,
-            Self::Release => Status::Released,
+            Self::Release { .. } => Status::Released,
         }
     }
 
-    /// What the person said beyond yes or no.
-    pub fn words(&self) -> Option<String> {
-        match self {
-            Self::Approve { scope, command, note, .. } => {
-                let scope = (*scope != Scope::Once).then(|| format!("scope {scope}"));
-                let edit = command.as_ref().map(|command| format!("edited to: {command}"));
-                let said: Vec<String> = [scope, edit, note.clone()].into_iter().flatten().collect();
-                (!said.is_empty()).then(|| said.join("; "))
-            }
-            Self::Deny { reason } => reason.clone(),
-            Self::Answer { answers } => {
-                Some(answers.iter().map(Answer::summary).collect::<Vec<_>>().join("; "))
-            }
-            Self::Release => None,
+    /// Whether the host did as this decision says, if it did as `other` says.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Approve { command: edit @ Some(_), .. }, Self::Approve { command, .. }) => edit == command,
+            (Self::Answer { .. }, Self::Answer { .. }) => self.typed() == other.typed(),
+            _ => self.status() == other.status(),
         }
     }
+
+    /// The person's reason, note, edit or answers.
+    pub fn typed(&self) -> Option<String> {
+        match self {
+            Self::Approve { command, note, .. } => {
+                joined([command.as_ref().map(|command| format!("edited to: {command}")), note.clone()])
+            }
+            Self::Deny { reason: words } | Self::Release { note: words } => words.clone(),
+            Self::Answer { answers } => joined(answers.iter().map(|answer| Some(answer.summary()))),
+        }
+    }
+
+    /// That, and what the person chose beyond yes or no, for the log.
+    pub fn words(&self) -> Option<String> {
+        let chosen = match self {
+            Self::Approve { mode: Some(mode), .. } => Some(format!("mode {mode}")),
+            Self::Approve { scope, .. } if *scope != Scope::Once => Some(format!("scope {scope}")),
+            _ => None,
+        };
+        joined([chosen, self.typed()])
+    }
+}
+
+fn joined(parts: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    parts.into_iter().flatten().reduce(|first, next| format!("{first}; {next}"))
 }
 
 impl DecisionForm {
@@ -96,6 +122,7 @@ impl DecisionForm {
             scope: None,
             lasts: None,
             command: None,
+            mode: None,
             note: None,
             reason: None,
             answers: None,
@@ -103,10 +130,10 @@ impl DecisionForm {
     }
 
     /// Checks that this is something one can say of `request`.
-    pub fn check(self, request: &Request) -> Result<Decision> {
+    pub fn check(self, request: &Asked) -> Result<Decision> {
         self.check_fields()?;
         match (self.decision, request.kind) {
-            (Verb::Release, _) => Ok(Decision::Release),
+            (Verb::Release, _) => Ok(Decision::Release { note: said(self.note) }),
             (Verb::Deny, _) => Ok(Decision::Deny { reason: said(self.reason) }),
             (Verb::Answer, Kind::Question) => {
                 let given = self.answers.unwrap_or(Value::Null);
@@ -114,7 +141,10 @@ impl DecisionForm {
             }
             (Verb::Answer, kind) => bail!("this {kind} has no questions to answer; approve or deny it"),
             // A question has no yes, so approving it hands it back.
-            (Verb::Approve, Kind::Question) => self.approval(request).map(|_| Decision::Release),
+            (Verb::Approve, Kind::Question) => {
+                let note = said(self.note.clone());
+                self.approval(request).map(|_| Decision::Release { note })
+            }
             (Verb::Approve, _) => self.approval(request),
         }
     }
@@ -125,7 +155,8 @@ impl DecisionForm {
             ("scope", self.scope.is_some_and(|scope| scope != Scope::Once), Verb::Approve),
             ("for", self.lasts.is_some(), Verb::Approve),
             ("command", self.command.is_some(), Verb::Approve),
-            ("note", said(self.note.clone()).is_some(), Verb::Approve),
+            ("mode", self.mode.is_some(), Verb::Approve),
+            ("note", said(self.note.clone()).is_some() && self.decision != Verb::Release, Verb::Approve),
             ("reason", said(self.reason.clone()).is_some(), Verb::Deny),
             ("answers", self.answers.is_some(), Verb::Answer),
         ] {
@@ -134,7 +165,7 @@ impl DecisionForm {
         Ok(())
     }
 
-    fn approval(self, request: &Request) -> Result<Decision> {
+    fn approval(self, request: &Asked) -> Result<Decision> {
         let lasts = self.lasts.map(|time| units::parse_time(&units::spelling(time))).transpose()?;
         let scope = self.scope.unwrap_or(if lasts.is_some() { Scope::Project } else { Scope::Once });
         if !request.scopes.contains(&scope) {
@@ -164,76 +195,25 @@ impl DecisionForm {
             scope,
             lasts: lasts.map(|time| time.as_secs()),
             command,
+            mode: next_mode(self.mode, request)?,
             note: said(self.note),
         })
     }
 }
 
+fn next_mode(chosen: Option<String>, request: &Asked) -> Result<Option<String>> {
+    let offered: Vec<&str> = request.modes.iter().map(|next| next.mode.as_str()).collect();
+    let Some(mode) = chosen else { return Ok(offered.first().map(|mode| (*mode).to_owned())) };
+    ensure!(request.kind == Kind::Plan, "`mode` goes only with a plan");
+    ensure!(!offered.is_empty(), "this agent takes no mode with a plan's approval; approve it without one");
+    ensure!(
+        offered.contains(&mode.as_str()),
+        "this session cannot go on in the mode {mode:?}; choose from {}",
+        offered.join(", ")
+    );
+    Ok(Some(mode))
+}
+
 fn said(text: Option<String>) -> Option<String> {
     text.filter(|text| !text.trim().is_empty())
-}
-
-/// What the host reports of a call once it is over.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "ending", rename_all = "lowercase")]
-pub enum Ending {
-    /// With the command or the answers that it ran with.
-    Ran {
-        command: Option<String>,
-        answers: Vec<Answer>,
-    },
-    Refused,
-    /// The turn or the session was cut short, before or while the call ran.
-    Unknown,
-}
-
-impl Request {
-    /// Whether it stands approved with a scope that is remembered.
-    pub fn grants(&self) -> bool {
-        self.status == Status::Approved
-            && matches!(self.decision, Some(Decision::Approve { scope, .. }) if scope != Scope::Once)
-    }
-
-    pub fn settle(&mut self, decision: Decision, by: &str, now: Timestamp) {
-        let races = self.mirrored && by != BY_TERMINAL && decision != Decision::Release;
-        self.delivery = races.then_some(Delivery::Sent);
-        self.status = decision.status();
-        self.decision = Some(decision);
-        self.decided_by = Some(by.to_owned());
-        self.decided_at = Some(now);
-    }
-
-    /// Ends the request without anyone's decision.
-    pub fn lapse(&mut self, status: Status, now: Timestamp) {
-        self.status = status;
-        self.delivery = None;
-        self.decided_at.get_or_insert(now);
-    }
-
-    /// Makes the record say what really happened.
-    pub fn close(&mut self, ending: Ending, now: Timestamp) {
-        let sent = self.delivery == Some(Delivery::Sent);
-        let (happened, agrees) = match ending {
-            Ending::Unknown if self.is_pending() => return self.lapse(Status::Withdrawn, now),
-            Ending::Unknown => return,
-            Ending::Refused => (Decision::Deny { reason: None }, self.status == Status::Denied),
-            Ending::Ran { answers, .. } if self.kind == Kind::Question => {
-                let happened = Decision::Answer { answers };
-                let agrees = self.decision.as_ref().and_then(Decision::words) == happened.words();
-                (happened, agrees && self.status == Status::Answered)
-            }
-            Ending::Ran { command: ran, .. } => {
-                let agrees = matches!(&self.decision,
-                    Some(Decision::Approve { command, .. }) if command.is_none() || *command == ran);
-                (Decision::APPROVE_ONCE, agrees)
-            }
-        };
-        self.ran = Some(happened.status() != Status::Denied);
-        if sent && agrees {
-            self.delivery = Some(Delivery::Confirmed);
-        } else if sent || self.is_pending() || (self.mirrored && self.status == Status::Withdrawn) {
-            self.settle(happened, BY_TERMINAL, now);
-            self.delivery = sent.then_some(Delivery::Overtaken);
-        }
-    }
 }

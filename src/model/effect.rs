@@ -148,6 +148,14 @@ impl Effect {
         Self { title: format!("{} ({origin})", self.title), origin: Some(origin), ..self }
     }
 
+    /// What its title leaves out: "src/main.rs, 12 changed lines".
+    pub fn particulars(&self) -> String {
+        let target = Some(&self.target)
+            .filter(|target| !self.title.contains(*target) && !self.detail.contains(*target));
+        let more = target.into_iter().chain([&self.detail]).filter(|text| !text.is_empty());
+        more.map(String::as_str).collect::<Vec<_>>().join(", ")
+    }
+
     /// Whether a checkpoint of what it lists would take it all back.
     pub fn is_reversible(&self) -> bool {
         !self.loses_more && (!self.loses.is_empty() || !self.strands.is_empty())
@@ -157,18 +165,11 @@ impl Effect {
 impl fmt::Display for Effect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.title)?;
-        let target = Some(&self.target)
-            .filter(|target| !self.title.contains(*target) && !self.detail.contains(*target));
-        let more: Vec<&str> = target
-            .into_iter()
-            .chain([&self.detail])
-            .map(String::as_str)
-            .filter(|text| !text.is_empty())
-            .collect();
+        let more = self.particulars();
         match self.origin {
             _ if more.is_empty() => Ok(()),
-            Some(_) => write!(f, ": {}", more.join(", ")),
-            None => write!(f, " ({})", more.join(", ")),
+            Some(_) => write!(f, ": {more}"),
+            None => write!(f, " ({more})"),
         }
     }
 }

@@ -45,7 +45,7 @@ pub use authorship::Authorship;
 pub use authorship::NoAuthorship;
 pub use call::{Action, Call, Origin, ShellLanguage};
 pub use change::{Change, Edit, Hunk};
-pub use decision::{Decision, DecisionForm, Ending, Verb};
+pub use decision::{Decision, DecisionForm, Verb};
 pub use doomed::{Doomed, Ref, Tip};
 pub use draft::{Draft, Parked, Terms, Wait};
 pub use effect::{Effect, EffectId, Opening};
@@ -57,8 +57,13 @@ pub use part::Part;
 pub use project::Project;
 pub use question::{Answer, Choice, Question, check_answers, check_questions};
 pub use raw_path::RawPath;
-pub use request::{BY_GRANT, BY_TERMINAL, Delivery, Diff, Kind, LostFile, LostLines, Request, Status, Undo};
-pub use review::{BY_REVIEWER, Opinion, Review};
+#[cfg(test)]
+pub use request::trials;
+pub use request::{
+    Asked, Decided, Decider, Delivery, Dialog, Diff, Ending, Kind, Lapse, LostFile, LostLines, NextMode,
+    Request, State, Status, Trigger, Undo, View, view,
+};
+pub use review::{Opinion, Review};
 pub use rule::{EffectPattern, Mode, Rule, ToolPattern, Verdict};
 pub use secrets::{CREDENTIAL_STORES, MASK, Secrets};
 pub use setup::Setup;

@@ -4,9 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// `decided_by` for the reviewer.
-pub const BY_REVIEWER: &str = "reviewer";
-
 /// Exactly what the reviewer must reply.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Paths, env_files, files};
-use crate::model::{Decision, Effect, Kind, Request, Status, Verdict, display_as_word, text};
+use crate::model::{Effect, Kind, Request, Status, Verdict, display_as_word, text};
 
 const VERSION: u32 = 1;
 const ROTATE_AT: u64 = 8 << 20;
@@ -77,7 +77,8 @@ display_as_word!(Outcome);
 impl Entry {
     /// The line for a request as it stands.
     pub fn of(request: &Request) -> Self {
-        let outcome = match request.status {
+        let Request { asked, state, .. } = request;
+        let outcome = match state.status() {
             Status::Pending => Outcome::Held,
             Status::Approved => Outcome::Approved,
             Status::Denied => Outcome::Denied,
@@ -87,7 +88,7 @@ impl Entry {
             Status::Withdrawn => Outcome::Withdrawn,
             Status::Superseded => Outcome::Superseded,
         };
-        let secrets = env_files::secrets(request.project_root.as_deref());
+        let secrets = env_files::secrets(asked.project_root.as_deref());
         // Masking comes first: a secret cut in half would no longer be recognised.
         let clean = |text: &str| text::clip(&secrets.mask(text), LONGEST_TEXT).into_owned();
         let clean_effect = |effect: &Effect| Effect {
@@ -96,29 +97,30 @@ impl Entry {
             title: clean(&effect.title),
             ..effect.clone()
         };
-        let waited = request.decided_at.map(|end| end.duration_since(request.created_at).as_millis());
+        let waited = state.closed_at().map(|end| end.duration_since(asked.created_at).as_millis());
+        let decided = state.last_decided();
         Self {
             version: VERSION,
-            at: request.created_at,
+            at: asked.created_at,
             updated_at: Some(Timestamp::now()),
             id: request.id.clone(),
-            kind: request.kind,
-            host: request.host.clone(),
-            session: request.session.clone(),
-            project: request.project.clone(),
-            project_root: request.project_root.clone(),
-            tool: request.tool.clone(),
-            call: clean(&request.summary),
-            title: clean(&request.title),
-            effects: request.effects.iter().take(MOST_EFFECTS).map(clean_effect).collect(),
+            kind: asked.kind,
+            host: asked.host.clone(),
+            session: asked.session.clone(),
+            project: asked.project.clone(),
+            project_root: asked.project_root.clone(),
+            tool: asked.tool.clone(),
+            call: clean(&asked.summary),
+            title: clean(&asked.title),
+            effects: asked.effects.iter().take(MOST_EFFECTS).map(clean_effect).collect(),
             verdict: Verdict::Hold,
-            reason: clean(&request.reason),
+            reason: clean(&asked.reason),
             outcome,
-            decided_by: request.decided_by.clone(),
-            said: request.decision.as_ref().and_then(Decision::words).as_deref().map(clean),
+            decided_by: decided.map(|decided| decided.by.to_string()),
+            said: decided.and_then(|decided| decided.decision.words()).as_deref().map(clean),
             review: request.review.as_ref().map(|review| clean(&review.to_string())),
             waited_ms: waited.map(|waited| waited.try_into().unwrap_or(0)),
-            ran: request.ran,
+            ran: state.ran(),
         }
     }
 }

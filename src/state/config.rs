@@ -35,6 +35,8 @@ pub struct Config {
     pub jail_unconfined: bool,
     /// Hide secrets in tools' results from the model.
     pub mask_results: bool,
+    /// Remember what each agent was told to do, to show beside its requests.
+    pub keep_conversation: bool,
     /// How long the daemon stays with nothing to do.
     #[serde(deserialize_with = "units::time")]
     pub idle: Duration,
@@ -62,6 +64,7 @@ impl Default for Config {
             jail: false,
             jail_unconfined: false,
             mask_results: false,
+            keep_conversation: true,
             idle: Duration::from_mins(30),
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             public_url: None,
@@ -155,13 +158,18 @@ impl Config {
 
     fn read(path: &Path) -> Result<Self> {
         let Some(text) = files::read_text(path)? else { return Ok(Self::default()) };
-        let parsed = toml::from_str::<Self>(&text);
+        Self::parse(path, &text)
+    }
+
+    /// `path` is for messages.
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        let parsed = toml::from_str::<Self>(text);
         let version = match &parsed {
             Ok(config) => config.version,
-            Err(_) => toml::from_str::<files::Versioned>(&text).map_or(VERSION, |file| file.version),
+            Err(_) => toml::from_str::<files::Versioned>(text).map_or(VERSION, |file| file.version),
         };
         files::check_version(path, version, VERSION)?;
-        let config = parsed.map_err(|error| anyhow!("{}, {}", path.display(), toml_error(&text, &error)))?;
+        let config = parsed.map_err(|error| anyhow!("{}, {}", path.display(), toml_error(text, &error)))?;
         if let Some(index) = config.rules.iter().position(|rule| rule.tool.is_none() && rule.effect.is_none())
         {
             bail!("{}: rule {} needs `match` or `effect`", path.display(), index + 1);

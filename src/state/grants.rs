@@ -103,18 +103,19 @@ pub fn revoke(paths: &Paths, id: &str) -> Result<Result<Grant, String>> {
 
 /// Removes the grants that the approval of this request made.
 pub fn take_back(paths: &Paths, request: &str) -> Result<()> {
-    update(paths, |grants| {
-        grants.retain(|grant| grant.request.as_deref() != Some(request));
-        Ok(())
-    })
+    remove(paths, request, |grant| grant.request.as_deref() == Some(request))
 }
 
 /// Clears away the grants of a session for which `ended` holds.
 pub fn clear(paths: &Paths, session: &str, ended: impl Fn(&Grant) -> bool) -> Result<()> {
-    let ended = |grant: &Grant| grant.session.as_deref() == Some(session) && ended(grant);
-    if load_mentioning(paths, &[session.to_owned()])?.iter().any(ended) {
+    remove(paths, session, |grant| grant.session.as_deref() == Some(session) && ended(grant))
+}
+
+/// Each grant to be removed has `word` in it. Mostly there is none, and then nothing is locked or written.
+fn remove(paths: &Paths, word: &str, is_due: impl Fn(&Grant) -> bool) -> Result<()> {
+    if load_mentioning(paths, &[word.to_owned()])?.iter().any(&is_due) {
         update(paths, |grants| {
-            grants.retain(|grant| !ended(grant));
+            grants.retain(|grant| !is_due(grant));
             Ok(())
         })?;
     }

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod audit;
 pub mod channels;
 pub mod config;
+pub mod config_edit;
 pub mod env_files;
 pub mod files;
 pub mod grants;
@@ -17,6 +18,7 @@ mod paths;
 pub mod project;
 pub mod purge;
 pub mod reviewer;
+pub mod sessions;
 pub mod tool_files;
 pub mod warnings;
 

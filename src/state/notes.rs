@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Paths, files};
 use crate::model::record::Record;
-use crate::model::{Stakes, text, units};
+use crate::model::{Request, Stakes, text, units};
 
 /// How long a note waits for an event that may never come, such as the resuming of a session.
 pub const KEPT: Duration = Duration::from_hours(7 * 24);
@@ -28,6 +28,9 @@ pub struct Note {
     pub stage: Stage,
     /// The daemon has a request for it.
     pub parked: bool,
+    /// Set for a call that is left to the host's dialog, so that the answer there can be logged with no daemon.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<Request>,
     /// For the model, once the call has run.
     pub message: Option<String>,
     pub at: Timestamp,

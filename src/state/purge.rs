@@ -19,12 +19,13 @@ const DATABASES: [&str; 2] = ["checkpoints.db", "holdpoint.db"];
 type IsOurs = fn(&Path) -> bool;
 
 /// Each folder, with how to tell what we have put in it.
-const FOLDERS: [(&str, IsOurs); 7] = [
+const FOLDERS: [(&str, IsOurs); 8] = [
     ("agents", is_named_by_hash),
     ("calls", is_named_by_hash),
     ("channels", is_channel),
     ("jail", is_named_by_hash),
     ("ledger", is_named_by_hash),
+    ("sessions", is_named_by_hash),
     ("snapshots", is_snapshot),
     ("warnings", is_named_by_hash),
 ];

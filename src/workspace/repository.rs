@@ -31,6 +31,15 @@ impl Repository {
         follow(&own.join("commondir"), |text| Some(path_in(text))).or(Some(own))
     }
 
+    /// The branch that is checked out, if one is.
+    pub fn branch(&self) -> Option<String> {
+        let head =
+            fs::read_to_string(self.git_folder().map(|own| own.join("HEAD")).filter(|head| head.is_file())?)
+                .ok()?;
+        // A repository that keeps its refs in a reftable has this in place of a name.
+        head.trim_end().strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(str::to_owned)
+    }
+
     /// The git folder that the content of a `.git` file names, as written there.
     pub fn pointed_to(content: &[u8]) -> Option<&Path> {
         content.strip_prefix(b"gitdir: ").map(path_in)

@@ -49,7 +49,8 @@ impl<'a> Agent<'a> {
     /// Waits for the request of the latest call. `None` if its hook has replied already.
     pub fn parked(&mut self, client: &Client, kind: Kind) -> Result<Option<Request>> {
         while self.hooks.last_mut().is_some_and(|hook| matches!(hook.try_wait(), Ok(None))) {
-            let is_ours = |request: &Request| request.session == self.session && request.kind == kind;
+            let is_ours =
+                |request: &Request| request.asked.session == self.session && request.asked.kind == kind;
             if let Some(request) = client.pending()?.into_iter().find(is_ours) {
                 return Ok(Some(request));
             }

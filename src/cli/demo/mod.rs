@@ -20,7 +20,7 @@ use self::agent::Agent;
 use super::{inbox, print};
 use crate::client::Client;
 use crate::hook;
-use crate::model::{Kind, Request, text, units};
+use crate::model::{Asked, Kind, Request, text, units};
 use crate::process::variable;
 use crate::state::Paths;
 use crate::state::config::Config;
@@ -117,7 +117,7 @@ fn calls() -> [(Kind, Value); 3] {
     })
 }
 
-fn how_to_decide(Request { id, kind, title, .. }: &Request) {
+fn how_to_decide(Request { id, asked: Asked { kind, title, .. }, .. }: &Request) {
     let commands = match kind {
         Kind::Question => vec![format!("answer {id}")],
         Kind::Approval => vec![format!("show {id}"), format!("approve {id}")],

@@ -8,7 +8,9 @@ use super::feed::News;
 use super::field::Field;
 use super::inbox::{Inbox, same_session};
 use crate::client::Failure;
-use crate::model::{Decision, DecisionForm, Delivery, Kind, LossNotice, Request, Scope, Status, Verb, text};
+use crate::model::{
+    Decider, DecisionForm, Delivery, Kind, LossNotice, NextMode, Request, Scope, State, Verb, text,
+};
 
 /// The daemon speaks every 15 seconds, if only to say that it is there.
 const SILENCE: Duration = Duration::from_secs(35);
@@ -28,8 +30,10 @@ pub struct App {
 pub enum Mode {
     Browse,
     Help,
-    /// With the cursor's place among the scopes on offer.
-    Scope(usize),
+    /// With the cursor's place among the ways to approve.
+    Choose(usize),
+    /// Shows the rule that "stop asking" would add.
+    Rule,
     Edit,
     Deny,
     Answer,
@@ -75,6 +79,7 @@ pub struct Scroll {
 pub enum Step {
     Stay,
     Send(Vec<Order>),
+    StopAsking(Box<Request>),
     /// Dismiss the notice of lost work with this id.
     Dismiss(String),
     Quit,
@@ -88,7 +93,7 @@ pub struct Order {
 
 impl Order {
     fn new(seen: &Request, form: DecisionForm) -> Self {
-        Self { id: seen.id.clone(), form: DecisionForm { digest: Some(seen.digest.clone()), ..form } }
+        Self { id: seen.id.clone(), form: DecisionForm { digest: Some(seen.asked.digest.clone()), ..form } }
     }
 }
 
@@ -134,13 +139,20 @@ impl App {
                 }
                 // The approval just given has not let the call run after all.
                 let is_new = request.is_pending() && self.inbox.position(&request.id).is_none();
-                if let Some(changed) = request.changed.as_ref().filter(|_| is_new) {
+                if let Some(changed) = request.asked.changed.as_ref().filter(|_| is_new) {
                     self.tell(Tone::Failed, format!("Held again. {changed}"));
                 }
-                let told = format!("{}: {}", standing(&request), request.title);
-                let is_overtaken = request.delivery == Some(Delivery::Overtaken);
-                if self.inbox.update(*request) || is_overtaken {
-                    self.tell(Tone::Plain, told);
+                let view = request.view();
+                let told = view.outcome.map(|outcome| format!("{}: {}", outcome.headline, view.title));
+                // These correct a decision that was reported already.
+                let is_correction = match &request.state {
+                    State::Decided { decided, delivery, .. } => {
+                        *delivery == Delivery::Overtaken || decided.by == Decider::Policy
+                    }
+                    _ => false,
+                };
+                if self.inbox.update(*request) || is_correction {
+                    self.tell(Tone::Plain, told.unwrap_or_default());
                 }
             }
         }
@@ -163,7 +175,8 @@ impl App {
             }
             ([only], None) => self.tell(Tone::Done, receipt(only)),
             (all @ [first, ..], None) => {
-                self.tell(Tone::Done, format!("{} {} requests.", outcome(first), all.len()));
+                let word = first.view().outcome.map_or("Decided", |outcome| outcome.word);
+                self.tell(Tone::Done, format!("{word} {} requests.", all.len()));
             }
         }
         decided.into_iter().for_each(|request| _ = self.inbox.update(request));
@@ -230,14 +243,20 @@ impl App {
 
     fn act(&mut self, key: KeyCode) -> Step {
         let Some(request) = self.pending() else { return Step::Stay };
-        match (key, request.kind) {
+        match (key, request.asked.kind) {
             (KeyCode::Char('a') | KeyCode::Enter, Kind::Question) => self.mode = Mode::Answer,
             (KeyCode::Char('a'), _) => return self.decide(DecisionForm::new(Verb::Approve)),
+            (KeyCode::Char('t'), _) if request.view().actions.hand_back.is_none() => {
+                self.tell(Tone::Failed, "This agent has no prompt to hand back to.");
+            }
             (KeyCode::Char('t'), _) => return self.decide(DecisionForm::new(Verb::Release)),
             (KeyCode::Char('d'), _) => self.mode = Mode::Deny,
-            (KeyCode::Char('s'), _) if request.scopes.len() > 1 => self.mode = Mode::Scope(0),
+            (KeyCode::Char('s'), _) if request.asked.scopes.len() > 1 => self.mode = Mode::Choose(0),
             (KeyCode::Char('s'), _) => self.tell(Tone::Failed, "No grant can cover this request."),
-            (KeyCode::Char('e'), _) if request.command.is_some() => self.mode = Mode::Edit,
+            (KeyCode::Char('m'), _) if !request.asked.modes.is_empty() => self.mode = Mode::Choose(0),
+            (KeyCode::Char('n'), _) if request.asked.rule.is_some() => self.mode = Mode::Rule,
+            (KeyCode::Char('n'), _) => self.tell(Tone::Failed, "No rule would cover just this request."),
+            (KeyCode::Char('e'), _) if request.asked.command.is_some() => self.mode = Mode::Edit,
             (KeyCode::Char('e'), _) => self.tell(Tone::Failed, "This request has no command to edit."),
             (KeyCode::Char(key @ ('A' | 'D')), _) => {
                 let requests: Vec<Request> = self.approvals_beside(request).cloned().collect();
@@ -255,9 +274,9 @@ impl App {
     fn fill_in(&mut self, key: KeyEvent) {
         match (&mut self.mode, self.inbox.current_mut()) {
             (Mode::Answer, Some(card)) => card.form.press(key),
-            (Mode::Scope(cursor), Some(card)) => match key.code {
+            (Mode::Choose(cursor), Some(card)) => match key.code {
                 KeyCode::Down | KeyCode::Char('j') => {
-                    *cursor = (*cursor + 1).min(card.request.scopes.len() - 1)
+                    *cursor = (*cursor + 1).min(ways_to_approve(&card.request).len() - 1)
                 }
                 KeyCode::Up | KeyCode::Char('k') => *cursor = cursor.saturating_sub(1),
                 _ => {}
@@ -279,9 +298,10 @@ impl App {
                 let waiting = requests.iter().filter(|request| !self.inbox.has_ended(&request.id));
                 return Step::Send(waiting.map(|request| Order::new(request, form.clone())).collect());
             }
-            (Mode::Scope(cursor), Some(card)) => {
-                DecisionForm { scope: card.request.scopes.get(*cursor).copied(), ..approve }
+            (Mode::Choose(cursor), Some(card)) => {
+                ways_to_approve(&card.request).into_iter().nth(*cursor).map_or(approve, |way| way.form)
             }
+            (Mode::Rule, Some(card)) => return Step::StopAsking(card.request.clone().into()),
             (Mode::Edit, Some(card)) => {
                 DecisionForm { command: Some(card.command.text().to_owned()), ..approve }
             }
@@ -316,7 +336,7 @@ impl App {
     pub fn approvals_beside<'a>(&'a self, request: &'a Request) -> impl Iterator<Item = &'a Request> {
         let requests = self.inbox.cards().iter().map(|card| &card.request);
         requests.filter(|other| {
-            other.kind == Kind::Approval && other.is_pending() && same_session(other, request)
+            other.asked.kind == Kind::Approval && other.is_pending() && same_session(other, request)
         })
     }
 
@@ -352,36 +372,36 @@ impl App {
     }
 }
 
-/// How a request ended, and through whom.
-pub fn standing(request: &Request) -> String {
-    match request.status {
-        Status::Expired => "Expired undecided".to_owned(),
-        Status::Withdrawn => "Withdrawn by its agent".to_owned(),
-        Status::Superseded => "Superseded by a new request".to_owned(),
-        status => request.standing().replacen(&status.to_string(), outcome(request), 1),
-    }
+/// One line of the list in `Mode::Choose`.
+pub struct Way {
+    pub name: String,
+    pub meaning: &'static str,
+    form: DecisionForm,
 }
 
-fn outcome(request: &Request) -> &'static str {
-    match request.status {
-        Status::Denied if request.kind == Kind::Plan => "Rejected",
-        Status::Denied => "Denied",
-        Status::Answered => "Answered",
-        Status::Released => "Handed back",
-        _ => "Approved",
+/// A plan's modes, or a call's scopes.
+pub fn ways_to_approve(Request { asked, .. }: &Request) -> Vec<Way> {
+    let approve = || DecisionForm::new(Verb::Approve);
+    let by_mode = |next: &NextMode| Way {
+        name: text::one_line(&next.label, 60),
+        meaning: "",
+        form: DecisionForm { mode: Some(next.mode.clone()), ..approve() },
+    };
+    let by_scope = |scope: &Scope| Way {
+        name: scope.to_string(),
+        meaning: scope.reach(),
+        form: DecisionForm { scope: Some(*scope), ..approve() },
+    };
+    match asked.modes.is_empty() {
+        true => asked.scopes.iter().map(by_scope).collect(),
+        false => asked.modes.iter().map(by_mode).collect(),
     }
 }
 
 /// What the person's own decision did.
 fn receipt(request: &Request) -> String {
-    let reach = match request.decision {
-        Some(Decision::Approve { scope, .. }) if scope != Scope::Once => format!(" {}", scope.reach()),
-        Some(Decision::Approve { command: Some(_), .. }) => " as edited".to_owned(),
-        _ => String::new(),
-    };
-    let race = match request.delivery {
-        Some(Delivery::Sent) => ", unless its terminal was first",
-        _ => "",
-    };
-    format!("{}{reach}{race}: {}", outcome(request), request.title)
+    let view = request.view();
+    let Some(outcome) = view.outcome else { return view.title };
+    let said = outcome.said.map(|said| format!(" ({said})")).unwrap_or_default();
+    format!("{}: {}{said}. {}", outcome.word, view.title, outcome.details.join(" "))
 }

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::app::standing;
 use super::inbox::Card;
 use super::page::{Page, paint};
 use super::{list, markdown};
-use crate::model::{Decision, Diff, Kind, LostLines, Opinion, Request, Undo, text};
+use crate::model::view::{Body, Line, Tone};
+use crate::model::{Diff, LostLines, View, text};
 
 /// Underlined as well, to show without colour.
 const HELD: Style = Style::new().red().bold().underlined();
@@ -17,68 +17,52 @@ const HELD: Style = Style::new().red().bold().underlined();
 const SHORT: usize = 4;
 
 pub fn write(page: &mut Page, card: &Card, answering: bool, now: Timestamp) {
-    let request = &card.request;
-    if !request.is_pending() {
-        page.text([format!(" {} ", standing(request)).yellow().bold().reversed()]);
-        if let Some(words) = request.decision.as_ref().and_then(Decision::words) {
-            page.quote(0, [words.into()]);
-        }
+    let view = card.request.view();
+    if let Some(outcome) = &view.outcome {
+        page.text([format!(" {} ", outcome.headline).yellow().bold().reversed()]);
+        outcome.said.iter().for_each(|said| page.quote(0, [said.as_str().into()]));
+        outcome.details.iter().for_each(|detail| page.text([detail.as_str().dim()]));
         page.gap();
     }
-    match (request.kind, &request.plan) {
-        (Kind::Question, _) => card.form.write(page, answering),
-        (_, Some(plan)) => {
-            page.text(["Review a plan".bold()]);
-            page.gap();
-            markdown::write(page, if plan.trim().is_empty() { "(The agent sent no text.)" } else { plan });
-        }
-        _ => {
-            approval(page, request);
-            request.lost_lines.iter().for_each(|lost| write_lost_lines(page, lost));
-        }
+    if let Body::Questions(_) = view.body {
+        card.form.write(page, answering);
+        page.gap();
+        view.context.iter().for_each(|line| write_line(page, line));
+    } else {
+        call(page, &view);
+        card.request.asked.lost_lines.iter().for_each(|lost| write_lost_lines(page, lost));
+        page.gap();
     }
-    page.gap();
-    facts(page, request, now);
+    let mut fact = |label: &str, text: &str| page.item(format!("{label:<10}").dim(), [text.into()]);
+    view.facts.iter().for_each(|line| fact(line.label, &line.text));
+    fact("", &list::times(&card.request, now));
+    view.remark.iter().for_each(|remark| fact("", remark));
 }
 
-/// What would be lost, whether it can be undone, and the call.
-pub fn approval(page: &mut Page, request: &Request) {
-    page.text([one_line(&request.title).bold()]);
-    if let Some(changed) = &request.changed {
-        page.item("! ".yellow().bold(), [one_line(changed).yellow()]);
-    }
-    for effect in &request.effects {
-        let line = effect.to_string();
-        let news = line
-            .strip_prefix(&format!("{} (", request.title))
-            .and_then(|more| more.strip_suffix(')'))
-            .unwrap_or(&line);
-        if !news.eq_ignore_ascii_case(&request.title) {
-            page.item("• ".red(), [one_line(news).into()]);
-        }
-    }
-    if let Some(Undo { possible, detail }) = &request.undo {
-        let (mark, words) = match possible {
-            true => ("↺ ".green(), "Can be undone".green()),
-            false => ("✗ ".red(), "Cannot be undone".red().bold()),
-        };
-        page.item(mark, [words, format!(": {}", one_line(detail)).into()]);
-    }
-    if let Some(review) = &request.review {
-        let advice = one_line(&review.to_string());
-        let is_wary = review.drifted || review.opinion != Opinion::Approve;
-        page.item(
-            "» ".dim(),
-            ["A model advises: ".dim(), if is_wary { advice.yellow() } else { advice.into() }],
-        );
-    }
+/// What would be lost, whether it can be undone, why the agent wants it, and the call.
+pub fn call(page: &mut Page, view: &View) {
+    page.text([view.title.as_str().bold()]);
+    view.stakes.iter().chain(&view.advice).chain(&view.context).for_each(|line| write_line(page, line));
     page.gap();
-    match &request.command {
-        Some(command) => write_command(page, command, &request.held),
-        None if request.diffs.is_empty() => page.quote(0, [format!("{:#}", request.input).into()]),
-        None => {}
+    match view.body {
+        Body::Command { line, held } => write_command(page, line, held),
+        Body::Diffs(diffs) => diffs.iter().for_each(|diff| write_diff(page, diff)),
+        Body::Plan(plan) => markdown::write(page, plan),
+        Body::Input { input, .. } => page.quote(0, [format!("{input:#}").into()]),
+        Body::Questions(_) => {}
     }
-    request.diffs.iter().for_each(|diff| write_diff(page, diff));
+}
+
+fn write_line(page: &mut Page, line: &Line) {
+    let (mark, style) = match line.tone {
+        _ if line.effect.is_some() => ("• ", Style::new().red()),
+        Tone::Plain => ("  ", Style::new().dim()),
+        Tone::Good => ("↺ ", Style::new().green()),
+        Tone::Warning => ("! ", Style::new().yellow()),
+        Tone::Bad => ("✗ ", Style::new().red().bold()),
+    };
+    let label = (!line.label.is_empty()).then(|| Span::styled(format!("{}: ", line.label), style));
+    page.item(Span::styled(mark, style), label.into_iter().chain([line.text.as_str().into()]));
 }
 
 fn write_command(page: &mut Page, command: &str, held: &[String]) {
@@ -119,27 +103,6 @@ fn write_lines(page: &mut Page, diff: &str) {
             _ => line.into(),
         };
         page.quote(0, [line]);
-    }
-}
-
-fn facts(page: &mut Page, request: &Request, now: Timestamp) {
-    let mut fact = |name: &str, value: &str| page.item(format!("{name:<9}").dim(), [one_line(value).into()]);
-    if request.kind == Kind::Approval {
-        fact("why", &request.reason);
-    }
-    if let Some(error) = &request.review_error {
-        fact("reviewer", &format!("failed, as {error}"));
-    }
-    if let Some(cwd) = &request.cwd {
-        fact("folder", &cwd.to_string_lossy());
-    }
-    let agent = request.agent.as_ref().map(|agent| format!(", subagent {agent}")).unwrap_or_default();
-    fact("session", &format!("{} ({}, {}){agent}", request.session, request.host, request.tool));
-    fact("request", &format!("{} · {}", request.id, list::times(request, now)));
-    if request.is_pending() && request.mirrored {
-        fact("", "The agent's terminal is asking too; the first answer wins.");
-    } else if request.is_pending() && request.deferred {
-        fact("", "The agent has stopped, and collects the decision when it is resumed.");
     }
 }
 

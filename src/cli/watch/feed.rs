@@ -9,7 +9,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::client::{Client, Failure};
-use crate::model::{LossNotice, Request, Status};
+use crate::model::{Lapse, LossNotice, Request, Trigger};
 use crate::state::Paths;
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -76,7 +76,9 @@ impl<T: Fn(News)> Feed<T> {
         for mut request in ended {
             match client.request(&request.id) {
                 Ok(standing) => request = standing,
-                Err(Failure::Refused(_)) => request.lapse(Status::Withdrawn, Timestamp::now()),
+                Err(Failure::Refused(_)) => {
+                    _ = request.apply(Trigger::Lapse(Lapse::Withdrawn), Timestamp::now())
+                }
                 Err(failure) => return Err(failure),
             }
             self.report(request);

@@ -86,7 +86,7 @@ impl Inbox {
             return false;
         };
         let ends = !is_pending && self.ended.insert(request.id.clone());
-        if index == self.cursor && request.digest != self.cards[index].request.digest {
+        if index == self.cursor && request.asked.digest != self.cards[index].request.asked.digest {
             self.unsteady();
         }
         self.cards[index].request = request;
@@ -139,8 +139,8 @@ impl Inbox {
         } else if index <= self.cursor {
             self.cursor += 1;
         }
-        let command = Field::with(request.command.clone().unwrap_or_default());
-        let form = Form::new(&request.questions);
+        let command = Field::with(request.asked.command.clone().unwrap_or_default());
+        let form = Form::new(&request.asked.questions);
         self.cards.insert(index, Card { request, reason: Field::default(), command, form });
         self.changed_at = self.now;
     }
@@ -157,9 +157,9 @@ impl Inbox {
 }
 
 pub fn same_project(a: &Request, b: &Request) -> bool {
-    a.project_root == b.project_root
+    a.asked.project_root == b.asked.project_root
 }
 
 pub fn same_session(a: &Request, b: &Request) -> bool {
-    same_project(a, b) && a.session == b.session
+    same_project(a, b) && a.asked.session == b.asked.session
 }

@@ -78,6 +78,9 @@ fn interact(paths: &Paths, screen: &mut Screen, inputs: &Receiver<Input>) -> Res
                     Step::Dismiss(id) => {
                         app.dismissed(connect(paths).and_then(|client| client.dismiss_loss(&id)))
                     }
+                    Step::StopAsking(seen) => {
+                        app.sent(1, vec![connect(paths).and_then(|client| client.stop_asking(&seen))]);
+                    }
                     Step::Send(orders) => {
                         screen.draw(&mut app)?;
                         let outcomes = send(paths, &orders);

@@ -3,7 +3,7 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::app::{App, Batch, Mode};
+use super::app::{App, Batch, Mode, ways_to_approve};
 use super::detail::{self, one_line};
 use super::form::marker;
 use super::inbox::Inbox;
@@ -17,6 +17,8 @@ const HELP: &[Key] = &[
     ("Space  b", "Scroll a long request, as do PgDn and PgUp"),
     ("a", "Approve once, accept a plan, or start answering"),
     ("s", "Approve, and remember it for the turn, session, project or always"),
+    ("m", "Accept a plan, and choose the agent's permission mode"),
+    ("n", "Stop asking about this: see a rule, and add it to your config"),
     ("e", "Edit the command, then approve it"),
     ("d", "Deny, with a reason for the agent"),
     ("t", "Hand back to the agent's terminal"),
@@ -58,52 +60,56 @@ pub fn batch(page: &mut Page, batch: &Batch, inbox: &Inbox) {
     for request in &batch.requests {
         page.gap();
         if inbox.has_ended(&request.id) {
-            page.text(["No longer waiting: ".yellow(), one_line(&request.title).dim()]);
+            page.text(["No longer waiting: ".yellow(), one_line(&request.asked.title).dim()]);
         } else {
-            detail::approval(page, request);
+            detail::call(page, &request.view());
         }
     }
 }
 
 /// The prompt below the main pane, in the modes that have one.
 pub fn prompt(page: &mut Page, app: &App) {
-    const REASON: &str = "Tell the agent why, or what to do instead (optional)";
     match (&app.mode, app.inbox.current()) {
         (Mode::All(Batch { requests, reason }), _) => {
             let waiting = requests.iter().filter(|request| !app.inbox.has_ended(&request.id)).count();
             let verb = if reason.is_some() { "Deny" } else { "Approve" };
             page.text([format!("{verb} the {} above?", text::count(waiting, "request")).bold()]);
-            reason.iter().for_each(|reason| page.field(marker(true, ""), reason, REASON));
+            let hint = requests.first().map_or("", |first| first.view().actions.reason_hint);
+            reason.iter().for_each(|reason| page.field(marker(true, ""), reason, hint));
         }
         (Mode::Edit, Some(card)) => {
             page.text(["Run this instead.".bold(), " If it risks more, you are asked again.".dim()]);
             page.field(marker(true, ""), &card.command, "");
         }
         (Mode::Deny, Some(card)) => {
-            page.text([format!("{} with a reason", refusal(&card.request).0).bold()]);
-            page.field(marker(true, ""), &card.reason, REASON);
+            let actions = card.request.view().actions;
+            page.text([format!("{} with a reason", actions.no).bold()]);
+            page.field(marker(true, ""), &card.reason, actions.reason_hint);
         }
-        (Mode::Scope(cursor), Some(card)) => {
-            let covers = one_line(card.request.covers.as_deref().unwrap_or_default());
-            page.text(["Approve for how long?".bold(), format!(" A grant covers {covers}.").into()]);
-            for (index, scope) in card.request.scopes.iter().enumerate() {
+        (Mode::Choose(cursor), Some(card)) => {
+            match &card.request.asked.covers {
+                Some(covers) => page.text([
+                    "Approve for how long?".bold(),
+                    format!(" A grant covers {}.", one_line(covers)).into(),
+                ]),
+                None => page.text(["How should the agent go on?".bold()]),
+            }
+            for (index, way) in ways_to_approve(&card.request).into_iter().enumerate() {
                 let start = if index == 0 { 0 } else { page.rows.len() };
-                page.item(marker(index == *cursor, &format!("{scope:<9}")), [scope.reach().dim()]);
+                page.item(marker(index == *cursor, &format!("{:<9}", way.name)), [way.meaning.dim()]);
                 if index == *cursor {
                     page.focus_from(start);
                 }
             }
         }
+        (Mode::Rule, Some(card)) => {
+            page.text([
+                "Add this to your config, and approve?".bold(),
+                " It applies in every project.".into(),
+            ]);
+            card.request.asked.rule.iter().for_each(|rule| page.quote(0, [rule.trim_end().into()]));
+        }
         _ => {}
-    }
-}
-
-/// The word for saying no to this request, as a heading and beside a key.
-fn refusal(request: &Request) -> (&'static str, &'static str) {
-    match request.kind {
-        Kind::Approval => ("Deny", "deny"),
-        Kind::Question => ("Decline", "decline"),
-        Kind::Plan => ("Reject", "reject"),
     }
 }
 
@@ -121,9 +127,10 @@ pub fn keys(app: &App) -> Vec<Key> {
         }
         (Mode::Browse, None, _) => ALWAYS.into(),
         (_, None, _) => vec![("Esc", "back; it has ended, so nothing will be sent")],
-        (Mode::Scope(_), ..) => vec![("↑↓", "choose"), ("Enter", "approve"), BACK],
+        (Mode::Choose(_), ..) => vec![("↑↓", "choose"), ("Enter", "approve"), BACK],
+        (Mode::Rule, ..) => vec![("Enter", "add and approve"), BACK],
         (Mode::Edit, ..) => vec![("Enter", "approve as edited"), ("Ctrl-J", "new line"), BACK],
-        (Mode::Deny, Some(request), _) => vec![("Enter", refusal(request).1), BACK],
+        (Mode::Deny, Some(request), _) => vec![("Enter", request.view().actions.no), BACK],
         (Mode::Answer, _, Some(form)) if form.is_on_send() => vec![("Enter", "send"), ("↑", "change"), BACK],
         (Mode::Answer, _, Some(form)) if form.is_typing() => vec![("↑↓", "move"), ("Enter", "next"), BACK],
         (Mode::Answer, ..) => vec![("↑↓", "move"), ("Enter", "choose"), ("Tab", "next"), BACK],
@@ -132,11 +139,13 @@ pub fn keys(app: &App) -> Vec<Key> {
 
 fn actions(app: &App, request: &Request) -> Vec<Key> {
     let keys = [
-        (true, ("a", if request.kind == Kind::Question { "answer" } else { "approve" })),
-        (request.scopes.len() > 1, ("s", "scope")),
-        (request.command.is_some(), ("e", "edit")),
-        (true, ("d", refusal(request).1)),
-        (true, ("t", "hand back")),
+        (true, ("a", if request.asked.kind == Kind::Question { "answer" } else { "approve" })),
+        (request.asked.scopes.len() > 1, ("s", "scope")),
+        (!request.asked.modes.is_empty(), ("m", "mode")),
+        (request.asked.command.is_some(), ("e", "edit")),
+        (true, ("d", request.view().actions.no)),
+        (request.view().actions.hand_back.is_some(), ("t", "hand back")),
+        (request.asked.rule.is_some(), ("n", "stop asking")),
         (app.approvals_beside(request).count() > 1, ("A/D", "all")),
     ];
     keys.into_iter().filter_map(|(applies, key)| applies.then_some(key)).collect()

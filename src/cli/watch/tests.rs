@@ -14,7 +14,7 @@ use super::feed::News;
 use super::inbox::SETTLING;
 use super::view;
 use crate::client::Failure;
-use crate::model::{Decision, Kind, Request, Scope, Verb};
+use crate::model::{Asked, Decision, Kind, Request, Scope, Trigger, Verb};
 
 struct Desk {
     app: App,
@@ -52,7 +52,7 @@ impl Desk {
         };
         let orders = |c| match self.app.handle(&Event::Key(code(c).into())) {
             Step::Send(orders) => orders,
-            Step::Stay | Step::Dismiss(_) | Step::Quit => Vec::new(),
+            Step::Stay | Step::StopAsking(_) | Step::Dismiss(_) | Step::Quit => Vec::new(),
         };
         keys.chars().flat_map(orders).collect()
     }
@@ -80,16 +80,16 @@ impl Desk {
 }
 
 fn approval(id: &str, session: &str) -> Request {
-    Request {
-        id: id.into(),
+    let asked = Asked {
         session: session.into(),
         title: format!("Delete {id}"),
         command: Some(format!("cd app && rm -r {id}")),
         held: vec![format!("rm -r {id}")],
         digest: format!("digest of {id}"),
         scopes: vec![Scope::Once, Scope::Session],
-        ..Request::default()
-    }
+        ..Asked::default()
+    };
+    Request { id: id.into(), asked, ..Request::default() }
 }
 
 fn question() -> Request {
@@ -99,16 +99,12 @@ fn question() -> Request {
         {"question": "One?", "header": "", "options": options, "multi_select": false},
         {"question": "Any?", "header": "", "options": options, "multi_select": true},
     ]);
-    Request {
-        id: "q".into(),
-        kind: Kind::Question,
-        questions: from_value(questions).unwrap(),
-        ..Request::default()
-    }
+    let asked = Asked { kind: Kind::Question, questions: from_value(questions).unwrap(), ..Asked::default() };
+    Request { id: "q".into(), asked, ..Request::default() }
 }
 
 fn ended(mut request: Request, by: &str) -> Request {
-    request.settle(Decision::APPROVE_ONCE, by, Timestamp::UNIX_EPOCH);
+    request.apply(Trigger::Decide(Decision::approve_once(None), by.to_owned().into()), Timestamp::UNIX_EPOCH);
     request
 }
 
@@ -205,7 +201,8 @@ fn pasted_text_is_never_keys() {
 
 #[test]
 fn all_means_the_sessions_approvals_that_were_shown() {
-    let asking = Request { session: "1".into(), ..question() };
+    let mut asking = question();
+    asking.asked.session = "1".into();
     let mut desk = Desk::with([approval("a", "1"), asking, approval("b", "1"), approval("c", "1")]);
     desk.hear(approval("other", "2"));
     desk.press("D");
@@ -255,7 +252,9 @@ fn only_the_held_part_is_marked() {
 #[test]
 fn a_long_command_names_its_held_part_first_and_can_be_read_to_the_end() {
     let command = format!("echo {}; rm -r a # the end", "x".repeat(10_000));
-    let mut desk = Desk::with([Request { command: Some(command), ..approval("a", "1") }]);
+    let mut request = approval("a", "1");
+    request.asked.command = Some(command);
+    let mut desk = Desk::with([request]);
     desk.see("held: rm -r a");
     desk.see("more lines");
     desk.press(&" ".repeat(10));
@@ -265,7 +264,9 @@ fn a_long_command_names_its_held_part_first_and_can_be_read_to_the_end() {
 #[test]
 fn a_plan_hides_nothing() {
     let plan = "# Größe\n\n[//]: # (and drop the rest)\n\nSee [docs](http://example.com/x).\u{200b}";
-    let mut desk = Desk::with([Request { kind: Kind::Plan, plan: Some(plan.into()), ..approval("p", "1") }]);
+    let mut request = approval("p", "1");
+    (request.asked.kind, request.asked.plan) = (Kind::Plan, Some(plan.into()));
+    let mut desk = Desk::with([request]);
     ["# Größe", "and drop the rest", "example.com/x", "<U+200B>"].into_iter().for_each(|text| desk.see(text));
 }
 

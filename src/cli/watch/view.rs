@@ -80,7 +80,7 @@ fn footer(app: &App, width: u16) -> Page {
     let is_offered = app.inbox.is_steady() || app.pending().is_none() || !matches!(app.mode, Mode::Browse);
     let mut used = page.width;
     for (key, does) in prompts::keys(app) {
-        let hint = [key.cyan().bold(), format!(" {does}  ").into()];
+        let hint = [key.cyan().bold(), format!(" {}  ", does.to_lowercase()).into()];
         let needed = hint.iter().map(Span::width).sum::<usize>();
         if used + needed > page.width + 2 {
             page.rows.push(Line::default());

@@ -34,7 +34,7 @@ impl Button {
     /// since a request is decided once, it is good once.
     pub fn token(self, key: &str, request: &Request) -> String {
         let claim = format!("{}:{}", request.id, self.code());
-        let signature = hmac(key.as_bytes(), &format!("{claim}:{}", request.digest));
+        let signature = hmac(key.as_bytes(), &format!("{claim}:{}", request.asked.digest));
         // Half of it, as Telegram has room for 64 bytes in all.
         format!("{claim}:{}", BASE64_URL_SAFE_NO_PAD.encode(&signature[..16]))
     }
@@ -97,20 +97,20 @@ pub enum Input<'a> {
 
 /// The decision that an input makes, or `None` if it only adds to the partial answers.
 pub fn apply(input: Input, request: &Request, partial: &mut PartialAnswers) -> Result<Option<DecisionForm>> {
-    let form = |verb| DecisionForm { digest: Some(request.digest.clone()), ..DecisionForm::new(verb) };
+    let form = |verb| DecisionForm { digest: Some(request.asked.digest.clone()), ..DecisionForm::new(verb) };
     Ok(match input {
         Input::Press(Button::Allow(scope)) => {
             Some(DecisionForm { scope: Some(scope), ..form(Verb::Approve) })
         }
         Input::Press(Button::Deny) => Some(form(Verb::Deny)),
         Input::Press(Button::Release) => Some(form(Verb::Release)),
-        Input::Write(reason) if request.kind != Kind::Question => {
+        Input::Write(reason) if request.asked.kind != Kind::Question => {
             Some(DecisionForm { reason: Some(reason.to_owned()), ..form(Verb::Deny) })
         }
         _ => {
-            fill_in(input, &request.questions, partial)?;
-            let is_complete = partial.done.len() == request.questions.len();
-            let answers = is_complete.then(|| answers(&request.questions, &partial.done));
+            fill_in(input, &request.asked.questions, partial)?;
+            let is_complete = partial.done.len() == request.asked.questions.len();
+            let answers = is_complete.then(|| answers(&request.asked.questions, &partial.done));
             answers.map(|answers| DecisionForm { answers: Some(answers), ..form(Verb::Answer) })
         }
     })
@@ -168,7 +168,9 @@ mod tests {
     use super::*;
 
     fn request(id: &str, digest: &str) -> Request {
-        Request { id: id.into(), digest: digest.into(), ..Request::default() }
+        let mut request = Request { id: id.into(), ..Request::default() };
+        request.asked.digest = digest.into();
+        request
     }
 
     fn verify(token: &str, key: &str, request: &Request) -> Option<Button> {

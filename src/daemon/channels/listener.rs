@@ -76,11 +76,13 @@ fn act(worker: &Worker, reply: Reply) -> Result<()> {
         }
     };
     ensure!(worker.is_open(), "This channel has been removed.");
-    ensure!(request.is_pending(), "That request is already {}.", request.standing());
+    if let Some(outcome) = request.view().outcome {
+        anyhow::bail!("That request is already {}.", outcome.headline.to_lowercase());
+    }
     let mut partial = worker.outbox().post(&request.id).sheet.clone();
     match button::apply(input, &request, &mut partial)? {
         Some(form) => {
-            let decided = worker.daemon.queue.decide(&request.id, form, &worker.name.to_string());
+            let decided = worker.daemon.queue.decide(&request.id, form, worker.name.to_string().into());
             decided.map_err(|refusal| anyhow!(refusal.message()))?;
         }
         None => worker.update_outbox(|outbox| outbox.post(&request.id).sheet = partial),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::button::Button;
-use crate::model::{Decision, Kind, Question, Request, Secrets, text, units};
+use crate::model::{Kind, Question, Request, Secrets, text, units};
 use crate::state::env_files;
 
 const MOST_LISTED: usize = 5;
@@ -23,7 +23,7 @@ pub struct Notification {
 impl Notification {
     pub fn new(request: &Request, link: Option<String>, key: &str) -> Result<Self> {
         let masked = masked(request)?;
-        let commands = request.command.as_ref().zip(masked.command.as_ref());
+        let commands = request.asked.command.as_ref().zip(masked.asked.command.as_ref());
         let hides_code = commands.is_some_and(|(command, masked)| Secrets::hid_code(command, masked));
         Ok(Self { request: masked, link, key: key.to_owned(), hides_code })
     }
@@ -39,30 +39,42 @@ impl Notification {
     /// What is at stake, a line for each thing.
     pub fn facts(&self) -> String {
         let request = &self.request;
-        let effects = request.effects.iter().map(|effect| format!("• {effect}"));
-        let unexplained = request.kind == Kind::Approval && request.effects.is_empty();
-        let why = unexplained.then(|| format!("Why: {}", request.reason));
-        let undo = request.undo.as_ref().map(|undo| match undo.possible {
+        let effects = request.asked.effects.iter().map(|effect| format!("• {effect}"));
+        let unexplained = request.asked.kind == Kind::Approval && request.asked.effects.is_empty();
+        let why = unexplained.then(|| format!("Why: {}", request.asked.reason));
+        let undo = request.asked.undo.as_ref().map(|undo| match undo.possible {
             true => format!("Can be undone: {}", undo.detail),
             false => format!("Cannot be undone: {}", undo.detail),
         });
         let review = request.review.as_ref().map(|review| format!("The reviewer says: {review}"));
-        let lines =
-            request.changed.clone().into_iter().chain(listed(effects)).chain(why).chain(undo).chain(review);
+        let lines = request
+            .asked
+            .changed
+            .clone()
+            .into_iter()
+            .chain(listed(effects))
+            .chain(why)
+            .chain(undo)
+            .chain(review);
         lines.map(|line| text::one_line(&line, LINE)).collect::<Vec<_>>().join("\n")
     }
 
     /// The agent's own text, whole: its command, change, plan or questions.
     pub fn body(&self) -> String {
         let request = &self.request;
-        let body = if let Some(text) = request.command.as_ref().or(request.plan.as_ref()) {
+        let body = if let Some(text) = request.asked.command.as_ref().or(request.asked.plan.as_ref()) {
             text.clone()
-        } else if !request.questions.is_empty() {
-            request.questions.iter().map(question).collect::<Vec<_>>().join("\n\n")
-        } else if !request.diffs.is_empty() {
-            request.diffs.iter().map(|diff| format!("{}\n{}\n", diff.path, diff.diff.trim_end())).collect()
+        } else if !request.asked.questions.is_empty() {
+            request.asked.questions.iter().map(question).collect::<Vec<_>>().join("\n\n")
+        } else if !request.asked.diffs.is_empty() {
+            request
+                .asked
+                .diffs
+                .iter()
+                .map(|diff| format!("{}\n{}\n", diff.path, diff.diff.trim_end()))
+                .collect()
         } else {
-            format!("{} {:#}", request.tool, request.input)
+            format!("{} {:#}", request.asked.tool, request.asked.input)
         };
         text::visible(body.trim_end()).into_owned()
     }
@@ -86,7 +98,7 @@ impl Notification {
 
     /// Where to go when a message cannot do the job.
     pub fn elsewhere(&self) -> String {
-        let verb = if self.request.kind == Kind::Question { "answer" } else { "show" };
+        let verb = if self.request.asked.kind == Kind::Question { "answer" } else { "show" };
         let command = format!("`holdpoint {verb} {}`", self.request.id);
         self.link.as_ref().map_or(format!("Run {command}"), |link| format!("Run {command}, or open {link}"))
     }
@@ -94,14 +106,15 @@ impl Notification {
 
 /// The lines that would be lost are the person's own files, and no part of the call, so they stay here.
 pub fn masked(request: &Request) -> Result<Request> {
-    let request = Request { lost_lines: None, ..request.clone() };
-    let secrets = env_files::secrets(request.project_root.as_deref());
+    let mut request = request.clone();
+    request.asked.lost_lines = None;
+    let secrets = env_files::secrets(request.asked.project_root.as_deref());
     Ok(serde_json::from_value(secrets.mask_json(&serde_json::to_value(request)?))?)
 }
 
 fn title(request: &Request) -> String {
-    let project = request.project.as_ref().map(|project| format!("{}: ", text::one_line(project, 30)));
-    project.unwrap_or_default() + &text::one_line(&request.title, 100)
+    let project = request.asked.project.as_ref().map(|project| format!("{}: ", text::one_line(project, 30)));
+    project.unwrap_or_default() + &text::one_line(&request.asked.title, 100)
 }
 
 pub fn question(question: &Question) -> String {
@@ -120,9 +133,7 @@ pub fn question(question: &Question) -> String {
 
 /// "Denied by cli: not on a Friday", or `None` while the request is pending.
 pub fn outcome(request: &Request) -> Option<String> {
-    let outcome = (!request.is_pending()).then(|| text::capitalized(&request.standing()))?;
-    let words = request.decision.as_ref().and_then(Decision::words);
-    Some(outcome + &words.map(|words| format!(": {}", text::one_line(&words, LINE))).unwrap_or_default())
+    request.view().outcome.map(|outcome| text::clip(&outcome.to_string(), 2 * LINE).into_owned())
 }
 
 /// The title and text of the one message that stands for a burst.

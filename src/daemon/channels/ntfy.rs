@@ -95,7 +95,7 @@ fn literal(text: &str) -> String {
 
 /// The buttons that can decide the request, or `None` if it takes more than a message can offer.
 fn choices(notification: &Notification) -> Option<Vec<(String, Button)>> {
-    match (notification.request.kind, notification.request.questions.as_slice()) {
+    match (notification.request.asked.kind, notification.request.asked.questions.as_slice()) {
         (Kind::Approval | Kind::Plan, _) => {
             Some(vec![("Allow".into(), Button::Allow(Scope::Once)), ("Deny".into(), Button::Deny)])
         }

@@ -95,7 +95,8 @@ mod tests {
         fn at(&mut self, second: i64) -> String {
             let (now, mut done) = (Timestamp::from_second(second).unwrap(), String::new());
             loop {
-                match next(&self.pending, &self.outbox, |request| request.created_at + self.delay, now) {
+                match next(&self.pending, &self.outbox, |request| request.asked.created_at + self.delay, now)
+                {
                     Action::Send(request) => {
                         self.outbox.post(&request.id).sent = Some(now);
                         done += &format!("{}, ", request.id);

@@ -12,7 +12,7 @@ use super::pacing::{self, Action};
 use super::service::{ChannelError, Retry};
 use super::worker::{Next, Worker};
 use super::{Channel, loss};
-use crate::model::{Delivery, Kind, Opinion, Request};
+use crate::model::{Delivery, Dialog, Kind, Opinion, Request, State};
 use crate::state::channels::{Activity, Outbox, Shown};
 use crate::state::config::Config;
 use crate::state::inbox;
@@ -27,9 +27,9 @@ pub fn step(worker: &Worker, channel: &dyn Channel) -> Result<Next, ChannelError
     let (pending, outbox) = (worker.daemon.queue.pending()?, worker.outbox());
     let (config, has_viewer) = (worker.config(), *worker.daemon.viewers.borrow() > 0);
     let due = |request: &Request| {
-        let is_in_view = channel.is_remote() && (request.mirrored || has_viewer);
+        let is_in_view = channel.is_remote() && (request.asked.dialog == Dialog::Open || has_viewer);
         let waits = is_in_view || is_with_reviewer(request, &config);
-        request.created_at + if waits { config.channels.delay } else { Duration::ZERO }
+        request.asked.created_at + if waits { config.channels.delay } else { Duration::ZERO }
     };
     let sender = Sender { worker, channel, outbox: &outbox, now: Timestamp::now() };
     match pacing::next(&pending, &outbox, due, sender.now) {
@@ -43,8 +43,8 @@ pub fn step(worker: &Worker, channel: &dyn Channel) -> Result<Next, ChannelError
 
 /// Whether a model may be about to decide, so that nobody need be disturbed.
 fn is_with_reviewer(request: &Request, config: &Config) -> bool {
-    request.kind == Kind::Approval
-        && config.reviewer.as_ref().is_some_and(|reviewer| reviewer.may_decide(&request.effects))
+    request.asked.kind == Kind::Approval
+        && config.reviewer.as_ref().is_some_and(|reviewer| reviewer.may_decide(&request.asked.effects))
         && request.review_error.is_none()
         && request.review.as_ref().is_none_or(|review| review.opinion != Opinion::Unsure)
 }
@@ -91,7 +91,7 @@ impl Sender<'_> {
     fn update_one(&self) -> Result<bool, ChannelError> {
         for (id, post) in &self.outbox.posts {
             let is_recent =
-                |request: &Request| request.decided_at.is_none_or(|at| at + CORRECTED_FOR > self.now);
+                |request: &Request| request.state.closed_at().is_none_or(|at| at + CORRECTED_FOR > self.now);
             if let Some(request) = self.worker.request(id)?.filter(is_recent) {
                 let shown = Shown { outcome: notification::outcome(&request), sheet: post.sheet.clone() };
                 if post.sent.is_some() && post.shown != shown {
@@ -105,7 +105,9 @@ impl Sender<'_> {
                     return Ok(true);
                 }
                 // The terminal may yet turn out to have been first.
-                if request.is_pending() || request.delivery == Some(Delivery::Sent) {
+                if request.is_pending()
+                    || matches!(request.state, State::Decided { delivery: Delivery::Sent, .. })
+                {
                     continue;
                 }
             }

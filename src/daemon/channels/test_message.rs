@@ -13,7 +13,7 @@ use super::button::{self, ButtonToken, Input};
 use super::notification::Notification;
 use super::service::{ChannelError, Retry};
 use super::{Destination, Reply, ReplyHandler, desktop};
-use crate::model::{Decision, Request, Scope, Status, units};
+use crate::model::{Asked, Decision, Lapse, Request, Scope, Status, Trigger, units};
 use crate::state;
 use crate::state::channels::{Name, PartialAnswers, Post, Settings};
 
@@ -71,10 +71,13 @@ impl ChannelTest {
             channel.reply_source().with_context(|| format!("this {} channel has no buttons", self.name))?;
         let mut request = Request {
             id: state::new_id()?,
-            title: TITLE.to_owned(),
-            reason: "you ran `holdpoint channel test`".to_owned(),
-            command: Some("Tap either button. Nothing will run.".to_owned()),
-            scopes: vec![Scope::Once],
+            asked: Asked {
+                title: TITLE.to_owned(),
+                reason: "you ran `holdpoint channel test`".to_owned(),
+                command: Some("Tap either button. Nothing will run.".to_owned()),
+                scopes: vec![Scope::Once],
+                ..Asked::default()
+            },
             ..Request::default()
         };
         let (key, mut post) = (state::random_text(52)?, Post::default());
@@ -87,17 +90,19 @@ impl ChannelTest {
             reply_source.listen(&waiter)?;
         }
         match waiter.decision.take() {
-            Some(decision) => request.settle(decision, &self.name.to_string(), Timestamp::now()),
-            None => request.lapse(Status::Expired, Timestamp::now()),
-        }
+            Some(decision) => {
+                request.apply(Trigger::Decide(decision, self.name.to_string().into()), Timestamp::now())
+            }
+            None => request.apply(Trigger::Lapse(Lapse::Expired), Timestamp::now()),
+        };
         let _ = channel.update(&Notification::new(&request, None, &key)?, &post);
-        if request.status == Status::Expired {
+        if request.state.status() == Status::Expired {
             bail!(
                 "no tap came back within {}; did the message reach your phone?",
                 units::show_time(TIME_TO_TAP)
             );
         }
-        Ok(request.status)
+        Ok(request.state.status())
     }
 }
 
@@ -119,7 +124,7 @@ impl ReplyHandler for TapWaiter<'_> {
             }
         };
         let form = button::apply(input, self.request, &mut PartialAnswers::default()).ok()??;
-        self.decision.replace(form.check(self.request).ok());
+        self.decision.replace(form.check(&self.request.asked).ok());
         None
     }
 

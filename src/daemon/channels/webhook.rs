@@ -68,7 +68,8 @@ impl Webhook {
             return Ok(Next::Never);
         }
         for event in events.iter().take_while(|_| worker.is_open()) {
-            let is_stale = event.request.decided_at.is_some_and(|at| at + RETRIED_FOR < Timestamp::now());
+            let is_stale =
+                event.request.state.closed_at().is_some_and(|at| at + RETRIED_FOR < Timestamp::now());
             let attempt = if is_stale { Ok(()) } else { self.deliver(event) };
             worker.finish_attempt(attempt, |outbox| outbox.seq = event.seq)?;
         }
@@ -76,7 +77,11 @@ impl Webhook {
     }
 
     fn deliver(&self, Event { seq, kind, request }: &Event) -> Result<(), ChannelError> {
-        let at = request.decided_at.filter(|_| *kind != EventKind::Created).unwrap_or(request.created_at);
+        let at = request
+            .state
+            .closed_at()
+            .filter(|_| *kind != EventKind::Created)
+            .unwrap_or(request.asked.created_at);
         self.post(
             &format!("msg_{}_{seq}", request.id),
             kind.as_str(),

@@ -1,10 +1,9 @@
 //! What the reviewer is told about one request.
 
 use anyhow::Result;
-use jiff::Timestamp;
 use serde_json::json;
 
-use crate::model::{BY_GRANT, BY_REVIEWER, Decision, Request, Secrets, text};
+use crate::model::{Asked, Decided, Decider, Decision, Request, Secrets, text};
 use crate::state::ledger::{self, Instruction};
 use crate::state::{self, Paths, env_files};
 
@@ -22,10 +21,13 @@ pub struct Brief {
 
 /// `earlier` holds recent requests of any session.
 pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Brief> {
-    let secrets = env_files::secrets(request.project_root.as_deref());
-    let mut ledger = ledger::read(paths, &request.session)?;
+    let secrets = env_files::secrets(request.asked.project_root.as_deref());
+    let mut ledger = ledger::read(paths, &request.asked.session)?;
     ledger.extend(
-        earlier.iter().filter(|earlier| earlier.session == request.session).filter_map(instruction_in),
+        earlier
+            .iter()
+            .filter(|earlier| earlier.asked.session == request.asked.session)
+            .filter_map(instruction_in),
     );
     ledger.sort_by_key(|instruction| instruction.at);
 
@@ -44,7 +46,7 @@ pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Br
         lines.push("(Nothing is recorded.)".to_owned());
     }
 
-    let Request { tool, input, cwd, effects, reason, undo, .. } = request;
+    let Asked { tool, input, cwd, effects, reason, undo, .. } = &request.asked;
     let call = json!({"tool": tool, "input": input, "folder": cwd, "effects": effects, "held_by": reason, "undo": undo});
     let call = text::escape_hidden(&format!("{:#}", secrets.mask_json(&call)));
     let shown = text::clip(&call, LONGEST_CALL);
@@ -52,18 +54,26 @@ pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Br
     let fence = state::random_text(12)?;
     let text =
         format!("LEDGER\n{}\n\nUNTRUSTED {fence}\n{shown}\nEND OF UNTRUSTED {fence}", lines.join("\n"));
-    let hides_code =
-        request.command.as_ref().is_some_and(|command| Secrets::hid_code(command, &secrets.mask(command)));
+    let hides_code = request
+        .asked
+        .command
+        .as_ref()
+        .is_some_and(|command| Secrets::hid_code(command, &secrets.mask(command)));
     Ok(Brief { text, is_whole: left_out == 0 && shown == call && !hides_code })
 }
 
 /// What a person typed while deciding a request. Titles and labels are the agent's words, and stay out.
 fn instruction_in(request: &Request) -> Option<Instruction> {
-    let by_person = request.decided_by.as_deref().is_some_and(|by| by != BY_REVIEWER && by != BY_GRANT);
-    let effects = request.effects.iter().map(|effect| effect.id.as_str()).collect::<Vec<_>>().join(", ");
-    let what =
-        if effects.is_empty() { format!("one {}", request.kind) } else { format!("one call ({effects})") };
-    let text = match request.decision.as_ref().filter(|_| by_person)? {
+    let by_person = |decided: &&Decided| matches!(decided.by, Decider::Person(_) | Decider::Terminal);
+    let Decided { decision, at, .. } = request.state.last_decided().filter(by_person)?;
+    let effects =
+        request.asked.effects.iter().map(|effect| effect.id.as_str()).collect::<Vec<_>>().join(", ");
+    let what = if effects.is_empty() {
+        format!("one {}", request.asked.kind)
+    } else {
+        format!("one call ({effects})")
+    };
+    let text = match decision {
         Decision::Deny { reason } => format!("[Denied {what}] {}", reason.as_deref().unwrap_or_default()),
         Decision::Approve { note: Some(note), .. } => format!("[Approved {what}] {note}"),
         Decision::Answer { answers } => {
@@ -72,5 +82,5 @@ fn instruction_in(request: &Request) -> Option<Instruction> {
         }
         _ => return None,
     };
-    Some(Instruction { at: request.decided_at.unwrap_or_else(Timestamp::now), text })
+    Some(Instruction { at: *at, text })
 }

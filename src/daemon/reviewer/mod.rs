@@ -16,7 +16,7 @@ use futures_util::StreamExt;
 
 use super::refusal::Refusal;
 use super::{Daemon, events, report};
-use crate::model::{BY_REVIEWER, DecisionForm, Draft, Event, EventKind, Kind, Opinion, Review, Verb};
+use crate::model::{Decider, DecisionForm, Draft, Event, EventKind, Kind, Opinion, Review, Verb};
 use crate::state::Paths;
 use crate::state::config::Config;
 use crate::state::reviewer::Reviewer;
@@ -28,7 +28,8 @@ const RECENT: u32 = 200;
 
 pub async fn run(daemon: Arc<Daemon>) {
     let ids = events::feed(daemon.clone(), None).filter_map(|Event { kind, request, .. }| {
-        let is_due = kind == EventKind::Created && request.kind == Kind::Approval && request.review.is_none();
+        let is_due =
+            kind == EventKind::Created && request.asked.kind == Kind::Approval && request.review.is_none();
         future::ready(is_due.then_some(request.id))
     });
     ids.for_each_concurrent(AT_ONCE, |id| {
@@ -68,22 +69,22 @@ fn review(daemon: &Daemon, reviewer: &Reviewer, id: &str) -> Result<()> {
     };
     let (review, saw_all) = match consult() {
         Ok(consulted) => consulted,
-        Err(error) => {
-            return daemon.queue.annotate(id, |request| request.review_error = Some(format!("{error:#}")));
-        }
+        Err(error) => return daemon.queue.add_review(id, Err(format!("{error:#}"))),
     };
-    daemon
-        .queue
-        .annotate(id, |request| (request.review, request.review_error) = (Some(review.clone()), None))?;
+    daemon.queue.add_review(id, Ok(review.clone()))?;
 
     let form = match review.opinion {
         // A prompt of the host's own comes from the user's settings, which ask for a person.
-        _ if !terms.held || !reviewer.may_decide(&request.effects) => return Ok(()),
+        _ if !terms.held || !reviewer.may_decide(&request.asked.effects) => return Ok(()),
         Opinion::Approve if saw_all && !review.drifted => DecisionForm::new(Verb::Approve),
         Opinion::Deny => DecisionForm { reason: Some(review.reason), ..DecisionForm::new(Verb::Deny) },
         Opinion::Approve | Opinion::Unsure => return Ok(()),
     };
-    match daemon.queue.decide(id, DecisionForm { digest: Some(request.digest), ..form }, BY_REVIEWER) {
+    match daemon.queue.decide(
+        id,
+        DecisionForm { digest: Some(request.asked.digest), ..form },
+        Decider::Reviewer,
+    ) {
         Err(Refusal::Failed(error)) => Err(error),
         // If a person was first, that stands.
         _ => Ok(()),

@@ -33,9 +33,9 @@ impl Item {
     fn of(request: &Request) -> Self {
         Self {
             id: request.id.clone(),
-            kind: request.kind,
+            kind: request.asked.kind,
             pending: request.is_pending(),
-            title: text::one_line(&request.title, 200),
+            title: text::one_line(&request.asked.title, 200),
             project: text::one_line(list::project(request), 80),
             group: list::group(request).into_string(),
             row: list::row(request).into_string(),

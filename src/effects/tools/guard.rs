@@ -20,7 +20,9 @@ pub fn holdpoint(out: &mut Builder, words: &[String]) {
         ["channel", action, ..] => among("add remove", action) || !is_known(action),
         ["daemon", action, ..] => among("stop run detach", action) || !is_known(action),
         ["undo", ..] => return undo(out, words),
-        [verb, ..] => among("approve deny answer release watch inbox uninstall", verb) || !is_known(verb),
+        [verb, ..] => {
+            among("approve deny answer release stop-asking watch inbox uninstall", verb) || !is_known(verb)
+        }
         [] => false,
     };
     if tampers {

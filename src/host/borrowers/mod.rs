@@ -70,7 +70,7 @@ impl Host for Borrower {
             Reply::Allow { command: Some(command), .. } if !self.applies_edits => {
                 Some(self.deny(&reasons::edited(command)))
             }
-            Reply::Allow { reason, command, message } => match self.dialect {
+            Reply::Allow { reason, command, message, .. } => match self.dialect {
                 Dialect::Claude => {
                     let fields = json!({
                         "permissionDecision": "allow",

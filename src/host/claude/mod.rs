@@ -1,7 +1,9 @@
 //! Claude Code. `docs/hosts.md` records the behaviour that this relies on.
 
+mod modes;
 mod tools;
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,7 +14,7 @@ use serde_json::{Value, json};
 use super::fields::Fields;
 use super::shell::{Needs, Output, Script, Shell};
 use super::{ContextField, Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common};
-use crate::model::{Action, Answer, Call, Ending, Json, Origin, Question, Setup};
+use crate::model::{Action, Answer, Call, Ending, Json, NextMode, Origin, Question, Setup};
 use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
@@ -86,12 +88,20 @@ impl Host for Claude {
             (PRE_SKILL_SHELL, Reply::Allow { reason, .. }) => verdict("allow", reason),
             (PRE_SKILL_SHELL, _) => permission(reply, None)?,
             (PERMISSION_REQUEST, Reply::Allow { .. } | Reply::Answer(_)) => {
-                json!({"decision": common::without_nulls(json!({"behavior": "allow", "updatedInput": input}))})
+                let mode = if let Reply::Allow { mode, .. } = reply { mode.as_ref() } else { None };
+                let set_mode =
+                    mode.map(|mode| json!([{"type": "setMode", "mode": mode, "destination": "session"}]));
+                let decision =
+                    json!({"behavior": "allow", "updatedInput": input, "updatedPermissions": set_mode});
+                json!({"decision": common::without_nulls(decision)})
             }
             (PERMISSION_REQUEST, Reply::Deny(reason)) => {
                 json!({"decision": {"behavior": "deny", "message": reason}})
             }
-            ("PostToolUse" | "PostToolUseFailure" | "SessionStart", Reply::Tell(message)) => {
+            (
+                "PostToolUse" | "PostToolUseFailure" | "PostToolBatch" | "SessionStart",
+                Reply::Tell(message),
+            ) => {
                 json!({"additionalContext": message})
             }
             ("PostToolUse", Reply::Replace { result, message }) => {
@@ -119,6 +129,14 @@ impl Host for Claude {
         Duration::from_mins(10)
     }
 
+    fn modes_after_plan(&self, payload: &Payload, seen: &BTreeSet<String>) -> Vec<NextMode> {
+        let folder = variable("HOME").map(|home| settings_folder(Path::new(&home)));
+        match payload.event.as_deref() {
+            Some(PERMISSION_REQUEST) => modes::after_plan(&payload.json, seen, folder.as_deref()),
+            _ => Vec::new(),
+        }
+    }
+
     fn marks(&self, origin: &Origin) -> Option<Marks> {
         const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
         // A payload that is piped in by hand names another session than the environment does.
@@ -128,13 +146,12 @@ impl Host for Claude {
     }
 
     fn setup(&self, home: &Path) -> Option<Setup> {
-        let folder = variable("CLAUDE_CONFIG_DIR");
         Some(Setup {
             host: self.name(),
             title: "Claude Code",
             program: "claude",
             entries: include_str!("../../../hooks/hooks.json"),
-            folder: folder.map_or_else(|| home.join(".claude"), PathBuf::from),
+            folder: settings_folder(home),
             user_file: "settings.json",
             // The entry holds a path on this machine, so it goes in the file that is not committed.
             project_files: &[".claude/settings.json", ".claude/settings.local.json"],
@@ -217,6 +234,10 @@ impl Shell for Claude {
     fn way_out(&self) -> &'static str {
         "set `dangerouslyDisableSandbox` on the call"
     }
+}
+
+fn settings_folder(home: &Path) -> PathBuf {
+    variable("CLAUDE_CONFIG_DIR").map_or_else(|| home.join(".claude"), PathBuf::from)
 }
 
 fn path_in(name: &str) -> Option<PathBuf> {

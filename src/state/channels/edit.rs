@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use toml_edit::{Document, DocumentMut, Item};
 
 use super::{Name, Settings};
-use crate::state::{Paths, files};
+use crate::state::Paths;
+use crate::state::config_edit::{append, rewrite};
 
 pub fn add(paths: &Paths, settings: &Settings, token: Option<String>) -> Result<()> {
     super::forget(paths, settings.name())?;
@@ -30,21 +31,8 @@ fn with_chat(text: &str, chat: i64) -> Result<String> {
     Ok(format!("{}{chat}{}", &text[..old.start], &text[old.end..]))
 }
 
-fn rewrite(paths: &Paths, edit: impl FnOnce(&str) -> Result<String>) -> Result<()> {
-    // The config may be a link into someone's dotfiles.
-    let path = paths.config.canonicalize().unwrap_or_else(|_| paths.config.clone());
-    let edited = edit(&files::read_text(&path)?.unwrap_or_default());
-    let edited = edited.with_context(|| format!("cannot edit {}", path.display()))?;
-    files::replace(&path, edited.as_bytes(), 0o600)
-}
-
 fn with(text: &str, settings: &Settings) -> Result<String> {
-    let gap = match text {
-        "" => "",
-        _ if text.ends_with('\n') => "\n",
-        _ => "\n\n",
-    };
-    let text = format!("{text}{gap}[channels.{}]\n{}", settings.name(), toml::to_string(settings)?);
+    let text = append(text, &format!("[channels.{}]\n{}", settings.name(), toml::to_string(settings)?));
     Document::parse(&text).ok().context("`channels` is an inline table; write it as `[channels]`")?;
     Ok(text)
 }

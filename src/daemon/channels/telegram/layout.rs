@@ -34,19 +34,19 @@ impl Page {
 pub fn pages(notification: &Notification, partial: &PartialAnswers) -> Vec<Page> {
     let request = &notification.request;
     let outcome = notification::outcome(request);
-    let question = request.questions.get(partial.done.len()).filter(|_| outcome.is_none());
+    let question = request.asked.questions.get(partial.done.len()).filter(|_| outcome.is_none());
     let (facts, body) = match question {
-        Some(question) => (answered(&request.questions, partial), notification::question(question)),
+        Some(question) => (answered(&request.asked.questions, partial), notification::question(question)),
         None => (notification.facts(), notification.body()),
     };
     let facts = fit(&facts, MOST_BYTES / 2);
-    let most = if request.kind == Kind::Plan { MOST_PAGES } else { 1 };
+    let most = if request.asked.kind == Kind::Plan { MOST_PAGES } else { 1 };
     let (parts, is_whole) = split(&body, MOST_BYTES - facts.len(), most);
     let gap = notification.gap(!is_whole).filter(|_| outcome.is_none());
 
     let (advice, rows) = match (outcome, question) {
         (Some(outcome), _) => (code(&outcome), Vec::new()),
-        (None, Some(question)) => ask(question, partial, request.questions.len()),
+        (None, Some(question)) => ask(question, partial, request.asked.questions.len()),
         (None, None) => offer(notification, gap.is_none()),
     };
     let footer = [
@@ -68,13 +68,13 @@ pub fn pages(notification: &Notification, partial: &PartialAnswers) -> Vec<Page>
 
 fn heading(notification: &Notification) -> String {
     let request = &notification.request;
-    let kind = match request.kind {
+    let kind = match request.asked.kind {
         Kind::Approval => "Approval",
         Kind::Question => "Question",
         Kind::Plan => "Plan",
     };
     let project =
-        request.project.as_ref().map(|project| format!(" in {}", code(&text::one_line(project, 30))));
+        request.asked.project.as_ref().map(|project| format!(" in {}", code(&text::one_line(project, 30))));
     format!("<b>{kind}</b>{}", project.unwrap_or_default())
 }
 
@@ -91,8 +91,8 @@ fn offer(notification: &Notification, is_whole: bool) -> (String, Vec<Row>) {
         _ => Some((format!("Allow for this {scope}"), Button::Allow(*scope))),
     };
     // Nobody should grant what they were not shown.
-    let covers = request.covers.as_deref().map(text::visible).filter(|covers| covers.len() <= 400);
-    let grants: Row = request.scopes.iter().filter_map(grant).filter(|_| covers.is_some()).collect();
+    let covers = request.asked.covers.as_deref().map(text::visible).filter(|covers| covers.len() <= 400);
+    let grants: Row = request.asked.scopes.iter().filter_map(grant).filter(|_| covers.is_some()).collect();
     let allow = if grants.is_empty() { "Allow" } else { "Allow once" };
     let mut rows = vec![vec![(allow.to_owned(), Button::Allow(Scope::Once)), deny]];
     rows.extend(grants.chunks(2).map(<[_]>::to_vec));

@@ -6,7 +6,7 @@ use super::capitalized;
 use crate::model::{Kind, Request, Scope, text};
 
 pub fn actions(request: &Request) -> Markup {
-    let (yes, no, prompt) = match request.kind {
+    let (yes, no, prompt) = match request.asked.kind {
         Kind::Approval => ("Approve", "Deny", Some("Tell the agent why (optional)")),
         Kind::Plan => ("Approve plan", "Reject", Some("What should change? (optional)")),
         Kind::Question => ("Send", "Decline", None),
@@ -16,19 +16,19 @@ pub fn actions(request: &Request) -> Markup {
             div.terms {
                 textarea name="message" rows="1" aria-label="Message to the agent" aria-keyshortcuts="m"
                     placeholder=(prompt) {}
-                @if let Some(covers) = &request.covers { (scopes(&request.scopes, covers)) }
+                @if let Some(covers) = &request.asked.covers { (scopes(&request.asked.scopes, covers)) }
             }
         }
         div.actions {
             p.problem role="alert" {}
             div.buttons {
-                @if request.kind == Kind::Question {
+                @if request.asked.kind == Kind::Question {
                     button.primary data-do="answer" { (yes) }
                 } @else {
                     (button("primary", "approve", yes, "a"))
                 }
                 (button("danger", "deny", no, "d"))
-                @if request.command.is_some() { (button("", "edit", "Edit", "e")) }
+                @if request.asked.command.is_some() { (button("", "edit", "Edit", "e")) }
                 (button("quiet", "release", "Hand back to terminal", "t"))
             }
         }

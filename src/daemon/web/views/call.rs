@@ -8,18 +8,18 @@ use crate::model::{Request, text};
 pub fn call(request: &Request) -> Markup {
     html! {
         div.call {
-            @if let Some(command) = &request.command {
-                pre.code.command { code { (marked(command, &request.held)) } }
+            @if let Some(command) = &request.asked.command {
+                pre.code.command { code { (marked(command, &request.asked.held)) } }
                 // A part inside `sh -c '…'` may be spelled otherwise in the line.
-                @for part in request.held.iter().filter(|part| !command.contains(*part)) {
+                @for part in request.asked.held.iter().filter(|part| !command.contains(*part)) {
                     p.faint { "Held inside it: " code { mark { (shown(part)) } } }
                 }
-            } @else if request.diffs.is_empty() {
-                pre.code { code { (shown(format!("{:#}", request.input))) } }
+            } @else if request.asked.diffs.is_empty() {
+                pre.code { code { (shown(format!("{:#}", request.asked.input))) } }
             }
-            @for change in &request.diffs { (diff::of_change(change, request.project_root.as_deref())) }
+            @for change in &request.asked.diffs { (diff::of_change(change, request.asked.project_root.as_deref())) }
         }
-        @if let Some(command) = request.command.as_ref().filter(|_| request.is_pending()) { (editor(command)) }
+        @if let Some(command) = request.asked.command.as_ref().filter(|_| request.is_pending()) { (editor(command)) }
     }
 }
 

@@ -3,23 +3,23 @@
 
 use maud::{Markup, html};
 
-use super::{Icon, actions, call, capitalized, diff, icon, list, markdown, moment, questions, shown};
-use crate::model::{Decision, Delivery, Kind, Request, Status, text, units};
+use super::{Icon, actions, call, diff, icon, list, markdown, moment, questions, shown};
+use crate::model::{Dialog, Kind, Request, State, text, units};
 
 pub fn card(request: &Request) -> Markup {
     html! {
-        article.card data-id=(request.id) data-digest=(request.digest) data-kind=(request.kind)
-            data-status=(request.status) aria-labelledby="card-title" {
+        article.card data-id=(request.id) data-digest=(request.asked.digest) data-kind=(request.asked.kind)
+            data-status=(request.state.status()) aria-labelledby="card-title" {
             form novalidate {
                 div.body {
                     (heading(request))
-                    @match request.kind {
+                    @match request.asked.kind {
                         Kind::Approval => { (stakes(request)) (call::call(request)) }
                         Kind::Question => (questions::questions(request)),
-                        Kind::Plan => (plan(request.plan.as_deref().unwrap_or_default())),
+                        Kind::Plan => (plan(request.asked.plan.as_deref().unwrap_or_default())),
                     }
                     div data-slot="review" { (review(request)) }
-                    @if let Some(lost) = &request.lost_lines { (diff::of_lost_lines(lost)) }
+                    @if let Some(lost) = &request.asked.lost_lines { (diff::of_lost_lines(lost)) }
                     (facts(request))
                 }
                 footer {
@@ -35,11 +35,11 @@ pub fn card(request: &Request) -> Markup {
 }
 
 fn heading(request: &Request) -> Markup {
-    let title = match (request.kind, request.questions.len()) {
+    let title = match (request.asked.kind, request.asked.questions.len()) {
         (Kind::Question, 1) => "The agent has a question".to_owned(),
         (Kind::Question, many) => format!("The agent has {many} questions"),
         (Kind::Plan, _) => "The agent has a plan".to_owned(),
-        (Kind::Approval, _) => request.title.clone(),
+        (Kind::Approval, _) => request.asked.title.clone(),
     };
     html! {
         header {
@@ -47,7 +47,7 @@ fn heading(request: &Request) -> Markup {
                 span.kind { (icon(request)) }
                 b { (shown(list::project(request))) }
                 span {
-                    (shown(&request.host)) " · " (text::session(&request.session)) @if request.agent.is_some() {
+                    (shown(&request.asked.host)) " · " (text::session(&request.asked.session)) @if request.asked.agent.is_some() {
                         " · subagent"
                     }
                 }
@@ -61,12 +61,12 @@ fn heading(request: &Request) -> Markup {
 /// The time waited, and the time left or why there is no limit.
 pub fn clocks(request: &Request) -> Markup {
     html! {
-        span { "waiting " (moment("since", request.created_at)) } " "
-        @if request.deferred {
+        span { "waiting " (moment("since", request.asked.created_at)) } " "
+        @if request.state == State::Deferred {
             span { "agent stopped" }
         } @else if let Some(end) = request.expires_at {
             span.left { (moment("until", end)) " left" }
-        } @else if request.mirrored {
+        } @else if request.asked.dialog == Dialog::Open {
             span { "also in the terminal" }
         }
     }
@@ -75,12 +75,12 @@ pub fn clocks(request: &Request) -> Markup {
 /// What would be lost, and whether it can be brought back.
 fn stakes(request: &Request) -> Markup {
     html! {
-        @if let Some(changed) = &request.changed {
+        @if let Some(changed) = &request.asked.changed {
             p.note.warn { (icon(Icon::Warning)) span { b { "Asked again. " } (shown(changed)) } }
         }
-        @if !request.effects.is_empty() {
+        @if !request.asked.effects.is_empty() {
             ul.effects aria-label="What would be lost" {
-                @for effect in &request.effects {
+                @for effect in &request.asked.effects {
                     li {
                         span { b { (shown(&effect.verb)) } " " code { (shown(&effect.target)) } }
                         span.tag { (effect.id) }
@@ -89,7 +89,7 @@ fn stakes(request: &Request) -> Markup {
                 }
             }
         }
-        @if let Some(undo) = &request.undo {
+        @if let Some(undo) = &request.asked.undo {
             @let (tone, sign, lead) = match undo.possible {
                 true => ("good", Icon::Undo, "Can be undone: "),
                 false => ("bad", Icon::Warning, "Cannot be undone: "),
@@ -127,15 +127,15 @@ fn review(request: &Request) -> Markup {
 fn facts(request: &Request) -> Markup {
     html! {
         dl.facts {
-            @if request.kind == Kind::Approval { dt { "Held by" } dd { (shown(&request.reason)) } }
-            @if let Some(cwd) = &request.cwd { dt { "Folder" } dd { (shown(cwd.to_string_lossy())) } }
+            @if request.asked.kind == Kind::Approval { dt { "Held by" } dd { (shown(&request.asked.reason)) } }
+            @if let Some(cwd) = &request.asked.cwd { dt { "Folder" } dd { (shown(cwd.to_string_lossy())) } }
             dt { "Session" }
-            dd { (shown(&request.session)) @if let Some(agent) = &request.agent { ", subagent " (shown(agent)) } }
+            dd { (shown(&request.asked.session)) @if let Some(agent) = &request.asked.agent { ", subagent " (shown(agent)) } }
             dt { "Request" }
             dd {
                 a href={ "/v1/requests/" (request.id) } target="_blank" title="As JSON" {
                     (request.id)
-                } ", " (shown(&request.tool))
+                } ", " (shown(&request.asked.tool))
             }
         }
     }
@@ -143,33 +143,18 @@ fn facts(request: &Request) -> Markup {
 
 /// "Approved by cli", "Expired".
 pub fn standing(request: &Request) -> String {
-    let status =
-        if request.status == Status::Released { "handed back".into() } else { request.status.to_string() };
-    let by = request.decided_by.as_ref().map(|by| format!(" by {}", text::visible(by)));
-    capitalized(&status) + &by.unwrap_or_default()
+    request.view().outcome.map(|outcome| outcome.headline).unwrap_or_default()
 }
 
 fn outcome(request: &Request) -> Markup {
-    let sequel = match (request.status, request.delivery) {
-        (_, Some(Delivery::Sent)) => {
-            Some("Sent to the agent. If its terminal was answered first, that answer stands.")
-        }
-        (_, Some(Delivery::Overtaken)) => Some("The terminal was answered first, so that answer stands."),
-        (Status::Expired, _) => Some("Nobody decided in time."),
-        (Status::Withdrawn, _) => Some("The agent stopped waiting."),
-        (Status::Superseded, _) => {
-            Some("More was at stake than this showed, so a new request took its place.")
-        }
-        (Status::Released, _) => Some("The agent's terminal takes it from here."),
-        _ if request.deferred => Some("The agent collects this when its session is resumed."),
-        _ => None,
-    };
     html! {
-        p {
-            b { (standing(request)) }
-            @if let Some(end) = request.decided_at { " after " (units::show_time(request.waited(end))) }
+        @if let Some(outcome) = request.view().outcome {
+            p {
+                b { (outcome.headline) }
+                @if let Some(end) = request.state.closed_at() { " after " (units::show_time(request.waited(end))) }
+            }
+            @if let Some(said) = outcome.said { p.said { (said) } }
+            @for detail in outcome.details { p.faint { (detail) } }
         }
-        @if let Some(said) = request.decision.as_ref().and_then(Decision::words) { p.said { (shown(said)) } }
-        @if let Some(sequel) = sequel { p.faint { (sequel) } }
     }
 }

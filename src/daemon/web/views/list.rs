@@ -6,18 +6,18 @@ use super::{card, icon, shown};
 use crate::model::{Kind, Request, text};
 
 pub fn project(request: &Request) -> &str {
-    request.project.as_deref().unwrap_or("No project")
+    request.asked.project.as_deref().unwrap_or("No project")
 }
 
 pub fn group(request: &Request) -> Markup {
-    let root = request.project_root.as_ref().map(|root| root.to_string_lossy()).unwrap_or_default();
-    let session = text::sha256(format!("{:?}", (&root, &request.host, &request.session)));
+    let root = request.asked.project_root.as_ref().map(|root| root.to_string_lossy()).unwrap_or_default();
+    let session = text::sha256(format!("{:?}", (&root, &request.asked.host, &request.asked.session)));
     html! {
         section.group data-project=(text::sha256(&*root)) data-session=(session) {
             header {
                 h2 title=(text::visible(&root)) {
                     b { (shown(project(request))) } " "
-                    span { (shown(&request.host)) " · " (text::session(&request.session)) }
+                    span { (shown(&request.asked.host)) " · " (text::session(&request.asked.session)) }
                 }
                 div.bulk hidden {
                     button.quiet type="button" data-bulk="approve" { "Approve all" }
@@ -30,20 +30,21 @@ pub fn group(request: &Request) -> Markup {
 }
 
 pub fn row(request: &Request) -> Markup {
-    let title = request.questions.first().map_or(&request.title, |first| &first.question);
-    let root = request.project_root.as_ref().map(|root| format!("{}/", root.display()));
-    let in_project =
-        root.filter(|_| request.command.is_none()).and_then(|root| request.summary.strip_prefix(&root));
-    let plan_lines = request.plan.as_ref().map_or(0, |plan| plan.lines().count());
+    let title = request.asked.questions.first().map_or(&request.asked.title, |first| &first.question);
+    let root = request.asked.project_root.as_ref().map(|root| format!("{}/", root.display()));
+    let in_project = root
+        .filter(|_| request.asked.command.is_none())
+        .and_then(|root| request.asked.summary.strip_prefix(&root));
+    let plan_lines = request.asked.plan.as_ref().map_or(0, |plan| plan.lines().count());
     html! {
-        li.row data-id=(request.id) data-kind=(request.kind) data-status=(request.status) {
+        li.row data-id=(request.id) data-kind=(request.asked.kind) data-status=(request.state.status()) {
             a href={ "/requests/" (request.id) } tabindex="-1" {
-                span.kind { (icon(request)) span.sr-only { (request.kind) ": " } }
+                span.kind { (icon(request)) span.sr-only { (request.asked.kind) ": " } }
                 span.title { (text::one_line(title, 200)) }
                 span.gist {
-                    @match request.kind {
-                        Kind::Approval => code { (text::one_line(in_project.unwrap_or(&request.summary), 200)) },
-                        Kind::Question => (text::count(request.questions.len(), "question")),
+                    @match request.asked.kind {
+                        Kind::Approval => code { (text::one_line(in_project.unwrap_or(&request.asked.summary), 200)) },
+                        Kind::Question => (text::count(request.asked.questions.len(), "question")),
                         Kind::Plan => (text::count(plan_lines, "line")),
                     }
                 }

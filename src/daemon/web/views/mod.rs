@@ -59,9 +59,9 @@ enum Icon {
 
 impl From<&Request> for Icon {
     fn from(request: &Request) -> Self {
-        match request.kind {
-            Kind::Approval if request.command.is_some() => Self::Command,
-            Kind::Approval if !request.diffs.is_empty() => Self::File,
+        match request.asked.kind {
+            Kind::Approval if request.asked.command.is_some() => Self::Command,
+            Kind::Approval if !request.asked.diffs.is_empty() => Self::File,
             Kind::Approval => Self::Warning,
             Kind::Question => Self::Question,
             Kind::Plan => Self::Plan,

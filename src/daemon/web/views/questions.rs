@@ -6,12 +6,12 @@ use super::{exact, shown};
 use crate::model::{Answer, Decision, Question, Request};
 
 pub fn questions(request: &Request) -> Markup {
-    let answers = match &request.decision {
+    let answers = match request.state.decided().map(|decided| &decided.decision) {
         Some(Decision::Answer { answers }) => answers.as_slice(),
         _ => &[],
     };
     html! {
-        @for (number, asked) in request.questions.iter().enumerate() {
+        @for (number, asked) in request.asked.questions.iter().enumerate() {
             (question(number, asked, answers.iter().find(|answer| answer.question == asked.question)))
         }
     }

@@ -1,5 +1,8 @@
 //! The requests, and every change to them. One lock and one conditional write make the first
 //! decision the only one, whichever way it came.
+//!
+//! What may happen to a request is up to `State::after`. The queue carries out the result: it stores the new
+//! state, keeps the grants in step with it, wakes the hook and the viewers, and writes the log.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -12,7 +15,8 @@ use tokio::sync::watch;
 use super::refusal::Refusal;
 use super::store::Store;
 use crate::model::{
-    BY_GRANT, Decision, DecisionForm, Draft, Ending, Event, EventKind, Parked, Request, Scope, Status, text,
+    Decider, Decision, DecisionForm, Draft, Event, EventKind, Lapse, Parked, Request, Review, Scope, State,
+    Status, Trigger, text,
 };
 use crate::process::Process;
 use crate::state::audit::{self, Entry};
@@ -47,7 +51,7 @@ struct Slot {
 
 impl Slot {
     fn new(draft: &Draft, hook: Option<Process>) -> Self {
-        let (key, deferred) = (draft.terms.key.clone(), draft.request.deferred);
+        let (key, deferred) = (draft.terms.key.clone(), draft.request.state == State::Deferred);
         Self { key, hook, deferred, since: Instant::now(), open: watch::Sender::new(()) }
     }
 
@@ -72,14 +76,14 @@ impl Queue {
         for (draft, hook) in stored {
             let has_hook = hook.as_ref().is_some_and(Process::is_alive);
             inner.pending.insert(draft.request.id.clone(), Slot::new(&draft, hook));
-            match draft.request {
-                request if request.deferred && request.waited(now) > notes::KEPT => {
-                    queue.change(&mut inner, request, |request| request.lapse(Status::Expired, now))?;
-                }
-                request if !request.deferred && !has_hook => {
-                    queue.change(&mut inner, request, |request| request.lapse(Status::Withdrawn, now))?;
-                }
-                _ => {}
+            // The last daemon may have died between storing an approval's grant and storing the approval.
+            super::report(grants::take_back(&queue.paths, &draft.request.id));
+            let lapse = match draft.request.state {
+                State::Deferred => (draft.request.waited(now) > notes::KEPT).then_some(Lapse::Expired),
+                _ => (!has_hook).then_some(Lapse::Withdrawn),
+            };
+            if let Some(lapse) = lapse {
+                queue.step(&mut inner, draft.request, Trigger::Lapse(lapse))?;
             }
         }
         drop(inner);
@@ -143,12 +147,8 @@ impl Queue {
             if let Some(slot) = inner.pending.get_mut(&request.id) {
                 (slot.hook, slot.since) = (hook.clone(), Instant::now());
                 inner.store.set_hook(&request.id, hook.as_ref())?;
-                if request.deferred {
-                    let resume = |request: &mut Request| {
-                        (request.deferred, request.expires_at) = (false, draft.request.expires_at)
-                    };
-                    request = self.change(&mut inner, request, resume)?;
-                }
+                request =
+                    self.step(&mut inner, request, Trigger::Resume { expires_at: draft.request.expires_at })?;
             }
             return Ok(Parked { request, shown: terms.stakes });
         }
@@ -161,11 +161,9 @@ impl Queue {
             return Err(Refusal::Invalid("a new request must be pending, and have an id".into()));
         }
         if let Some(old) =
-            draft.request.supersedes.as_deref().map(|id| inner.store.get(id)).transpose()?.flatten()
+            draft.request.asked.supersedes.as_deref().map(|id| inner.store.get(id)).transpose()?.flatten()
         {
-            self.change(&mut inner, old.request, |request| {
-                request.lapse(Status::Superseded, Timestamp::now())
-            })?;
+            self.step(&mut inner, old.request, Trigger::Supersede)?;
         }
         let seq = inner.store.insert(&draft, hook.as_ref())?;
         inner.pending.insert(draft.request.id.clone(), Slot::new(&draft, hook));
@@ -178,13 +176,13 @@ impl Queue {
         self.lock().pending.get(id).map(|slot| slot.open.subscribe())
     }
 
-    /// Makes a change to a pending request for which no hook is waiting any more.
-    pub fn if_abandoned(&self, id: &str, change: impl FnOnce(&mut Request)) -> Result<()> {
+    /// Moves on a pending request for which no hook is waiting any more.
+    pub fn if_abandoned(&self, id: &str, trigger: Trigger) -> Result<()> {
         let mut inner = self.lock();
         if inner.pending.get(id).is_some_and(Slot::is_orphan)
             && let Some(draft) = inner.store.get(id)?
         {
-            self.change(&mut inner, draft.request, change)?;
+            self.step(&mut inner, draft.request, trigger)?;
         }
         Ok(())
     }
@@ -199,36 +197,37 @@ impl Queue {
         let dead: Vec<String> = orphans.filter(|(_, slot)| is_dead(slot)).map(|(id, _)| id.clone()).collect();
         drop(inner);
         for id in dead {
-            self.if_abandoned(&id, |request| request.lapse(Status::Withdrawn, Timestamp::now()))?;
+            self.if_abandoned(&id, Trigger::Lapse(Lapse::Withdrawn))?;
         }
         Ok(again)
     }
 
-    /// Records a decision, which is on disk when this returns. `by` becomes `decided_by`.
-    pub fn decide(&self, id: &str, form: DecisionForm, by: &str) -> Result<Request, Refusal> {
+    /// Records a decision, which is on disk when this returns.
+    pub fn decide(&self, id: &str, form: DecisionForm, by: Decider) -> Result<Request, Refusal> {
         let mut inner = self.lock();
         let Draft { mut request, terms } = inner.find(id)?;
         // A decision that could reach nobody must not be acknowledged.
         if inner.pending.get(&request.id).is_some_and(Slot::has_lost_its_hook) {
-            request = self
-                .change(&mut inner, request, |request| request.lapse(Status::Withdrawn, Timestamp::now()))?;
+            request = self.step(&mut inner, request, Trigger::Lapse(Lapse::Withdrawn))?;
         }
-        if form.digest.as_ref().is_some_and(|seen| *seen != request.digest) {
+        if form.digest.as_ref().is_some_and(|seen| *seen != request.asked.digest) {
             let why = format!(
                 "request {} is not what you saw: its digest differs, so look at it again",
                 request.id
             );
             return Err(Refusal::Conflict(why, request.into()));
         }
-        let decision = form.check(&request);
-        if !request.is_pending() {
-            let stands = |decision: Decision| {
-                request.status == decision.status() && request.decision == Some(decision)
-            };
-            if decision.is_ok_and(stands) {
+        let decision = form.check(&request.asked);
+        if let Some(outcome) = request.view().outcome {
+            let stands = request.state.decided().map(|decided| &decided.decision);
+            if decision.is_ok_and(|decision| stands == Some(&decision)) {
                 return Ok(request);
             }
-            let why = format!("request {} is already {}, and that stands", request.id, request.standing());
+            let why = format!(
+                "request {} is already {}, and that stands",
+                request.id,
+                outcome.headline.to_lowercase()
+            );
             return Err(Refusal::Conflict(why, request.into()));
         }
         let decision = decision.map_err(|error| Refusal::Invalid(format!("{error:#}")))?;
@@ -243,8 +242,7 @@ impl Queue {
             grants::add(&self.paths, &terms.grants, scope, &terms.place, lasts, Some(&request.id))?;
         }
         let id = request.id.clone();
-        let settled =
-            self.change(&mut inner, request, |request| request.settle(decision, by, Timestamp::now()));
+        let settled = self.step(&mut inner, request, Trigger::Decide(decision, by));
         drop(inner);
         match (grant, &settled) {
             (Some(_), Ok(_)) => _ = super::report(self.apply_grants()),
@@ -262,52 +260,54 @@ impl Queue {
         for (Draft { request, terms }, _) in inner.store.pending()? {
             let granted = |subject| grants.iter().any(|grant| grant.covers(subject, &terms.place));
             if !terms.settled_by.is_empty() && terms.settled_by.iter().all(granted) {
-                let approve = |request: &mut Request| {
-                    request.settle(Decision::APPROVE_ONCE, BY_GRANT, Timestamp::now())
-                };
-                settled.push(self.change(&mut inner, request, approve)?);
+                let approve = Trigger::Decide(Decision::approve_once(None), Decider::Grant);
+                settled.push(self.step(&mut inner, request, approve)?);
             }
         }
         Ok(settled)
     }
 
-    /// Adds to a request that is still pending.
-    pub fn annotate(&self, id: &str, add: impl FnOnce(&mut Request)) -> Result<()> {
+    /// Adds the reviewer's opinion, or why it has none, to a request that is still pending.
+    pub fn add_review(&self, id: &str, review: Result<Review, String>) -> Result<()> {
         let mut inner = self.lock();
-        if let Some(draft) = inner.store.get(id)?.filter(|draft| draft.request.is_pending()) {
-            self.change(&mut inner, draft.request, add)?;
+        if let Some(Draft { mut request, .. }) =
+            inner.store.get(id)?.filter(|draft| draft.request.is_pending())
+        {
+            (request.review, request.review_error) = (review.clone().ok(), review.err());
+            self.save(&mut inner, request, Status::Pending)?;
         }
         Ok(())
     }
 
-    /// Records what the host says became of a call.
-    pub fn close(&self, id: &str, ending: Ending) -> Result<()> {
+    /// Moves a request on, for what a hook reports.
+    pub fn apply(&self, id: &str, trigger: Trigger) -> Result<(), Refusal> {
         let mut inner = self.lock();
-        if let Some(draft) = inner.store.get(id)? {
-            self.change(&mut inner, draft.request, |request| request.close(ending, Timestamp::now()))?;
-        }
-        Ok(())
+        let draft =
+            inner.store.get(id)?.ok_or_else(|| Refusal::Unknown(format!("there is no request {id:?}")))?;
+        Ok(self.step(&mut inner, draft.request, trigger).map(drop)?)
     }
 
-    /// The one way in which a stored request changes: to disk, then to its hook, viewers and the log.
-    fn change(
-        &self,
-        inner: &mut Inner,
-        mut request: Request,
-        change: impl FnOnce(&mut Request),
-    ) -> Result<Request> {
-        let (was, granted) = (request.status, request.grants());
-        change(&mut request);
-        // The terminal's answer came first, or more is at stake than the yes was to.
-        if granted && !request.grants() {
+    /// The one way in which a request's state changes.
+    fn step(&self, inner: &mut Inner, mut request: Request, trigger: Trigger) -> Result<Request> {
+        let (was, granted) = (request.state.status(), request.state.grants());
+        if !request.apply(trigger, Timestamp::now()) {
+            return Ok(request);
+        }
+        // The grant goes first, so that a crash cannot leave it behind.
+        if granted && !request.state.grants() {
             grants::take_back(&self.paths, &request.id)?;
         }
+        self.save(inner, request, was)
+    }
+
+    /// To disk, then to its hook, the log and the viewers.
+    fn save(&self, inner: &mut Inner, request: Request, was: Status) -> Result<Request> {
         let seq = inner.store.update(&request, was)?;
         if !request.is_pending() {
             inner.pending.remove(&request.id);
             super::report(audit::append(&self.paths, &Entry::of(&request)));
         } else if let Some(slot) = inner.pending.get_mut(&request.id) {
-            slot.deferred = request.deferred;
+            slot.deferred = request.state == State::Deferred;
         }
         self.seq.send_replace(seq);
         Ok(request)
@@ -326,3 +326,6 @@ impl Inner {
         Ok(self.store.get(&id)?.ok_or_else(|| anyhow!("request {id} is missing from the database"))?)
     }
 }
+
+#[cfg(test)]
+mod tests;

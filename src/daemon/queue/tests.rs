@@ -1,0 +1,75 @@
+//! The trials of a request's life, with a real database, grants file and log.
+
+use super::*;
+use crate::model::trials::{self, Keeper};
+use crate::model::{Subject, Terms, Verb};
+
+struct Kept {
+    queue: Queue,
+    id: String,
+}
+
+fn open(folder: &std::path::Path) -> Queue {
+    Queue::open(Paths { home: None, state: folder.into(), config: folder.join("config.toml") }, 100).unwrap()
+}
+
+impl Keeper for Kept {
+    fn park(&mut self, request: Request) {
+        self.id.clone_from(&request.id);
+        audit::append(&self.queue.paths, &Entry::of(&request)).unwrap();
+        let terms = Terms { grants: vec![Subject::Program { program: self.id.clone() }], ..Terms::default() };
+        assert!(self.queue.park(Draft { request, terms }, Process::find(std::process::id())).is_ok());
+    }
+
+    fn request(&self) -> Request {
+        self.queue.find(&self.id).ok().unwrap().request
+    }
+
+    fn apply(&mut self, trigger: Trigger) -> bool {
+        let Trigger::Decide(decision, by) = trigger else {
+            return self.queue.apply(&self.id, trigger).is_ok();
+        };
+        let form = match decision {
+            Decision::Approve { scope, command, .. } => {
+                DecisionForm { scope: Some(scope), command, ..DecisionForm::new(Verb::Approve) }
+            }
+            Decision::Deny { reason } => DecisionForm { reason, ..DecisionForm::new(Verb::Deny) },
+            _ => DecisionForm::new(Verb::Release),
+        };
+        // Repeating the decision that stands succeeds too, but makes no event.
+        let events = self.queue.subscribe();
+        self.queue.decide(&self.id, form, by).is_ok() && events.has_changed().unwrap()
+    }
+
+    fn restart(&mut self) {
+        self.queue = open(&self.queue.paths.state);
+    }
+
+    fn has_grant(&self) -> bool {
+        grants::load(&self.queue.paths).unwrap().iter().any(|grant| grant.request.as_ref() == Some(&self.id))
+    }
+
+    fn logged(&self) -> (String, Option<String>, Option<bool>) {
+        let entry = audit::read(&self.queue.paths).unwrap().entries.pop().unwrap();
+        (entry.outcome.to_string(), entry.decided_by, entry.ran)
+    }
+}
+
+#[test]
+fn in_any_order_of_events_the_grants_and_the_log_follow_the_request() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut kept = Kept { queue: open(folder.path()), id: String::new() };
+    (0..200).for_each(|seed| trials::run(&mut kept, seed));
+}
+
+#[test]
+fn a_grant_whose_approval_was_never_stored_goes_at_the_next_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut kept = Kept { queue: open(folder.path()), id: String::new() };
+    kept.park(Request { id: "a".into(), ..Request::default() });
+    let subjects = [Subject::Program { program: "make".into() }];
+    grants::add(&kept.queue.paths, &subjects, Scope::Always, &Default::default(), None, Some("a")).unwrap();
+    assert!(kept.has_grant());
+    kept.restart();
+    assert!(!kept.has_grant() && kept.request().is_pending());
+}

@@ -1,0 +1,93 @@
+//! The public JSON spreads each of a request's enums over several fields. This converts both ways.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Decided, Decider, Delivery, Dialog, Lapse, State, Status};
+use crate::model::Decision;
+
+#[derive(Serialize, Deserialize)]
+pub struct StateFields {
+    status: Status,
+    decision: Option<Decision>,
+    decided_by: Option<Decider>,
+    decided_at: Option<Timestamp>,
+    deferred: bool,
+    delivery: Option<Race>,
+    ran: Option<bool>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Race {
+    Sent,
+    Confirmed,
+    Overtaken,
+}
+
+impl From<State> for StateFields {
+    fn from(state: State) -> Self {
+        let delivery = if let State::Decided { delivery, .. } = state { delivery } else { Delivery::Direct };
+        let last = state.last_decided().map(|decided| (decided.decision.clone(), decided.by.clone()));
+        let (decision, decided_by) = last.unzip();
+        Self {
+            status: state.status(),
+            decision,
+            decided_by,
+            decided_at: state.closed_at(),
+            deferred: state == State::Deferred || delivery == Delivery::OnResume,
+            delivery: match delivery {
+                Delivery::Direct | Delivery::OnResume => None,
+                Delivery::Sent => Some(Race::Sent),
+                Delivery::Confirmed => Some(Race::Confirmed),
+                Delivery::Overtaken => Some(Race::Overtaken),
+            },
+            ran: state.ran(),
+        }
+    }
+}
+
+impl From<StateFields> for State {
+    fn from(fields: StateFields) -> Self {
+        let StateFields { status, decision, decided_by, decided_at, deferred, delivery, ran } = fields;
+        let at = decided_at.unwrap_or_default();
+        let delivery = match delivery {
+            None if deferred => Delivery::OnResume,
+            None => Delivery::Direct,
+            Some(Race::Sent) => Delivery::Sent,
+            Some(Race::Confirmed) => Delivery::Confirmed,
+            Some(Race::Overtaken) => Delivery::Overtaken,
+        };
+        match (status, decision.zip(decided_by).map(|(decision, by)| Decided { decision, by, at })) {
+            (Status::Pending, _) if deferred => Self::Deferred,
+            (Status::Pending, _) => Self::Waiting,
+            (Status::Expired, _) => Self::Lapsed { why: Lapse::Expired, at, ran },
+            (Status::Withdrawn, _) | (_, None) => Self::Lapsed { why: Lapse::Withdrawn, at, ran },
+            (Status::Superseded, Some(approval)) => Self::Superseded(approval),
+            (_, Some(decided)) => Self::Decided { decided, delivery, ran },
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct DialogFields {
+    mirrored: bool,
+    /// Absent from what the first release stored.
+    can_hand_back: Option<bool>,
+}
+
+impl From<Dialog> for DialogFields {
+    fn from(dialog: Dialog) -> Self {
+        Self { mirrored: dialog == Dialog::Open, can_hand_back: Some(dialog != Dialog::Absent) }
+    }
+}
+
+impl From<DialogFields> for Dialog {
+    fn from(fields: DialogFields) -> Self {
+        match fields {
+            DialogFields { mirrored: true, .. } => Self::Open,
+            DialogFields { can_hand_back: Some(false), .. } => Self::Absent,
+            DialogFields { .. } => Self::Later,
+        }
+    }
+}
