@@ -59,7 +59,7 @@ fn line(line: &Line) {
 }
 
 fn fact(label: &str, text: &str) {
-    say!("  {} {text}", style(format!("{label:<9}")).dim());
+    say!("  {} {text}", style(format!("{:<8}", label.to_lowercase())).dim());
 }
 
 fn body(body: &Body) {
@@ -124,7 +124,7 @@ fn choices(request: &Request, view: &View) {
         option(format!("--mode {}", print::line(&next.mode)), &print::line(next.label.clone() + default));
     }
     if let Some(covers) = &asked.covers {
-        say!("    A scope also allows {}:", text::one_line(covers, usize::MAX));
+        say!("    A grant would cover {}:", text::one_line(covers, usize::MAX));
         for scope in asked.scopes.iter().filter(|scope| **scope != Scope::Once) {
             option(format!("--scope {scope}"), scope.reach());
         }
