@@ -94,6 +94,8 @@ fn nothing_is_served_without_the_token() {
         "GET /inbox/events",
         "GET /inbox/assets/main.js",
         "POST /inbox/undo/a",
+        "GET /inbox/requests/a",
+        "POST /inbox/requests/a/decision",
         "GET /sign-in",
         "GET /sign-in?token=",
         &page,
@@ -109,6 +111,89 @@ fn nothing_is_served_without_the_token() {
     assert!(hook.is_waiting());
     assert_eq!(inbox.send(&decision, &[&inbox.bearer()], r#"{"decision": "approve"}"#).status, 200);
     hook.finish().assert("allow", "approved by web");
+}
+
+#[test]
+fn the_cookie_alone_changes_nothing_and_reads_no_secret() {
+    let world = World::new();
+    let (password, entry) = ("wombat-Turnip-90210-x", world.accident("rm notes/todo.md"));
+    world.write(".env", format!("DB_PASSWORD={password}\n"));
+    let (mut hook, id) = world.park(&world.bash(&format!("echo {password}; git reset --hard")));
+    let inbox = Inbox::of(&world);
+    let cookie = inbox.sign_in(&[]).cookie();
+    let as_token = format!("Authorization: Bearer {}", cookie.rsplit('=').next().unwrap());
+    let origin = format!("Origin: http://{}", inbox.address);
+    for line in [
+        &*format!("POST /v1/requests/{id}/decision"),
+        &format!("POST /inbox/requests/{id}/decision"),
+        &format!("POST /inbox/undo/{entry}"),
+        &format!("POST /inbox/dismiss/{entry}"),
+        "DELETE /v1/grants/a",
+        "GET /v1/events",
+        "GET /inbox/events",
+        &format!("GET /inbox/requests/{id}"),
+        &format!("GET /inbox/diff/{entry}?path=notes/todo.md"),
+        "GET /sign-in",
+    ] {
+        let response = inbox.send(line, &[&cookie, &as_token, &origin], r#"{"decision": "approve"}"#);
+        assert_eq!(response.status, 401, "{line}");
+        assert!(!response.head.contains(&inbox.token), "{line}");
+    }
+    assert!(hook.is_waiting() && !cookie.contains(&inbox.token));
+
+    let (page, request) = (format!("/requests/{id}"), format!("/v1/requests/{id}"));
+    let pages = ["/", &page, "/history", "/grants", "/timeline"];
+    for path in
+        pages.into_iter().chain([&request, "/v1/requests", "/v1/grants", "/v1/timeline", "/v1/status"])
+    {
+        let Response { status, body, .. } = inbox.get(path, &[&cookie]);
+        assert_eq!(status, 200, "{path}");
+        assert!(!body.contains(password) && !body.contains("lost_lines"), "{path}: {body}");
+    }
+    assert_has(&inbox.get(&request, &[&cookie]).body, "git reset --hard");
+    let whole = inbox.get(&request, &[&inbox.bearer()]).body;
+    assert!(whole.contains(password) && whole.contains("lost_lines"), "{whole}");
+}
+
+#[test]
+fn a_cookie_from_the_first_release_is_replaced_and_cannot_decide_meanwhile() {
+    let world = World::new();
+    let (_hook, id) = world.park(&world.bash("git reset --hard"));
+    let inbox = Inbox::of(&world);
+    let current = inbox.sign_in(&[]).cookie();
+    let old = format!("{}={}", current.rsplit_once('=').unwrap().0, inbox.token);
+    assert_eq!(inbox.get("/", &[&old, "Accept: text/html"]).cookie(), current);
+    let decision = format!("POST /v1/requests/{id}/decision");
+    assert_eq!(inbox.send(&decision, &[&old], r#"{"decision": "approve"}"#).status, 401);
+}
+
+#[test]
+fn signing_out_replaces_the_token_and_keeps_the_port_and_the_requests() {
+    let world = World::with_config(&format!("listen = '{}'", spare_address()));
+    let (hook, id) = world.park(&world.bash("git reset --hard"));
+    let old = Inbox::of(&world);
+    let cookie = old.sign_in(&[]).cookie();
+    world.configure("");
+    world.ok(&["inbox", "--sign-out"]);
+    for credential in [cookie, old.bearer()] {
+        assert_eq!(old.get("/v1/status", &[&credential]).status, 401);
+    }
+    let new = Inbox::of(&world);
+    assert_eq!(new.address, old.address);
+    new.send(&format!("POST /v1/requests/{id}/decision"), &[&new.bearer()], r#"{"decision": "approve"}"#);
+    hook.finish().assert("allow", "approved");
+}
+
+#[test]
+fn a_wrong_sign_in_link_says_so_whether_or_not_the_browser_is_signed_in() {
+    let world = World::new();
+    let inbox = Inbox::of(&world);
+    let cookie = inbox.sign_in(&[]).cookie();
+    for (other, is_signed_in) in [("Cookie: a=b", false), (&*cookie, true)] {
+        let page = inbox.get("/sign-in?token=wrong", &["Accept: text/html", other]).body;
+        assert_has(&page, "This sign-in link does not work");
+        assert_eq!(page.contains("still signed in"), is_signed_in);
+    }
 }
 
 #[test]
@@ -190,6 +275,9 @@ fn a_bad_setting_or_filter_says_what_to_write() {
     let page = inbox.get("/history?since=soon", &[&inbox.bearer()]);
     assert_eq!(page.status, 400);
     assert_has(&page.body, "is not a time");
+    for path in ["/history?page=1&page=2", "/timeline?limit=many"] {
+        assert_has(&inbox.get(path, &[&inbox.bearer()]).body, "filters in this address are not valid");
+    }
     for (config, advice) in [("listen = 'localhost'", "127.0.0.1:7070"), ("public_url = 'box'", "https://")] {
         world.configure(config);
         assert_has(&world.refused(&["inbox"]), advice);
@@ -228,7 +316,7 @@ fn a_guarded_agent_cannot_get_the_token() {
     }
     assert!(!world.ok(&["daemon", "status", "--json"]).contains(&token));
     world.write(world.state.join("agents/a"), json!({"variable": "AGENT_SESSION=1"}).to_string());
-    for args in [&["inbox"][..], &["inbox", "--print"]] {
+    for args in [&["inbox"][..], &["inbox", "--print"], &["inbox", "--sign-out"]] {
         assert_has(&fail(world.command(args).env("AGENT_SESSION", "1")), "a person must do this");
     }
 }

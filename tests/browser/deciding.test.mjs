@@ -16,7 +16,7 @@ test("ticks and typed text all arrive, and a form with a gap is not sent", async
   await page.getByText("Still to answer: Which database").waitFor();
 
   await page.getByLabel("SQLite").check();
-  await button(page, "Clear choice").click();
+  await page.getByRole("radio", { name: "Something else" }).click();
   await page.keyboard.type("DuckDB");
   await button(page, "Send").click();
   const { updatedInput } = await assertReply(asked, "allow");

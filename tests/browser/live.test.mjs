@@ -1,7 +1,6 @@
 // What a page does when things change around it.
 
 import assert from "node:assert/strict";
-import fs from "node:fs";
 
 import { assertReply, test } from "./harness.mjs";
 import { QUESTIONS, reviewer } from "./samples.mjs";
@@ -40,14 +39,6 @@ test("a page that lost the daemon says so, then catches up and keeps its draft",
   assert.equal(await page.title(), "(2) Inbox · holdpoint");
   await button(page, "Deny").click();
   await assertReply(kept, "deny", /Half a thought/);
-});
-
-test("a page whose token was replaced says that it is signed out", async (world) => {
-  const page = await world.open();
-  world.write(".holdpoint/config.toml", `listen = "${new URL(page.url()).host}"`);
-  fs.rmSync(`${world.state}/inbox.json`);
-  await world.run("inbox", "--print");
-  await connection(page, "signed-out");
 });
 
 test("updates leave typing alone, and a key never lands on another request", async (world) => {

@@ -57,6 +57,23 @@ CREATE TABLE invoices (id bigint PRIMARY KEY, order_id bigint REFERENCES orders)
 `,
 };
 
+/** With a wide table and a diagram, and many screens long on a phone. */
+export const LONG_PLAN = {
+  plan: `${PLAN.plan}
+| Migration | Owner | Locks | Rollback | Estimate | What could go wrong |
+|---|---|---|---|---|---|
+| create_invoices | Payments | Nothing | Automatic | 1 second | The name is taken by a view |
+| drop_orders_extra | Platform | Everything | Irreversible | 40 seconds | A report still reads the old column |
+
+\`\`\`
++----------+      +--------------------+      +------------+      +-----------+
+|  orders  | ---> | backfill (batches) | ---> |  invoices  | ---> |  reports  |
++----------+      +--------------------+      +------------+      +-----------+
+\`\`\`
+
+${"Each batch is checked against the old column before the next one starts.\n\n".repeat(30)}`,
+};
+
 /** Configures a reviewer, which is silent but for one opinion, given through the returned function. */
 export async function reviewer(world) {
   const server = http.createServer().listen(0, "127.0.0.1").unref();

@@ -82,9 +82,9 @@ test("markup in a lost file's name and text stays text, and the file is still re
   await assertText(page, ".files summary");
   await assertText(page, ".diff");
   await button(page, "Restore this file").click();
-  await page.getByText("Left alone").waitFor();
+  await page.getByText("Not restored").waitFor();
   await assertText(page, "#undo");
-  await button(page, "Replace later work in 1 file").click();
+  await button(page, "Overwrite later changes in 1 file").click();
   await page.getByText("Restored 1 file.").waitFor();
   assert.equal(world.read(name), `${MARKUP}\n`);
   await visit(page, "/timeline");

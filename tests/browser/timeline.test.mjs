@@ -68,7 +68,7 @@ test("force replaces only the files that were shown, and never on a second Enter
   const page = await world.open();
   await visit(page, `/timeline/${id}`);
   await button(page, "Undo").press("Enter");
-  const force = button(page, "Replace later work in 1 file");
+  const force = button(page, "Overwrite later changes in 1 file");
   await force.and(page.locator(":not([aria-disabled])")).waitFor();
   assert.match(await page.locator(".left-alone").innerText(), /^notes\/todo\.md\s+It has later work/);
   let sent = 0;
@@ -98,14 +98,15 @@ test("an undo that fails says why until it is closed", async (world) => {
   const page = await world.open();
   await page.route("**/inbox/undo/*", (route) => route.abort());
   await button(page, "Undo").click();
-  await page.getByRole("dialog").getByText("The daemon did not answer.").waitFor();
+  await page.getByRole("dialog").getByText("Could not reach holdpoint.").waitFor();
 });
 
 test("entries come newest first, in pages, and by project, session and path", async (world) => {
   world.project("billing");
   const other = { project: "billing", session_id: "91ce44ab" };
   await world.accident("./bill", () => world.write("billing/a.txt", "a\n"), other);
-  for (let n = 0; n < 31; n++) await world.accident(`./step ${n}`, () => world.write(`shop/out/${n}`, `${n}\n`));
+  for (let n = 0; n < 31; n++)
+    await world.accident(`./step ${n}`, () => world.write(`shop/out/${n}`, `${n}\n`));
   const page = await world.open();
   await follow(page, page.getByRole("link", { name: "Timeline" }));
   assert.deepEqual([(await calls(page)).length, (await calls(page))[0]], [30, "./step 30"]);

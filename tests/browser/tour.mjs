@@ -94,8 +94,12 @@ async function tourOfUndo(world, page, look) {
   const name = "billing/docs/decisions/2026-11-why-invoices-get-a-table-of-their-own-and-what-that-costs.md";
   const paragraph = "Invoices live in orders.extra as JSON, so no report can use an index on them. ";
   const origin = { project: "billing", session_id: "c07be1d2" };
-  const command = "cargo test --workspace --all-features -- --include-ignored invoices::migration 2>&1 | tail -n 40";
-  world.write(name, Array.from({ length: 90 }, (_, n) => `${n}. ${paragraph.repeat(1 + (n % 3))}\n`).join(""));
+  const command =
+    "cargo test --workspace --all-features -- --include-ignored invoices::migration 2>&1 | tail -n 40";
+  world.write(
+    name,
+    Array.from({ length: 90 }, (_, n) => `${n}. ${paragraph.repeat(1 + (n % 3))}\n`).join(""),
+  );
   const removal = await world.bash("rm -r docs && git checkout .", origin);
   await visit(page, `/requests/${removal.id}`);
   await ready(page, removal.id);

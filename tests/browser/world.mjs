@@ -13,13 +13,13 @@ import { promisify } from "node:util";
 import { chromium } from "playwright-core";
 
 /** Only there to end a test that hangs. No test depends on how fast anything is. */
-const PATIENCE_MS = 90_000;
+const TIMEOUT_MS = Number(process.env.BROWSER_TEST_TIMEOUT_MS ?? 90_000);
 const BINARY = path.resolve(
   process.env.HOLDPOINT ?? fileURLToPath(new URL("../../target/debug/holdpoint", import.meta.url)),
 );
 
 export const DESKTOP = { viewport: { width: 1280, height: 800 } };
-export const PHONE = { viewport: { width: 375, height: 720 }, hasTouch: true, isMobile: true };
+export const PHONE = { viewport: { width: 390, height: 720 }, hasTouch: true, isMobile: true };
 
 export function launch() {
   const onPath = (name) => process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, name));
@@ -33,7 +33,7 @@ export function launch() {
 }
 
 export async function eventually(what, attempt) {
-  for (const end = Date.now() + PATIENCE_MS; Date.now() < end; await sleep(25)) {
+  for (const end = Date.now() + TIMEOUT_MS; Date.now() < end; await sleep(25)) {
     const found = await attempt();
     if (found) return found;
   }
@@ -136,7 +136,7 @@ export class World {
   async open(options = DESKTOP) {
     const context = await this.#browser.newContext(options);
     this.#contexts.push(context);
-    context.setDefaultTimeout(PATIENCE_MS);
+    context.setDefaultTimeout(TIMEOUT_MS);
     context.on("weberror", (error) => this.faults.push(error.error().stack));
     context.on(
       "console",
@@ -159,6 +159,7 @@ export class World {
 export const connection = (page, state) => page.locator(`body[data-connection=${state}]`).waitFor();
 export const visit = (page, to) => page.goto(new URL(to, page.url()).href);
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
+export const message = (page) => page.getByRole("textbox", { name: "Message to the agent" });
 export const row = (page, id) => page.locator(`.row[data-id="${id}"]`);
 
 /** Waits until this request is in the pane, and takes decisions. */

@@ -1,4 +1,6 @@
-//! The styles, scripts and icons, embedded as they are written.
+//! Serves the styles, scripts and icons in `assets/`.
+//!
+//! They are embedded in the binary as they are written, with no build step. `main.js` is where the scripts start.
 
 use axum::extract::Path;
 use axum::http::header;
@@ -15,11 +17,12 @@ macro_rules! embed {
 }
 
 const ASSETS: &[(&str, &str)] = embed![
-    "asks.css",
     "base.css",
     "card.css",
     "controls.css",
     "inbox.css",
+    "plan.css",
+    "questions.css",
     "records.css",
     "timeline.css",
     "api.js",
@@ -27,14 +30,16 @@ const ASSETS: &[(&str, &str)] = embed![
     "card.js",
     "clock.js",
     "dom.js",
+    "drafts.js",
     "feed.js",
+    "grants.js",
     "inbox.js",
     "keys.js",
     "list.js",
     "losses.js",
     "main.js",
     "notify.js",
-    "records.js",
+    "questions.js",
     "timeline.js",
     "undo.js",
     "idle.svg",

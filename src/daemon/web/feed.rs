@@ -1,25 +1,36 @@
-//! The page's event stream: the daemon's events, with requests and notices already rendered.
+//! Requests as the page's scripts get them: each an [`Item`], with its row and its card already rendered.
+//!
+//! [`stream`] sends those that are pending, then every change, and the notices of lost work. [`look_up`] and
+//! [`decide`] reply with one.
 
 use std::sync::Arc;
 
-use axum::extract::{Query, State};
+use axum::body::Bytes;
+use axum::extract::{Path, Query, State};
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::{Extension, Json};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::views::{self, card, list};
+use crate::daemon::api::{Answer, Caller, parse};
 use crate::daemon::refusal::Refusal;
 use crate::daemon::{Daemon, events, losses};
-use crate::model::{Kind, LossNotice, Request, text};
+use crate::model::{Kind, LossNotice, Request, Status, text};
 
 /// `Item` in `assets/feed.js`.
 #[derive(Serialize)]
 struct Item {
     id: String,
     kind: Kind,
+    status: Status,
     pending: bool,
+    digest: String,
+    supersedes: Option<String>,
+    /// How it ended, in one line.
+    outcome: String,
     /// For notifications and screen readers.
     title: String,
     project: String,
@@ -33,15 +44,37 @@ impl Item {
     fn of(request: &Request) -> Self {
         Self {
             id: request.id.clone(),
-            kind: request.asked.kind,
+            kind: request.kind,
+            status: request.status,
             pending: request.is_pending(),
-            title: text::one_line(&request.asked.title, 200),
+            digest: request.digest.clone(),
+            supersedes: request.supersedes.clone(),
+            outcome: text::one_line(&format!("{}: {}", card::standing(request), request.title), 120),
+            title: text::one_line(&request.title, 200),
             project: text::one_line(list::project(request), 80),
             group: list::group(request).into_string(),
             row: list::row(request).into_string(),
             card: card::card(request).into_string(),
         }
     }
+}
+
+#[derive(Serialize)]
+pub struct Reply {
+    item: Item,
+}
+
+pub async fn look_up(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>) -> Answer<Reply> {
+    Ok(Json(Reply { item: Item::of(&daemon.queue.find(&id)?.request) }))
+}
+
+pub async fn decide(
+    State(daemon): State<Arc<Daemon>>,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<String>,
+    body: Bytes,
+) -> Answer<Reply> {
+    Ok(Json(Reply { item: Item::of(&daemon.queue.decide(&id, parse(&body)?, caller.name)?) }))
 }
 
 /// `Loss` in `assets/feed.js`.
@@ -94,6 +127,6 @@ pub async fn stream(
     let changes = events::follow(daemon, Some(after))
         .map(move |event| numbered("request", event.seq).json_data(Item::of(&event.request)));
     // An event and not a comment, so that the page can tell a quiet connection from a dead one.
-    let pulse = KeepAlive::new().event(Event::default().event("pulse").data("."));
-    Ok(Sse::new(stream::iter([start]).chain(stream::select(changes, losses))).keep_alive(pulse))
+    let keep_alive = KeepAlive::new().event(Event::default().event("keep-alive").data("."));
+    Ok(Sse::new(stream::iter([start]).chain(stream::select(changes, losses))).keep_alive(keep_alive))
 }

@@ -1,7 +1,10 @@
 //! The web inbox: the public API and a few pages, on a TCP address behind a token.
 //!
-//! All HTML is made here, by `views`. The scripts in `assets` only place it and send decisions.
-//! Routes under `/inbox` serve those scripts, and are not public.
+//! Every request goes through `access` first. `pages` and `timeline` read the state, and `views` turns it
+//! into HTML. The inbox page itself starts empty, and `feed` streams it the requests, already rendered. So
+//! the scripts in `assets` build no HTML: they place it, keep what is typed, and send decisions.
+//!
+//! The routes under `/inbox` serve those scripts, and are not public.
 
 mod access;
 mod assets;
@@ -30,7 +33,7 @@ pub struct Listener {
     inbox: Inbox,
 }
 
-/// Claims the address. For port 0 that is the port of the last run, for as long as it is free.
+/// Binds the configured address. For port 0 it tries the port of the last run first.
 pub async fn bind(paths: &Paths, config: &Config) -> Result<Listener> {
     let wanted = config.listen;
     let kept = Inbox::last(paths).filter(|_| wanted.port() == 0);
@@ -55,12 +58,14 @@ pub async fn serve(daemon: Arc<Daemon>, Listener { tcp, inbox }: Listener) -> Re
         .route("/history", get(pages::history))
         .route("/grants", get(pages::grants))
         .route("/inbox/events", get(feed::stream))
+        .route("/inbox/requests/{id}", get(feed::look_up))
+        .route("/inbox/requests/{id}/decision", post(feed::decide))
         .route("/inbox/diff/{id}", get(timeline::diff))
         .route("/inbox/undo/{id}", post(timeline::undo))
         .route("/inbox/dismiss/{id}", post(losses::dismiss))
         .route("/inbox/assets/{name}", get(assets::serve))
         .fallback(pages::unknown)
-        .layer(middleware::from_fn_with_state(access, access::admit))
+        .layer(middleware::from_fn_with_state(access, access::middleware))
         .with_state(daemon);
     // An event is a small write, which Nagle's algorithm would hold back.
     Ok(axum::serve(tcp.tap_io(|stream| _ = stream.set_nodelay(true)), router).await?)

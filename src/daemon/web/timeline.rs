@@ -1,4 +1,7 @@
-//! The handlers of the Timeline pages, and of their diffs and undos.
+//! The handlers of the Timeline.
+//!
+//! [`list`] and [`entry`] are pages. [`diff`] and [`undo`] are called by the pages' scripts, and reply with a
+//! [`Fragment`] of HTML.
 
 use std::path::{Path as FilePath, PathBuf};
 use std::sync::Arc;
@@ -12,7 +15,7 @@ use axum::http::StatusCode;
 use maud::Markup;
 use serde::{Deserialize, Serialize};
 
-use super::pages::Trouble;
+use super::pages::{self, ErrorPage};
 use super::views;
 use super::views::timeline::{Listing, PAGE_LENGTH};
 use crate::checkpoint::{Target, Timeline, UndoOptions};
@@ -40,8 +43,8 @@ impl From<Markup> for Fragment {
 pub async fn list(
     State(daemon): State<Arc<Daemon>>,
     search: Result<Query<Search>, QueryRejection>,
-) -> Result<(StatusCode, Markup), Trouble> {
-    let Query(mut search) = search?;
+) -> Result<(StatusCode, Markup), ErrorPage> {
+    let mut search = pages::query(search)?;
     let projects = daemon.blocking(|paths| Timeline::open(paths)?.projects()).await?;
     if let ([only], true) = (projects.as_slice(), search.needs_project()) {
         search.project = only.to_string_lossy().into_owned();
@@ -60,7 +63,7 @@ pub async fn list(
 
 #[derive(Deserialize)]
 pub struct Paging {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "pages::page_number")]
     page: usize,
 }
 
@@ -68,8 +71,8 @@ pub async fn entry(
     State(daemon): State<Arc<Daemon>>,
     Path(id): Path<String>,
     paging: Result<Query<Paging>, QueryRejection>,
-) -> Result<Markup, Trouble> {
-    let Query(Paging { page }) = paging?;
+) -> Result<Markup, ErrorPage> {
+    let Paging { page } = pages::query(paging)?;
     Ok(timeline::with_entry(&daemon, id, move |_, entry| Ok(views::timeline::entry_page(&entry, page)))
         .await?)
 }

@@ -1,9 +1,25 @@
 // Calls to the daemon. None of them throws: a failure is a reply with a sentence for the person.
+//
+// Each call carries the token, because the cookie alone cannot change anything (see access.rs). Signing
+// in puts the token in the URL's fragment, and from there it moves to this origin's storage.
 
-const PATIENCE_MS = 60_000;
+/** @import { Item } from "./feed.js" */
 
-/** @typedef {{ status: number, error?: string, html?: string, delivery?: string | null }} Reply */
-/** @typedef {{ decision: string, digest?: string, [field: string]: unknown }} Decision */
+const TIMEOUT_MS = 60_000;
+
+/** @typedef {{ status: number, error?: string, html?: string, item?: Item }} Reply */
+/** @typedef {{ decision: string, [field: string]: unknown }} Decision */
+
+export function keepToken() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return;
+  localStorage.setItem("token", token);
+  history.replaceState(null, "", location.pathname);
+}
+
+export function credentials() {
+  return { "holdpoint-token": localStorage.getItem("token") ?? "" };
+}
 
 /**
  * @param {string} method
@@ -12,32 +28,42 @@ const PATIENCE_MS = 60_000;
  * @param {number} timeoutMs
  * @returns {Promise<Reply>}
  */
-export async function call(method, path, body, timeoutMs = PATIENCE_MS) {
+export async function call(method, path, body, timeoutMs = TIMEOUT_MS) {
   try {
     const signal = AbortSignal.timeout(timeoutMs);
-    const response = await fetch(path, { method, body: JSON.stringify(body), signal });
+    const response = await fetch(path, {
+      method,
+      headers: credentials(),
+      body: JSON.stringify(body),
+      signal,
+    });
     const reply = await response.json().catch(() => ({}));
     if (response.ok) return { ...reply, status: response.status };
-    const error = reply.error ?? `the daemon answered with status ${response.status}`;
-    return { status: response.status, error: error[0].toUpperCase() + error.slice(1) };
+    const error = reply.error ?? `the server answered with status ${response.status}`;
+    return { status: response.status, error: `${error[0].toUpperCase()}${error.slice(1)}.` };
   } catch {
     return {
       status: 0,
-      error: "The daemon did not answer. Run “holdpoint inbox” to start it, then try again.",
+      error: "Could not reach holdpoint. Run “holdpoint inbox” to start it, then try again.",
     };
   }
 }
 
-/**
- * @param {string} id
- * @param {Decision} decision
- */
-export function decide(id, decision) {
-  return call("POST", `/v1/requests/${encodeURIComponent(id)}/decision`, decision);
+/** @param {string} id */
+export function lookUp(id) {
+  return call("GET", `/inbox/requests/${encodeURIComponent(id)}`);
 }
 
 /**
- * A message is a reason when it goes with a denial, and a note when it goes with an approval.
+ * @param {Item} item The request as the person saw it.
+ * @param {Decision} decision
+ */
+export function decide({ id, digest }, decision) {
+  return call("POST", `/inbox/requests/${encodeURIComponent(id)}/decision`, { ...decision, digest });
+}
+
+/**
+ * A message is the reason for a denial, and a note with anything else.
  * @param {string} decision
  * @param {string} message
  * @returns {Decision}

@@ -1,249 +1,268 @@
-// One request in the pane. Its form lasts as long as the request, so nothing typed is ever lost.
+// The request in the pane: its form, its buttons, and sending the decision.
+//
+// While the request is pending, an update replaces only the `data-slot` elements, so typing goes on
+// undisturbed. Once it has ended, the whole card is the daemon's account of what happened, and any text
+// that was typed but not sent is shown apart from that.
 
 import { decide, withMessage } from "./api.js";
 import { tick } from "./clock.js";
-import { SETTLE_MS, all, hit, one, parse, toast } from "./dom.js";
+import { CLICK_GUARD_MS, all, announce, hit, one, parse, showBusy, toast } from "./dom.js";
+import * as drafts from "./drafts.js";
+import { answers, bindQuestions, markUnanswered } from "./questions.js";
 
 /** @import { Decision } from "./api.js" */
+/** @import { Item } from "./feed.js" */
 
-const LONGEST_TITLE = 60;
-/** @type {Record<string, string>} */
-const DONE = { approve: "Approved", deny: "Denied", answer: "Answered", release: "Handed back" };
+/**
+ * @typedef {object} Owner
+ * @property {(item: Item) => void} decided The person's decision was accepted.
+ * @property {(id: string) => void} finished The person is done with this request.
+ * @property {(id: string) => void} drafted Its draft has changed.
+ */
 
 export class Card {
   #isSending = false;
-  #isSettling = false;
-  #onDone;
+  #isGuarded = false;
+  #owner;
 
   /**
-   * @param {HTMLElement} element
-   * @param {(card: Card) => void} onDone Called when the person has finished with it.
+   * @param {Item} item
+   * @param {Owner} owner
    */
-  constructor(element, onDone) {
-    this.element = element;
-    this.id = element.dataset.id ?? "";
-    this.#onDone = onDone;
-    element.addEventListener("submit", (event) => event.preventDefault());
-    element.addEventListener("click", (event) => this.#act(hit(event, "[data-do]")));
-    element.addEventListener("input", (event) => {
-      hit(event, ".question")?.classList.remove("missing");
-      this.#complain("");
+  constructor(item, owner) {
+    this.item = item;
+    this.element = parse(item.card);
+    this.#owner = owner;
+    tick(this.element);
+    bindQuestions(this.element);
+    this.element.addEventListener("submit", (event) => event.preventDefault());
+    this.element.addEventListener("click", (event) => this.#act(hit(event, "[data-do]")));
+    this.element.addEventListener("input", () => {
+      this.showProblem("");
       this.#explainScope();
+      this.#saveDraft();
     });
-    if (!this.isPending) this.#lock();
+    if (item.pending) this.#restoreDraft();
+    else this.#showUnsent();
   }
 
-  get isPending() {
-    return this.element.dataset.status === "pending";
-  }
-
-  get hasDraft() {
-    return this.#fields().some((field) => field.value !== field.defaultValue);
-  }
-
-  /** @param {string} html The request as it stands now. */
-  update(html) {
-    const fresh = parse(html);
+  /** @param {Item} item The request as it stands now. */
+  update(item) {
+    if (item.card === this.item.card) return;
+    this.item = item;
+    const fresh = parse(item.card);
     tick(fresh);
-    for (const slot of all("[data-slot]", fresh)) {
-      one(`[data-slot=${slot.dataset.slot}]`, this.element).replaceChildren(...slot.childNodes);
+    if (item.pending) {
+      for (const slot of all("[data-slot]", fresh)) {
+        one(`[data-slot=${slot.dataset.slot}]`, this.element).replaceChildren(...slot.childNodes);
+      }
+      return;
     }
-    if (this.isPending && fresh.dataset.status !== "pending") this.#close();
+    const [hadFocus, wasTyping] = [":focus", "textarea:focus"].map((state) =>
+      this.element.querySelector(state),
+    );
+    const problem = one(".problem", this.element).textContent ?? "";
     this.element.dataset.status = fresh.dataset.status;
+    this.element.replaceChildren(...fresh.childNodes);
+    this.showProblem(problem);
+    const unsent = this.#showUnsent();
+    // Someone who is still typing must not set off shortcuts, and keys.js takes none from these two.
+    if (wasTyping) (unsent ?? one(".outcome", this.element)).focus({ preventScroll: true });
+    else if (hadFocus) this.focus();
+    announce(item.outcome);
   }
 
-  /** For a request of which the daemon no longer says anything. */
-  abandon() {
-    one("[data-slot=outcome]", this.element).textContent = "This request is no longer waiting.";
-    this.#close();
-    this.element.dataset.status = "closed";
-  }
-
-  /** Takes no decision for a moment. */
-  settle() {
-    const set = (/** @type {boolean} */ isSettling) => {
-      this.#isSettling = isSettling;
-      for (const button of all(".actions button", this.element)) button.ariaDisabled = String(isSettling);
+  /** Ignores decisions for a moment, as a key or click that comes now was meant for something else. */
+  guard() {
+    const set = (/** @type {boolean} */ isGuarded) => {
+      this.#isGuarded = isGuarded;
+      this.#disableButtons();
     };
     set(true);
-    setTimeout(() => set(false), SETTLE_MS);
+    setTimeout(() => set(false), CLICK_GUARD_MS);
   }
 
   focus() {
     one("h2", this.element).focus({ preventScroll: true });
   }
 
-  /** @param {string} action The `data-do` of a button, which the card need not have. */
-  press(action) {
-    this.#act(this.element.querySelector(`[data-do=${action}]`));
-  }
-
-  write() {
-    this.#fields()
-      .find((field) => field.name !== "command")
-      ?.focus();
-  }
-
-  nextScope() {
-    const scopes = this.#inputs("[name=scope]");
-    scopes[(scopes.findIndex((scope) => scope.checked) + 1) % scopes.length]?.click();
+  /** @param {string} problem */
+  showProblem(problem) {
+    one(".problem", this.element).textContent = problem;
   }
 
   /**
-   * Picks an option of the question that has the focus, or else of the first without an answer.
-   * @param {number} index
+   * What a single key does on this card, if anything.
+   * @param {string} key
    */
-  pick(index) {
-    const questions = all(".question", this.element);
-    const question = questions.find((each) => each.matches(":focus-within")) ?? questions.find(isUnanswered);
-    const option = question?.querySelectorAll("input")[index];
-    option?.click();
-    if (option?.type === "checkbox") option.focus();
+  shortcut(key) {
+    const target = all("[aria-keyshortcuts]", this.element).find((each) => each.ariaKeyShortcuts === key);
+    if (!target || target.closest("[hidden]")) return undefined;
+    if (target.matches("button")) return () => target.click();
+    return target.matches("fieldset") ? () => checkNext(target) : () => target.focus();
+  }
+
+  /**
+   * Ctrl+Enter: sends the answers, the edit, or else the message as the reason for a denial.
+   * @param {boolean} isInMessage
+   */
+  submit(isInMessage) {
+    if (this.item.kind === "question") this.#press("answer");
+    else if (this.#isEditing) this.#press("approve");
+    else if (isInMessage && this.#field("message")?.value.trim()) this.#press("deny");
+  }
+
+  /** @param {string} action */
+  #press(action) {
+    this.#act(this.element.querySelector(`[data-do=${action}]`));
   }
 
   /** @param {HTMLElement | null} button */
   #act(button) {
-    const action = button?.dataset.do;
-    if (action === "next") return this.#onDone(this);
-    if (!button || !this.isPending || this.#isSettling || this.#isSending) return;
-    const message = this.#field("message")?.value ?? "";
-    switch (action) {
+    if (!button || button.ariaDisabled) return;
+    // A question has no message field, so what was typed as an answer takes its place.
+    const message = this.#field("message")?.value ?? drafts.unsentText(this.item.id);
+    switch (button.dataset.do) {
       case "approve":
-        return this.#send({ ...withMessage(action, message), ...this.#terms() });
+        return this.#send(button, { ...withMessage("approve", message), ...this.#terms() });
       case "deny":
-        // A question has no message field, so what was typed as an answer is the reason.
-        return this.#send(withMessage(action, message || this.#ownWords()));
+        return this.#send(button, withMessage("deny", message));
       case "release":
-        return this.#send({ decision: action });
+        return this.#send(button, { decision: "release" }, false);
       case "answer":
-        return this.#answer();
+        return this.#answer(button);
       case "edit":
-        return this.#toggleEditor(button);
-      case "clear":
-        button.parentElement?.querySelector("textarea")?.focus();
-        for (const input of button.closest(".question")?.querySelectorAll("input") ?? [])
-          input.checked = false;
+        return this.#toggleEditor();
+      case "copy":
+        return this.#copyUnsent();
+      case "next":
+        drafts.mark(this.item.id, drafts.unsentText(this.item.id) ? "dismissed" : "sent");
+        return this.#owner.finished(this.item.id);
     }
   }
 
   /** What an approval is for: the edited command once, or the agent's own with a scope. */
   #terms() {
-    const editor = this.#field("command");
-    if (!editor || editor.closest("[hidden]"))
-      return { scope: this.#inputs("[name=scope]:checked")[0]?.value };
-    return editor.value === editor.defaultValue ? {} : { command: editor.value };
-  }
-
-  #ownWords() {
-    const fields = /** @type {HTMLTextAreaElement[]} */ (all(".question textarea", this.element));
-    return fields
-      .map((field) => field.value)
-      .filter(Boolean)
-      .join("\n");
-  }
-
-  #answer() {
-    const questions = all(".question", this.element);
-    const missing = questions.filter(isUnanswered);
-    if (missing.length) {
-      for (const question of missing) question.classList.add("missing");
-      one("input, textarea", missing[0]).focus({ preventScroll: true });
-      missing[0].scrollIntoView({ block: "nearest" });
-      return this.#complain(
-        `Still to answer: ${missing.map((each) => one(".asked", each).textContent).join(" ")}`,
-      );
-    }
-    const answers = questions.map((question) => [
-      JSON.parse(question.dataset.question ?? ""),
-      answerTo(question),
-    ]);
-    return this.#send({ decision: "answer", answers: Object.fromEntries(answers) });
+    const command = this.#field("command");
+    if (command && this.#isEditing)
+      return command.value === command.defaultValue ? {} : { command: command.value };
+    const scope = this.#scope()?.value;
+    return { scope, for: (scope !== "once" && this.#field("for")?.value.trim()) || undefined };
   }
 
   /** @param {HTMLElement} button */
-  #toggleEditor(button) {
-    const editor = one(".editor", this.element);
-    const isEditing = Boolean(editor.hidden);
-    editor.hidden = !isEditing;
-    one("span", button).textContent = isEditing ? "Cancel edit" : "Edit";
-    one("[data-do=approve] span", this.element).textContent = isEditing ? "Approve edit" : "Approve";
-    for (const scopes of all(".scopes", this.element)) scopes.hidden = isEditing;
-    if (!isEditing) return;
-    /** @type {HTMLTextAreaElement} */
-    const field = one("textarea", editor);
+  #answer(button) {
+    const missing = markUnanswered(this.element);
+    if (missing.length) return this.showProblem(`Still to answer: ${missing.join(" ")}`);
+    return this.#send(button, { decision: "answer", answers: answers(this.element) });
+  }
+
+  /**
+   * @param {HTMLElement} button
+   * @param {Decision} decision
+   * @param {boolean} usesDraft False if the typed text does not go with it, and should be kept.
+   */
+  async #send(button, decision, usesDraft = true) {
+    const { id } = this.item;
+    this.showProblem("");
+    this.#isSending = true;
+    this.#disableButtons();
+    // Marked first, because the feed may bring the outcome before the reply does.
+    if (usesDraft) drafts.mark(id, "sent");
+    const { item, error = "" } = await showBusy(button, decide(this.item, decision));
+    this.#isSending = false;
+    this.#disableButtons();
+    if (item) return this.#owner.decided(item);
+
+    drafts.mark(id, "open");
+    if (!this.item.pending) this.#showUnsent();
+    this.#owner.drafted(id);
+    if (this.element.offsetParent) this.showProblem(error);
+    else toast(`Not sent: ${this.item.title}. ${error}`);
+  }
+
+  #disableButtons() {
+    const isDisabled = this.item.pending && (this.#isSending || this.#isGuarded);
+    for (const button of all("footer button", this.element)) button.ariaDisabled = isDisabled ? "true" : null;
+  }
+
+  get #isEditing() {
+    return Boolean(this.element.querySelector(".editor:not([hidden])"));
+  }
+
+  #toggleEditor() {
+    this.#setEditing(!this.#isEditing);
+    this.#saveDraft();
+    const field = this.#field("command");
+    if (!field || !this.#isEditing) return;
     field.focus();
     field.setSelectionRange(field.value.length, field.value.length);
   }
 
-  #explainScope() {
-    for (const scope of this.#inputs("[name=scope]:checked")) {
-      const [output, meaning] = [one("output", this.element), scope.dataset.meaning ?? ""];
-      if (output.textContent !== meaning) output.textContent = meaning;
+  /** @param {boolean} isEditing */
+  #setEditing(isEditing) {
+    for (const element of all("[data-editing]", this.element)) {
+      element.hidden = element.dataset.editing !== String(isEditing);
     }
   }
 
-  /** @param {Decision} decision */
-  async #send(decision) {
-    this.#isSending = true;
-    const reply = await decide(this.id, { ...decision, digest: this.element.dataset.digest });
-    this.#isSending = false;
-    if (reply.error) return this.#complain(reply.error);
-    const done = reply.delivery === "sent" ? "Sent, unless the terminal was first" : DONE[decision.decision];
-    toast(`${done}: ${clip(one("h2", this.element).textContent ?? "")}`);
-    this.#onDone(this);
+  #explainScope() {
+    const scope = this.#scope();
+    if (!scope) return;
+    const [output, meaning] = [one(".scopes output", this.element), scope.dataset.meaning ?? ""];
+    if (output.textContent !== meaning) output.textContent = meaning;
+    one(".duration", this.element).hidden = scope.value === "once";
   }
 
-  /** @param {string} problem */
-  #complain(problem) {
-    one(".problem", this.element).textContent = problem;
+  #saveDraft() {
+    drafts.save(this.item, this.element, this.#isEditing);
+    this.#owner.drafted(this.item.id);
   }
 
-  #close() {
-    // The buttons are about to go, and would take the focus with them.
-    if (this.element.querySelector("button:focus, input:focus")) this.focus();
-    this.#lock();
+  #restoreDraft() {
+    const draft = drafts.load(this.item.id);
+    if (!draft) return;
+    drafts.restore(draft, this.element);
+    this.#setEditing(draft.isEditing);
+    this.#explainScope();
   }
 
-  /** Text fields stay selectable, so that a draft can still be copied. */
-  #lock() {
-    for (const field of this.#fields()) field.readOnly = true;
-    for (const input of this.#inputs("input")) input.disabled = true;
+  /** Returns the field that holds the unsent text, if there is any. */
+  #showUnsent() {
+    /** @type {HTMLTextAreaElement} */
+    const field = one(".unsent textarea", this.element);
+    field.value = drafts.unsentText(this.item.id);
+    one(".unsent", this.element).hidden = !field.value;
+    return field.value ? field : undefined;
   }
 
-  #fields() {
-    return [...this.element.querySelectorAll("textarea")];
+  async #copyUnsent() {
+    /** @type {HTMLTextAreaElement} */
+    const field = one(".unsent textarea", this.element);
+    // Over plain HTTP from another computer there is no clipboard, so selecting it is all that can be done.
+    field.select();
+    if (!navigator.clipboard) return;
+    await navigator.clipboard.writeText(field.value);
+    toast("Copied.");
   }
 
-  /** @param {string} name */
-  #field(name) {
-    return this.#fields().find((field) => field.name === name);
+  /** @returns {HTMLInputElement | null} */
+  #scope() {
+    return this.element.querySelector("[name=scope]:checked");
   }
 
   /**
-   * @param {string} selector
-   * @returns {HTMLInputElement[]}
+   * @param {string} name
+   * @returns {HTMLTextAreaElement | HTMLInputElement | null}
    */
-  #inputs(selector) {
-    return all(selector, this.element);
+  #field(name) {
+    return this.element.querySelector(`[name=${name}]`);
   }
 }
 
-/** @param {string} title */
-function clip(title) {
-  return title.length > LONGEST_TITLE ? `${title.slice(0, LONGEST_TITLE - 1)}…` : title;
-}
-
-/** @param {HTMLElement} question */
-function answerTo(question) {
-  const picked = [...question.querySelectorAll("input")].filter((input) => input.checked);
-  return {
-    labels: picked.map((input) => JSON.parse(input.value)),
-    text: question.querySelector("textarea")?.value,
-  };
-}
-
-/** @param {HTMLElement} question */
-function isUnanswered(question) {
-  const { labels, text } = answerTo(question);
-  return !labels.length && !text?.trim();
+/** @param {HTMLElement} group Of radio buttons. */
+function checkNext(group) {
+  /** @type {HTMLInputElement[]} */
+  const radios = all("[type=radio]", group);
+  radios[(radios.findIndex((radio) => radio.checked) + 1) % radios.length].click();
 }

@@ -1,8 +1,8 @@
-// The few things that every script needs from the page.
+// Helpers that every script uses: finding elements, parsing the daemon's HTML, and telling the person things.
 
-const TOAST_MS = 4000;
-/** How long a button that has just come up takes no click, which would have been meant for something else. */
-export const SETTLE_MS = 500;
+const TOAST_MS = 5000;
+/** How long a button that has just appeared ignores clicks, which would have been meant for something else. */
+export const CLICK_GUARD_MS = 500;
 
 /**
  * The element that the server's HTML is known to have.
@@ -48,14 +48,33 @@ export function parse(html) {
 }
 
 /**
+ * Makes buttons that have just appeared ignore clicks for a moment.
  * @param {ParentNode} within
  * @param {string} selector
  */
-export function settle(within, selector = "button") {
+export function guard(within, selector = "button") {
   for (const button of all(selector, within)) {
     button.ariaDisabled = "true";
-    setTimeout(() => (button.ariaDisabled = button.ariaBusy), SETTLE_MS);
+    setTimeout(() => (button.ariaDisabled = button.ariaBusy), CLICK_GUARD_MS);
   }
+}
+
+/**
+ * Shows a spinner on the button, and disables it, until `work` is done.
+ * @template T
+ * @param {HTMLElement} button
+ * @param {Promise<T>} work
+ */
+export async function showBusy(button, work) {
+  button.ariaDisabled = button.ariaBusy = "true";
+  const result = await work;
+  button.ariaDisabled = button.ariaBusy = null;
+  return result;
+}
+
+/** @param {string} message For screen readers only. */
+export function announce(message) {
+  one("#news").textContent = message;
 }
 
 let toastTimer = 0;

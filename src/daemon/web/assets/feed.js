@@ -1,11 +1,13 @@
-// The connection to the daemon. It resumes from the last event seen, and says plainly when it is down.
+// The stream of events from the daemon, which feed.rs serves.
+//
+// It passes each event to the page's listeners, reconnects from the last one seen, and shows when it is down.
 
-import { call } from "./api.js";
+import { credentials } from "./api.js";
 import { synchronize } from "./clock.js";
 import { one } from "./dom.js";
 
 const RETRY_MS = 1000;
-/** The daemon sends a pulse every 15 seconds. */
+/** The daemon sends a keep-alive event every 15 seconds. */
 const SILENCE_MS = 35_000;
 
 /**
@@ -13,7 +15,11 @@ const SILENCE_MS = 35_000;
  * @typedef {object} Item
  * @property {string} id
  * @property {"approval" | "question" | "plan"} kind
+ * @property {string} status
  * @property {boolean} pending
+ * @property {string} digest
+ * @property {string | null} supersedes
+ * @property {string} outcome How it ended, in one line.
  * @property {string} title
  * @property {string} project
  * @property {string} group HTML
@@ -32,13 +38,13 @@ const SILENCE_MS = 35_000;
  * @typedef {object} Listener
  * @property {(waiting: Waiting) => void} [reset] A connection has opened. The feed keeps the map current.
  * @property {(item: Item, isNew: boolean) => void} [change]
- * @property {(standing: Loss[]) => void} [losses] All the notices that stand, newest first.
+ * @property {(notices: Loss[]) => void} [losses] All current notices, newest first.
  * @property {() => void} [pause] No news will come until the tab is looked at again.
  */
 
 const STATES = {
   live: ["Live", ""],
-  lost: ["Offline", "Connection lost. Retrying… If it lasts, run “holdpoint inbox”."],
+  lost: ["Offline", "Connection lost. Reconnecting… If this goes on, run “holdpoint inbox”."],
   "signed-out": ["Signed out", "You are signed out. Run “holdpoint inbox” to sign in again."],
 };
 
@@ -51,70 +57,94 @@ function report(state) {
 
 /** @param {Listener[]} listeners */
 export function follow(listeners) {
-  /** @type {EventSource | undefined} */
-  let source;
+  /** @type {AbortController | undefined} */
+  let connection;
   /** @type {Waiting} */
   let waiting = new Map();
   let after = "";
   let timer = 0;
 
-  function close() {
-    source?.close();
-    source = undefined;
-    clearTimeout(timer);
-  }
-
-  function open() {
-    close();
-    source = new EventSource(`/inbox/events${after && `?after=${after}`}`);
-    source.addEventListener("error", fail);
-    source.addEventListener("pulse", heard);
-    source.addEventListener("start", (event) => {
-      const { now, pending } = JSON.parse(event.data);
-      heard(event);
+  /** @type {Record<string, (data: any) => void>} */
+  const handlers = {
+    /** @param {{ now: string, pending?: Item[] }} start */
+    start({ now, pending }) {
       synchronize(now);
       report("live");
-      if (pending) waiting = new Map(pending.map((/** @type {Item} */ item) => [item.id, item]));
+      if (pending) waiting = new Map(pending.map((item) => [item.id, item]));
       for (const listener of listeners) listener.reset?.(waiting);
-    });
-    source.addEventListener("losses", (event) => {
-      for (const listener of listeners) listener.losses?.(JSON.parse(event.data));
-    });
-    source.addEventListener("request", (event) => {
-      /** @type {Item} */
-      const item = JSON.parse(event.data);
-      heard(event);
+    },
+    /** @param {Loss[]} notices */
+    losses(notices) {
+      for (const listener of listeners) listener.losses?.(notices);
+    },
+    /** @param {Item} item */
+    request(item) {
       const isNew = item.pending && !waiting.has(item.id);
       if (item.pending) waiting.set(item.id, item);
       else waiting.delete(item.id);
       for (const listener of listeners) listener.change?.(item, isNew);
-    });
-    timer = setTimeout(fail, SILENCE_MS);
-  }
+    },
+  };
 
-  /** @param {MessageEvent} event */
-  function heard(event) {
-    after = event.lastEventId;
+  function close() {
+    connection?.abort();
+    connection = undefined;
     clearTimeout(timer);
-    timer = setTimeout(fail, SILENCE_MS);
   }
 
-  async function fail() {
+  async function open() {
     close();
-    if (document.body.dataset.connection !== "signed-out") report("lost");
+    const { signal } = (connection = new AbortController());
+    expectEvent();
+    // Not an EventSource, which cannot send the token in a header.
+    const path = `/inbox/events${after && `?after=${after}`}`;
+    const response = await fetch(path, { headers: credentials(), signal }).catch(() => undefined);
+    for await (const { event, id, data } of eventsOf(response)) {
+      if (signal.aborted) return;
+      expectEvent();
+      after = id ?? after;
+      handlers[event]?.(JSON.parse(data));
+    }
+    if (!signal.aborted) retry(response?.status === 401 ? "signed-out" : "lost");
+  }
+
+  function expectEvent() {
+    clearTimeout(timer);
+    timer = setTimeout(() => retry("lost"), SILENCE_MS);
+  }
+
+  /** @param {keyof STATES} state */
+  function retry(state) {
+    close();
+    report(state);
     timer = setTimeout(open, RETRY_MS);
-    // An EventSource does not tell why it failed.
-    if ((await call("GET", "/v1/status")).status === 401) report("signed-out");
   }
 
   shareConnections((isNeeded) => {
     if (!isNeeded) {
       close();
       for (const listener of listeners) listener.pause?.();
-    } else if (!source) {
+    } else if (!connection) {
       open();
     }
   });
+}
+
+/**
+ * The fields of each server-sent event, until the connection ends. The daemon gives each field one line.
+ * @param {Response | undefined} response
+ * @returns {AsyncGenerator<Record<string, string>>}
+ */
+async function* eventsOf(response) {
+  const reader = response?.ok ? response.body?.pipeThrough(new TextDecoderStream()).getReader() : undefined;
+  for (let unfinished = ""; ;) {
+    const chunk = await reader?.read().catch(() => undefined);
+    if (!chunk || chunk.done) return;
+    const events = (unfinished + chunk.value).split("\n\n");
+    unfinished = events.pop() ?? "";
+    for (const event of events)
+      yield Object.fromEntries(event.split("\n").map((line) => line.split(/: (.*)/s)));
+  }
 }
 
 /**

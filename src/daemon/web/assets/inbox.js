@@ -1,14 +1,18 @@
-// Which request is in the pane. Only the person changes that, unless nobody is at the page.
+// The inbox page: it keeps the list current, and chooses which request is in the pane.
+//
+// Only the person changes the request in the pane, unless nobody is at the page. A request that has ended
+// leaves the list, unless it has text that was typed and never sent.
 
-import { confirmBulk } from "./bulk.js";
+import { lookUp } from "./api.js";
+import { BulkDialog } from "./bulk.js";
 import { Card } from "./card.js";
-import { tick } from "./clock.js";
-import { hit, one, parse } from "./dom.js";
+import { hit, one, toast } from "./dom.js";
+import * as drafts from "./drafts.js";
 import { List } from "./list.js";
 
 /** @import { Item, Waiting } from "./feed.js" */
 
-/** How long an unattended page says who closed a request before it moves on. */
+/** How long an unattended page shows how a request ended before it moves on. */
 const MOVE_ON_MS = 2000;
 /** Below this width, inbox.css shows the list or the pane, and not both. */
 const NARROW = matchMedia("(width < 800px)");
@@ -19,16 +23,16 @@ export class Inbox {
   card;
   #element = one("#inbox");
   #pane = one("#pane");
-  /** The cards that have been opened, each with whatever was typed in it. @type {Map<string, Card>} */
-  #cards = new Map();
-  /** @type {Waiting} */
-  #waiting = new Map();
+  #bulk = new BulkDialog((item) => this.#decided(item, false));
+  /** @type {Waiting | undefined} */
+  #waiting;
+  /** The status that the person's own decision gave each request, which can still be overruled. */
+  #decisions = new Map();
 
   constructor() {
-    const linked = this.#pane.querySelector("article");
-    if (linked) this.card = this.#adopt(linked);
-
+    drafts.forgetOld();
     this.list.element.addEventListener("click", (event) => this.#clickInList(event));
+    this.#bulk.element.addEventListener("close", () => this.#focus());
     one("#back").addEventListener("click", () =>
       history.state === "card" ? history.back() : this.#showList(),
     );
@@ -45,20 +49,21 @@ export class Inbox {
   }
 
   /** @param {Waiting} waiting */
-  reset(waiting) {
-    const before = this.#waiting;
+  async reset(waiting) {
+    // An error from before the connection came back is out of date.
+    this.card?.showProblem("");
+    if (this.#waiting === waiting) return;
+    const linked = this.#waiting ? undefined : this.#element.dataset.linked;
     this.#waiting = waiting;
-    if (before === waiting) return;
-    for (const id of this.list.ids()) if (!waiting.has(id)) this.list.drop(id);
-    for (const item of waiting.values()) this.list.put(item);
-    if (this.card?.isPending && !waiting.has(this.card.id)) this.card.abandon();
-    if (this.card) {
-      this.list.select(this.card.id);
-      this.#view("card");
-    } else {
-      this.#advance();
-      if (waiting.size > 1) this.#view("list");
+    for (const item of waiting.values()) this.#put(item);
+    // The feed says nothing of requests that ended while the page was not connected.
+    for (const id of new Set([linked, ...this.list.ids(), ...drafts.unsentIds()])) {
+      if (id && !waiting.has(id)) await this.#refresh(id, id === linked);
     }
+    if (this.card && !linked) return;
+    if ([linked, ...drafts.unsentIds()].some((id) => id && this.#show(id))) return this.#view("card");
+    this.#advance();
+    if (waiting.size > 1) this.#view("list");
   }
 
   /**
@@ -66,9 +71,11 @@ export class Inbox {
    * @param {boolean} isNew
    */
   change(item, isNew) {
-    this.list.put(item);
-    this.#cards.get(item.id)?.update(item.card);
-    if (!item.pending && item.id !== this.card?.id) this.#cards.delete(item.id);
+    this.#put(item);
+    if ((this.#decisions.get(item.id) ?? item.status) !== item.status) {
+      this.#decisions.delete(item.id);
+      toast(item.outcome);
+    }
     if (!this.card && isNew) this.#advance();
     else if (isNew) this.#moveOnIfUnattended();
     else if (!item.pending) setTimeout(() => this.#moveOnIfUnattended(), MOVE_ON_MS);
@@ -79,19 +86,54 @@ export class Inbox {
    * @param {string | undefined} id
    */
   open(id) {
-    if (!id || !(id === this.card?.id || this.#show(id))) return;
+    if (!id || !(id === this.card?.item.id || this.#show(id))) return;
     if (NARROW.matches && history.state !== "card") history.pushState("card", "");
     this.#view("card");
     this.card?.focus();
   }
 
+  /**
+   * Offers to decide all the approvals of a session.
+   * @param {"approve" | "deny"} decision
+   * @param {HTMLElement | null | undefined} group The session's part of the list.
+   */
+  decideAll(decision, group = this.list.currentGroup()) {
+    const items = group ? this.list.approvals(group) : [];
+    if (items.length) this.#bulk.open(decision, group?.dataset.session ?? "", items);
+    else toast("This session has no approval waiting.");
+  }
+
+  /** @param {Item} item */
+  #put(item) {
+    const isPending = (/** @type {string} */ id) => Boolean(this.#waiting?.has(id));
+    const earlier = item.pending && !this.list.item(item.id) && drafts.inherit(item, isPending);
+    this.list.put(item);
+    if (earlier) this.list.drop(earlier);
+    if (item.id === this.card?.item.id) this.card.update(item);
+  }
+
+  /**
+   * @param {string} id
+   * @param {boolean} isLinked Whether the URL names it.
+   */
+  async #refresh(id, isLinked) {
+    const { item, status } = await lookUp(id);
+    if (item && isLinked) this.list.add(item);
+    if (item) return this.#put(item);
+    if (status === 404) drafts.forget(id);
+    this.#finish(id);
+  }
+
   /** @param {string} id */
   #show(id) {
-    const item = this.#waiting.get(id);
+    const item = this.list.item(id);
     if (!item) return false;
     this.#leave();
-    this.card = this.#cards.get(id) ?? this.#adopt(parse(item.card));
-    tick(this.card.element);
+    this.card = new Card(item, {
+      decided: (decided) => this.#decided(decided, true),
+      finished: (finished) => this.#finish(finished),
+      drafted: (drafted) => this.list.markDraft(drafted),
+    });
     this.#pane.append(this.card.element);
     this.#pane.scrollTop = 0;
     this.list.select(id);
@@ -101,16 +143,15 @@ export class Inbox {
   #leave() {
     if (!this.card) return;
     this.card.element.remove();
-    if (!this.card.isPending) this.#cards.delete(this.card.id);
     this.card = undefined;
     if (location.pathname !== "/") history.replaceState(history.state, "", "/");
   }
 
-  /** Shows the next pending request, or that there is none. */
+  /** Shows the next request, or that there is none. */
   #advance() {
     const next = this.list.neighbour(1) ?? this.list.neighbour(-1);
     if (next && this.#show(next)) {
-      this.card?.settle();
+      this.card?.guard();
       if (this.#element.dataset.view !== "list") this.#view("card");
     } else {
       this.#leave();
@@ -121,44 +162,53 @@ export class Inbox {
     }
   }
 
-  /** @param {Card} card */
-  #finish(card) {
-    this.list.drop(card.id);
-    if (card !== this.card) return;
+  /**
+   * @param {Item} reply
+   * @param {boolean} isToasted
+   */
+  #decided(reply, isToasted) {
+    // If the feed was faster than the reply, what it brought is at least as new.
+    if (this.list.item(reply.id)?.pending) this.#put(reply);
+    const item = this.list.item(reply.id) ?? reply;
+    this.#decisions.set(item.id, item.status);
+    if (isToasted) toast(item.outcome);
+    if (!drafts.unsentText(item.id)) this.#finish(item.id);
+  }
+
+  /** @param {string} id */
+  #finish(id) {
+    this.list.drop(id);
+    if (id !== this.card?.item.id) return;
     this.#advance();
-    if (this.card) this.card.focus();
+    this.#focus();
+  }
+
+  #focus() {
+    if (this.showsCard) this.card?.focus();
+    else if (this.card) this.list.focus();
     else one("#empty").focus();
   }
 
   #moveOnIfUnattended() {
     const isAttended =
       this.showsCard && !document.hidden && (document.hasFocus() || this.#pane.matches(":hover"));
-    if (this.card && !this.card.isPending && !this.card.hasDraft && !isAttended) this.#advance();
-  }
-
-  /** @param {HTMLElement} element */
-  #adopt(element) {
-    const card = new Card(element, () => this.#finish(card));
-    this.#cards.set(card.id, card);
-    return card;
+    const item = this.card?.item;
+    if (item && !item.pending && !drafts.unsentText(item.id) && !isAttended) this.#advance();
   }
 
   /** @param {MouseEvent} event */
-  async #clickInList(event) {
+  #clickInList(event) {
     const [row, bulk, group] = [".row", "[data-bulk]", ".group"].map((selector) => hit(event, selector));
     if (row && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
       event.preventDefault();
       this.open(row.dataset.id);
-    } else if (bulk && group) {
-      const items = this.list.approvals(group).flatMap((id) => this.#waiting.get(id) ?? []);
-      const decided = await confirmBulk(bulk.dataset.bulk ?? "", items);
-      for (const id of decided) this.list.drop(id);
-      if (this.card && decided.includes(this.card.id)) this.#finish(this.card);
+    } else if (bulk) {
+      this.decideAll(bulk.dataset.bulk === "approve" ? "approve" : "deny", group);
     }
   }
 
   #showList() {
-    if (!this.#waiting.size) return this.#advance();
+    if (!this.#waiting?.size && !drafts.unsentIds().length) return this.#advance();
     this.#view("list");
     this.#moveOnIfUnattended();
     this.list.focus();
@@ -166,6 +216,9 @@ export class Inbox {
 
   /** @param {"list" | "card" | "empty"} view */
   #view(view) {
+    const wasHidden = !this.#pane.offsetParent;
     this.#element.dataset.view = view;
+    // A hidden pane cannot be scrolled, and comes back where the last request left it.
+    if (wasHidden) this.#pane.scrollTop = 0;
   }
 }

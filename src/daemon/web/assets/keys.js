@@ -1,11 +1,12 @@
-// The inbox's shortcuts. views/inbox.rs lists them for the person.
+// The inbox's keyboard shortcuts, which views/inbox.rs lists for the person.
+//
+// A card's own keys are the `aria-keyshortcuts` of its controls, so a key does nothing where its control is absent.
 
 import { hit, one } from "./dom.js";
+import { pick } from "./questions.js";
 
 /** @import { Inbox } from "./inbox.js" */
 
-/** @type {Record<string, string>} */
-const BUTTONS = { a: "approve", d: "deny", e: "edit", t: "release" };
 /** @type {Record<string, 1 | -1>} */
 const STEPS = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
 
@@ -29,9 +30,10 @@ export function bindKeys(inbox) {
     const { key } = event;
     const card = inbox.showsCard ? inbox.card : undefined;
     if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
-      return () => card?.press(hit(event, ".editor") ? "approve" : "answer");
+      return () => card?.submit(Boolean(hit(event, "[name=message]")));
     }
-    if (hit(event, "textarea")) return key === "Escape" ? () => card?.focus() : undefined;
+    if (hit(event, "textarea, select, [type=text], .outcome"))
+      return key === "Escape" ? () => card?.focus() : undefined;
     if (event.ctrlKey || event.metaKey || event.altKey) return undefined;
     if (key in STEPS && (key.startsWith("Arrow") ? hit(event, ".row") : enabled.checked)) {
       return () => {
@@ -42,11 +44,9 @@ export function bindKeys(inbox) {
     // A key that is held down must not decide one request after another.
     if (!enabled.checked || event.repeat) return undefined;
     if (key === "?") return () => help.showModal();
-    if (!card?.isPending) return undefined;
-    if (key in BUTTONS) return () => card.press(BUTTONS[key]);
-    if (key === "m") return () => card.write();
-    if (key === "s") return () => card.nextScope();
-    return /^[1-9]$/.test(key) ? () => card.pick(Number(key) - 1) : undefined;
+    if (!card?.item.pending) return undefined;
+    if (event.shiftKey && /^[AD]$/.test(key)) return () => inbox.decideAll(key === "A" ? "approve" : "deny");
+    return /^[1-9]$/.test(key) ? () => pick(card.element, Number(key) - 1) : card.shortcut(key);
   }
 
   document.addEventListener("keydown", (event) => {

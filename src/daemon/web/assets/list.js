@@ -1,12 +1,15 @@
-// The list of who is waiting. While the pointer is over it no row moves: arrivals queue up at the
-// end, and closed rows stay where they are. It is tidied when the pointer leaves.
+// The list of requests, in a group for each session.
+//
+// While the pointer is over it, no row moves: new rows are added at the end, and those of ended requests
+// stay where they are. It is put in order when the pointer leaves.
 
 import { tick } from "./clock.js";
 import { all, one, parse } from "./dom.js";
+import { unsentText } from "./drafts.js";
 
 /** @import { Item } from "./feed.js" */
 
-/** How long a closed row stays, to say who closed it. */
+/** How long the row of an ended request stays, to show how it ended. */
 const LINGER_MS = 1500;
 const PENDING = "[data-status=pending]";
 
@@ -14,15 +17,20 @@ export class List {
   element = one("#list");
   /** @type {Map<string, HTMLElement>} */
   #rows = new Map();
-  /** The closed rows that have lingered. @type {Set<string>} */
-  #spent = new Set();
+  /** The request of each row. @type {Map<string, Item>} */
+  #items = new Map();
+  /** The rows to remove when that disturbs nobody. @type {Set<string>} */
+  #dropped = new Set();
   #current = "";
-  #isHeld = false;
+  #isPointedAt = false;
 
   constructor() {
-    this.element.addEventListener("pointermove", (event) => (this.#isHeld = event.pointerType !== "touch"));
+    this.element.addEventListener(
+      "pointermove",
+      (event) => (this.#isPointedAt = event.pointerType !== "touch"),
+    );
     this.element.addEventListener("pointerleave", () => {
-      this.#isHeld = false;
+      this.#isPointedAt = false;
       this.tidy();
     });
   }
@@ -31,11 +39,24 @@ export class List {
     return [...this.#rows.keys()];
   }
 
-  /** @param {Item} item */
+  /** @param {string} id */
+  item(id) {
+    return this.#items.get(id);
+  }
+
+  /**
+   * Shows the request if it belongs in the list, and otherwise lets its row go.
+   * @param {Item} item
+   */
   put(item) {
-    const known = this.#rows.get(item.id);
-    if (!known && !item.pending) return;
-    const row = parse(item.row);
+    if (item.pending || this.#rows.has(item.id) || unsentText(item.id)) this.add(item);
+    if (!item.pending) setTimeout(() => unsentText(item.id) || this.drop(item.id), LINGER_MS);
+  }
+
+  /** @param {Item} item */
+  add(item) {
+    const [known, row] = [this.#rows.get(item.id), parse(item.row)];
+    this.#items.set(item.id, item);
     tick(row);
     if (known) {
       // The link itself stays, as it may have the focus.
@@ -45,8 +66,13 @@ export class List {
       one("ul", this.#groupFor(parse(item.group))).append(row);
       this.#rows.set(item.id, row);
     }
-    if (!item.pending) setTimeout(() => this.drop(item.id), LINGER_MS);
+    this.markDraft(item.id);
     offerBulk((known ?? row).closest(".group"));
+  }
+
+  /** @param {string} id */
+  markDraft(id) {
+    this.#rows.get(id)?.classList.toggle("has-draft", Boolean(unsentText(id)));
   }
 
   /**
@@ -57,7 +83,8 @@ export class List {
     const row = this.#rows.get(id);
     if (!row) return;
     if (row.matches(PENDING)) row.dataset.status = "closed";
-    this.#spent.add(id);
+    this.markDraft(id);
+    this.#dropped.add(id);
     this.tidy();
   }
 
@@ -70,7 +97,7 @@ export class List {
       Object.assign(old, { ariaCurrent: null, tabIndex: -1 });
     if (link) Object.assign(link, { ariaCurrent: "true", tabIndex: 0 });
     this.tidy();
-    if (!this.#isHeld) link?.scrollIntoView({ block: "nearest" });
+    if (!this.#isPointedAt) link?.scrollIntoView({ block: "nearest" });
   }
 
   focus() {
@@ -78,14 +105,14 @@ export class List {
   }
 
   /**
-   * The nearest pending request below (1) or above (-1) the current one.
+   * The nearest request that is pending or has unsent text, below (1) or above (-1) the current one.
    * @param {1 | -1} step
    */
   neighbour(step) {
     const rows = all(".row", this.element);
     if (step < 0) rows.reverse();
     const here = rows.findIndex((row) => row.dataset.id === this.#current);
-    return rows.slice(here + 1).find((row) => row.matches(PENDING))?.dataset.id;
+    return rows.slice(here + 1).find((row) => row.matches(`${PENDING}, .has-draft`))?.dataset.id;
   }
 
   /**
@@ -93,28 +120,34 @@ export class List {
    * @param {Element} group
    */
   approvals(group) {
-    return approvals(group).map((row) => row.dataset.id ?? "");
+    return approvals(group).flatMap((row) => this.item(row.dataset.id ?? "") ?? []);
+  }
+
+  /** @returns {HTMLElement | null | undefined} */
+  currentGroup() {
+    return this.#rows.get(this.#current)?.closest(".group");
   }
 
   /** @param {boolean} force Even under the pointer. */
   tidy(force = false) {
-    if (this.#isHeld && !force) return;
-    for (const id of this.#spent) {
+    if (this.#isPointedAt && !force) return;
+    for (const id of this.#dropped) {
       if (id === this.#current) continue;
       const group = this.#rows.get(id)?.closest(".group");
       this.#rows.get(id)?.remove();
       this.#rows.delete(id);
-      this.#spent.delete(id);
+      this.#items.delete(id);
+      this.#dropped.delete(id);
       if (group?.querySelector(".row")) offerBulk(group);
       else group?.remove();
     }
     const focused = document.activeElement;
-    for (const stray of all(".group.stray", this.element)) {
-      stray.remove();
-      stray.classList.remove("stray");
-      const home = this.#home(stray);
-      if (home !== stray) one("ul", home).append(...all(".row", stray));
-      offerBulk(home);
+    for (const unplaced of all(".group.unplaced", this.element)) {
+      unplaced.remove();
+      unplaced.classList.remove("unplaced");
+      const placed = this.#placeGroup(unplaced);
+      if (placed !== unplaced) one("ul", placed).append(...all(".row", unplaced));
+      offerBulk(placed);
     }
     if (focused instanceof HTMLElement && focused !== document.activeElement)
       focused.focus({ preventScroll: true });
@@ -122,10 +155,10 @@ export class List {
 
   /** @param {HTMLElement} fresh An empty group for the row's session. */
   #groupFor(fresh) {
-    if (!this.#isHeld) return this.#home(fresh);
+    if (!this.#isPointedAt) return this.#placeGroup(fresh);
     const last = this.element.lastElementChild;
     if (last instanceof HTMLElement && last.dataset.session === fresh.dataset.session) return last;
-    fresh.classList.add("stray");
+    fresh.classList.add("unplaced");
     return this.element.appendChild(fresh);
   }
 
@@ -133,11 +166,23 @@ export class List {
    * The session's group. If it has none, `group` becomes it, next to the others of its project.
    * @param {HTMLElement} group
    */
-  #home(group) {
-    const siblings = all(`.group:not(.stray)[data-project="${group.dataset.project}"]`, this.element);
-    const home = siblings.find((sibling) => sibling.dataset.session === group.dataset.session);
-    if (home) return home;
-    return this.element.insertBefore(group, siblings.at(-1)?.nextSibling ?? null);
+  #placeGroup(group) {
+    const siblings = all(`.group:not(.unplaced)[data-project="${group.dataset.project}"]`, this.element);
+    const placed = siblings.find((sibling) => sibling.dataset.session === group.dataset.session);
+    if (placed) return placed;
+    this.element.insertBefore(group, siblings.at(-1)?.nextSibling ?? null);
+    this.#showParentsOfNamesakes(group);
+    return group;
+  }
+
+  /**
+   * Shows the parent folders of projects that have the same name as this group's.
+   * @param {HTMLElement} group
+   */
+  #showParentsOfNamesakes({ dataset: { name, project } }) {
+    const namesakes = all(".group", this.element).filter((other) => other.dataset.name === name);
+    if (namesakes.every((other) => other.dataset.project === project)) return;
+    for (const other of namesakes) one(".parent", other).hidden = false;
   }
 }
 

@@ -1,8 +1,8 @@
-// The notices of lost work at the top of every page.
+// Keeps the notices of lost work at the top of every page current, and handles their Dismiss buttons.
 
 import { call } from "./api.js";
 import { tick } from "./clock.js";
-import { all, hit, one, parse, settle, toast } from "./dom.js";
+import { all, guard, hit, one, parse, toast } from "./dom.js";
 
 /** @import { Listener, Loss } from "./feed.js" */
 
@@ -29,9 +29,9 @@ export function losses(onShift) {
     toast("Dismissed. It can still be undone from the Timeline.");
   });
 
-  /** @param {Loss[]} standing */
-  function show(standing) {
-    const wanted = standing.filter(({ id }) => id !== own).map(({ html }) => html);
+  /** @param {Loss[]} notices */
+  function show(notices) {
+    const wanted = notices.filter(({ id }) => id !== own).map(({ html }) => html);
     if (wanted.length === rows.size && wanted.every((html) => rows.has(html))) return;
     for (const [html, row] of rows) if (!wanted.includes(html)) row.remove();
     rows = new Map(wanted.map((html) => [html, rows.get(html) ?? parse(html)]));
@@ -42,7 +42,7 @@ export function losses(onShift) {
     one("header", section).hidden = rows.size < 2;
     one("header b", section).textContent = `${rows.size} notices`;
     tick(section);
-    settle(section);
+    guard(section);
     onShift();
   }
 

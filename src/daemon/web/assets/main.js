@@ -1,21 +1,23 @@
 // Starts whichever page this is. Every page follows the feed, so that each shows the count and the notices.
 
+import { keepToken } from "./api.js";
 import { tick } from "./clock.js";
 import { follow } from "./feed.js";
+import { bindGrants } from "./grants.js";
 import { Inbox } from "./inbox.js";
 import { bindKeys } from "./keys.js";
 import { losses } from "./losses.js";
 import { attention } from "./notify.js";
-import { bindRecords } from "./records.js";
 import { bindDiffs } from "./timeline.js";
 import { bindUndo } from "./undo.js";
 
+keepToken();
 if (document.querySelector("#inbox")) {
   const inbox = new Inbox();
   bindKeys(inbox);
-  follow([inbox, attention(), losses(() => inbox.card?.settle())]);
+  follow([inbox, attention(), losses(() => inbox.card?.guard())]);
 } else {
-  bindRecords();
+  bindGrants();
   bindDiffs();
   follow([attention(), losses(() => {})]);
 }

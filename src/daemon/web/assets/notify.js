@@ -1,6 +1,6 @@
 // Getting the person's attention: the count in the title and the icon, and notifications if wanted.
 
-import { one, toast } from "./dom.js";
+import { announce, one, toast } from "./dom.js";
 
 /** @import { Item, Listener, Loss, Waiting } from "./feed.js" */
 
@@ -44,22 +44,22 @@ export function attention() {
     change(item, isNew) {
       show(waiting.size);
       if (isNew) {
-        one("#news").textContent = `New ${item.kind} in ${item.project}: ${item.title}`;
+        announce(`New ${item.kind} in ${item.project}: ${item.title}`);
         if (isWanted() && !document.hasFocus()) raise(item);
       } else if (!item.pending) {
         raised.get(item.id)?.close();
         raised.delete(item.id);
       }
     },
-    losses(standing) {
+    losses(notices) {
       const isNew = (/** @type {Loss} */ { html }) => lost?.every((known) => known.html !== html);
-      for (const loss of standing.filter(isNew)) {
-        one("#news").textContent = `${loss.title}. ${loss.text}`;
+      for (const loss of notices.filter(isNew)) {
+        announce(`${loss.title}. ${loss.text}`);
         if (!isWanted() || document.hasFocus()) continue;
         const notification = new Notification(loss.title, { body: loss.text, tag: loss.id });
         notification.addEventListener("click", () => window.focus());
       }
-      lost = standing;
+      lost = notices;
       show(waiting.size);
     },
     pause: () => show(0),

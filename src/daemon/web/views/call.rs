@@ -47,14 +47,14 @@ fn marked(command: &str, held: &[String]) -> Markup {
 
 fn editor(command: &str) -> Markup {
     html! {
-        div.editor hidden {
+        div.editor data-editing="true" hidden {
             label for="edited" { "Run this instead" }
             // The parser drops one newline after the tag, which must not be the command's own.
             textarea #edited .code name="command" spellcheck="false" autocapitalize="off" autocorrect="off" {
                 "\n" (command)
             }
             p.faint {
-                "An edit is approved once, and judged afresh: if it risks more, you are asked again."
+                "Your edit is checked like any command, and approved only this once. If it risks more, you are asked again."
                 @if text::visible(command) != command {
                     b { " The hidden characters marked above are in this field too." }
                 }

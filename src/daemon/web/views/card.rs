@@ -8,8 +8,8 @@ use crate::model::{Dialog, Kind, Request, State, text, units};
 
 pub fn card(request: &Request) -> Markup {
     html! {
-        article.card data-id=(request.id) data-digest=(request.asked.digest) data-kind=(request.asked.kind)
-            data-status=(request.state.status()) aria-labelledby="card-title" {
+        article.card data-id=(request.id) data-kind=(request.kind)
+            data-status=(request.status) aria-labelledby="card-title" {
             form novalidate {
                 div.body {
                     (heading(request))
@@ -22,13 +22,22 @@ pub fn card(request: &Request) -> Markup {
                     @if let Some(lost) = &request.asked.lost_lines { (diff::of_lost_lines(lost)) }
                     (facts(request))
                 }
-                footer {
-                    @if request.is_pending() { (actions::actions(request)) }
-                    div.ending {
-                        div data-slot="outcome" role="status" { @if !request.is_pending() { (outcome(request)) } }
-                        button type="button" data-do="next" { "Continue" }
-                    }
-                }
+                footer { @if request.is_pending() { (actions::actions(request)) } @else { (ending(request)) } }
+            }
+        }
+    }
+}
+
+fn ending(request: &Request) -> Markup {
+    html! {
+        div.ending {
+            div.outcome tabindex="-1" { (outcome(request)) }
+            button type="button" data-do="next" { "Continue" }
+            p.problem role="alert" {}
+            div.unsent hidden {
+                label for="unsent" { b { "Not sent. " } "You typed this, but the agent did not get it." }
+                textarea #unsent rows="1" readonly {}
+                button type="button" data-do="copy" { "Copy" }
             }
         }
     }

@@ -1,19 +1,27 @@
-//! The grants page.
+//! The Grants page: each remembered approval, where it applies, and a button to revoke it.
+//!
+//! A grant holds its project's folder name and a hash of its root, but not the root. Where two projects have
+//! one name, the hash is looked up among the roots that are known from elsewhere.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use maud::{Markup, html};
 
 use super::{capitalized, moment, page, shown};
-use crate::model::{Grant, Subject, text};
+use crate::model::{Grant, Project, Subject, text};
+use crate::state::history::ProjectNames;
 
-pub fn page(grants: &[Grant]) -> Markup {
+pub fn page(grants: &[Grant], projects: &[PathBuf]) -> Markup {
+    let grants = with_distinct_labels(grants, projects);
     let content = html! {
         main.records {
             h1 { "Grants" }
-            p.faint { "Approvals that are remembered. Revoke one, and the next call like it is held again." }
+            p.faint { "What your agents may do without asking. Revoke a grant, and you are asked again next time." }
             @if grants.is_empty() {
                 section.blank {
-                    h2 { "Nothing is granted" }
-                    p { "When you approve a request, choose a scope wider than Once, and it is listed here." }
+                    h2 { "No grants yet" }
+                    p { "When you approve a request for more than this once, the grant is listed here." }
                 }
             } @else {
                 ul.sheet { @for each in grants.iter().rev() { (grant(each)) } }
@@ -21,6 +29,23 @@ pub fn page(grants: &[Grant]) -> Markup {
         }
     };
     page::frame("Grants", &content)
+}
+
+fn with_distinct_labels(grants: &[Grant], projects: &[PathBuf]) -> Vec<Grant> {
+    let names: ProjectNames = projects.iter().collect();
+    let by_hash: HashMap<String, String> =
+        names.roots().map(|root| (Project { root: root.to_owned() }.identity(), names.of(root))).collect();
+    let label = |grant: &Grant| {
+        let (label, hash) = grant.label.as_ref().zip(grant.project.as_ref())?;
+        let namesakes: BTreeSet<_> =
+            grants.iter().filter(|other| other.label == grant.label).map(|other| &other.project).collect();
+        let by_its_hash = || (namesakes.len() > 1).then(|| format!("{label} ({hash:.6})"));
+        by_hash.get(hash).cloned().or_else(by_its_hash)
+    };
+    grants
+        .iter()
+        .map(|grant| Grant { label: label(grant).or(grant.label.clone()), ..grant.clone() })
+        .collect()
 }
 
 fn grant(grant: &Grant) -> Markup {
@@ -47,7 +72,7 @@ fn grant(grant: &Grant) -> Markup {
                 p.result role="status" tabindex="-1" {}
             }
             button.danger type="button" data-revoke=(grant.id)
-                aria-label={ "Revoke " (text::one_line(&grant.subject.to_string(), 200)) } { "Revoke" }
+                aria-label={ "Revoke " (text::one_line(&format!("{} {}", grant.subject, grant.reach()), 300)) } { "Revoke" }
         }
     }
 }

@@ -1,4 +1,7 @@
-//! The history page: the audit log with filters and a summary. A call that changed files has its Undo.
+//! The History page: the audit log, with the latest event first, under filters and a summary.
+//!
+//! `state::history` does the filtering and counting, as for `holdpoint log`. A call that changed files links to
+//! its entry on the Timeline, and has an Undo.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -9,14 +12,15 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{capitalized, moment, page, shown, undo};
+use super::{moment, page, pager, select, shown, text_filter, undo};
+use crate::daemon::web::pages::page_number;
 use crate::model::{Kind, TimelineEntry, Verdict, text, units};
 use crate::state::audit::{Entry, Log, Outcome};
-use crate::state::history::{Filter, Summary};
+use crate::state::history::{self, Filter, ProjectNames, Summary};
 
 const PAGE_LENGTH: usize = 50;
 const PERIODS: [(&str, &str); 4] =
-    [("1h", "Last hour"), ("1d", "Last day"), ("7d", "Last week"), ("30d", "Last month")];
+    [("1h", "Last hour"), ("1d", "Last 24 hours"), ("7d", "Last 7 days"), ("30d", "Last 30 days")];
 
 /// The filters as their form sends them. An empty one keeps everything.
 #[derive(Default, Deserialize)]
@@ -26,14 +30,17 @@ pub struct Search {
     session: String,
     outcome: String,
     since: String,
+    #[serde(deserialize_with = "page_number")]
     page: usize,
 }
 
 impl Search {
     pub fn filter(&self) -> Result<Filter> {
         let given = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
-        let outcome =
-            |name: String| Outcome::from_str(&name, true).map_err(|_| anyhow!("{name:?} is not an outcome"));
+        let outcome = |name: String| {
+            Outcome::from_str(&name, true)
+                .map_err(|_| anyhow!("{name:?} is not an outcome; choose one from the list in History"))
+        };
         let since = given(&self.since).map(|time| units::parse_time(&time)).transpose()?;
         Ok(Filter {
             project: given(&self.project).map(Into::into),
@@ -52,42 +59,44 @@ pub fn page(
     Log { mut entries, unreadable }: Log,
     changes: impl Fn(&str) -> Option<TimelineEntry>,
 ) -> Markup {
-    let (is_new, filters) = (entries.is_empty(), filters(search, &entries));
+    let names = history::project_names(&entries);
+    let (is_new, filters) = (entries.is_empty(), filters(search, &entries, &names));
     entries.retain(|entry| filter.keeps(entry));
-    let skipped = search.page.saturating_mul(PAGE_LENGTH);
+    entries.sort_by_key(Entry::last_event_at);
+    let last_page = entries.len().saturating_sub(1) / PAGE_LENGTH;
+    let number = search.page.min(last_page);
+    let Search { project, session, outcome, since, .. } = search;
+    let applied = [("project", &**project), ("outcome", outcome), ("since", since), ("session", session)];
     let content = html! {
         main.records {
             h1 { "History" }
-            p.faint { "What was held, allowed or denied, and who said so. Calls that pass are not recorded." }
+            p.faint { "What your agents were stopped for or asked about, and who decided. Routine calls are not listed." }
             @if unreadable > 0 {
                 p.note.warn {
-                    "Skipped " (text::count(unreadable, "line")) " of the log, damaged or from a later release."
+                    "Skipped " (text::count(unreadable, "line")) " of the log: damaged, or written by a newer holdpoint."
                 }
             }
             @if is_new {
                 section.blank {
-                    h2 { "Nothing has been held yet" }
-                    p { "Each request is listed here, with what became of it." }
+                    h2 { "No history yet" }
+                    p { "Each request will be listed here, with how it ended." }
                 }
             } @else {
                 (filters)
                 @if entries.is_empty() {
-                    section.blank { h2 { "No call fits these filters" } a.button href="/history" { "Show all" } }
+                    section #results .blank { h2 { "Nothing matches these filters" } a.button href="/history" { "Show all" } }
                 } @else {
                     (summary(&Summary::of(&entries)))
                     ol.sheet {
-                        @for each in entries.iter().rev().skip(skipped).take(PAGE_LENGTH) {
-                            (entry(each, changes(&each.id)))
+                        @for each in entries.iter().rev().skip(number * PAGE_LENGTH).take(PAGE_LENGTH) {
+                            (entry(each, &names, changes(&each.id)))
                         }
                     }
-                    div.buttons {
-                        @if search.page > 0 {
-                            button form="filters" name="page" value=(search.page - 1) { "Newer" }
-                        }
-                        @if entries.len().saturating_sub(skipped) > PAGE_LENGTH {
-                            button form="filters" name="page" value=(search.page + 1) { "Older" }
-                        }
-                    }
+                    (pager("/history", &applied, &html! {
+                        @if number > 0 { button name="page" value=(number - 1) { "Newer" } }
+                        @if number < last_page { button name="page" value=(number + 1) { "Older" } }
+                        @if last_page > 0 { span.faint { "Page " (number + 1) " of " (last_page + 1) } }
+                    }))
                 }
             }
         }
@@ -95,49 +104,58 @@ pub fn page(
     page::frame("History", &content)
 }
 
-fn filters(search: &Search, entries: &[Entry]) -> Markup {
-    let projects: BTreeSet<&str> = entries.iter().filter_map(|entry| entry.project.as_deref()).collect();
-    let projects = projects.into_iter().map(|name| (name.to_owned(), text::one_line(name, 60))).collect();
-    let outcomes =
-        Outcome::value_variants().iter().map(|each| (each.to_string(), capitalized(&each.to_string())));
+fn filters(search: &Search, entries: &[Entry], names: &ProjectNames) -> Markup {
+    let by_root = names.roots().map(|root| (root.to_string_lossy().into_owned(), names.of(root)));
+    // Lines from 0.1.0 name their project, but do not have its root.
+    let without_root: BTreeSet<&String> = entries
+        .iter()
+        .filter(|entry| entry.project_root.is_none())
+        .flat_map(|entry| &entry.project)
+        .collect();
+    let by_name = without_root.into_iter().filter(|name| names.roots().all(|root| !root.ends_with(name)));
+    let mut projects: Vec<_> = by_root.chain(by_name.map(|name| (name.clone(), name.clone()))).collect();
+    projects.sort_by(|a, b| a.1.cmp(&b.1));
+    let outcomes: Vec<_> =
+        Outcome::value_variants().iter().map(|each| (each.to_string(), label(*each).to_owned())).collect();
     let periods = PERIODS.map(|(value, label)| (value.to_owned(), label.to_owned()));
-    let select = |name: &str, label: &str, chosen: &str, options: Vec<(String, String)>| {
-        html! {
-            div {
-                label for=(name) { (label) }
-                select id=(name) name=(name) {
-                    option value="" { "All" }
-                    @for (value, label) in options { option value=(value) selected[value == chosen] { (label) } }
-                }
-            }
-        }
-    };
     html! {
-        form #filters .filters action="/history" {
-            (select("project", "Project", &search.project, projects))
-            (select("outcome", "Outcome", &search.outcome, outcomes.collect()))
-            (select("since", "Time", &search.since, periods.into()))
-            div {
-                label for="session" { "Session" }
-                input #session type="text" name="session" value=(search.session) placeholder="Start of its id";
-            }
+        form.filters action="/history#results" {
+            (select("project", "Project", &search.project, &projects))
+            (select("outcome", "Outcome", &search.outcome, &outcomes))
+            (select("since", "Time", &search.since, &periods))
+            (text_filter("session", "Session", &search.session, "Its id"))
             button { "Filter" }
         }
+    }
+}
+
+const fn label(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Allowed => "Allowed",
+        Outcome::Observed => "Only logged",
+        Outcome::Held => "Undecided",
+        Outcome::Approved => "Approved",
+        Outcome::Denied => "Denied",
+        Outcome::Answered => "Answered",
+        Outcome::Released => "Handed back",
+        Outcome::Expired => "Expired",
+        Outcome::Withdrawn => "Withdrawn",
+        Outcome::Superseded => "Asked again",
     }
 }
 
 fn summary(summary: &Summary) -> Markup {
     let repeated: Vec<_> = summary.holds.iter().filter(|hold| hold.count > 1).collect();
     html! {
-        dl.totals {
-            div { dt { "In all" } dd { (summary.total) } }
+        dl #results .totals {
+            div { dt { "Total" } dd { (summary.total) } }
             @for (outcome, count) in &summary.outcomes {
-                div data-status=(outcome) { dt { (capitalized(&outcome.to_string())) } dd { (count) } }
+                div data-status=(outcome) { dt { (label(*outcome)) } dd { (count) } }
             }
         }
         @if !repeated.is_empty() {
             details {
-                summary { "Most frequent holds: what you always approve is worth a grant" }
+                summary { "What you are asked about most. If you always approve it, a grant would save you the question" }
                 ul.sheet {
                     @for hold in repeated {
                         li.item {
@@ -151,15 +169,15 @@ fn summary(summary: &Summary) -> Markup {
     }
 }
 
-fn entry(entry: &Entry, changes: Option<TimelineEntry>) -> Markup {
+fn entry(entry: &Entry, names: &ProjectNames, changes: Option<TimelineEntry>) -> Markup {
     let changes = changes.filter(|changes| !changes.changes.is_empty() || !changes.lost.is_empty());
-    let label = format!("call-{}", entry.id);
+    let title_id = format!("call-{}", entry.id);
     let was_parked = entry.verdict == Verdict::Hold && entry.waited_ms.is_some();
     html! {
         li.entry data-status=(entry.outcome) {
-            span.tag { (capitalized(&entry.outcome.to_string())) }
+            span.tag { (label(entry.outcome)) }
             div {
-                p.title id=(label) {
+                p.title id=(title_id) {
                     @if was_parked {
                         a href={ "/requests/" (entry.id) } { (shown(&entry.title)) }
                     } @else {
@@ -169,8 +187,8 @@ fn entry(entry: &Entry, changes: Option<TimelineEntry>) -> Markup {
                 @if entry.kind == Kind::Approval { p { code { (text::one_line(&entry.call, 300)) } } }
                 @if let Some(said) = &entry.said { p.said { (shown(said)) } }
                 p.meta {
-                    (moment("date", entry.at))
-                    @if let Some(project) = &entry.project { span { (shown(project)) } }
+                    (moment("date", entry.last_event_at()))
+                    @if let Some(project) = entry.project_name(names) { span { (shown(project)) } }
                     span { (shown(&entry.host)) " · " (text::session(&entry.session)) }
                     span {
                         @if let Some(by) = &entry.decided_by {
@@ -191,7 +209,7 @@ fn entry(entry: &Entry, changes: Option<TimelineEntry>) -> Markup {
                 }
             }
             @if changes.is_some_and(|changes| changes.undone_by.is_none()) {
-                (undo::button(&entry.id, "Undo", &label))
+                (undo::button(&entry.id, "Undo", &title_id))
             }
         }
     }

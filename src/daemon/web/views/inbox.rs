@@ -1,27 +1,28 @@
-//! The inbox page: a list and a pane, which the event stream fills.
+//! The inbox page: an empty list and pane for the feed to fill, what to show when there is nothing, and the
+//! dialogs for the shortcuts and for deciding all of a session's approvals.
 
 use maud::{Markup, html};
 
-use super::{Icon, card, icon, page};
-use crate::model::Request;
+use super::{Icon, icon, page};
 
-const KEYS: [(&[&str], &str); 10] = [
+const KEYS: [(&[&str], &str); 11] = [
     (&["j", "k"], "Next or previous request"),
     (&["a"], "Approve"),
     (&["d"], "Deny, or reject a plan"),
+    (&["A", "D"], "Approve or deny all in this session"),
     (&["m"], "Write to the agent"),
-    (&["s"], "Change the scope"),
+    (&["s"], "Change how long the approval lasts"),
     (&["e"], "Edit the command"),
     (&["t"], "Hand back to the terminal"),
-    (&["1–9"], "Pick an option"),
-    (&["Ctrl+Enter"], "Send answers, or an edited command"),
+    (&["1–9"], "Pick an answer"),
+    (&["Ctrl+Enter"], "Send answers or an edit, or deny with your message"),
     (&["Esc"], "Leave a text field"),
 ];
 
-/// `linked` is the request that the URL names, which need not be pending.
-pub fn page(linked: Option<&Request>) -> Markup {
+/// `linked` is the id of the request that the URL names, which need not be pending.
+pub fn page(linked: Option<&str>) -> Markup {
     let content = html! {
-        main #inbox .inbox data-view="loading" {
+        main #inbox .inbox data-view="loading" data-linked=[linked] {
             h1.sr-only { "Inbox" }
             div.side {
                 a.skip href="#pane" { "Skip to the request" }
@@ -30,9 +31,9 @@ pub fn page(linked: Option<&Request>) -> Markup {
             }
             div #pane .pane tabindex="-1" {
                 button #back .quiet.back type="button" { (icon(Icon::Back)) "All requests" }
-                @if let Some(request) = linked { (card::card(request)) }
             }
             (empty())
+            section #signed-out .blank { h2 { "Sign in again from your terminal" } (page::sign_in_steps()) }
             (keys())
             (bulk())
         }
@@ -46,11 +47,11 @@ fn empty() -> Markup {
             span.seal { (icon(Icon::Check)) }
             h2 #empty-title { "Nobody is waiting" }
             p {
-                "When an agent is about to destroy something, has a question or offers a plan, it shows up here."
+                "When an agent is about to destroy something, has a question or proposes a plan, it shows up here."
             }
             dl.steps {
                 div { dt { "See it work" } dd { code { "holdpoint demo" } } }
-                div { dt { "Guard your agents" } dd { code { "holdpoint install" } } }
+                div { dt { "Set up your agents" } dd { code { "holdpoint install" } } }
                 div { dt { "Expected a request?" } dd { code { "holdpoint doctor" } } }
             }
         }
@@ -80,14 +81,20 @@ fn bulk() -> Markup {
     html! {
         dialog #bulk aria-labelledby="bulk-title" {
             form method="dialog" {
-                h2 #bulk-title { "Decide all" }
-                p.faint { "Only these, once each. Questions, plans and later arrivals stay in the inbox." }
+                h2 #bulk-title { span.action { "Decide all" } " in " span.project {} "?" }
+                p.faint { "Only these, and only this once. Questions, plans and newer requests keep waiting." }
+                div.left-out.note.warn hidden {
+                    (icon(Icon::Warning)) div { b { "Left out, because you are editing the command: " } span {} }
+                }
                 ul.batch tabindex="0" aria-label="Requests to decide" {}
                 textarea name="message" rows="1" aria-label="Message to the agent"
-                    placeholder="Tell the agent why (optional)" {}
+                    placeholder="Message to the agent (optional)" {}
+                p.problem role="alert" {}
                 div.buttons {
-                    button value="" autofocus { "Cancel" }
-                    button #bulk-confirm .primary value="confirm" { "Confirm" }
+                    button autofocus { "Cancel" }
+                    button #bulk-confirm .primary type="button" aria-keyshortcuts="Control+Enter" {
+                        span { "Confirm" } kbd aria-hidden="true" { "Ctrl+Enter" }
+                    }
                 }
             }
         }

@@ -10,14 +10,16 @@ pub fn project(request: &Request) -> &str {
 }
 
 pub fn group(request: &Request) -> Markup {
-    let root = request.asked.project_root.as_ref().map(|root| root.to_string_lossy()).unwrap_or_default();
-    let session = text::sha256(format!("{:?}", (&root, &request.asked.host, &request.asked.session)));
+    let root = request.project_root.as_ref().map(|root| root.to_string_lossy()).unwrap_or_default();
+    let parent =
+        request.project_root.as_deref().and_then(|root| root.parent()?.file_name()).unwrap_or_default();
+    let session = text::sha256(format!("{:?}", (&root, &request.host, &request.session)));
     html! {
-        section.group data-project=(text::sha256(&*root)) data-session=(session) {
+        section.group data-project=(text::sha256(&*root)) data-session=(session) data-name=(project(request)) {
             header {
                 h2 title=(text::visible(&root)) {
-                    b { (shown(project(request))) } " "
-                    span { (shown(&request.asked.host)) " · " (text::session(&request.asked.session)) }
+                    b { span.parent hidden { (shown(parent.to_string_lossy())) "/" } (shown(project(request))) } " "
+                    span { (shown(&request.host)) " · " (text::session(&request.session)) }
                 }
                 div.bulk hidden {
                     button.quiet type="button" data-bulk="approve" { "Approve all" }
@@ -41,6 +43,7 @@ pub fn row(request: &Request) -> Markup {
             a href={ "/requests/" (request.id) } tabindex="-1" {
                 span.kind { (icon(request)) span.sr-only { (request.asked.kind) ": " } }
                 span.title { (text::one_line(title, 200)) }
+                span.draft.tag.warn { @if request.is_pending() { "Draft" } @else { "Not sent" } }
                 span.gist {
                     @match request.asked.kind {
                         Kind::Approval => code { (text::one_line(in_project.unwrap_or(&request.asked.summary), 200)) },

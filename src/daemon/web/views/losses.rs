@@ -1,4 +1,6 @@
 //! The notices of lost work, which every page shows at its top.
+//!
+//! They come through the feed, and `assets/losses.js` places them.
 
 use maud::{Markup, html};
 

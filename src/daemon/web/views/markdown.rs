@@ -1,7 +1,10 @@
-//! An agent's Markdown. Raw HTML, images and links to anything but the web stay as they were typed.
+//! Renders an agent's Markdown, as in a plan.
+//!
+//! Raw HTML, images and links to anything but the web stay as they were typed. Tables and code blocks keep
+//! their layout and scroll sideways, so they take the focus for those who scroll by keyboard.
 
 use maud::{Markup, PreEscaped, html};
-use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Alignment, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::shown;
 use crate::model::text;
@@ -12,7 +15,7 @@ pub fn render(source: &str) -> Markup {
     let ours = |markup: Markup| Event::InlineHtml(markup.into_string().into());
     let mut events = Vec::new();
     while let Some((event, range)) = parser.next() {
-        events.push(match event {
+        let safe = match event {
             Event::Start(Tag::Link { dest_url, .. }) if is_web(&dest_url) => {
                 let url = html! { (dest_url) }.into_string();
                 Event::InlineHtml(
@@ -24,7 +27,7 @@ pub fn render(source: &str) -> Markup {
                 ours(shown(&source[range]))
             }
             Event::Start(Tag::HtmlBlock | Tag::CodeBlock(_)) => {
-                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented))
+                Event::Html(r#"<pre tabindex="0"><code>"#.into())
             }
             Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => ours(shown(text)),
@@ -32,7 +35,12 @@ pub fn render(source: &str) -> Markup {
             Event::TaskListMarker(done) => Event::Text(if done { "☑ " } else { "☐ " }.into()),
             // Alignment would be an inline style, which the content security policy forbids.
             Event::Start(Tag::Table(columns)) => {
+                events.push(Event::Html(r#"<div class="table" tabindex="0">"#.into()));
                 Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
+            }
+            Event::End(TagEnd::Table) => {
+                events.push(event);
+                Event::Html("</div>".into())
             }
             Event::Start(Tag::Heading { level, .. }) => Event::Start(Tag::Heading {
                 level: below_title(level),
@@ -42,7 +50,8 @@ pub fn render(source: &str) -> Markup {
             }),
             Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(below_title(level))),
             other => other,
-        });
+        };
+        events.push(safe);
     }
     let mut rendered = String::new();
     pulldown_cmark::html::push_html(&mut rendered, events.into_iter());
@@ -79,7 +88,7 @@ mod tests {
         for (source, expected) in [
             ("# A *b*", "<h3>A <em>b</em></h3>"),
             ("a <i onclick=x>", "<p>a &lt;i onclick=x&gt;</p>"),
-            ("<script>x</script>", "<pre><code>&lt;script&gt;x&lt;/script&gt;</code></pre>"),
+            ("<script>x</script>", r#"<pre tabindex="0"><code>&lt;script&gt;x&lt;/script&gt;</code></pre>"#),
             ("![*a*](https://example.com/i) b", "<p>![*a*](https://example.com/i) b</p>"),
             ("[![a](b)](javascript:x) c", "<p>[![a](b)](javascript:x) c</p>"),
             ("[a](/v1/grants)", "<p>[a](/v1/grants)</p>"),

@@ -1,4 +1,10 @@
-//! State in, HTML out. `maud` escapes every value, and whatever an agent wrote goes through `shown`.
+//! All of the HTML. Each function takes state and returns markup, and does no I/O.
+//!
+//! `page` is the frame around every page. `inbox` is the empty inbox, which is filled with a `list` row and a
+//! `card` for each request. `history`, `grants` and `timeline` are the other pages.
+//!
+//! `maud` escapes every value. Whatever an agent wrote also goes through [`shown`], which spells out
+//! hidden characters.
 
 mod actions;
 mod call;
@@ -42,6 +48,43 @@ fn exact(value: impl Serialize) -> String {
 /// A moment that `assets/clock.js` words as `style` says: `since`, `until` or `date`.
 fn moment(style: &str, at: Timestamp) -> Markup {
     html! { time data-clock=(style) datetime=(format!("{at:.3}")) {} }
+}
+
+/// A labelled list to filter by. `chosen` is offered even if it is none of the options, since it applies.
+fn select(name: &str, label: &str, chosen: &str, options: &[(String, String)]) -> Markup {
+    let is_offered = chosen.is_empty() || options.iter().any(|(value, _)| value == chosen);
+    html! {
+        div {
+            label for=(name) { (label) }
+            select id=(name) name=(name) {
+                option value="" { "All" }
+                @for (value, label) in options {
+                    option value=(value) selected[value == chosen] { (text::one_line(label, 200)) }
+                }
+                @if !is_offered { option value=(chosen) selected { (text::one_line(chosen, 200)) } }
+            }
+        }
+    }
+}
+
+fn text_filter(name: &str, label: &str, value: &str, placeholder: &str) -> Markup {
+    html! {
+        div {
+            label for=(name) { (label) }
+            input id=(name) type="text" name=(name) value=(value) placeholder=(placeholder) autocapitalize="off";
+        }
+    }
+}
+
+/// The form for the buttons to other pages of a list. It sends the filters that made this page, and not
+/// those in the filter form, which may have been changed since.
+fn pager(path: &str, filters: &[(&str, &str)], buttons: &Markup) -> Markup {
+    html! {
+        form.buttons action={ (path) "#results" } {
+            @for (name, value) in filters { input type="hidden" name=(name) value=(value); }
+            (buttons)
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

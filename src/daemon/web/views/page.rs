@@ -1,4 +1,7 @@
-//! What every page has around it, and the pages that only bring bad news.
+//! The frame around every page, and the pages for errors and for signing in.
+//!
+//! The frame has the top bar, the notices of lost work and the places for the scripts' messages. A browser
+//! that is not signed in can fetch no asset, so its pages have no script and carry their style inline.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -12,7 +15,7 @@ const TABS: [(&str, &str); 4] =
 pub fn frame(name: &str, content: &Markup) -> Markup {
     let head = html! {
         link rel="icon" href="/inbox/assets/idle.svg";
-        @for sheet in ["base", "controls", "inbox", "card", "asks", "records", "timeline"] {
+        @for sheet in ["base", "controls", "inbox", "card", "questions", "plan", "records", "timeline"] {
             link rel="stylesheet" href={ "/inbox/assets/" (sheet) ".css" };
         }
         script type="module" src="/inbox/assets/main.js" {}
@@ -38,7 +41,7 @@ pub fn frame(name: &str, content: &Markup) -> Markup {
         }
         (content)
         (undo::dialog())
-        div.notices {
+        div.messages {
             p #toast .toast role="status" {}
             p #offline .offline role="alert" {}
             noscript {
@@ -50,29 +53,45 @@ pub fn frame(name: &str, content: &Markup) -> Markup {
     document(name, &head, &body)
 }
 
-pub fn trouble(message: &str) -> Markup {
+pub fn error(heading: &str, message: &str) -> Markup {
     let content = html! {
         main.blank {
-            h1 { "That did not work" }
+            h1 { (heading) }
             p { (shown(capitalized(message))) "." }
             a.button href="/" { "Go to the inbox" }
         }
     };
-    frame("Error", &content)
+    frame(heading, &content)
 }
 
 pub fn signed_out() -> Markup {
-    let body = html! {
-        header.top { (brand()) }
-        main.blank {
-            h1 { "Sign in from your terminal" }
-            p { "This inbox decides what your agents may do, so it opens only with its token." }
-            dl.steps {
-                div { dt { "On this computer" } dd { code { "holdpoint inbox" } } }
-                div { dt { "For another device" } dd { code { "holdpoint inbox --print" } } }
-            }
-        }
+    let explanation = html! {
+        h1 { "Sign in from your terminal" }
+        p { "This inbox controls what your agents may do, so it opens only with a link from holdpoint." }
     };
+    sign_in_page(&explanation)
+}
+
+pub fn wrong_link(was_signed_in: bool) -> Markup {
+    let explanation = html! {
+        h1 { "This sign-in link does not work" }
+        p { "It is incomplete, was good for one use only, or is from before a sign-out." }
+        @if was_signed_in { p { "This browser is still signed in, so you can also " a href="/" { "go to the inbox" } "." } }
+    };
+    sign_in_page(&explanation)
+}
+
+pub fn sign_in_steps() -> Markup {
+    html! {
+        dl.steps {
+            div { dt { "On this computer" } dd { code { "holdpoint inbox" } } }
+            div { dt { "For another device" } dd { code { "holdpoint inbox --print" } } }
+        }
+    }
+}
+
+fn sign_in_page(explanation: &Markup) -> Markup {
+    let body = html! { header.top { (brand()) } main.blank { (explanation) (sign_in_steps()) } };
     document("Sign in", &html! { style { (PreEscaped(assets::BASE_STYLE)) } }, &body)
 }
 

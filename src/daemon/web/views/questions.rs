@@ -1,4 +1,5 @@
-//! An agent's questions as a form. Once they are answered, it shows what was said.
+//! An agent's questions as a form, which `assets/questions.js` reads. Once the request has ended, the form is
+//! disabled and shows the answers that were given.
 
 use maud::{Markup, html};
 
@@ -11,41 +12,44 @@ pub fn questions(request: &Request) -> Markup {
         _ => &[],
     };
     html! {
-        @for (number, asked) in request.asked.questions.iter().enumerate() {
-            (question(number, asked, answers.iter().find(|answer| answer.question == asked.question)))
+        @for (number, asked) in request.questions.iter().enumerate() {
+            @let answer = answers.iter().find(|answer| answer.question == asked.question);
+            (question(number, asked, answer, request.is_pending()))
         }
     }
 }
 
-fn question(number: usize, question: &Question, answer: Option<&Answer>) -> Markup {
+fn question(number: usize, question: &Question, answer: Option<&Answer>, is_open: bool) -> Markup {
     let (input, how) =
         if question.multi_select { ("checkbox", "Choose any") } else { ("radio", "Choose one") };
     let is_picked = |label| answer.is_some_and(|answer| answer.labels.contains(label));
+    let name = format!("question-{number}");
     html! {
-        fieldset.question data-question=(exact(&question.question)) {
+        fieldset.question data-question=(exact(&question.question)) disabled[!is_open] {
             legend {
                 span.lead {
                     @if !question.header.is_empty() { span.tag { (shown(&question.header)) } " " }
-                    @if !question.options.is_empty() { (how) " " }
+                    @if is_open && !question.options.is_empty() { (how) " " }
                 }
                 span.asked { (shown(&question.question)) }
             }
             @for (index, option) in question.options.iter().enumerate() {
                 label.option {
-                    input type=(input) name={ "question-" (number) } value=(exact(&option.label))
-                        checked[is_picked(&option.label)];
+                    input type=(input) name=(name) value=(exact(&option.label)) checked[is_picked(&option.label)];
                     b { (shown(&option.label)) }
-                    @if index < 9 { kbd aria-hidden="true" { (index + 1) } }
+                    @if is_open && index < 9 { kbd aria-hidden="true" { (index + 1) } }
                     @if !option.description.is_empty() { span.description { (shown(&option.description)) } }
-                    @if let Some(preview) = &option.preview { code.code.preview { (shown(preview)) } }
+                    @if let Some(preview) = &option.preview { code.code.preview tabindex="0" { (shown(preview)) } }
                 }
             }
-            div.own {
-                textarea rows="1" aria-label="Your own answer" placeholder="Or answer in your own words" {
-                    (answer.and_then(|answer| answer.text.as_deref()).unwrap_or_default())
+            @if is_open {
+                div.own {
+                    @if !question.multi_select { input type="radio" name=(name) value="" aria-label="Something else"; }
+                    textarea name={ "text-" (number) } rows="1" aria-label="Your own answer"
+                        placeholder=(if question.multi_select { "Add your own answer" } else { "Something else" }) {}
                 }
-                // A radio button cannot be unticked.
-                @if !question.multi_select { button.quiet type="button" data-do="clear" { "Clear choice" } }
+            } @else if let Some(text) = answer.and_then(|answer| answer.text.as_ref()) {
+                p.said { (shown(text)) }
             }
         }
     }

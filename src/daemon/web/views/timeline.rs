@@ -1,4 +1,6 @@
 //! The Timeline: a list of entries with a few files each, and a page for one entry with all of its files.
+//!
+//! A file's row has no diff until it is opened, when `assets/timeline.js` fetches one.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,9 +8,10 @@ use std::path::{Path, PathBuf};
 use maud::{Markup, html};
 use serde_json::json;
 
-use super::{Icon, capitalized, exact, icon, losses, moment, page, shown, undo};
+use super::{Icon, capitalized, exact, icon, losses, moment, page, pager, select, shown, text_filter, undo};
 use crate::daemon::timeline::Search;
-use crate::model::{ChangeKind, EntryKind, FileChange, Project, TimelineEntry, text};
+use crate::model::{ChangeKind, EntryKind, FileChange, TimelineEntry, text};
+use crate::state::history::ProjectNames;
 
 pub const PAGE_LENGTH: usize = 30;
 const FILES_IN_LIST: usize = 5;
@@ -24,19 +27,20 @@ pub struct Listing {
 
 /// `listing` is the entries that fit `search`, or what is wrong with that.
 pub fn page(search: &Search, projects: &[PathBuf], listing: Result<Listing, String>) -> Markup {
+    let names: ProjectNames = projects.iter().collect();
     let content = html! {
         main.records {
             h1 { "Timeline" }
-            p.faint { "What changed in your projects, and during which call. An undo can be undone in turn." }
+            p.faint { "What changed in your projects, and what the agent was doing at the time. You can undo any of it." }
             @if projects.is_empty() {
                 section.blank {
                     h2 { "Nothing has changed yet" }
-                    p { "When an agent changes files, each call is listed here, ready to be undone." }
+                    p { "When an agent changes files, each change will be listed here, ready to be undone." }
                 }
             } @else {
-                (filters(search, projects))
+                (filters(search, &names))
                 @match &listing {
-                    Ok(listing) => (list(search, listing)),
+                    Ok(listing) => (list(search, &names, listing)),
                     Err(why) => p.note.bad role="alert" { (shown(capitalized(why))) "." },
                 }
             }
@@ -45,58 +49,38 @@ pub fn page(search: &Search, projects: &[PathBuf], listing: Result<Listing, Stri
     page::frame("Timeline", &content)
 }
 
-fn filters(search: &Search, projects: &[PathBuf]) -> Markup {
-    let label = |root: &PathBuf| Project { root: root.clone() }.label();
-    let name = |root: &PathBuf| match projects.iter().filter(|other| label(other) == label(root)).count() {
-        1 => text::one_line(&label(root), 60),
-        _ => text::one_line(&root.to_string_lossy(), 200),
-    };
+fn filters(search: &Search, names: &ProjectNames) -> Markup {
+    let projects: Vec<_> =
+        names.roots().map(|root| (root.to_string_lossy().into_owned(), names.of(root))).collect();
     html! {
-        form #filters .filters.of-timeline action="/timeline" {
-            div {
-                label for="project" { "Project" }
-                select #project name="project" {
-                    option value="" { "All" }
-                    @for root in projects {
-                        option value=(root.to_string_lossy()) selected[root == Path::new(&search.project)] {
-                            (name(root))
-                        }
-                    }
-                }
-            }
-            div {
-                label for="session" { "Session" }
-                input #session type="text" name="session" value=(search.session) placeholder="Start of its id"
-                    autocapitalize="off";
-            }
-            div {
-                label for="path" { "File or folder" }
-                input #path type="text" name="path" value=(search.path) placeholder="src/main.rs"
-                    autocapitalize="off";
-            }
+        form.filters.of-timeline action="/timeline#results" {
+            (select("project", "Project", &search.project, &projects))
+            (text_filter("session", "Session", &search.session, "Its id"))
+            (text_filter("path", "File or folder", &search.path, "src/main.rs"))
             button { "Filter" }
         }
     }
 }
 
-fn list(search: &Search, Listing { entries, path }: &Listing) -> Markup {
+fn list(search: &Search, names: &ProjectNames, Listing { entries, path }: &Listing) -> Markup {
     let (entries, older) = entries.split_at(entries.len().min(PAGE_LENGTH));
+    let applied = [("project", &*search.project), ("session", &search.session), ("path", &search.path)];
     html! {
         @if entries.is_empty() {
-            section.blank { h2 { "No entry fits these filters" } a.button href="/timeline" { "Show all" } }
+            section #results .blank { h2 { "Nothing matches these filters" } a.button href="/timeline" { "Show all" } }
         } @else {
-            ol.entries { @for entry in entries { li { (summary(entry, path.as_deref())) } } }
+            ol #results .entries { @for entry in entries { li { (summary(entry, names, path.as_deref())) } } }
         }
-        div.buttons {
-            @if !search.before.is_empty() { button form="filters" { "Newest" } }
+        (pager("/timeline", &applied, &html! {
+            @if !search.before.is_empty() { button { "Newest" } }
             @if let Some(last) = entries.last().filter(|_| !older.is_empty()) {
-                button form="filters" name="before" value=(last.id) { "Older" }
+                button name="before" value=(last.id) { "Older" }
             }
-        }
+        }))
     }
 }
 
-fn summary(entry: &TimelineEntry, under: Option<&Path>) -> Markup {
+fn summary(entry: &TimelineEntry, names: &ProjectNames, under: Option<&Path>) -> Markup {
     let files = files(entry);
     let root = Path::new(&entry.project_root);
     let fits = |file: &&File| under.is_none_or(|under| root.join(&file.change.path).starts_with(under));
@@ -104,7 +88,7 @@ fn summary(entry: &TimelineEntry, under: Option<&Path>) -> Markup {
     let title = html! { a href={ "/timeline/" (entry.id) } { (title(entry, 200)) } };
     html! {
         article.change {
-            (heading(entry, &title, &files))
+            (heading(entry, &title, &names.of(root), &files))
             @if !first.is_empty() { ul.files { @for file in &first { (row(entry, file)) } } }
             @if first.len() < files.len() {
                 a.more href={ "/timeline/" (entry.id) } { "All " (text::count(files.len(), "file")) }
@@ -125,7 +109,7 @@ pub fn entry_page(entry: &TimelineEntry, page: usize) -> Markup {
                 p.note.bad { (icon(Icon::Warning)) span { (losses::words(notice)) } }
             }
             article.change {
-                (heading(entry, &title(entry, usize::MAX), &files))
+                (heading(entry, &title(entry, usize::MAX), &entry.project, &files))
                 @if !files.is_empty() {
                     ul.files {
                         @for file in files.iter().skip(page * FILES_ON_PAGE).take(FILES_ON_PAGE) {
@@ -150,12 +134,12 @@ fn title(entry: &TimelineEntry, longest: usize) -> Markup {
     html! {
         @match &entry.call {
             Some(call) => code { (shown(text::clip(call, longest))) },
-            None => "Changed between calls",
+            None => "Changed while no agent's call was running",
         }
     }
 }
 
-fn heading(entry: &TimelineEntry, title: &Markup, files: &[File]) -> Markup {
+fn heading(entry: &TimelineEntry, title: &Markup, project: &str, files: &[File]) -> Markup {
     let paths: HashSet<&str> = files.iter().map(|file| file.change.path.as_str()).collect();
     // Branches and stashes, which have no row of their own.
     let refs: Vec<&String> = entry.lost.iter().filter(|lost| !paths.contains(lost.as_str())).collect();
@@ -171,7 +155,7 @@ fn heading(entry: &TimelineEntry, title: &Markup, files: &[File]) -> Markup {
                         span.tag.bad { (entry.lost.len()) " lost" }
                     }
                     (moment("date", entry.at))
-                    span { (shown(&entry.project)) }
+                    span { (shown(project)) }
                     @if let Some((host, session)) = entry.host.as_ref().zip(entry.session.as_ref()) {
                         span { (shown(host)) " · " (text::session(session)) }
                     }

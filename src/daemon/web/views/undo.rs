@@ -1,4 +1,7 @@
-//! The button that undoes an entry, and what the dialog then says.
+//! The Undo button, and the dialog that reports what an undo did.
+//!
+//! The dialog lists the files that came back and those that did not. It can then overwrite later changes, but
+//! only in the files that it listed.
 
 use maud::{Markup, html};
 use serde_json::json;
@@ -45,7 +48,7 @@ pub fn outcome(id: &str, outcome: &Outcome, was_whole: bool) -> Markup {
         form method="dialog" {
             h2 #undo-title tabindex="-1" { (shown(outcome.to_string())) }
             @if !left.is_empty() {
-                h3 { "Left alone" }
+                h3 { "Not restored" }
                 ul.left-alone {
                     @for (path, why) in left {
                         li { code { (shown(path)) } p.faint { (shown(capitalized(&why.to_string()))) "." } }
@@ -70,13 +73,13 @@ pub fn outcome(id: &str, outcome: &Outcome, was_whole: bool) -> Markup {
             }
             @for remark in outcome.remarks.iter().take(MOST_DONE) { p.faint { (shown(remark)) } }
             @if let Some(own) = &outcome.id {
-                p.faint { "You can take this back " a href={ "/timeline/" (own) } { "on the timeline" } "." }
+                p.faint { "You can reverse this undo " a href={ "/timeline/" (own) } { "on the Timeline" } "." }
             }
             div.buttons {
                 button.primary { "Close" }
                 @if !forcible.is_empty() {
                     button.danger type="button" data-undo=(id) data-body=(exact(force)) {
-                        "Replace later work in " (text::count(forcible.len(), "file"))
+                        "Overwrite later changes in " (text::count(forcible.len(), "file"))
                     }
                 }
             }

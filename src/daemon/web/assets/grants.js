@@ -1,15 +1,14 @@
-// The buttons of the grants page. Each says its result in place, so no row moves.
+// The Revoke buttons of the Grants page. Each shows its result in place, so no row moves.
 
 import { call } from "./api.js";
-import { hit, one } from "./dom.js";
+import { hit, one, showBusy } from "./dom.js";
 
-export function bindRecords() {
+export function bindGrants() {
   document.addEventListener("click", async (event) => {
     const [button, item] = [hit(event, "[data-revoke]"), hit(event, ".item")];
     if (!button || !item || button.ariaDisabled) return;
-    button.ariaDisabled = "true";
-    const { error } = await call("DELETE", `/v1/grants/${encodeURIComponent(button.dataset.revoke ?? "")}`);
-    button.ariaDisabled = null;
+    const path = `/v1/grants/${encodeURIComponent(button.dataset.revoke ?? "")}`;
+    const { error } = await showBusy(button, call("DELETE", path));
 
     const result = one(".result", item);
     result.textContent = error ?? "Revoked.";
