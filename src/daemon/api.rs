@@ -107,6 +107,8 @@ async fn decide(
 struct StopAsking {
     /// The rule that the person saw.
     rule: Option<String>,
+    /// Goes to the agent with the approval.
+    note: Option<String>,
 }
 
 async fn stop_asking(
@@ -116,7 +118,7 @@ async fn stop_asking(
     body: Bytes,
 ) -> Answer<Request> {
     caller.ensure_person(&daemon)?;
-    let (request, seen) = (daemon.queue.find(&id)?.request, parse::<StopAsking>(&body)?.rule);
+    let (request, StopAsking { rule: seen, note }) = (daemon.queue.find(&id)?.request, parse(&body)?);
     let Some(rule) = request.asked.rule.clone() else {
         return Err(Refusal::Invalid(format!("no rule can be suggested for request {}", request.id)));
     };
@@ -126,7 +128,8 @@ async fn stop_asking(
         return Err(Refusal::Conflict(why, request.into()));
     }
     daemon.blocking(move |paths| config_edit::add_rules(paths, &rule)).await?;
-    match daemon.queue.decide(&request.id, DecisionForm::new(Verb::Approve), caller.decider()) {
+    let approval = DecisionForm { note, ..DecisionForm::new(Verb::Approve) };
+    match daemon.queue.decide(&request.id, approval, caller.decider()) {
         // The rule is for later calls, however this one has ended.
         Err(Refusal::Conflict(_, closed)) => Ok(Json(*closed)),
         decided => decided.map(Json),

@@ -21,7 +21,7 @@ test("a single choice is an option or the person's own words, whichever came las
     await first();
     await last();
     assert.equal(await own.inputValue(), "MySQL");
-    await button(page, "Send").click();
+    await button(page, "Answer").click();
     assert.deepEqual(await answersOf(asked), [expected]);
   }
 });
@@ -42,7 +42,7 @@ test("Ctrl+Enter in the message sends it as the reason, and says so first", asyn
   await ready(page, plan.id);
   await message(page).press("Control+Enter");
   await page.keyboard.type("Keep the column");
-  assert.equal(await page.locator(".message small").innerText(), "Ctrl+Enter rejects");
+  assert.equal(await page.locator(".message small").innerText(), "Ctrl+Enter Reject");
   await page.keyboard.press("Control+Enter");
   await assertReply(plan, "deny", /Keep the column/);
 });

@@ -12,13 +12,13 @@ test("ticks and typed text all arrive, and a form with a gap is not sent", async
   await page.getByLabel("Lint, strict").check();
   await page.getByLabel('Tests "ß"').check();
   await page.getByLabel("Your own answer").last().fill("and a fuzzer");
-  await button(page, "Send").click();
+  await button(page, "Answer").click();
   await page.getByText("Still to answer: Which database").waitFor();
 
   await page.getByLabel("SQLite").check();
   await page.getByRole("radio", { name: "Something else" }).click();
   await page.keyboard.type("DuckDB");
-  await button(page, "Send").click();
+  await button(page, "Answer").click();
   const { updatedInput } = await assertReply(asked, "allow");
   const [database, checks] = QUESTIONS.questions.map(({ question }) => updatedInput.answers[question]);
   assert.equal(database, "DuckDB");
@@ -30,7 +30,7 @@ test("an edited command runs in place of the agent's", async (world) => {
   const held = await world.bash("cargo fmt && rm -rf notes");
   const page = await world.open();
   assert.equal(await page.locator(".command mark").textContent(), "rm -rf notes");
-  assert.match(await page.locator(".undo").textContent(), /^Can be undone: .*2 files/);
+  assert.match(await page.locator(".note.good").textContent(), /^Can be undone: .*2 files/);
   assert.deepEqual(await page.locator(".lost-lines .removed").allTextContents(), ["-- rest", "-- ship"]);
   await button(page, "Edit").click();
   await page.getByLabel("Run this instead").fill("rm notes/todo.md");
@@ -48,7 +48,7 @@ test("an edit that risks more is asked again, and a refused one says why", async
   await page.getByText("The edited command is empty").waitFor();
   await page.getByLabel("Run this instead").fill("rm -r notes");
   await page.keyboard.press("Control+Enter");
-  await page.getByText("Asked again.", { exact: true }).waitFor();
+  await page.getByText("Asked again:", { exact: true }).waitFor();
   await button(page, "Hand back to terminal").click();
   await assertReply(held, "ask", /handed this back/);
 });
@@ -142,4 +142,62 @@ test("history filters its calls, and links each to its request", async (world) =
   await page.locator(".entry a").click();
   await connection(page, "live");
   assert.match(await page.locator(".ending").textContent(), /Denied by cli.*Mine/);
+});
+
+test("a request shows its task, its branch and the agent's own words, and its title only once", async (world) => {
+  await world.hook(undefined, undefined, {
+    hook_event_name: "UserPromptSubmit",
+    prompt: "Fix the flaky test",
+  });
+  const input = { command: "rm -r notes", description: "Tidy up" };
+  await world.park("Bash", input, { agent_id: "a1", agent_type: "Explore" });
+  const page = await world.open();
+  assert.match(
+    await page.locator(".context").innerText(),
+    /The agent says\s+“Tidy up”\s+Its task\s+Fix the flaky test/,
+  );
+  assert.match(await page.locator(".origin").innerText(), /shop \(main\).*subagent Explore/s);
+  const title = await page.locator("#card-title").innerText();
+  assert.equal((await page.locator(".card").innerText()).split(title).length, 2);
+});
+
+test("Hand back is not offered for an agent that has no prompt", async (world) => {
+  const page = await world.open();
+  const held = await world.bash("rm -r notes", { host: "codex", turn_id: "turn-1" });
+  await ready(page, held.id);
+  assert.equal(await button(page, "Hand back to terminal").count(), 0);
+  await page.keyboard.type("td");
+  await assertReply(held, "deny", /denied/);
+});
+
+test("a plan goes on in the terminal's default mode, or in the one chosen", async (world) => {
+  const page = await world.open();
+  for (const chosen of [undefined, "default"]) {
+    const { id } = await world.park("ExitPlanMode", PLAN, { hook_event_name: "PermissionRequest" });
+    await ready(page, id);
+    if (chosen) await page.getByLabel("Continue with").selectOption(chosen);
+    await button(page, "Approve plan").click();
+    await page.getByText("Nobody is waiting").waitFor();
+    const { decision, modes } = await world.json("show", id);
+    assert.equal(decision.mode, chosen ?? modes[0].mode);
+  }
+});
+
+test("Stop asking shows its rule first, and then adds exactly that", async (world) => {
+  const held = await world.bash("git reset --hard");
+  const before = world.read(".holdpoint/config.toml");
+  const page = await world.open();
+  await page.getByRole("textbox").fill("Go ahead");
+  await button(page, "Stop asking about this").click();
+  const rule = await page.getByRole("dialog").locator("pre").innerText();
+  await button(page, "Cancel").click();
+  assert.equal(world.read(".holdpoint/config.toml"), before);
+
+  await button(page, "Stop asking about this").click();
+  await button(page, "Add rule and approve").click();
+  assert.match((await assertReply(held, "allow")).additionalContext, /Go ahead/);
+  assert.match(rule, /git reset --hard/);
+  assert.ok(world.read(".holdpoint/config.toml").includes(rule));
+  await assertReply({ reply: world.hook("Bash", { command: "git reset --hard" }) }, "allow");
+  await page.getByText("Nobody is waiting").waitFor();
 });

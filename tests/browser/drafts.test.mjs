@@ -39,7 +39,7 @@ test("a draft survives a reload and a visit to History, and is then delivered", 
   assert.equal(reply.updatedInput.command, "rm notes/todo.md");
   assert.match(reply.additionalContext, /Only the list/);
   await row(page, asked.id).getByText("Draft").click();
-  await button(page, "Send").click();
+  await button(page, "Answer").click();
   assert.deepEqual(Object.values((await assertReply(asked, "allow")).updatedInput.answers), [
     "DuckDB",
     "Docs",
@@ -113,19 +113,43 @@ test("a note goes on to the request that asks again", async (world) => {
   await page.getByRole("radio", { name: "Always" }).check();
   world.write("shop/notes/new.md", "more work\n");
   await button(page, "Approve").click();
-  await page.getByText("Asked again.", { exact: true }).waitFor();
+  await page.getByText("Asked again:", { exact: true }).waitFor();
   assert.equal(await message(page).inputValue(), "Tell me what was in it");
   await button(page, "Approve").click();
   assert.match((await assertReply(held, "allow")).additionalContext, /Tell me what was in it/);
   assert.deepEqual(await world.json("grants"), []);
 });
 
-test("a hand-back does not lose the message", async (world) => {
-  await world.bash("rm -r notes");
+test("a hand-back delivers the message, and keeps an edit that cannot go with it", async (world) => {
+  const held = await world.bash("rm -r notes");
   const page = await world.open();
   await message(page).fill("Check with me first");
+  await button(page, "Edit").click();
+  await page.getByLabel("Run this instead").fill("rm notes/todo.md");
   await button(page, "Hand back to terminal").click();
-  assert.equal(await unsent(page).inputValue(), "Check with me first");
+  assert.match(JSON.stringify(await assertReply(held, "ask")), /Check with me first/);
+  assert.equal(await unsent(page).inputValue(), "rm notes/todo.md");
+});
+
+test("an edit is reported as the edit, and as denied if a rule denies it", async (world) => {
+  world.write(
+    ".holdpoint/config.toml",
+    'window = "30m"\n[[rule]]\nmatch = "Bash(make deploy)"\naction = "deny"',
+  );
+  const page = await world.open();
+  const approveAs = async (command) => {
+    const held = await world.bash("rm -r notes");
+    await button(page, "Edit").click();
+    await page.getByLabel("Run this instead").fill(command);
+    await button(page, "Approve edit").click();
+    return held;
+  };
+  await assertReply(await approveAs("rm notes/todo.md"), "allow");
+  await page.locator("#toast", { hasText: /^Approved.*rm notes\/todo\.md$/ }).waitFor();
+  await assertReply(await approveAs("make deploy"), "deny");
+  await page.locator("#toast", { hasText: "Denied by a rule" }).waitFor();
+  await page.locator(".outcome", { hasText: "Denied by a rule" }).waitFor();
+  assert.equal(await unsent(page).inputValue(), "make deploy");
 });
 
 test("keys typed into a field whose request has just ended are not shortcuts", async (world) => {

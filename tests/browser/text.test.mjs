@@ -50,7 +50,7 @@ test("markup in every field stays text, on every page", async (world) => {
   }
 
   await page.getByRole("checkbox").first().check();
-  await button(page, "Send").click();
+  await button(page, "Answer").click();
   assert.deepEqual(Object.keys((await assertReply(asked, "allow")).updatedInput.answers), [
     question.question,
   ]);

@@ -1,7 +1,9 @@
 // Takes a page through every state of the inbox, and calls `look` with the name of each.
 
-import { PLAN, QUESTIONS, reviewer } from "./samples.mjs";
-import { button, connection, follow, ready, row, visit } from "./world.mjs";
+import fs from "node:fs";
+
+import { LONG_PLAN, QUESTIONS, reviewer } from "./samples.mjs";
+import { button, connection, follow, message, ready, row, visit } from "./world.mjs";
 
 export async function tour(world, device, look) {
   const advise = await reviewer(world);
@@ -25,7 +27,12 @@ export async function tour(world, device, look) {
   world.project("billing");
   world.write("billing/.holdpoint.toml", 'mode = "strict"\nprograms = ["make"]\nwindow = "3m"\n');
   const [second, billing] = [{ session_id: "b83d07e5" }, { project: "billing", session_id: "91ce44ab" }];
-  const reset = await world.bash("git fetch origin && git reset --hard && rm -rf notes && cargo test");
+  const prompt = "Bring this branch up to date with main, and get the checkout tests passing";
+  await world.hook(undefined, undefined, { hook_event_name: "UserPromptSubmit", prompt });
+  const reset = await world.park("Bash", {
+    command: "git fetch origin && git reset --hard && rm -rf notes && cargo test",
+    description: "Sync with origin and run the tests",
+  });
   await advise({
     decision: "deny",
     risk: "high",
@@ -34,39 +41,63 @@ export async function tour(world, device, look) {
   });
   const push = await world.bash("git push --force origin main");
   const asked = await world.park("AskUserQuestion", QUESTIONS, second);
-  const plan = await world.park("ExitPlanMode", PLAN, billing);
+  const plan = await world.park("ExitPlanMode", LONG_PLAN, {
+    ...billing,
+    hook_event_name: "PermissionRequest",
+  });
   const edit = await world.park(
     "Edit",
     { file_path: `${world.home}/billing/.holdpoint.toml`, old_string: "strict", new_string: "off" },
     billing,
   );
   await row(page, edit.id).waitFor({ state: "attached" });
-  await page.locator(".review").waitFor();
+  await page.locator(".advice").waitFor();
   await ready(page, reset.id);
   await look(page, "approval");
   await button(page, "Edit").click();
   await look(page, "editing");
   await button(page, "Cancel edit").click();
   await show(push);
+  await page.getByRole("radio", { name: "Session" }).check();
   await look(page, "no-undo");
+  await button(page, "Stop asking about this").click();
+  await look(page, "stop-asking");
+  await button(page, "Cancel").click();
   await show(asked);
   await page.getByLabel("Docs").check();
-  await button(page, "Send").click();
+  await button(page, "Answer").click();
   await look(page, "question");
   await show(plan);
   await look(page, "plan");
+  await page
+    .locator(".prose .table")
+    .last()
+    .evaluate((table) => table.scrollIntoView());
+  await look(page, "wide-table");
   await show(edit);
   await look(page, "diff");
+  await message(page).fill("Why does the guard need to be off for this?");
   await world.run("deny", edit.id, "--reason", "Leave the guard on");
   await button(page, "Continue").waitFor();
   await look(page, "decided-elsewhere");
+  await button(page, "Continue").click();
+  await show(reset);
+  await button(page, "Edit").click();
   await toList();
-  await button(page, "Approve all").click();
+  await button(page, "Approve all").first().click();
   await look(page, "bulk");
   await button(page, "Cancel").click();
   await page.keyboard.press("?");
   await look(page, "keys");
   await button(page, "Close").click();
+
+  const long = await parkLongNames(world);
+  await show(long[0]);
+  await look(page, "long-names");
+  await show(long[1]);
+  await look(page, "tool-input");
+  await toList();
+  await look(page, "list");
 
   await page.route("**/inbox/events*", (route) => route.abort());
   await world.run("daemon", "stop");
@@ -84,9 +115,43 @@ export async function tour(world, device, look) {
     await look(page, path);
   }
   await tourOfUndo(world, page, look);
+  await visit(page, "/sign-in?token=old");
+  await look(page, "wrong-link");
   await page.context().clearCookies();
   await visit(page, "/");
   await look(page, "signed-out");
+}
+
+/** A long diff and an MCP call, from a subagent in a project whose every name is long. */
+async function parkLongNames(world) {
+  const project = "clients/northwind-traders-order-fulfilment-and-returns-platform";
+  const origin = {
+    project,
+    session_id: "e5d1c3b7",
+    agent_id: "a7",
+    agent_type: "database-migration-reviewer",
+  };
+  const file = ".config/northwind/environments/production-eu-west/feature-flags.generated.yaml";
+  const flags = Array.from(
+    { length: 40 },
+    (_, n) => `checkout_${"experiment_".repeat(1 + (n % 9))}${n}: false\n`,
+  );
+  world.project(project, "feature/move-invoices-out-of-orders-and-backfill-them");
+  world.write(file, flags.join(""));
+  fs.appendFileSync(
+    `${world.state}/config.toml`,
+    '\n[[rule]]\nmatch = "Edit(~/.config/**)"\naction = "hold"\n',
+  );
+  const edit = {
+    file_path: `${world.home}/${file}`,
+    old_string: "false",
+    new_string: "true",
+    replace_all: true,
+  };
+  return [
+    await world.park("Edit", edit, origin),
+    await world.park("mcp__warehouse__delete_database", { name: "orders_eu_west", force: true }, origin),
+  ];
 }
 
 /** An accident with long names and a long diff, from its notice to its undo. */

@@ -57,12 +57,12 @@ export class World {
   }
 
   /** A git repository with a changed `src/main.rs` and an untracked `notes/`. */
-  project(name) {
+  project(name, branch = "main") {
     const options = { cwd: path.join(this.home, name), env: this.env };
     const git = (...args) =>
       execFileSync("git", ["-c", "user.name=dev", "-c", "user.email=dev@example.com", ...args], options);
     this.write(`${name}/src/main.rs`, "fn main() {}\n");
-    git("init", "-qb", "main");
+    git("init", "-qb", branch);
     git("add", "-A");
     git("commit", "-qm", "Start");
     this.write(`${name}/src/main.rs`, "an afternoon of work\n".repeat(41));
@@ -94,7 +94,7 @@ export class World {
   }
 
   /** Starts the hook, and returns a promise of what it prints. */
-  hook(tool_name, tool_input, { project = "shop", ...fields } = {}) {
+  hook(tool_name, tool_input, { project = "shop", host, ...fields } = {}) {
     const cwd = path.join(this.home, project);
     const payload = {
       hook_event_name: "PreToolUse",
@@ -104,7 +104,11 @@ export class World {
       tool_use_id: `toolu_${this.#hooks.length}`,
       ...{ cwd, tool_name, tool_input, ...fields },
     };
-    const child = spawn(BINARY, ["hook"], { env: this.env, cwd, stdio: ["pipe", "pipe", "ignore"] });
+    const child = spawn(BINARY, host ? ["hook", "--host", host] : ["hook"], {
+      env: this.env,
+      cwd,
+      stdio: ["pipe", "pipe", "ignore"],
+    });
     this.#hooks.push(child);
     child.stdin.end(JSON.stringify(payload));
     return text(child.stdout).then((printed) => JSON.parse(printed || "{}").hookSpecificOutput ?? {});
@@ -164,7 +168,7 @@ export const row = (page, id) => page.locator(`.row[data-id="${id}"]`);
 
 /** Waits until this request is in the pane, and takes decisions. */
 export async function ready(page, id) {
-  await page.locator(`.card[data-id="${id}"] .primary:not([aria-disabled=true])`).waitFor();
+  await page.locator(`.card[data-id="${id}"] .actions .primary:not([aria-disabled=true])`).waitFor();
 }
 
 /** Clicks something that leads to another page, whose buttons do nothing until its script has run. */

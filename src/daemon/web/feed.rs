@@ -18,7 +18,7 @@ use super::views::{self, card, list};
 use crate::daemon::api::{Answer, Caller, parse};
 use crate::daemon::refusal::Refusal;
 use crate::daemon::{Daemon, events, losses};
-use crate::model::{Kind, LossNotice, Request, Status, text};
+use crate::model::{Decided, Decider, Decision, Kind, LossNotice, Request, Status, View, text};
 
 /// `Item` in `assets/feed.js`.
 #[derive(Serialize)]
@@ -42,20 +42,33 @@ struct Item {
 
 impl Item {
     fn of(request: &Request) -> Self {
+        let (asked, view) = (&request.asked, request.view());
         Self {
             id: request.id.clone(),
-            kind: request.kind,
-            status: request.status,
+            kind: asked.kind,
+            status: request.state.status(),
             pending: request.is_pending(),
-            digest: request.digest.clone(),
-            supersedes: request.supersedes.clone(),
-            outcome: text::one_line(&format!("{}: {}", card::standing(request), request.title), 120),
-            title: text::one_line(&request.title, 200),
-            project: text::one_line(list::project(request), 80),
-            group: list::group(request).into_string(),
-            row: list::row(request).into_string(),
-            card: card::card(request).into_string(),
+            digest: asked.digest.clone(),
+            supersedes: asked.supersedes.clone(),
+            outcome: text::clip(&outcome(request, &view), 200).into_owned(),
+            title: text::clip(&view.title, 200).into_owned(),
+            project: text::clip(&view.project, 80).into_owned(),
+            group: list::group(asked, &view).into_string(),
+            row: list::row(request, &view).into_string(),
+            card: card::card(request, &view).into_string(),
         }
+    }
+}
+
+/// The title is of the agent's own call, so it must not stand for an edit, or for a rule's denial of one.
+fn outcome(request: &Request, view: &View) -> String {
+    let is_of_edit = |Decided { decision, by, .. }: &Decided| {
+        *by == Decider::Policy || matches!(decision, Decision::Approve { command: Some(_), .. })
+    };
+    match &view.outcome {
+        Some(outcome) if request.state.decided().is_some_and(is_of_edit) => outcome.to_string(),
+        Some(outcome) => format!("{}: {}", outcome.headline, view.title),
+        None => String::new(),
     }
 }
 
@@ -74,7 +87,7 @@ pub async fn decide(
     Path(id): Path<String>,
     body: Bytes,
 ) -> Answer<Reply> {
-    Ok(Json(Reply { item: Item::of(&daemon.queue.decide(&id, parse(&body)?, caller.name)?) }))
+    Ok(Json(Reply { item: Item::of(&daemon.queue.decide(&id, parse(&body)?, caller.decider())?) }))
 }
 
 /// `Loss` in `assets/feed.js`.

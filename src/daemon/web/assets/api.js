@@ -63,6 +63,17 @@ export function decide({ id, digest }, decision) {
 }
 
 /**
+ * Adds the rule that the person saw to their config, and approves the request.
+ * @param {Item} item
+ * @param {string} rule
+ * @param {string} note
+ */
+export async function stopAsking({ id }, rule, note) {
+  const reply = await call("POST", `/v1/requests/${encodeURIComponent(id)}/stop-asking`, { rule, note });
+  return reply.error ? reply : lookUp(id);
+}
+
+/**
  * A message is the reason for a denial, and a note with anything else.
  * @param {string} decision
  * @param {string} message

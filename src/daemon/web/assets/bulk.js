@@ -104,10 +104,10 @@ export class BulkDialog {
     const replies = [];
     for (const item of items) {
       const messages = [ownMessage(item), message].filter((text) => text.trim());
-      drafts.mark(item.id, "sent");
+      const unmark = drafts.markSent(item.id);
       const reply = await decide(item, withMessage(decision, messages.join("\n\n")));
       if (reply.item) this.#onDecided(reply.item);
-      else drafts.mark(item.id, "open");
+      else unmark();
       replies.push(reply);
     }
     return replies;
@@ -120,7 +120,7 @@ function ownMessage({ id }) {
 }
 
 /**
- * A card's title, its warnings, its whole call, and the message that was typed for it.
+ * A card's title, what is at stake, its whole call, and the message that was typed for it.
  * @param {Item} item
  */
 function excerpt(item) {
@@ -128,6 +128,6 @@ function excerpt(item) {
   const [row, title, said] = ["li", "b", "p"].map((tag) => document.createElement(tag));
   title.append(...one("h2", card).childNodes);
   Object.assign(said, { className: "said", textContent: ownMessage(item), hidden: !ownMessage(item) });
-  row.append(title, ...all(".note, .call", card), said);
+  row.append(title, ...all(".effects, .note, .call", card), said);
   return row;
 }

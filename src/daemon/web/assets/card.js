@@ -4,13 +4,13 @@
 // undisturbed. Once it has ended, the whole card is the daemon's account of what happened, and any text
 // that was typed but not sent is shown apart from that.
 
-import { decide, withMessage } from "./api.js";
+import { decide, stopAsking, withMessage } from "./api.js";
 import { tick } from "./clock.js";
 import { CLICK_GUARD_MS, all, announce, hit, one, parse, showBusy, toast } from "./dom.js";
 import * as drafts from "./drafts.js";
 import { answers, bindQuestions, markUnanswered } from "./questions.js";
 
-/** @import { Decision } from "./api.js" */
+/** @import { Decision, Reply } from "./api.js" */
 /** @import { Item } from "./feed.js" */
 
 /**
@@ -67,7 +67,8 @@ export class Card {
     this.showProblem(problem);
     const unsent = this.#showUnsent();
     // Someone who is still typing must not set off shortcuts, and keys.js takes none from these two.
-    if (wasTyping) (unsent ?? one(".outcome", this.element)).focus({ preventScroll: true });
+    const outcome = one(".outcome", this.element);
+    if (wasTyping) (unsent ?? outcome).focus({ preventScroll: true });
     else if (hadFocus) this.focus();
     announce(item.outcome);
   }
@@ -122,13 +123,23 @@ export class Card {
     if (!button || button.ariaDisabled) return;
     // A question has no message field, so what was typed as an answer takes its place.
     const message = this.#field("message")?.value ?? drafts.unsentText(this.item.id);
+    const send = (/** @type {Decision} */ decision) => () => decide(this.item, decision);
     switch (button.dataset.do) {
       case "approve":
-        return this.#send(button, { ...withMessage("approve", message), ...this.#terms() });
+        return this.#send(button, send({ ...withMessage("approve", message), ...this.#terms() }));
       case "deny":
-        return this.#send(button, withMessage("deny", message));
+        return this.#send(button, send(withMessage("deny", message)));
       case "release":
-        return this.#send(button, { decision: "release" }, false);
+        // The terminal asks about the agent's own command, so an edit cannot go along.
+        return this.#send(button, send(withMessage("release", message)), this.#edit());
+      case "show-rule":
+        return this.#ruleDialog()?.showModal();
+      case "hide-rule":
+        return this.#ruleDialog()?.close();
+      case "add-rule":
+        return this.#send(button, () =>
+          stopAsking(this.item, JSON.parse(button.dataset.rule ?? ""), message),
+        );
       case "answer":
         return this.#answer(button);
       case "edit":
@@ -141,11 +152,16 @@ export class Card {
     }
   }
 
-  /** What an approval is for: the edited command once, or the agent's own with a scope. */
-  #terms() {
+  /** The edited command, if the editor is open and has changed it. */
+  #edit() {
     const command = this.#field("command");
-    if (command && this.#isEditing)
-      return command.value === command.defaultValue ? {} : { command: command.value };
+    return this.#isEditing && command?.value !== command?.defaultValue ? command?.value : undefined;
+  }
+
+  /** What an approval is for: an edit once, a plan with a mode, or the agent's own call with a scope. */
+  #terms() {
+    if (this.#isEditing) return { command: this.#edit() };
+    if (this.item.kind === "plan") return { mode: this.#field("mode")?.value };
     const scope = this.#scope()?.value;
     return { scope, for: (scope !== "once" && this.#field("for")?.value.trim()) || undefined };
   }
@@ -154,27 +170,30 @@ export class Card {
   #answer(button) {
     const missing = markUnanswered(this.element);
     if (missing.length) return this.showProblem(`Still to answer: ${missing.join(" ")}`);
-    return this.#send(button, { decision: "answer", answers: answers(this.element) });
+    return this.#send(button, () =>
+      decide(this.item, { decision: "answer", answers: answers(this.element) }),
+    );
   }
 
   /**
    * @param {HTMLElement} button
-   * @param {Decision} decision
-   * @param {boolean} usesDraft False if the typed text does not go with it, and should be kept.
+   * @param {() => Promise<Reply>} send
+   * @param {string} [unsent] Typed text that does not go with it, and should be kept.
    */
-  async #send(button, decision, usesDraft = true) {
+  async #send(button, send, unsent) {
     const { id } = this.item;
     this.showProblem("");
     this.#isSending = true;
     this.#disableButtons();
     // Marked first, because the feed may bring the outcome before the reply does.
-    if (usesDraft) drafts.mark(id, "sent");
-    const { item, error = "" } = await showBusy(button, decide(this.item, decision));
+    const unmark = drafts.markSent(id, unsent);
+    const { item, error = "" } = await showBusy(button, send());
+    this.#ruleDialog()?.close();
     this.#isSending = false;
     this.#disableButtons();
     if (item) return this.#owner.decided(item);
 
-    drafts.mark(id, "open");
+    unmark();
     if (!this.item.pending) this.#showUnsent();
     this.#owner.drafted(id);
     if (this.element.offsetParent) this.showProblem(error);
@@ -244,6 +263,10 @@ export class Card {
     if (!navigator.clipboard) return;
     await navigator.clipboard.writeText(field.value);
     toast("Copied.");
+  }
+
+  #ruleDialog() {
+    return this.element.querySelector("dialog");
   }
 
   /** @returns {HTMLInputElement | null} */

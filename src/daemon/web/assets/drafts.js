@@ -62,6 +62,17 @@ export function mark(id, state) {
 }
 
 /**
+ * Marks a draft as sent, but for `rest`. Returns a function that takes that back.
+ * @param {string} id
+ * @param {string} rest The text that is not sent.
+ */
+export function markSent(id, rest = "") {
+  const draft = load(id);
+  if (draft) store(id, rest ? { ...draft, text: rest } : { ...draft, state: "sent" });
+  return () => draft && store(id, { ...draft, state: "open" });
+}
+
+/**
  * What was typed for a request and has reached nobody.
  * @param {string} id
  */

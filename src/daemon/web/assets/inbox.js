@@ -72,10 +72,7 @@ export class Inbox {
    */
   change(item, isNew) {
     this.#put(item);
-    if ((this.#decisions.get(item.id) ?? item.status) !== item.status) {
-      this.#decisions.delete(item.id);
-      toast(item.outcome);
-    }
+    this.#reportIfOverruled(item);
     if (!this.card && isNew) this.#advance();
     else if (isNew) this.#moveOnIfUnattended();
     else if (!item.pending) setTimeout(() => this.#moveOnIfUnattended(), MOVE_ON_MS);
@@ -169,10 +166,33 @@ export class Inbox {
   #decided(reply, isToasted) {
     // If the feed was faster than the reply, what it brought is at least as new.
     if (this.list.item(reply.id)?.pending) this.#put(reply);
-    const item = this.list.item(reply.id) ?? reply;
-    this.#decisions.set(item.id, item.status);
-    if (isToasted) toast(item.outcome);
-    if (!drafts.unsentText(item.id)) this.#finish(item.id);
+    if (isToasted) toast(reply.outcome);
+    // After a hand-back, an answer in the terminal is what the person asked for.
+    if (reply.status !== "released") this.#decisions.set(reply.id, reply.status);
+    this.#reportIfOverruled(this.list.item(reply.id) ?? reply);
+    if (!drafts.unsentText(reply.id)) this.#finish(reply.id);
+  }
+
+  /**
+   * Corrects what the person was told, if a rule or the terminal has won over their decision.
+   * @param {Item} item
+   */
+  #reportIfOverruled(item) {
+    if (item.pending || (this.#decisions.get(item.id) ?? item.status) === item.status) return;
+    this.#decisions.delete(item.id);
+    toast(item.outcome);
+    // The request that takes its place inherits the text.
+    if (item.status === "superseded") return;
+    drafts.mark(item.id, "open");
+    this.#put(item);
+    if (!this.card || this.card.item.id === item.id) this.#showEnded(item.id);
+  }
+
+  /** @param {string} id */
+  #showEnded(id) {
+    if (!drafts.unsentText(id) || !this.#show(id)) return;
+    this.#view("card");
+    this.#focus();
   }
 
   /** @param {string} id */

@@ -57,6 +57,7 @@ export class List {
   add(item) {
     const [known, row] = [this.#rows.get(item.id), parse(item.row)];
     this.#items.set(item.id, item);
+    if (unsentText(item.id)) this.#dropped.delete(item.id);
     tick(row);
     if (known) {
       // The link itself stays, as it may have the focus.

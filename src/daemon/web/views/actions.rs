@@ -5,43 +5,67 @@
 
 use maud::{Markup, Render, html};
 
-use super::capitalized;
-use crate::model::{Kind, Request, Scope, text};
+use super::{capitalized, exact, shown};
+use crate::model::view::Actions;
+use crate::model::{Asked, Kind, NextMode, Scope, text};
 
 /// Suggestions. Any time that `--for` takes can be typed.
 const DURATIONS: [&str; 5] = ["15m", "1h", "8h", "1d", "7d"];
 
-pub fn actions(request: &Request) -> Markup {
-    // Picking answers takes keys, and a stray letter among them must not end every question.
-    let key = |key| (request.kind != Kind::Question).then_some(key);
+pub fn actions(asked: &Asked, words: &Actions) -> Markup {
+    let is_question = asked.kind == Kind::Question;
+    // Answers are picked by key, and a stray letter among those keys must not end every question.
+    let key = |key| (!is_question).then_some(key);
     html! {
-        @if let Some(covers) = &request.covers { div.terms data-editing="false" { (scopes(&request.scopes, covers)) } }
+        @if let Some(covers) = &asked.covers { div.terms data-editing="false" { (scopes(&asked.scopes, covers)) } }
         div.actions {
-            @match request.kind {
-                Kind::Approval => (message("Message to the agent (optional)", "denies")),
-                Kind::Plan => (message("What should change? (optional)", "rejects")),
-                Kind::Question => {},
-            }
+            @if !asked.modes.is_empty() { (modes(&asked.modes)) }
+            @if !is_question { (message(words)) }
             p.problem role="alert" {}
             div.buttons {
-                @match request.kind {
-                    Kind::Approval => {
-                        (button("primary", "approve", by_editor("Approve", "Approve edit"), Some("a")))
-                        (button("danger", "deny", "Deny", Some("d")))
-                    }
-                    Kind::Plan => {
-                        (button("primary", "approve", "Approve plan", Some("a")))
-                        (button("danger", "deny", "Reject", Some("d")))
-                    }
-                    Kind::Question => {
-                        (button("primary", "answer", "Send", Some("Ctrl+Enter")))
-                        (button("danger", "deny", "Decline", None))
-                    }
+                @if is_question {
+                    (button("primary", "answer", words.yes, Some("Ctrl+Enter")))
+                } @else {
+                    (button("primary", "approve", by_editor(words.yes, "Approve edit"), Some("a")))
                 }
-                @if request.command.is_some() { (button("", "edit", by_editor("Edit", "Cancel edit"), Some("e"))) }
+                (button("danger", "deny", words.no, key("d")))
+                @if asked.command.is_some() { (button("", "edit", by_editor("Edit", "Cancel edit"), Some("e"))) }
             }
         }
-        div.other-actions { (button("quiet", "release", "Hand back to terminal", key("t"))) }
+        div.other-actions {
+            @if let Some(rule) = &asked.rule { div data-editing="false" { (stop_asking(rule)) } }
+            @if let Some(hand_back) = words.hand_back { (button("quiet", "release", hand_back, key("t"))) }
+        }
+    }
+}
+
+/// The first is the one that the terminal would choose.
+fn modes(modes: &[NextMode]) -> Markup {
+    html! {
+        label.mode {
+            "Continue with"
+            select name="mode" aria-keyshortcuts="s" {
+                @for NextMode { mode, label } in modes { option value=(mode) { (label) } }
+            }
+        }
+    }
+}
+
+fn stop_asking(rule: &str) -> Markup {
+    html! {
+        (button("quiet", "show-rule", "Stop asking about this", None))
+        dialog.rule aria-labelledby="rule-title" {
+            h2 #rule-title { "Stop asking about this?" }
+            p.faint {
+                "This approves the request and adds the rule below to your " code { "config.toml" } ", where it applies to "
+                "every project. Delete it there to be asked again."
+            }
+            pre.code { code { (shown(rule.trim_end())) } }
+            div.buttons {
+                button type="button" data-do="hide-rule" autofocus { "Cancel" }
+                button.primary type="button" data-do="add-rule" data-rule=(exact(rule)) { "Add rule and approve" }
+            }
+        }
     }
 }
 
@@ -58,13 +82,12 @@ fn by_editor(closed: &str, open: &str) -> Markup {
     html! { span data-editing="false" { (closed) } span data-editing="true" hidden { (open) } }
 }
 
-/// `refuses` is what Ctrl+Enter does with the message.
-fn message(placeholder: &str, refuses: &str) -> Markup {
+fn message(words: &Actions) -> Markup {
     html! {
         div.message {
             textarea name="message" rows="1" aria-label="Message to the agent" aria-keyshortcuts="m"
-                placeholder=(placeholder) {}
-            small { kbd { "Ctrl+Enter" } " " (by_editor(refuses, "approves the edit")) }
+                placeholder=(words.reason_hint) {}
+            small { kbd { "Ctrl+Enter" } " " (by_editor(words.no, "Approve edit")) }
         }
     }
 }

@@ -1,26 +1,26 @@
-//! What a held call says: its whole command with the held parts marked, its diffs, or its input.
+//! A held call as the agent wrote it: a command with its held parts marked, or a tool's input. A pending
+//! command also has an editor, which is hidden until it is wanted.
 
 use maud::{Markup, html};
+use serde_json::Value;
 
-use super::{diff, shown};
-use crate::model::{Request, text};
+use super::shown;
+use crate::model::text;
 
-pub fn call(request: &Request) -> Markup {
+pub fn command(line: &str, held: &[String]) -> Markup {
     html! {
         div.call {
-            @if let Some(command) = &request.asked.command {
-                pre.code.command { code { (marked(command, &request.asked.held)) } }
-                // A part inside `sh -c '…'` may be spelled otherwise in the line.
-                @for part in request.asked.held.iter().filter(|part| !command.contains(*part)) {
-                    p.faint { "Held inside it: " code { mark { (shown(part)) } } }
-                }
-            } @else if request.asked.diffs.is_empty() {
-                pre.code { code { (shown(format!("{:#}", request.asked.input))) } }
+            pre.code.command { code { (marked(line, held)) } }
+            // A part inside `sh -c '…'` may be spelled otherwise in the line.
+            @for part in held.iter().filter(|part| !line.contains(*part)) {
+                p.faint { "Held inside it: " code { mark { (shown(part)) } } }
             }
-            @for change in &request.asked.diffs { (diff::of_change(change, request.asked.project_root.as_deref())) }
         }
-        @if let Some(command) = request.asked.command.as_ref().filter(|_| request.is_pending()) { (editor(command)) }
     }
+}
+
+pub fn input(tool: &str, input: &Value) -> Markup {
+    html! { pre.code { code { b { (shown(tool)) } " " (shown(format!("{input:#}"))) } } }
 }
 
 fn marked(command: &str, held: &[String]) -> Markup {
@@ -45,7 +45,7 @@ fn marked(command: &str, held: &[String]) -> Markup {
     }
 }
 
-fn editor(command: &str) -> Markup {
+pub fn editor(command: &str) -> Markup {
     html! {
         div.editor data-editing="true" hidden {
             label for="edited" { "Run this instead" }

@@ -1,37 +1,130 @@
-//! One request in full. A live update replaces the `data-slot` elements and nothing else, so no
-//! input may go inside one.
+//! One request in full: the layout of its [`View`], which has all of the words about it.
+//!
+//! `call`, `questions` and `markdown` lay out the agent's own text, and `actions` the controls. While the
+//! request is pending, a live update replaces only the `data-slot` elements, so no input may go inside one.
 
 use maud::{Markup, html};
 
-use super::{Icon, actions, call, diff, icon, list, markdown, moment, questions, shown};
-use crate::model::{Dialog, Kind, Request, State, text, units};
+use super::{Icon, actions, call, diff, icon, markdown, moment, questions, shown};
+use crate::model::view::{Body, Line, Outcome, Tone};
+use crate::model::{Request, View, units};
 
-pub fn card(request: &Request) -> Markup {
+pub fn card(request: &Request, view: &View) -> Markup {
     html! {
-        article.card data-id=(request.id) data-kind=(request.kind)
-            data-status=(request.status) aria-labelledby="card-title" {
+        article.card data-id=(request.id) data-kind=(request.asked.kind) data-status=(request.state.status())
+            aria-labelledby="card-title" {
             form novalidate {
                 div.body {
-                    (heading(request))
-                    @match request.asked.kind {
-                        Kind::Approval => { (stakes(request)) (call::call(request)) }
-                        Kind::Question => (questions::questions(request)),
-                        Kind::Plan => (plan(request.asked.plan.as_deref().unwrap_or_default())),
-                    }
-                    div data-slot="review" { (review(request)) }
+                    (heading(request, view))
+                    (stakes(&view.stakes))
+                    (labelled("context", &view.context))
+                    (body(request, &view.body))
+                    div data-slot="advice" { @if let Some(advice) = &view.advice { (advice_box(advice)) } }
                     @if let Some(lost) = &request.asked.lost_lines { (diff::of_lost_lines(lost)) }
-                    (facts(request))
+                    (labelled("facts", &view.facts))
+                    p.faint data-slot="remark" { (view.remark.unwrap_or_default()) }
                 }
-                footer { @if request.is_pending() { (actions::actions(request)) } @else { (ending(request)) } }
+                footer {
+                    @match &view.outcome {
+                        None => (actions::actions(&request.asked, &view.actions)),
+                        Some(outcome) => (ending(request, outcome)),
+                    }
+                }
             }
         }
     }
 }
 
-fn ending(request: &Request) -> Markup {
+fn heading(request: &Request, view: &View) -> Markup {
+    // The title of questions is the first of them, which the form shows straight below.
+    let is_repeated = matches!(view.body, Body::Questions(_));
+    html! {
+        header {
+            span.kind { (icon(&view.body)) }
+            p.origin { b { (view.project) } " " span { (view.agent) } }
+            p.clocks data-slot="clocks" { @if request.is_pending() { (clocks(request)) } }
+            h2 #card-title .sr-only[is_repeated] tabindex="-1" { (view.title) }
+        }
+    }
+}
+
+/// The time waited, and the time left if there is a limit.
+pub fn clocks(request: &Request) -> Markup {
+    html! {
+        span { "waiting " (moment("since", request.asked.created_at)) } " "
+        @if let Some(end) = request.expires_at { span.left { (moment("until", end)) " left" } }
+    }
+}
+
+fn stakes(lines: &[Line]) -> Markup {
+    html! {
+        @for run in lines.chunk_by(|a, b| a.effect.is_some() && b.effect.is_some()) {
+            @match run {
+                [Line { effect: None, label, text, tone }] => {
+                    p.note.(class(*tone)) {
+                        (icon(if *tone == Tone::Good { Icon::Undo } else { Icon::Warning }))
+                        span { b { (label) ": " } (text) }
+                    }
+                }
+                effects => {
+                    ul.effects {
+                        @for line in effects {
+                            li { span { (line.text) } @if let Some(id) = line.effect { span.tag { (id) } } }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn labelled(class: &str, lines: &[Line]) -> Markup {
+    html! {
+        @if !lines.is_empty() {
+            dl class=(class) { @for line in lines { dt { (line.label) } dd { (line.text) } } }
+        }
+    }
+}
+
+fn body(request: &Request, body: &Body) -> Markup {
+    html! {
+        @match *body {
+            Body::Command { line, held } => {
+                (call::command(line, held))
+                @if request.is_pending() { (call::editor(line)) }
+            }
+            Body::Diffs(changes) => {
+                div.call {
+                    @for change in changes { (diff::of_change(change, request.asked.project_root.as_deref())) }
+                }
+            }
+            Body::Input { tool, input } => { div.call { (call::input(tool, input)) } }
+            Body::Questions(asked) => (questions::questions(asked, &request.state)),
+            Body::Plan(plan) => {
+                div.prose { (markdown::render(plan)) }
+                // Rendering drops some text, such as a link definition that nothing uses.
+                details { summary { "Markdown source" } pre.code { code { (shown(plan)) } } }
+            }
+        }
+    }
+}
+
+fn advice_box(Line { label, text, tone, .. }: &Line) -> Markup {
+    html! { p.advice.(class(*tone)) { b { (label) ": " } (text) } }
+}
+
+/// `assets/card.js` fills `.unsent` from the person's draft.
+fn ending(request: &Request, outcome: &Outcome) -> Markup {
     html! {
         div.ending {
-            div.outcome tabindex="-1" { (outcome(request)) }
+            div.outcome.(class(outcome.tone)) tabindex="-1" {
+                p {
+                    b { (outcome.headline) }
+                    @if let Some(end) = request.state.closed_at() { " after " (units::show_time(request.waited(end))) }
+                }
+                @if let Some(said) = &outcome.said { p.said { (said) } }
+                @for detail in &outcome.details { p.faint { (detail) } }
+            }
             button type="button" data-do="next" { "Continue" }
             p.problem role="alert" {}
             div.unsent hidden {
@@ -43,127 +136,11 @@ fn ending(request: &Request) -> Markup {
     }
 }
 
-fn heading(request: &Request) -> Markup {
-    let title = match (request.asked.kind, request.asked.questions.len()) {
-        (Kind::Question, 1) => "The agent has a question".to_owned(),
-        (Kind::Question, many) => format!("The agent has {many} questions"),
-        (Kind::Plan, _) => "The agent has a plan".to_owned(),
-        (Kind::Approval, _) => request.asked.title.clone(),
-    };
-    html! {
-        header {
-            p.origin {
-                span.kind { (icon(request)) }
-                b { (shown(list::project(request))) }
-                span {
-                    (shown(&request.asked.host)) " · " (text::session(&request.asked.session)) @if request.asked.agent.is_some() {
-                        " · subagent"
-                    }
-                }
-            }
-            p.clocks data-slot="clocks" { @if request.is_pending() { (clocks(request)) } }
-            h2 #card-title tabindex="-1" { (shown(title)) }
-        }
-    }
-}
-
-/// The time waited, and the time left or why there is no limit.
-pub fn clocks(request: &Request) -> Markup {
-    html! {
-        span { "waiting " (moment("since", request.asked.created_at)) } " "
-        @if request.state == State::Deferred {
-            span { "agent stopped" }
-        } @else if let Some(end) = request.expires_at {
-            span.left { (moment("until", end)) " left" }
-        } @else if request.asked.dialog == Dialog::Open {
-            span { "also in the terminal" }
-        }
-    }
-}
-
-/// What would be lost, and whether it can be brought back.
-fn stakes(request: &Request) -> Markup {
-    html! {
-        @if let Some(changed) = &request.asked.changed {
-            p.note.warn { (icon(Icon::Warning)) span { b { "Asked again. " } (shown(changed)) } }
-        }
-        @if !request.asked.effects.is_empty() {
-            ul.effects aria-label="What would be lost" {
-                @for effect in &request.asked.effects {
-                    li {
-                        span { b { (shown(&effect.verb)) } " " code { (shown(&effect.target)) } }
-                        span.tag { (effect.id) }
-                        @if !effect.detail.is_empty() { span.detail { (shown(&effect.detail)) } }
-                    }
-                }
-            }
-        }
-        @if let Some(undo) = &request.asked.undo {
-            @let (tone, sign, lead) = match undo.possible {
-                true => ("good", Icon::Undo, "Can be undone: "),
-                false => ("bad", Icon::Warning, "Cannot be undone: "),
-            };
-            p.note.undo.(tone) { (icon(sign)) span { b { (lead) } (shown(&undo.detail)) } }
-        }
-    }
-}
-
-fn plan(plan: &str) -> Markup {
-    html! {
-        div.prose { (markdown::render(plan)) }
-        // Rendering drops some text, such as a link definition that nothing uses.
-        details { summary { "Markdown source" } pre.code { code { (shown(plan)) } } }
-    }
-}
-
-fn review(request: &Request) -> Markup {
-    html! {
-        @if let Some(review) = &request.review {
-            div.review data-opinion=(review.opinion) {
-                p {
-                    "A model advises: " b { (review.opinion) } " "
-                    span.tag data-risk=(review.risk) { (review.risk) " risk" }
-                    @if review.drifted { " " span.tag.warn { "strays from the task" } }
-                }
-                p { (shown(&review.reason)) }
-            }
-        } @else if let Some(error) = &request.review_error {
-            p.review.faint { "The reviewer gave no advice: " (shown(error)) }
-        }
-    }
-}
-
-fn facts(request: &Request) -> Markup {
-    html! {
-        dl.facts {
-            @if request.asked.kind == Kind::Approval { dt { "Held by" } dd { (shown(&request.asked.reason)) } }
-            @if let Some(cwd) = &request.asked.cwd { dt { "Folder" } dd { (shown(cwd.to_string_lossy())) } }
-            dt { "Session" }
-            dd { (shown(&request.asked.session)) @if let Some(agent) = &request.asked.agent { ", subagent " (shown(agent)) } }
-            dt { "Request" }
-            dd {
-                a href={ "/v1/requests/" (request.id) } target="_blank" title="As JSON" {
-                    (request.id)
-                } ", " (shown(&request.asked.tool))
-            }
-        }
-    }
-}
-
-/// "Approved by cli", "Expired".
-pub fn standing(request: &Request) -> String {
-    request.view().outcome.map(|outcome| outcome.headline).unwrap_or_default()
-}
-
-fn outcome(request: &Request) -> Markup {
-    html! {
-        @if let Some(outcome) = request.view().outcome {
-            p {
-                b { (outcome.headline) }
-                @if let Some(end) = request.state.closed_at() { " after " (units::show_time(request.waited(end))) }
-            }
-            @if let Some(said) = outcome.said { p.said { (said) } }
-            @for detail in outcome.details { p.faint { (detail) } }
-        }
+const fn class(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Plain => "",
+        Tone::Good => "good",
+        Tone::Warning => "warn",
+        Tone::Bad => "bad",
     }
 }

@@ -1,4 +1,6 @@
-//! Diffs: what a file tool would change, what a call would lose, and what changed on the timeline.
+//! Diffs: what a file tool would change, what a call would lose, and what changed on the Timeline.
+//!
+//! Each arrives as the hunks of a unified diff, with its secrets masked, and is laid out with line numbers.
 
 use std::path::Path;
 

@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::{moment, page, pager, select, shown, text_filter, undo};
 use crate::daemon::web::pages::page_number;
-use crate::model::{Kind, TimelineEntry, Verdict, text, units};
+use crate::model::{Decider, Kind, TimelineEntry, Verdict, text, units};
 use crate::state::audit::{Entry, Log, Outcome};
 use crate::state::history::{self, Filter, ProjectNames, Summary};
 
@@ -140,7 +140,7 @@ const fn label(outcome: Outcome) -> &'static str {
         Outcome::Released => "Handed back",
         Outcome::Expired => "Expired",
         Outcome::Withdrawn => "Withdrawn",
-        Outcome::Superseded => "Asked again",
+        Outcome::Superseded => "Superseded",
     }
 }
 
@@ -189,10 +189,10 @@ fn entry(entry: &Entry, names: &ProjectNames, changes: Option<TimelineEntry>) ->
                 p.meta {
                     (moment("date", entry.last_event_at()))
                     @if let Some(project) = entry.project_name(names) { span { (shown(project)) } }
-                    span { (shown(&entry.host)) " · " (text::session(&entry.session)) }
+                    span { (shown(&entry.host)) " " (text::session(&entry.session)) }
                     span {
                         @if let Some(by) = &entry.decided_by {
-                            "by " (shown(by))
+                            (shown(Decider::from(by.clone()).phrase()))
                         } @else {
                             (shown(&entry.reason))
                         }

@@ -11,7 +11,7 @@ const KEYS: [(&[&str], &str); 11] = [
     (&["d"], "Deny, or reject a plan"),
     (&["A", "D"], "Approve or deny all in this session"),
     (&["m"], "Write to the agent"),
-    (&["s"], "Change how long the approval lasts"),
+    (&["s"], "Choose an approval's scope, or a plan's mode"),
     (&["e"], "Edit the command"),
     (&["t"], "Hand back to the terminal"),
     (&["1–9"], "Pick an answer"),

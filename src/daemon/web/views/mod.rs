@@ -26,7 +26,7 @@ use maud::{Markup, html};
 use serde::Serialize;
 
 use crate::model::text::{self, capitalized, is_hidden};
-use crate::model::{Kind, Request};
+use crate::model::view::Body;
 
 /// Someone else's text, with each hidden character spelled out and marked.
 fn shown(text: impl AsRef<str>) -> Markup {
@@ -100,14 +100,14 @@ enum Icon {
     Back,
 }
 
-impl From<&Request> for Icon {
-    fn from(request: &Request) -> Self {
-        match request.asked.kind {
-            Kind::Approval if request.asked.command.is_some() => Self::Command,
-            Kind::Approval if !request.asked.diffs.is_empty() => Self::File,
-            Kind::Approval => Self::Warning,
-            Kind::Question => Self::Question,
-            Kind::Plan => Self::Plan,
+impl From<&Body<'_>> for Icon {
+    fn from(body: &Body) -> Self {
+        match body {
+            Body::Command { .. } => Self::Command,
+            Body::Diffs(_) => Self::File,
+            Body::Input { .. } => Self::Warning,
+            Body::Questions(_) => Self::Question,
+            Body::Plan(_) => Self::Plan,
         }
     }
 }

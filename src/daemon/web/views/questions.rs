@@ -4,17 +4,17 @@
 use maud::{Markup, html};
 
 use super::{exact, shown};
-use crate::model::{Answer, Decision, Question, Request};
+use crate::model::{Answer, Decision, Question, State, Status};
 
-pub fn questions(request: &Request) -> Markup {
-    let answers = match request.state.decided().map(|decided| &decided.decision) {
+pub fn questions(questions: &[Question], state: &State) -> Markup {
+    let answers = match state.decided().map(|decided| &decided.decision) {
         Some(Decision::Answer { answers }) => answers.as_slice(),
         _ => &[],
     };
     html! {
-        @for (number, asked) in request.questions.iter().enumerate() {
+        @for (number, asked) in questions.iter().enumerate() {
             @let answer = answers.iter().find(|answer| answer.question == asked.question);
-            (question(number, asked, answer, request.is_pending()))
+            (question(number, asked, answer, state.status() == Status::Pending))
         }
     }
 }

@@ -157,7 +157,7 @@ fn heading(entry: &TimelineEntry, title: &Markup, project: &str, files: &[File])
                     (moment("date", entry.at))
                     span { (shown(project)) }
                     @if let Some((host, session)) = entry.host.as_ref().zip(entry.session.as_ref()) {
-                        span { (shown(host)) " · " (text::session(session)) }
+                        span { (shown(host)) " " (text::session(session)) }
                     }
                     span { (entry.tally()) }
                 }
