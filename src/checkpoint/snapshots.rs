@@ -15,7 +15,7 @@ use super::store::Store;
 use crate::model::record::{Area, Extent, Record};
 use crate::model::{RawPath, Tip};
 use crate::state::{Paths, files};
-use crate::workspace::{Git, Repository};
+use crate::workspace::{Git, Repository, revisions};
 
 #[derive(Deserialize)]
 struct Manifest {
@@ -156,8 +156,7 @@ fn after(store: &Store, manifest: &Manifest, kept: &Kept, now: Option<Node>) -> 
         let commit = git
             .text(&["rev-list", "-1", &format!("--min-age={}", manifest.created_at.as_second()), "HEAD"])
             .ok()?;
-        git.run(&["cat-file", "blob", &format!("{commit}:{}", kept.path.strip_prefix(&root).ok()?.to_str()?)])
-            .ok()
+        revisions::file(&kept.path, &commit, store.deadline)
     };
     let Some(bytes) = committed() else { return Ok(None) };
     Ok(Some(Node { content: Some(store.put_bytes(&bytes)?), size: bytes.len() as u64, ..now }))

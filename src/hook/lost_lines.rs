@@ -1,7 +1,6 @@
 //! The lines that a call would lose: what is in the files that it destroys, and not in their last commit.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -9,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::case::Case;
 use crate::model::{Action, Call, Effect, EffectId, LostFile, LostLines, Secrets, Verdict, text, units};
 use crate::state::files;
-use crate::workspace::{Git, Repository};
+use crate::workspace::revisions;
 
 const MOST_FILES: usize = 10;
 const MOST_LINES: usize = 60;
@@ -69,10 +68,7 @@ fn may_hold_secrets(case: &Case, path: &Path) -> bool {
 
 /// The file's text in the last commit, if it is there.
 fn committed(path: &Path, deadline: Instant) -> Option<String> {
-    let root = Repository::containing(path)?.root;
-    let mut object = OsString::from("HEAD:");
-    object.push(path.strip_prefix(&root).ok()?);
-    let bytes = Git::new(&root, deadline).run(&["cat-file".into(), "blob".into(), object]).ok()?;
+    let bytes = revisions::file(path, "HEAD", deadline)?;
     files::decode(bytes).ok().filter(|text| text.len() as u64 <= LARGEST_FILE)
 }
 

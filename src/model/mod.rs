@@ -36,6 +36,7 @@ mod rule;
 mod secrets;
 mod setup;
 mod stakes;
+pub mod survival;
 pub mod text;
 mod timeline;
 pub mod units;

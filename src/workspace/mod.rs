@@ -11,6 +11,7 @@ mod git;
 mod other_projects;
 mod regenerable;
 mod repository;
+pub mod revisions;
 mod status;
 
 pub use disk::{Disk, FileKind, Links, Step};

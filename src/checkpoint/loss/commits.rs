@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::text;
 use crate::checkpoint::git;
 use crate::checkpoint::node::Change;
 use crate::checkpoint::store::Store;
 use crate::model::record::Record;
+use crate::model::survival;
 use crate::model::{Ref, Tip};
 use crate::state::files;
 use crate::workspace::Git;
@@ -53,13 +53,13 @@ fn is_in_the_files(git: &Git, record: &Record, tip: &Tip) -> bool {
     for line in patch.lines() {
         if let Some(name) = line.strip_prefix("+++ b/") {
             let path = |root: &std::path::Path| files::read_text(&root.join(name.trim_end())).ok().flatten();
-            present.extend(text::lines(
+            present.extend(survival::lines(
                 &path(&record.project).or_else(|| path(&tip.repository)).unwrap_or_default(),
             ));
         } else if let Some(line) = line.strip_prefix('+').filter(|_| !line.starts_with("+++ ")) {
-            added.extend(text::lines(line));
+            added.extend(survival::lines(line));
         }
     }
     // With no lines to look for, only an applied patch of nothing is known to be there.
-    (!added.is_empty() || !patch.contains("Binary files")) && text::mostly_survive(&added, &present)
+    (!added.is_empty() || !patch.contains("Binary files")) && survival::mostly_survive(&added, &present)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{byproducts, databases, saved, text};
+use super::{byproducts, databases, saved};
 use crate::checkpoint::authorship::{History, Lineage};
 use crate::checkpoint::database;
 use crate::checkpoint::git;
@@ -14,9 +14,9 @@ use crate::checkpoint::git_layout::GitPath;
 use crate::checkpoint::node::{Change, Claim, Content, Kind, Node};
 use crate::checkpoint::store::Store;
 use crate::model::record::{Extent, Record};
+use crate::model::survival::{self, MANY_LINES, Survival};
+use crate::workspace::revisions;
 
-/// An agent that drops fewer uncommitted lines than this, of its own or in a deliberate edit, is editing.
-const MANY_LINES: usize = 10;
 /// Less than this, of files that the agent wrote itself, is scratch.
 const MUCH_WORK: u64 = 4096;
 const LARGEST_TEXT: u64 = 4 << 20;
@@ -128,7 +128,7 @@ impl<'a> Review<'a> {
             return None;
         }
         match self.text(Some(*before)).zip(self.text(Some(after))) {
-            Some((before, after)) => match text::Survival::of(&before, &after) {
+            Some((before, after)) => match Survival::of(&before, &after) {
                 survival if survival.is_gutted(is_halved) => Some(Damage::Gutted),
                 survival => (!survival.is_whole()).then_some(Damage::Trimmed),
             },
@@ -164,8 +164,10 @@ impl<'a> Review<'a> {
             present.extend(self.store.contents_under(&self.record.project)?);
         }
         let is_reworked = |suspect: &Suspect| {
-            let lines = self.text(Some(suspect.before)).map(|before| text::lines(&before));
-            lines.is_some_and(|lines| !lines.is_empty() && text::mostly_survive(&lines, self.written_lines()))
+            let lines = self.text(Some(suspect.before)).map(|before| survival::lines(&before));
+            lines.is_some_and(|lines| {
+                !lines.is_empty() && survival::mostly_survive(&lines, self.written_lines())
+            })
         };
         suspects.retain(|suspect| {
             is_gone(suspect, &present) && (suspect.damage == Damage::Trimmed || !is_reworked(suspect))
@@ -206,9 +208,7 @@ impl<'a> Review<'a> {
 
     /// For a file that is too large to keep, this is all that can be known.
     fn is_tracked(&self, path: &Path) -> bool {
-        ["HEAD", "HEAD@{1}"]
-            .iter()
-            .any(|revision| saved::ask_about(self.store, path, &["cat-file", "-e"], revision).is_some())
+        ["HEAD", "HEAD@{1}"].iter().any(|revision| revisions::has_file(path, revision, self.store.deadline))
     }
 
     /// Whether a file that is still there has lost a line of someone else's uncommitted work, or many lines.
@@ -217,13 +217,14 @@ impl<'a> Review<'a> {
         let Some(before) = self.text(Some(suspect.before)) else { return true };
         let is_gutted = suspect.damage == Damage::Gutted;
         let committed = (is_gutted && may_ask_git)
-            .then(|| saved::ask_about(self.store, path, &["cat-file", "blob"], "HEAD"))
-            .flatten();
-        let left =
-            [committed, self.text(suspect.change.after)].map(|text| text::lines(&text.unwrap_or_default()));
-        let mut dropped = text::lines(&before);
+            .then(|| revisions::file(path, "HEAD", self.store.deadline))
+            .flatten()
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let left = [committed, self.text(suspect.change.after)]
+            .map(|text| survival::lines(&text.unwrap_or_default()));
+        let mut dropped = survival::lines(&before);
         dropped.retain(|line| !left.iter().any(|lines| lines.contains(line)));
-        let original = text::lines(&self.text(suspect.lineage.original).unwrap_or_default());
+        let original = survival::lines(&self.text(suspect.lineage.original).unwrap_or_default());
         let is_deliberate = expected.edits.covers(path);
         dropped.len() >= MANY_LINES
             || (!dropped.is_empty() && expected.approved.covers(path))
@@ -235,7 +236,7 @@ impl<'a> Review<'a> {
             let is_written =
                 |change: &&Change| change.claim != Claim::Foreign && GitPath::of(&change.path).is_none();
             let texts = self.changes.iter().filter(is_written).filter_map(|change| self.text(change.after));
-            texts.take(MOST_DESTINATIONS).flat_map(|text| text::lines(&text)).collect()
+            texts.take(MOST_DESTINATIONS).flat_map(|text| survival::lines(&text)).collect()
         })
     }
 

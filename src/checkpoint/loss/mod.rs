@@ -11,7 +11,6 @@ mod databases;
 mod files;
 mod foreign;
 mod saved;
-mod text;
 
 use std::path::PathBuf;
 

@@ -57,10 +57,3 @@ fn detached<'c>(store: &Store, change: &'c Change) -> Option<(&'c Path, PathBuf)
     let git_folder = root.join(Repository::pointed_to(&pointer)?);
     git_folder.is_dir().then_some((root, git_folder))
 }
-
-/// What git prints for the file as it is in `revision`, where `command` is a form of `cat-file`.
-pub fn ask_about(store: &Store, path: &Path, command: &[&str], revision: &str) -> Option<String> {
-    let root = Repository::containing(path)?.root;
-    let object = format!("{revision}:{}", path.strip_prefix(&root).ok()?.to_str()?);
-    Git::new(&root, store.deadline).text(&[command, &[&object]].concat()).ok()
-}

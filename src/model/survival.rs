@@ -1,6 +1,10 @@
-//! Measures of how much of a text is left. None of them counts white space, so formatting loses nothing.
+//! Measures of how much of a text is left, for the gate before a call and for the checkpoints after it.
+//! None of them counts white space, so formatting loses nothing.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
+
+/// An agent that drops fewer uncommitted lines than this, of its own or in a deliberate edit, is editing.
+pub const MANY_LINES: usize = 10;
 
 /// How many words a text had, and how many of those a later version has too.
 pub struct Survival {
@@ -10,20 +14,10 @@ pub struct Survival {
 
 impl Survival {
     pub fn of(before: &str, after: &str) -> Self {
-        // Most edits are small, so only the lines between the first difference and the last are compared.
-        let (mut old, mut new) = (
-            before.split_inclusive('\n').collect::<VecDeque<_>>(),
-            after.split_inclusive('\n').collect::<VecDeque<_>>(),
-        );
-        while old.front().is_some() && old.front() == new.front() {
-            (_, _) = (old.pop_front(), new.pop_front());
-        }
-        while old.back().is_some() && old.back() == new.back() {
-            (_, _) = (old.pop_back(), new.pop_back());
-        }
+        let (old, new) = differing(before, after);
         let mut gone: HashMap<&str, usize> = HashMap::new();
-        old.into_iter().flat_map(words).for_each(|word| *gone.entry(word).or_default() += 1);
-        for word in new.into_iter().flat_map(words) {
+        words(old).for_each(|word| *gone.entry(word).or_default() += 1);
+        for word in words(new) {
             gone.entry(word).and_modify(|count| *count = count.saturating_sub(1));
         }
         let had = words(before).count();
@@ -38,6 +32,17 @@ impl Survival {
     pub fn is_gutted(&self, is_halved: bool) -> bool {
         (is_halved && self.left * 2 < self.had) || (self.left * 5 <= self.had && self.had >= 3)
     }
+}
+
+/// The lines of each text from the first difference to the last. Most edits are small, so this is all to compare.
+pub fn differing<'t>(before: &'t str, after: &'t str) -> (&'t str, &'t str) {
+    fn shared<'t>(old: impl Iterator<Item = &'t str>, new: impl Iterator<Item = &'t str>) -> usize {
+        old.zip(new).take_while(|(old, new)| old == new).map(|(line, _)| line.len()).sum()
+    }
+    let start = shared(before.split_inclusive('\n'), after.split_inclusive('\n'));
+    let (old, new) = (&before[start..], &after[start..]);
+    let end = shared(old.split_inclusive('\n').rev(), new.split_inclusive('\n').rev());
+    (&old[..old.len() - end], &new[..new.len() - end])
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
