@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use crate::hook::{Judge, input};
-use crate::host::{Occasion, Payload, Reply};
+use crate::host::{HookEvent, Payload, Reply};
 use crate::model::{Json, Secrets};
 use crate::state::Paths;
 use crate::state::config::Config;
@@ -56,7 +56,7 @@ fn call(mut json: Value) -> Payload {
 /// An error is a fine answer to such input. A panic or a hang is not.
 fn judge(payload: &Payload) {
     let Setting { paths, config, project } = &*SETTING;
-    if let Ok(Occasion::Call(mut call, _) | Occasion::Prompt { mut call, .. }) = payload.decode() {
+    if let Ok(HookEvent::Call(mut call, _) | HookEvent::Prompt { mut call, .. }) = payload.decode() {
         call.origin.cwd = Some(project.clone());
         if let Ok(judgement) = Judge::new(paths, config, &mut call.origin).judge(&call) {
             let _ = (judgement.reason(), judgement.effects(), judgement.stakes());

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::print;
 use crate::hook::{Judge, input};
-use crate::host::{self, Occasion, Payload};
+use crate::host::{self, HookEvent, Payload};
 use crate::model::{Call, Effect, Json, Kind, Mode, Verdict};
 use crate::policy::{Basis, Finding, Judgement};
 use crate::state::Paths;
@@ -52,7 +52,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
         }
         None => input::read()?,
     };
-    let (Occasion::Call(mut call, _) | Occasion::Prompt { mut call, .. }) =
+    let (HookEvent::Call(mut call, _) | HookEvent::Prompt { mut call, .. }) =
         Payload::new(json, None, None).decode()?
     else {
         bail!("this payload is not about a call that is yet to run; give a PreToolUse payload");

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::print;
 use crate::hook::{Judge, input};
-use crate::host::{self, Occasion, Payload};
+use crate::host::{self, HookEvent, Payload};
 use crate::model::{Json, Kind, Project, Secrets, Verdict, text};
 use crate::state::config::Config;
 use crate::state::{Paths, files, project};
@@ -147,7 +147,7 @@ impl Report {
     }
 
     fn add(&mut self, paths: &Paths, config: &Config, session: &mut Session, payload: Value) -> Result<()> {
-        let Occasion::Call(mut call, _) = Payload::new(Json::from(&payload), None, None).decode()? else {
+        let HookEvent::Call(mut call, _) = Payload::new(Json::from(&payload), None, None).decode()? else {
             return Ok(());
         };
         if call.kind() != Kind::Approval || call.id.clone().is_some_and(|id| !self.seen.insert(id)) {

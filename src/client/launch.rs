@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::Signal;
 
-use super::PATIENCE;
+use super::ANSWER_TIMEOUT;
 use crate::process::{variable, wait_until};
 use crate::state::instance::{self, Build, Instance};
 use crate::state::{Paths, files};
@@ -52,7 +52,7 @@ pub fn ensure(paths: &Paths) -> Result<Instance> {
     if let Some(instance) = usable(paths) {
         return Ok(instance);
     }
-    files::locked(&paths.state.join("start.lock"), PATIENCE, || {
+    files::locked(&paths.state.join("start.lock"), ANSWER_TIMEOUT, || {
         if let Some(instance) = usable(paths) {
             return Ok(instance);
         }
@@ -89,7 +89,7 @@ pub fn detach(paths: &Paths) -> Result<()> {
         daemon.args(["daemon", "run"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn()?;
     let pid = daemon.id();
     let is_up = || Instance::running(paths).is_some_and(|instance| instance.process.pid == pid);
-    if wait_until(PATIENCE, || is_up() || !matches!(daemon.try_wait(), Ok(None))) && is_up() {
+    if wait_until(ANSWER_TIMEOUT, || is_up() || !matches!(daemon.try_wait(), Ok(None))) && is_up() {
         return Ok(());
     }
     let _ = daemon.kill();

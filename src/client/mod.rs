@@ -20,7 +20,7 @@ use crate::state::instance::{self, DaemonStatus, Instance, NONCE_HEADER};
 use crate::state::{Paths, notes};
 
 /// How long the daemon gets to start, or to answer.
-pub const PATIENCE: Duration = Duration::from_secs(5);
+pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Client {
     agent: ureq::Agent,
@@ -45,7 +45,7 @@ impl fmt::Display for Failure {
         match self {
             Self::Lost(error) => write!(f, "the connection to the daemon broke ({error})"),
             Self::Frozen => {
-                write!(f, "the daemon did not answer within {}; {CURE}", units::show_time(PATIENCE))
+                write!(f, "the daemon did not answer within {}; {CURE}", units::show_time(ANSWER_TIMEOUT))
             }
             Self::Nonsense(why) => write!(f, "the daemon's reply makes no sense ({why}); {CURE}"),
             Self::Refused(message) => f.write_str(message),
@@ -105,36 +105,36 @@ impl Client {
     }
 
     pub fn decide(&self, id: &str, form: &DecisionForm) -> Result<Request, Failure> {
-        self.post(&format!("{}/decision", request_path("/v1", id)?), form, PATIENCE)
+        self.post(&format!("{}/decision", request_path("/v1", id)?), form, ANSWER_TIMEOUT)
     }
 
     pub fn park(&self, draft: &Draft) -> Result<Parked, Failure> {
-        self.post("/internal/requests", draft, PATIENCE)
+        self.post("/internal/requests", draft, ANSWER_TIMEOUT)
     }
 
     /// Returns when the request is no longer pending, or the time is up.
     pub fn wait(&self, id: &str, wait: Wait) -> Result<Parked, Failure> {
-        self.post(&format!("{}/wait", request_path("/internal", id)?), &wait, wait.time + PATIENCE)
+        self.post(&format!("{}/wait", request_path("/internal", id)?), &wait, wait.time + ANSWER_TIMEOUT)
     }
 
     pub fn close(&self, id: &str, ending: &Ending) -> Result<(), Failure> {
-        self.post(&format!("{}/close", request_path("/internal", id)?), ending, PATIENCE)
+        self.post(&format!("{}/close", request_path("/internal", id)?), ending, ANSWER_TIMEOUT)
     }
 
     /// Records that a rule denies the call as it was approved.
     pub fn overrule(&self, id: &str, reason: &str) -> Result<(), Failure> {
-        self.post(&format!("{}/overrule", request_path("/internal", id)?), &reason, PATIENCE)
+        self.post(&format!("{}/overrule", request_path("/internal", id)?), &reason, ANSWER_TIMEOUT)
     }
 
     /// Adds the request's rule to the config, and approves the request if it is pending.
     pub fn stop_asking(&self, seen: &Request) -> Result<Request, Failure> {
         let body = serde_json::json!({"rule": seen.asked.rule});
-        self.post(&format!("{}/stop-asking", request_path("/v1", &seen.id)?), &body, PATIENCE)
+        self.post(&format!("{}/stop-asking", request_path("/v1", &seen.id)?), &body, ANSWER_TIMEOUT)
     }
 
     /// Has the daemon approve the pending requests that grants now cover, and returns them.
     pub fn apply_grants(&self) -> Result<Vec<Request>, Failure> {
-        self.post("/internal/grants/apply", &(), PATIENCE)
+        self.post("/internal/grants/apply", &(), ANSWER_TIMEOUT)
     }
 
     /// What has changed in a large tree. `None` if the daemon cannot watch it.
@@ -145,23 +145,23 @@ impl Client {
 
     /// Has the inbox and the channels show the notice of this entry of the timeline.
     pub fn announce_loss(&self, id: &str) -> Result<(), Failure> {
-        self.post("/internal/losses", &id, PATIENCE)
+        self.post("/internal/losses", &id, ANSWER_TIMEOUT)
     }
 
     pub fn dismiss_loss(&self, id: &str) -> Result<(), Failure> {
-        self.post(&format!("/internal/losses/{id}/dismiss"), &(), PATIENCE)
+        self.post(&format!("/internal/losses/{id}/dismiss"), &(), ANSWER_TIMEOUT)
     }
 
     /// Has any open inbox drop the notices that no longer stand. One that misses this is merely out of date.
     pub fn refresh_losses(paths: &Paths) {
         if let Some(client) = Self::running(paths) {
-            let _: Result<(), _> = client.post("/internal/losses/refresh", &(), PATIENCE);
+            let _: Result<(), _> = client.post("/internal/losses/refresh", &(), ANSWER_TIMEOUT);
         }
     }
 
     /// Has the daemon read the channels' settings again.
     pub fn refresh_channels(&self) -> Result<(), Failure> {
-        self.post("/internal/channels/refresh", &(), PATIENCE)
+        self.post("/internal/channels/refresh", &(), ANSWER_TIMEOUT)
     }
 
     /// If the daemon is replaced just then, as by an upgrade, its successor has the same requests.
@@ -173,7 +173,7 @@ impl Client {
     }
 
     fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
-        parse(self.send(Method::GET, path, Vec::new(), Some(PATIENCE))?)
+        parse(self.send(Method::GET, path, Vec::new(), Some(ANSWER_TIMEOUT))?)
     }
 
     fn post<T: DeserializeOwned>(

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::case::Case;
+use super::pending_call::PendingCall;
 use super::{Run, expectation};
 use crate::checkpoint::{self, Calls, Coverage, Gaps, News, Notice, Question, Store, Timeline};
 use crate::client::Client;
@@ -36,12 +36,12 @@ pub(super) enum Checkpoint {
 }
 
 /// Takes the checkpoint before the call, and lets it bear on the verdict.
-pub(super) fn before(case: &mut Case) {
-    retake(case);
-    if case.run.config.mode == Mode::Observe {
+pub(super) fn before(pending: &mut PendingCall) {
+    retake(pending);
+    if pending.run.config.mode == Mode::Observe {
         return;
     }
-    let unkept = match &case.checkpoint {
+    let unkept = match &pending.checkpoint {
         Checkpoint::NotNeeded | Checkpoint::Off => return,
         Checkpoint::Failed(why) => Some(format!("no checkpoint could be taken: {why}")),
         Checkpoint::Taken { coverage, .. } => {
@@ -49,27 +49,27 @@ pub(super) fn before(case: &mut Case) {
         }
     };
     match unkept {
-        Some(why) => case.judgement.hold_excused(&Basis::NotKept(why)),
-        None if case.judge.when_undoable() == WhenUndoable::Notify => case.judgement.pass_if_undoable(),
+        Some(why) => pending.judgement.hold_excused(&Basis::NotKept(why)),
+        None if pending.judge.when_undoable() == WhenUndoable::Notify => pending.judgement.pass_if_undoable(),
         None => {}
     }
 }
 
 /// Takes the checkpoint before the call, whose verdict is settled.
-pub(super) fn retake(case: &mut Case) {
-    case.checkpoint = match case.run.config.undo.is_on() {
-        _ if !expectation::may_write(case) || case.judgement.verdict == Verdict::Deny => {
+pub(super) fn retake(pending: &mut PendingCall) {
+    pending.checkpoint = match pending.run.config.undo.is_on() {
+        _ if !expectation::may_write(pending) || pending.judgement.verdict == Verdict::Deny => {
             Checkpoint::NotNeeded
         }
         false => Checkpoint::Off,
-        true => take(case).unwrap_or_else(|error| Checkpoint::Failed(format!("{error:#}"))),
+        true => take(pending).unwrap_or_else(|error| Checkpoint::Failed(format!("{error:#}"))),
     };
 }
 
-fn take(case: &Case) -> Result<Checkpoint> {
-    let (store, mut record) = (open_store(case.run)?, expectation::record(case));
-    let doomed = case.judgement.doomed().paths;
-    with_calls(case.run, &store, &record.session.clone(), |calls| {
+fn take(pending: &PendingCall) -> Result<Checkpoint> {
+    let (store, mut record) = (open_store(pending.run)?, expectation::record(pending));
+    let doomed = pending.judgement.doomed().paths;
+    with_calls(pending.run, &store, &record.session.clone(), |calls| {
         calls.prepare(&record)?;
         // The call may destroy a file that matters in a folder that checkpoints leave out.
         let in_tree =
@@ -88,15 +88,15 @@ fn take(case: &Case) -> Result<Checkpoint> {
 }
 
 /// Opens the call on the timeline, so that what changes from now on is put down to it.
-pub(super) fn start(case: &mut Case, progress: Progress) {
-    if let Checkpoint::Taken { store, record, .. } = &case.checkpoint {
+pub(super) fn start(pending: &mut PendingCall, progress: Progress) {
+    if let Checkpoint::Taken { store, record, .. } = &pending.checkpoint {
         let record = Record {
-            id: case.id.clone(),
+            id: pending.id.clone(),
             progress,
-            expected: expectation::expected(case),
+            expected: expectation::expected(pending),
             ..*record.clone()
         };
-        let was_waiting = case
+        let was_waiting = pending
             .record
             .as_ref()
             .is_some_and(|open| open.id == record.id && open.progress == Progress::Waiting);
@@ -106,12 +106,12 @@ pub(super) fn start(case: &mut Case, progress: Progress) {
         } else {
             calls.open(&record)
         } {
-            Ok(()) => case.record = Some(record),
-            Err(error) => case.checkpoint = Checkpoint::Failed(format!("{error:#}")),
+            Ok(()) => pending.record = Some(record),
+            Err(error) => pending.checkpoint = Checkpoint::Failed(format!("{error:#}")),
         }
     }
-    if let Checkpoint::Failed(why) = &case.checkpoint {
-        warn(case.run, &case.call.origin.session, why);
+    if let Checkpoint::Failed(why) = &pending.checkpoint {
+        warn(pending.run, &pending.call.origin.session, why);
     }
 }
 
@@ -148,14 +148,14 @@ pub(super) fn between_turns(run: &Run, origin: &Origin, boundary: Boundary) {
 }
 
 /// Whether the call can be undone, and what is kept or why not. `None` where there is nothing to say.
-pub(super) fn undo(case: &Case) -> Option<Undo> {
-    let mut effects = case.judgement.parts.iter().flat_map(|part| &part.effects);
+pub(super) fn undo(pending: &PendingCall) -> Option<Undo> {
+    let mut effects = pending.judgement.parts.iter().flat_map(|part| &part.effects);
     let beyond = effects.find(|effect| !effect.is_reversible());
-    let doomed = case.judgement.doomed();
+    let doomed = pending.judgement.doomed();
     let no = |detail: String| Some(Undo { possible: false, detail });
     let only_local =
         || beyond.and_then(|_| no("a checkpoint can only bring back files on this machine".into()));
-    let (store, record, coverage) = match &case.checkpoint {
+    let (store, record, coverage) = match &pending.checkpoint {
         Checkpoint::NotNeeded => return only_local(),
         Checkpoint::Off => return no("checkpoints are turned off".into()),
         Checkpoint::Failed(why) => return no(format!("no checkpoint could be taken: {why}")),
@@ -167,7 +167,7 @@ pub(super) fn undo(case: &Case) -> Option<Undo> {
             .ok()
             .filter(|gaps| !gaps.is_empty())
             .map(|gaps| gaps.to_string()),
-        None if expectation::is_file_tool(case) => None,
+        None if expectation::is_file_tool(pending) => None,
         None => Some(format!("the rest of {}, which is too wide for a project", record.project.display())),
     };
     let size =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::case::Case;
+use super::pending_call::PendingCall;
 use crate::checkpoint;
 use crate::model::record::{Area, Expected, Extent, Only, PathSet, Record};
 use crate::model::{Action, Change, EffectId, Kind, Mode, Part, text};
@@ -15,20 +15,20 @@ use crate::workspace::Repository;
 const LONGEST_CALL: usize = 2000;
 
 /// Whether the call needs checkpoints. Anything not known to be read-only does.
-pub(super) fn may_write(case: &Case) -> bool {
-    match case.call.action {
-        _ if case.call.kind() != Kind::Approval => false,
+pub(super) fn may_write(pending: &PendingCall) -> bool {
+    match pending.call.action {
+        _ if pending.call.kind() != Kind::Approval => false,
         Action::Read(_) | Action::Search { .. } | Action::Fetch(_) | Action::WebSearch { .. } => false,
         Action::Upload { .. } | Action::Internal => false,
-        Action::Shell { .. } => case.judgement.parts.iter().any(|part| !part.read_only),
+        Action::Shell { .. } => pending.judgement.parts.iter().any(|part| !part.read_only),
         _ => true,
     }
 }
 
-pub(super) fn record(case: &Case) -> Record {
-    let (call, project) = (&case.call, project(case));
+pub(super) fn record(pending: &PendingCall) -> Record {
+    let (call, project) = (&pending.call, project(pending));
     let summary = match &call.action {
-        Action::Shell { command, .. } => case.secrets().mask(command),
+        Action::Shell { command, .. } => pending.secrets().mask(command),
         Action::Change(changes) => {
             let show = |change: &Change| {
                 change.path().strip_prefix(&project).unwrap_or(change.path()).display().to_string()
@@ -38,45 +38,47 @@ pub(super) fn record(case: &Case) -> Record {
         _ => call.tool.clone(),
     };
     Record {
-        id: case.id.clone(),
-        at: case.record.as_ref().map_or_else(Timestamp::now, |earlier| earlier.at),
+        id: pending.id.clone(),
+        at: pending.record.as_ref().map_or_else(Timestamp::now, |earlier| earlier.at),
         host: call.origin.host.to_owned(),
         session: call.origin.session.clone(),
         agent: call.origin.agent.clone(),
         turn: call.origin.turn.clone(),
         call: text::clip(&summary, LONGEST_CALL).into_owned(),
-        areas: areas(case, &project),
+        areas: areas(pending, &project),
         project: project.as_path().into(),
         ..Record::default()
     }
 }
 
 /// The session's project, unless a file tool is at work in another.
-fn project(case: &Case) -> PathBuf {
-    let own = case.judge.project.as_ref().map_or(Path::new("/"), |project| &project.root);
-    let file = case.judgement.parts.iter().flat_map(|part| &part.writes).next();
+fn project(pending: &PendingCall) -> PathBuf {
+    let own = pending.judge.project.as_ref().map_or(Path::new("/"), |project| &project.root);
+    let file = pending.judgement.parts.iter().flat_map(|part| &part.writes).next();
     let elsewhere = file
-        .filter(|file| is_file_tool(case) && !file.starts_with(own))
+        .filter(|file| is_file_tool(pending) && !file.starts_with(own))
         .and_then(|file| Repository::containing(file));
-    let home = case.run.paths.home.as_deref();
+    let home = pending.run.paths.home.as_deref();
     elsewhere
         .map(|other| other.root)
         .filter(|root| !checkpoint::is_too_wide(root, home))
         .unwrap_or_else(|| own.to_owned())
 }
 
-pub(super) fn is_file_tool(case: &Case) -> bool {
-    matches!(case.call.action, Action::Change(_))
+pub(super) fn is_file_tool(pending: &PendingCall) -> bool {
+    matches!(pending.call.action, Action::Change(_))
 }
 
 /// The whole project, and whatever else the call is known to touch. A file tool needs only its own files.
-fn areas(case: &Case, project: &Path) -> Vec<Area> {
-    let home = case.run.paths.home.as_deref();
-    let roots =
-        [project.to_owned()].into_iter().chain(other_projects(case, project)).filter(|_| !is_file_tool(case));
+fn areas(pending: &PendingCall, project: &Path) -> Vec<Area> {
+    let home = pending.run.paths.home.as_deref();
+    let roots = [project.to_owned()]
+        .into_iter()
+        .chain(other_projects(pending, project))
+        .filter(|_| !is_file_tool(pending));
     let trees: Vec<Area> = roots.flat_map(|root| checkpoint::areas_of_project(&root, home)).collect();
     let mut others = BTreeSet::new();
-    for part in &case.judgement.parts {
+    for part in &pending.judgement.parts {
         let at_stake = || part.effects.iter().flat_map(|effect| &effect.loses).chain(&part.removes_own);
         // As with `mv notes /tmp`, whose destination must be seen for the notes not to count as lost.
         let moves_work = part.writes.iter().any(|path| path.starts_with(project));
@@ -92,7 +94,7 @@ fn areas(case: &Case, project: &Path) -> Vec<Area> {
             }
             let matters = moves_work || loses_any_in(path) || !part.effects.is_empty() && !path.is_dir();
             others.insert(match matters {
-                true => checkpoint::area_of_path(path, case.run.config.undo.per_call),
+                true => checkpoint::area_of_path(path, pending.run.config.undo.per_call),
                 false => Area::new(path, Extent::Itself),
             });
         }
@@ -101,23 +103,24 @@ fn areas(case: &Case, project: &Path) -> Vec<Area> {
 }
 
 /// The user's other repositories that the line runs something in, as with `cd ../api && make clean`.
-fn other_projects(case: &Case, project: &Path) -> BTreeSet<PathBuf> {
+fn other_projects(pending: &PendingCall, project: &Path) -> BTreeSet<PathBuf> {
     let is_users =
-        |folder: &&PathBuf| case.run.paths.home.as_ref().is_some_and(|home| folder.starts_with(home));
-    let folders = case.judgement.parts.iter().filter(|part| !part.read_only).flat_map(|part| &part.folders);
+        |folder: &&PathBuf| pending.run.paths.home.as_ref().is_some_and(|home| folder.starts_with(home));
+    let folders =
+        pending.judgement.parts.iter().filter(|part| !part.read_only).flat_map(|part| &part.folders);
     let elsewhere = folders.filter(|folder| !folder.starts_with(project)).filter(is_users);
     elsewhere.filter_map(|folder| Some(Repository::containing(folder)?.root)).collect()
 }
 
-pub(super) fn expected(case: &Case) -> Expected {
-    let Case { call, judgement, .. } = case;
+pub(super) fn expected(pending: &PendingCall) -> Expected {
+    let PendingCall { call, judgement, .. } = pending;
     let effects = |is_wanted: fn(&Basis) -> bool| {
         let findings = judgement.findings.iter().filter(move |finding| is_wanted(&finding.basis));
         findings.filter_map(|finding| Some((&judgement.parts[finding.part], judgement.effect(finding)?)))
     };
     // In observe mode a call that would be held runs with nobody's leave.
     let approved =
-        || effects(|basis| *basis != Basis::Undoable).filter(|_| case.run.config.mode != Mode::Observe);
+        || effects(|basis| *basis != Basis::Undoable).filter(|_| pending.run.config.mode != Mode::Observe);
     // An effect lists only so many files, and beyond those its arguments stand for them.
     let unlisted = approved()
         .filter(|(_, effect)| effect.loses_more && !effect.loses.is_empty())
@@ -134,7 +137,7 @@ pub(super) fn expected(case: &Case) -> Expected {
             .flat_map(|(_, effect)| &effect.strands)
             .map(|tip| tip.commit.clone())
             .collect(),
-        only: if is_file_tool(case) { Some(Only::Writes) } else { only(judgement) },
+        only: if is_file_tool(pending) { Some(Only::Writes) } else { only(judgement) },
         unheld: effects(|basis| *basis == Basis::Undoable).next().map(|(_, effect)| effect.title.clone()),
         undo: approved()
             .find(|(_, effect)| effect.id == EffectId::GuardUndo)

@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::Run;
-use super::case::Case;
+use super::pending_call::PendingCall;
 use crate::host::{self, Host, Lifecycle, Output, Payload, Shell};
 use crate::jail::{Jail, boundary};
 use crate::model::{Action, Call, Effect, EffectId, Opening, Origin, Part, ShellLanguage, Verdict, text};
@@ -50,22 +50,25 @@ pub(super) fn review(paths: &Paths, config: &Config, call: &Call, judgement: &mu
 }
 
 /// Leaves the ticket with which the call's shell, if it comes to run, gets what the request shows.
-pub(super) fn issue_ticket(case: &Case) -> Result<()> {
-    if !case.run.config.jails() || !uses_entrance(&case.call) || case.judgement.verdict == Verdict::Deny {
+pub(super) fn issue_ticket(pending: &PendingCall) -> Result<()> {
+    if !pending.run.config.jails()
+        || !uses_entrance(&pending.call)
+        || pending.judgement.verdict == Verdict::Deny
+    {
         return Ok(());
     }
-    let folder = Folder::of(&case.run.paths, &case.call.origin.session);
+    let folder = Folder::of(&pending.run.paths, &pending.call.origin.session);
     if folder.session().is_none() {
         return Ok(());
     }
-    let effects = || case.judgement.parts.iter().flat_map(|part| &part.effects);
+    let effects = || pending.judgement.parts.iter().flat_map(|part| &part.effects);
     let declared = |opening| {
         let declared = effects().filter(|effect| effect.opens == Some(opening));
         declared.filter_map(|effect| Some(effect.canonical.as_ref()?.into())).collect()
     };
-    let outside = is_unsandboxed(&case.call);
+    let outside = is_unsandboxed(&pending.call);
     folder.issue(
-        &case.call,
+        &pending.call,
         Widening { outside, write: declared(Opening::Write), read: declared(Opening::Read) },
     )
 }
@@ -150,7 +153,7 @@ fn entrance_line(folder: &Folder) -> Result<String> {
     let (holdpoint, folder) = (quoted(&Paths::binary()?)?, quoted(&folder.0)?);
     let again = r#""${BASH:-$ZSH_ARGZERO}" -c "${BASH_EXECUTION_STRING:-$ZSH_EXECUTION_STRING}""#;
     Ok(format!(
-        r#"case $0 in {ENTERED}) ;; *) \exec {holdpoint} jail --session {folder} -- {again} {ENTERED}; \exit 1;; esac"#
+        r#"pending $0 in {ENTERED}) ;; *) \exec {holdpoint} jail --session {folder} -- {again} {ENTERED}; \exit 1;; esac"#
     ))
 }
 

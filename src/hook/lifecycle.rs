@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::checkpoints::{self, Boundary};
-use super::{Run, case};
+use super::{Run, pending_call};
 use crate::client::Client;
 use crate::host::Lifecycle;
 use crate::model::{Call, Ending, Origin, Scope, Trigger};
@@ -22,7 +22,7 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle, goes_on: bo
     };
     match event {
         Lifecycle::SessionStart => {
-            case::register(run, origin)?;
+            pending_call::register(run, origin)?;
             notes::sweep(paths);
             ledger::sweep(paths);
             sessions::sweep(paths);

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::case::Case;
+use super::pending_call::PendingCall;
 use crate::model::{Action, Call, Effect, EffectId, LostFile, LostLines, Secrets, Verdict, text, units};
 use crate::state::files;
 use crate::workspace::revisions;
@@ -17,35 +17,36 @@ const LARGEST_FILE: u64 = 512 << 10;
 const GIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// `None` if the effects destroy no file.
-pub(super) fn of(case: &Case, effects: &[Effect]) -> Option<LostLines> {
+pub(super) fn of(pending: &PendingCall, effects: &[Effect]) -> Option<LostLines> {
     let destroys = |effect: &&Effect| {
         matches!(effect.id, EffectId::FsDelete | EffectId::FsOverwrite | EffectId::GitDiscard)
     };
     let paths: BTreeSet<&PathBuf> =
         effects.iter().filter(destroys).flat_map(|effect| &effect.loses).collect();
     let deadline = Instant::now() + GIT_TIMEOUT;
-    let files: Vec<LostFile> = paths.iter().take(MOST_FILES).map(|path| file(case, path, deadline)).collect();
+    let files: Vec<LostFile> =
+        paths.iter().take(MOST_FILES).map(|path| file(pending, path, deadline)).collect();
     (!files.is_empty()).then(|| LostLines { more_files: paths.len() - files.len(), files })
 }
 
-fn file(case: &Case, path: &Path, deadline: Instant) -> LostFile {
-    let (diff, note) = match showable_text(case, path) {
-        Ok(current) => excerpt(case.secrets(), &current, committed(path, deadline).as_deref()),
+fn file(pending: &PendingCall, path: &Path, deadline: Instant) -> LostFile {
+    let (diff, note) = match showable_text(pending, path) {
+        Ok(current) => excerpt(pending.secrets(), &current, committed(path, deadline).as_deref()),
         Err(why) => (String::new(), Some(why)),
     };
-    let inside = case.judge.project.as_ref().and_then(|project| path.strip_prefix(&project.root).ok());
+    let inside = pending.judge.project.as_ref().and_then(|project| path.strip_prefix(&project.root).ok());
     LostFile { path: inside.unwrap_or(path).to_string_lossy().into_owned(), diff, note }
 }
 
 /// The file's text, or why it is not shown.
-fn showable_text(case: &Case, path: &Path) -> Result<String, String> {
+fn showable_text(pending: &PendingCall, path: &Path) -> Result<String, String> {
     let found = fs::symlink_metadata(path).map_err(|_| "cannot be read")?;
     let size = units::show_size(found.len());
     if found.is_symlink() {
         return Err("a symlink".into());
     } else if found.is_dir() {
         return Err("a folder".into());
-    } else if may_hold_secrets(case, path) {
+    } else if may_hold_secrets(pending, path) {
         return Err("not shown, as it may hold secrets".into());
     } else if found.len() > LARGEST_FILE {
         return Err(format!("{size}, too large to show"));
@@ -55,14 +56,16 @@ fn showable_text(case: &Case, path: &Path) -> Result<String, String> {
 }
 
 /// The gate knows which files those are: it would stop the agent from reading one.
-fn may_hold_secrets(case: &Case, path: &Path) -> bool {
+fn may_hold_secrets(pending: &PendingCall, path: &Path) -> bool {
     let read = Call {
-        origin: case.call.origin.clone(),
+        origin: pending.call.origin.clone(),
         action: Action::Read(vec![path.to_owned()]),
         ..Call::default()
     };
-    let is_free_to_read =
-        case.judge.judge(&read).is_ok_and(|read| read.verdict != Verdict::Deny && read.effects().is_empty());
+    let is_free_to_read = pending
+        .judge
+        .judge(&read)
+        .is_ok_and(|read| read.verdict != Verdict::Deny && read.effects().is_empty());
     !is_free_to_read || Secrets::is_env_file(&path.file_name().unwrap_or_default().to_string_lossy())
 }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::case::Case;
-use super::wait::{self, Manner};
+use super::pending_call::PendingCall;
+use super::wait::{self, WaitOptions};
 use super::{Run, checkpoints, gate};
-use crate::host::{Payload, Reply, Seat};
+use crate::host::{Payload, PromptMode, Reply};
 use crate::model::{Call, Dialog, Kind, Mode, Verdict, units};
 use crate::policy::Basis;
 use crate::state::config::OnTimeout;
@@ -22,7 +22,7 @@ pub(super) fn on_prompt(
     run: &Run,
     payload: &Payload,
     call: Call,
-    seat: Seat,
+    prompt_mode: PromptMode,
     planning: bool,
 ) -> Result<Reply> {
     let (config, kind) = (&run.config, call.kind());
@@ -32,14 +32,14 @@ pub(super) fn on_prompt(
     {
         return Ok(Reply::Silent);
     }
-    let mut case = Case::open(run, call)?;
-    if case.judgement.verdict == Verdict::Deny {
-        return Ok(gate::deny(&case));
+    let mut pending = PendingCall::open(run, call)?;
+    if pending.judgement.verdict == Verdict::Deny {
+        return Ok(gate::deny(&pending));
     }
-    let by_grant = case.judgement.deciding().all(|finding| matches!(finding.basis, Basis::Grant(_)));
-    match claim_note(&mut case)?.map(|note| note.stage) {
+    let by_grant = pending.judgement.deciding().all(|finding| matches!(finding.basis, Basis::Grant(_)));
+    match claim_note(&mut pending)?.map(|note| note.stage) {
         Some(Stage::Waited) => return Ok(Reply::Silent),
-        Some(Stage::Approved(shown)) if case.judgement.stakes().beyond(&shown).is_empty() => {
+        Some(Stage::Approved(shown)) if pending.judgement.stakes().beyond(&shown).is_empty() => {
             return Ok(Reply::Allow {
                 reason: "holdpoint: approved already".into(),
                 command: None,
@@ -48,35 +48,37 @@ pub(super) fn on_prompt(
             });
         }
         // An `allow` rule yields to the host's own `ask` rules. A grant was given to just this prompt.
-        _ if case.judgement.verdict == Verdict::Allow && by_grant && !planning => {
-            checkpoints::retake(&mut case);
-            return gate::allow(&mut case);
+        _ if pending.judgement.verdict == Verdict::Allow && by_grant && !planning => {
+            checkpoints::retake(&mut pending);
+            return gate::allow(&mut pending);
         }
         _ => {}
     }
-    let window = match seat {
+    let window = match prompt_mode {
         _ if window.is_zero() => return Ok(Reply::Silent),
-        Seat::Desk => None,
+        PromptMode::Concurrent => None,
         // Here waiting would hide or delay the host's own answer.
-        Seat::Aside | Seat::Away { .. } if !case.is_watched() => return Ok(Reply::Silent),
+        PromptMode::AfterHook | PromptMode::Headless { .. } if !pending.is_watched() => {
+            return Ok(Reply::Silent);
+        }
         _ => Some(window),
     };
-    case.dialog = match seat {
-        Seat::Desk => Dialog::Open,
-        Seat::Aside | Seat::Unknown => Dialog::Later,
-        Seat::Away { .. } => Dialog::Absent,
+    pending.dialog = match prompt_mode {
+        PromptMode::Concurrent => Dialog::Open,
+        PromptMode::AfterHook | PromptMode::Unknown => Dialog::Later,
+        PromptMode::Headless { .. } => Dialog::Absent,
     };
     if kind == Kind::Plan {
-        let seen = sessions::read(&run.paths, &case.call.origin.session).modes;
-        case.modes = run.host.modes_after_plan(payload, &seen);
+        let seen = sessions::read(&run.paths, &pending.call.origin.session).modes;
+        pending.modes = run.host.modes_after_plan(payload, &seen);
     }
-    checkpoints::before(&mut case);
-    wait::for_decision(case, Manner { window, on_timeout: OnTimeout::Ask, prompted: true })
+    checkpoints::before(&mut pending);
+    wait::for_decision(pending, WaitOptions { window, on_timeout: OnTimeout::Ask, prompted: true })
 }
 
 /// Finds what was noted before the call, and uses it up: each note answers one prompt.
-fn claim_note(case: &mut Case) -> Result<Option<Note>> {
-    let (notes, pair, now) = (case.notes(), case.call.pairing_key(), Timestamp::now());
+fn claim_note(pending: &mut PendingCall) -> Result<Option<Note>> {
+    let (notes, pair, now) = (pending.notes(), pending.call.pairing_key(), Timestamp::now());
     let fits = |note: &Note| {
         let open = matches!(note.stage, Stage::Passed | Stage::Asked | Stage::Waited | Stage::Approved(_));
         open && note.pairs.last() == Some(&pair) && units::between(note.at, now) < FRESH
@@ -87,9 +89,9 @@ fn claim_note(case: &mut Case) -> Result<Option<Note>> {
     notes.write(&Note { stage: Stage::Running, ..note.clone() })?;
     // A request that has been decided keeps its id. If this prompt is parked, it is as a new one.
     if matches!(note.stage, Stage::Passed | Stage::Asked) {
-        case.id.clone_from(&note.id);
-        case.record.clone_from(&note.record);
+        pending.id.clone_from(&note.id);
+        pending.record.clone_from(&note.record);
     }
-    case.call.id.clone_from(&note.call);
+    pending.call.id.clone_from(&note.call);
     Ok(Some(note))
 }

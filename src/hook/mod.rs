@@ -1,6 +1,5 @@
 //! A payload in, one reply out. Every failure on the way becomes the fallback, here.
 
-mod case;
 mod checkpoints;
 mod diff;
 mod expectation;
@@ -13,6 +12,7 @@ mod lifecycle;
 mod lost_lines;
 mod mirror;
 mod parking;
+mod pending_call;
 mod request;
 mod results;
 mod suggested_rule;
@@ -28,7 +28,7 @@ use anyhow::Result;
 
 pub use judge::Judge;
 
-use crate::host::{self, Host, Occasion, Payload, Remarks, Reply};
+use crate::host::{self, HookEvent, Host, Payload, Remarks, Reply};
 use crate::model::{Json, Kind, Mode, Origin, Secrets, text};
 use crate::state::config::Config;
 use crate::state::{Paths, env_files, project};
@@ -104,7 +104,8 @@ fn time_allowed(options: &Options, host: &dyn Host) -> Duration {
 
 /// Where no prompt would follow, a call is denied, and the model is told why.
 fn enforceable(payload: &Payload, reply: Reply) -> Reply {
-    let is_call = || matches!(payload.decode(), Ok(Occasion::Call(call, _)) if call.kind() == Kind::Approval);
+    let is_call =
+        || matches!(payload.decode(), Ok(HookEvent::Call(call, _)) if call.kind() == Kind::Approval);
     match reply {
         Reply::Ask(why) if !payload.host.can_ask() && is_call() => Reply::Deny(host::reasons::unasked(&why)),
         reply => reply,
@@ -147,12 +148,12 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant, remarks: &Re
         remarks: remarks.clone(),
     };
     match payload.decode()? {
-        Occasion::Call(call, seat) => gate::on_call(&run(paths, config?), call, seat),
-        Occasion::Prompt { call, seat, planning } => {
-            mirror::on_prompt(&run(paths, config?), payload, call, seat, planning)
+        HookEvent::Call(call, prompt_mode) => gate::on_call(&run(paths, config?), call, prompt_mode),
+        HookEvent::Prompt { call, prompt_mode, planning } => {
+            mirror::on_prompt(&run(paths, config?), payload, call, prompt_mode, planning)
         }
         // What is open must be closed even while the config is broken.
-        Occasion::Lifecycle(origin, event) => {
+        HookEvent::Lifecycle(origin, event) => {
             let run = run(paths, config.unwrap_or_default());
             // A failure of the jail's must not keep requests from being closed.
             let of_jail = jail::on_event(&run, payload, &origin, &event);
@@ -160,6 +161,6 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant, remarks: &Re
             messages.extend(of_jail?);
             Ok(results::reply(&run, payload, &origin, messages))
         }
-        Occasion::Other => Ok(Reply::Silent),
+        HookEvent::Other => Ok(Reply::Silent),
     }
 }

@@ -8,9 +8,9 @@ use std::{process, thread};
 use anyhow::{Result, ensure};
 use rustix::event::{PollFd, PollFlags, poll};
 
-use super::case::Case;
+use super::pending_call::PendingCall;
 use super::wording;
-use crate::client::{Client, Failure, PATIENCE};
+use crate::client::{ANSWER_TIMEOUT, Client, Failure};
 use crate::model::{Dialog, Draft, Ending, Parked, Wait};
 use crate::state::notes::Notes;
 
@@ -19,12 +19,12 @@ const CRASH_LOOP: Duration = Duration::from_secs(30);
 /// A daemon may be killed as it starts, so one failure to start is not the last word.
 const STARTS: usize = 5;
 
-pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Result<Parked> {
+pub(super) fn until_decided(pending: &mut PendingCall, draft: &Draft, wait: Wait) -> Result<Parked> {
     exit_with_host();
     let end = Instant::now() + wait.time;
     let (mut failed_starts, mut first_failure, mut announced) = (Vec::new(), None, false);
     loop {
-        let attempt = Client::start(&case.run.paths).and_then(|client| {
+        let attempt = Client::start(&pending.run.paths).and_then(|client| {
             let parked = client.park(draft)?;
             ensure!(
                 parked.request.asked.session == draft.request.asked.session,
@@ -37,7 +37,7 @@ pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Resul
             if !std::mem::replace(&mut announced, true) && io::stderr().is_terminal() {
                 eprintln!("{}", wording::how_to_answer(&parked.request, wait.time));
             }
-            close_if_over(&client, &case.notes(), draft)?;
+            close_if_over(&client, &pending.notes(), draft)?;
             Ok(client.wait(
                 &parked.request.id,
                 Wait { time: end.saturating_duration_since(Instant::now()), ..wait },
@@ -45,7 +45,7 @@ pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Resul
         });
         let error = match attempt {
             Ok(parked) => {
-                case.id.clone_from(&parked.request.id);
+                pending.id.clone_from(&parked.request.id);
                 return Ok(parked);
             }
             Err(error) => error,
@@ -59,7 +59,7 @@ pub(super) fn until_decided(case: &mut Case, draft: &Draft, wait: Wait) -> Resul
             Some(_) => false,
             None => {
                 failed_starts.push(Instant::now());
-                failed_starts.len() < STARTS && failed_starts[0].elapsed() < PATIENCE
+                failed_starts.len() < STARTS && failed_starts[0].elapsed() < ANSWER_TIMEOUT
             }
         };
         if !is_worth_another {

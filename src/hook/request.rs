@@ -1,10 +1,10 @@
-//! Describes a case as a request: what people are shown, and what an approval would mean.
+//! Describes a pending call as a request: what people are shown, and what an approval would mean.
 
 use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::case::Case;
+use super::pending_call::PendingCall;
 use super::{checkpoints, diff, lost_lines, suggested_rule};
 use crate::model::{Action, Asked, Draft, Kind, Request, Scope, Subject, Terms, Verdict, text};
 use crate::policy::{self, Basis, Finding};
@@ -12,14 +12,14 @@ use crate::state::sessions;
 use crate::workspace::Repository;
 
 /// As much of a request as the audit log and the replies need.
-pub(super) fn describe(case: &Case) -> Request {
-    let (call, judgement) = (&case.call, &case.judgement);
+pub(super) fn describe(pending: &PendingCall) -> Request {
+    let (call, judgement) = (&pending.call, &pending.judgement);
     let reason = match call.kind() {
         Kind::Question => "the agent has a question".to_owned(),
         Kind::Plan => "the agent has a plan".to_owned(),
         Kind::Approval => judgement.reason(),
     };
-    let project = case.judge.project.as_ref();
+    let project = pending.judge.project.as_ref();
     let mut asked = Asked {
         kind: call.kind(),
         created_at: Timestamp::now(),
@@ -30,7 +30,7 @@ pub(super) fn describe(case: &Case) -> Request {
         project: project.map(|project| project.label()),
         project_root: project.map(|project| project.root.clone()),
         cwd: call.origin.cwd.clone(),
-        dialog: case.dialog,
+        dialog: pending.dialog,
         tool: call.tool.clone(),
         summary: call.summary(),
         command: call.command().map(str::to_owned),
@@ -38,36 +38,36 @@ pub(super) fn describe(case: &Case) -> Request {
         effects: judgement.effects(),
         ..Asked::default()
     };
-    asked.title = title(case, &asked);
-    Request { id: case.id.clone(), asked, ..Request::default() }
+    asked.title = title(pending, &asked);
+    Request { id: pending.id.clone(), asked, ..Request::default() }
 }
 
 /// The whole request. `prompted` says that the host itself is asking about the call.
-pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
-    let (call, judgement) = (&case.call, &case.judgement);
-    let mut request = describe(case);
+pub(super) fn draft(pending: &PendingCall, prompted: bool) -> Draft {
+    let (call, judgement) = (&pending.call, &pending.judgement);
+    let mut request = describe(pending);
     let asked = &mut request.asked;
     let stakes = judgement.stakes();
     let identity = (&call.origin.session, &call.tool, call.input.value());
     asked.digest =
         text::sha256(format!("{:?}", (identity, &call.origin.cwd, stakes.keys().collect::<Vec<_>>())));
     asked.input = call.input.value().clone();
-    asked.description = call.description().map(|words| text::one_line(&case.secrets().mask(words), 300));
+    asked.description = call.description().map(|words| text::one_line(&pending.secrets().mask(words), 300));
     asked.branch =
         call.origin.cwd.as_deref().and_then(Repository::containing).and_then(|found| found.branch());
-    asked.task = sessions::read(&case.run.paths, &call.origin.session)
+    asked.task = sessions::read(&pending.run.paths, &call.origin.session)
         .task
-        .filter(|_| case.run.config.keep_conversation);
-    asked.modes.clone_from(&case.modes);
-    asked.rule = suggested_rule::of(case).filter(|_| case.unedited.is_none());
-    asked.undo = checkpoints::undo(case);
+        .filter(|_| pending.run.config.keep_conversation);
+    asked.modes.clone_from(&pending.modes);
+    asked.rule = suggested_rule::of(pending).filter(|_| pending.unedited.is_none());
+    asked.undo = checkpoints::undo(pending);
     match &call.action {
         Action::Ask(questions) => asked.questions.clone_from(questions),
         Action::Plan(plan) => asked.plan = Some(plan.clone()),
         Action::Change(changes) => {
-            asked.diffs = diff::of(changes, call.origin.cwd.as_deref(), case.secrets())
+            asked.diffs = diff::of(changes, call.origin.cwd.as_deref(), pending.secrets())
         }
-        _ => asked.lost_lines = lost_lines::of(case, &asked.effects),
+        _ => asked.lost_lines = lost_lines::of(pending, &asked.effects),
     }
     if judgement.verdict == Verdict::Hold {
         asked.held = judgement.deciding_parts();
@@ -77,17 +77,17 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
 
     // A grant cannot stand for an edit, since the next call would be the agent's own again.
     let wanted =
-        |everything| wanted(case, everything).filter(|_| case.unedited.is_none()).unwrap_or_default();
+        |everything| wanted(pending, everything).filter(|_| pending.unedited.is_none()).unwrap_or_default();
     let grants: Vec<Subject> =
-        wanted(judgement.verdict != Verdict::Hold).iter().map(|subject| widen(case, subject)).collect();
-    asked.scopes = if grants.is_empty() { vec![Scope::Once] } else { case.judge.place.scopes() };
+        wanted(judgement.verdict != Verdict::Hold).iter().map(|subject| widen(pending, subject)).collect();
+    asked.scopes = if grants.is_empty() { vec![Scope::Once] } else { pending.judge.place.scopes() };
     asked.covers = (!grants.is_empty())
         .then(|| grants.iter().map(Subject::to_string).collect::<Vec<_>>().join(", and "));
     let key = call.id.as_ref().map(|id| text::sha256(format!("{:?}", (identity, id))));
     let terms = Terms {
         key,
         held: judgement.verdict == Verdict::Hold,
-        place: case.judge.place.clone(),
+        place: pending.judge.place.clone(),
         stakes,
         grants,
         settled_by: wanted(prompted),
@@ -95,10 +95,10 @@ pub(super) fn draft(case: &Case, prompted: bool) -> Draft {
     Draft { request, terms }
 }
 
-fn title(case: &Case, asked: &Asked) -> String {
+fn title(pending: &PendingCall, asked: &Asked) -> String {
     // Masked before it is cut, as half a secret would not be recognised later.
-    let short = |text: &str| text::one_line(&case.secrets().mask(text), 80);
-    match (&case.call.action, asked.effects.as_slice()) {
+    let short = |text: &str| text::one_line(&pending.secrets().mask(text), 80);
+    match (&pending.call.action, asked.effects.as_slice()) {
         (Action::Ask(questions), _) => {
             let more = (questions.len() > 1).then(|| format!(" (and {} more)", questions.len() - 1));
             questions.iter().take(1).map(|first| first.question.clone()).chain(more).collect()
@@ -110,7 +110,7 @@ fn title(case: &Case, asked: &Asked) -> String {
         (_, [only]) => only.title.clone(),
         (_, [first, rest @ ..]) => format!("{} (and {} more)", first.title, rest.len()),
         (Action::Shell { .. }, []) => {
-            format!("Run {}", short(case.judgement.deciding_parts().first().unwrap_or(&asked.summary)))
+            format!("Run {}", short(pending.judgement.deciding_parts().first().unwrap_or(&asked.summary)))
         }
         (Action::Mcp { server, tool, .. }, []) => format!("Use {tool} of {server}"),
         (Action::Upload { .. } | Action::RemoveWorktree | Action::Internal | Action::Other, []) => {
@@ -122,8 +122,8 @@ fn title(case: &Case, asked: &Asked) -> String {
 
 /// The grants that would lift every hold, or with `everything`, allow the whole call. `None` if
 /// some part is beyond any grant.
-fn wanted(case: &Case, everything: bool) -> Option<Vec<Subject>> {
-    let (judgement, policy) = (&case.judgement, case.judge.policy(&[]));
+fn wanted(pending: &PendingCall, everything: bool) -> Option<Vec<Subject>> {
+    let (judgement, policy) = (&pending.judgement, pending.judge.policy(&[]));
     let subjects_of = |finding: &Finding| {
         let part = &judgement.parts[finding.part];
         match (&finding.basis, judgement.effect(finding)) {
@@ -131,10 +131,10 @@ fn wanted(case: &Case, everything: bool) -> Option<Vec<Subject>> {
             (Basis::Rule { .. }, _) if finding.verdict != Verdict::Allow => None,
             (Basis::NotKept(_), _) => None,
             _ if everything && part.redirects => None,
-            (_, Some(_)) if everything && !policy::does_no_more(&case.call, part) => None,
+            (_, Some(_)) if everything && !policy::does_no_more(&pending.call, part) => None,
             (_, Some(effect)) => policy::subject_of(part, effect).map(|subject| vec![subject]),
             (Basis::ReadOutside, None) if !everything => Some(policy.reads_outside(part)),
-            (_, None) => policy.subjects(&case.call, part),
+            (_, None) => policy.subjects(&pending.call, part),
         }
     };
     let mut wanted = Vec::new();
@@ -152,11 +152,11 @@ fn wanted(case: &Case, everything: bool) -> Option<Vec<Subject>> {
 
 /// A grant to read one file would be of little use, so it is for the file's folder, unless that
 /// folder is as wide as home.
-fn widen(case: &Case, subject: &Subject) -> Subject {
+fn widen(pending: &PendingCall, subject: &Subject) -> Subject {
     let Subject::Folder { folder: path } = subject else { return subject.clone() };
     let is_narrow = |folder: &&Path| {
         folder.components().count() > 2
-            && !case.run.paths.home.as_ref().is_some_and(|home| home.starts_with(folder))
+            && !pending.run.paths.home.as_ref().is_some_and(|home| home.starts_with(folder))
     };
     let folder = path.parent().filter(|_| !path.is_dir()).filter(is_narrow).unwrap_or(path);
     Subject::Folder { folder: folder.to_owned() }

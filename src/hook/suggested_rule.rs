@@ -5,14 +5,14 @@
 
 use std::path::PathBuf;
 
-use super::case::Case;
+use super::pending_call::PendingCall;
 use crate::model::{Action, EffectId, Part, Verdict, address};
 use crate::policy::{Basis, Finding};
 use crate::state::config::Config;
 
 /// As `[[rule]]` tables.
-pub(super) fn of(case: &Case) -> Option<String> {
-    let judgement = &case.judgement;
+pub(super) fn of(pending: &PendingCall) -> Option<String> {
+    let judgement = &pending.judgement;
     let is_ours = judgement.verdict == Verdict::Hold;
     // The host's own prompt goes away only if every part is allowed.
     let needs_rule = |finding: &&Finding| match is_ours {
@@ -27,7 +27,7 @@ pub(super) fn of(case: &Case) -> Option<String> {
         {
             return None;
         }
-        for pattern in patterns(case, &judgement.parts[finding.part])? {
+        for pattern in patterns(pending, &judgement.parts[finding.part])? {
             let effect = effect.map(|id| format!("effect = \"{id}\"\n")).unwrap_or_default();
             let table =
                 format!("[[rule]]\nmatch = {}\n{effect}action = \"allow\"\n", toml::Value::from(pattern));
@@ -36,9 +36,9 @@ pub(super) fn of(case: &Case) -> Option<String> {
     }
     let text = tables.join("\n");
     let rules = toml::from_str::<Config>(&text).ok().filter(|_| !tables.is_empty())?.rules;
-    let verdict = case.judge.verdict_with(rules, &case.call, judgement);
+    let verdict = pending.judge.verdict_with(rules, &pending.call, judgement);
     let works = if is_ours { !verdict.stops() } else { verdict == Verdict::Allow };
-    (works && case.secrets().mask(&text) == text).then_some(text)
+    (works && pending.secrets().mask(&text) == text).then_some(text)
 }
 
 /// Nobody can tell what such a rule would let through.
@@ -47,19 +47,19 @@ fn is_too_wide(effect: EffectId) -> bool {
 }
 
 /// `None` if a name has a wildcard in it, since a pattern has no way to escape one.
-fn patterns(case: &Case, part: &Part) -> Option<Vec<String>> {
+fn patterns(pending: &PendingCall, part: &Part) -> Option<Vec<String>> {
     let literal = |text: &str, wildcards: &[char]| (!text.contains(wildcards)).then(|| text.to_owned());
     let of_paths = |tool: &str, paths: &[PathBuf]| {
         let pattern =
             |path: &PathBuf| Some(format!("{tool}(/{})", literal(path.to_str()?, &['*', '?', '['])?));
         paths.iter().map(pattern).collect()
     };
-    let only = match &case.call.action {
+    let only = match &pending.call.action {
         Action::Change(_) => return of_paths("Edit", &part.writes),
         Action::Read(_) | Action::Search { .. } => return of_paths("Read", &part.reads),
         Action::Shell { .. } => format!("Bash({})", literal(part.exact_forms.first()?, &['*'])?),
         Action::Fetch(_) => format!("WebFetch(domain:{})", literal(address::host(&part.text), &['*'])?),
-        _ => literal(&case.call.tool, &['*'])?,
+        _ => literal(&pending.call.tool, &['*'])?,
     };
     Some(vec![only])
 }

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 
-use super::case::{self, Case};
 use super::checkpoints::{self, Checkpoint};
+use super::pending_call::{self, PendingCall};
 use super::{gate, parking, request, wording};
-use crate::client::{Client, PATIENCE};
+use crate::client::{ANSWER_TIMEOUT, Client};
 use crate::host::{self, Reply};
 use crate::model::record::Progress;
 use crate::model::{
@@ -25,7 +25,7 @@ use crate::state::config::OnTimeout;
 use crate::state::notes::{self, Note, Stage};
 
 #[derive(Clone, Copy)]
-pub(super) struct Manner {
+pub(super) struct WaitOptions {
     /// `None` waits for as long as the host lets the hook run.
     pub window: Option<Duration>,
     pub on_timeout: OnTimeout,
@@ -36,54 +36,54 @@ pub(super) struct Manner {
 /// The id of the request that a new one replaces, and how the new one differs.
 type Replaced = (String, String);
 
-pub(super) fn for_decision(mut case: Case, manner: Manner) -> Result<Reply> {
-    case::register(case.run, &case.call.origin)?;
-    notes::sweep(&case.run.paths);
-    let reply = decide(&mut case, manner);
+pub(super) fn for_decision(mut pending: PendingCall, options: WaitOptions) -> Result<Reply> {
+    pending_call::register(pending.run, &pending.call.origin)?;
+    notes::sweep(&pending.run.paths);
+    let reply = decide(&mut pending, options);
     if reply.is_err() {
         // The fallback puts the call before a person, who may say yes.
-        let _ = leave_to_dialog(&mut case, None);
+        let _ = leave_to_dialog(&mut pending, None);
     }
     reply
 }
 
-fn decide(case: &mut Case, manner: Manner) -> Result<Reply> {
-    let original = case.call.command().map(str::to_owned);
+fn decide(pending: &mut PendingCall, options: WaitOptions) -> Result<Reply> {
+    let original = pending.call.command().map(str::to_owned);
     let mut replaced = None;
     loop {
-        let (draft, wait) = prepare(case, manner, replaced.take())?;
-        let Parked { request, shown } = parking::until_decided(case, &draft, wait)?;
+        let (draft, wait) = prepare(pending, options, replaced.take())?;
+        let Parked { request, shown } = parking::until_decided(pending, &draft, wait)?;
         let approval = request.state.decided().filter(|decided| decided.by != Decider::Terminal);
         let Some(Decided { decision: Decision::Approve { command: edit, mode, note, .. }, by, .. }) =
             approval
         else {
-            return unapproved(case, manner, &request, wait.time);
+            return unapproved(pending, options, &request, wait.time);
         };
         // A resumed call may find that its request is an earlier edit's.
         let command = edit.as_ref().or(request.asked.command.as_ref());
-        if let Some(command) = command.filter(|command| case.call.command() != Some(command)) {
-            case.unedited.get_or_insert_with(|| case.call.pairing_key());
-            case.call = host::with_command(&case.call, command);
+        if let Some(command) = command.filter(|command| pending.call.command() != Some(command)) {
+            pending.unedited.get_or_insert_with(|| pending.call.pairing_key());
+            pending.call = host::with_command(&pending.call, command);
         }
 
-        let (judge, by_grant) = (&case.judge, *by == Decider::Grant);
-        case.judgement =
-            if by_grant { judge.judge(&case.call) } else { judge.judge_without_grants(&case.call) }?;
-        let stakes = case.judgement.stakes();
+        let (judge, by_grant) = (&pending.judge, *by == Decider::Grant);
+        pending.judgement =
+            if by_grant { judge.judge(&pending.call) } else { judge.judge_without_grants(&pending.call) }?;
+        let stakes = pending.judgement.stakes();
         let more = stakes.beyond(&shown);
-        match case.judgement.verdict {
-            Verdict::Deny => return overrule(case),
+        match pending.judgement.verdict {
+            Verdict::Deny => return overrule(pending),
             Verdict::Hold if by_grant || !more.is_empty() => {
                 replaced = Some((request.id.clone(), wording::changed(&more, edit.is_some())));
-                case.notes().take(&case.id);
-                case.id = state::new_id()?;
-                checkpoints::retake(case);
+                pending.notes().take(&pending.id);
+                pending.id = state::new_id()?;
+                checkpoints::retake(pending);
             }
             verdict => {
-                let command = case.call.command().map(str::to_owned);
+                let command = pending.call.command().map(str::to_owned);
                 let command = command.filter(|command| original.as_ref() != Some(command));
                 let message = wording::to_model(command.as_deref(), note.as_deref());
-                start(case, &request, manner, (!by_grant).then_some(stakes), message.clone())?;
+                start(pending, &request, options, (!by_grant).then_some(stakes), message.clone())?;
                 if by_grant && verdict == Verdict::Pass {
                     return Ok(Reply::Silent);
                 }
@@ -95,63 +95,73 @@ fn decide(case: &mut Case, manner: Manner) -> Result<Reply> {
 }
 
 /// Drafts the request, and writes what must be on disk before anyone can decide it.
-fn prepare(case: &mut Case, manner: Manner, replaced: Option<Replaced>) -> Result<(Draft, Wait)> {
-    let left = case.run.deadline.saturating_duration_since(Instant::now());
+fn prepare(
+    pending: &mut PendingCall,
+    options: WaitOptions,
+    replaced: Option<Replaced>,
+) -> Result<(Draft, Wait)> {
+    let left = pending.run.deadline.saturating_duration_since(Instant::now());
     // The daemon needs some of it to record the end of the wait, and to say so.
-    let left = left - PATIENCE.min(left / 3);
-    let time = manner.window.map_or(left, |window| window.min(left));
-    if case.dialog == Dialog::Open {
-        checkpoints::start(case, Progress::Waiting);
+    let left = left - ANSWER_TIMEOUT.min(left / 3);
+    let time = options.window.map_or(left, |window| window.min(left));
+    if pending.dialog == Dialog::Open {
+        checkpoints::start(pending, Progress::Waiting);
     }
-    let mut draft = request::draft(case, manner.prompted);
+    let mut draft = request::draft(pending, options.prompted);
     // A hook may wait for hours, and needs no store meanwhile.
-    case.checkpoint = Checkpoint::NotNeeded;
-    draft.request.expires_at = manner.window.and_then(|_| Timestamp::now().checked_add(time).ok());
+    pending.checkpoint = Checkpoint::NotNeeded;
+    draft.request.expires_at = options.window.and_then(|_| Timestamp::now().checked_add(time).ok());
     (draft.request.asked.supersedes, draft.request.asked.changed) = replaced.unzip();
-    case.audit_as(&draft.request, Outcome::Held)?;
-    if case.dialog == Dialog::Open {
-        case.notes().write(&Note { parked: true, ..case.note(Stage::Running) })?;
+    pending.audit_as(&draft.request, Outcome::Held)?;
+    if pending.dialog == Dialog::Open {
+        pending.notes().write(&Note { parked: true, ..pending.note(Stage::Running) })?;
     }
-    Ok((draft, Wait { time, defer: manner.on_timeout == OnTimeout::Defer }))
+    Ok((draft, Wait { time, defer: options.on_timeout == OnTimeout::Defer }))
 }
 
 /// Gets an approved call ready to run. `approved` is what a person agreed to lose.
 fn start(
-    case: &mut Case,
+    pending: &mut PendingCall,
     request: &Request,
-    manner: Manner,
+    options: WaitOptions,
     approved: Option<Stakes>,
     message: Option<String>,
 ) -> Result<()> {
-    checkpoints::retake(case);
-    checkpoints::start(case, Progress::Running);
+    checkpoints::retake(pending);
+    checkpoints::start(pending, Progress::Running);
     // A yes to something that could be undone is no yes to something that cannot.
     let was_promised =
-        request.asked.undo.as_ref().is_some_and(|undo| undo.possible) && case.unedited.is_none();
-    let is_broken = was_promised && !case.judgement.doomed().is_empty();
-    if let Some(undo) = checkpoints::undo(case).filter(|undo| !undo.possible && is_broken) {
+        request.asked.undo.as_ref().is_some_and(|undo| undo.possible) && pending.unedited.is_none();
+    let is_broken = was_promised && !pending.judgement.doomed().is_empty();
+    if let Some(undo) = checkpoints::undo(pending).filter(|undo| !undo.possible && is_broken) {
         bail!("it was approved as something that can be undone, but {}", undo.detail);
     }
-    super::jail::issue_ticket(case)?;
-    let stage = approved.filter(|_| !manner.prompted).map_or(Stage::Running, Stage::Approved);
+    super::jail::issue_ticket(pending)?;
+    let stage = approved.filter(|_| !options.prompted).map_or(Stage::Running, Stage::Approved);
     // An answer to a prompt has no room for a message, so that waits for the call's end.
-    let message = message.filter(|_| manner.prompted || case.run.host.tells_afterwards());
-    case.notes().write(&Note { parked: true, message, ..case.note(stage) })
+    let message = message.filter(|_| options.prompted || pending.run.host.tells_afterwards());
+    pending.notes().write(&Note { parked: true, message, ..pending.note(stage) })
 }
 
 /// Denies a call that was approved, and has its request say so.
-fn overrule(case: &mut Case) -> Result<Reply> {
+fn overrule(pending: &mut PendingCall) -> Result<Reply> {
     // The call is denied whether or not the daemon hears of it.
-    let _ = Client::start(&case.run.paths).map(|client| client.overrule(&case.id, &wording::overruled(case)));
-    forget_unless_racing(case);
-    case.id = state::new_id()?;
-    Ok(gate::deny(case))
+    let _ = Client::start(&pending.run.paths)
+        .map(|client| client.overrule(&pending.id, &wording::overruled(pending)));
+    forget_unless_racing(pending);
+    pending.id = state::new_id()?;
+    Ok(gate::deny(pending))
 }
 
-fn unapproved(case: &mut Case, manner: Manner, request: &Request, waited: Duration) -> Result<Reply> {
+fn unapproved(
+    pending: &mut PendingCall,
+    options: WaitOptions,
+    request: &Request,
+    waited: Duration,
+) -> Result<Reply> {
     let asked = &request.asked;
     let reply = match &request.state {
-        State::Decided { decided: Decided { by: Decider::Terminal, .. }, .. } if manner.prompted => {
+        State::Decided { decided: Decided { by: Decider::Terminal, .. }, .. } if options.prompted => {
             return Ok(Reply::Silent);
         }
         State::Decided { decided: Decided { decision: Decision::Answer { answers }, by, .. }, .. }
@@ -164,58 +174,61 @@ fn unapproved(case: &mut Case, manner: Manner, request: &Request, waited: Durati
         State::Decided { decided: Decided { decision: Decision::Deny { reason }, by, .. }, .. } => {
             Reply::Deny(wording::denied(asked.kind, by, reason.as_deref()))
         }
-        State::Deferred if manner.on_timeout == OnTimeout::Defer => {
-            case.notes().write(&Note { parked: true, ..case.note(Stage::Deferred) })?;
+        State::Deferred if options.on_timeout == OnTimeout::Defer => {
+            pending.notes().write(&Note { parked: true, ..pending.note(Stage::Deferred) })?;
             return Ok(Reply::Defer);
         }
         State::Waiting | State::Deferred | State::Lapsed { why: Lapse::Expired, .. }
-            if manner.on_timeout == OnTimeout::Deny =>
+            if options.on_timeout == OnTimeout::Deny =>
         {
-            Reply::Deny(wording::denied_by_timeout(case, waited))
+            Reply::Deny(wording::denied_by_timeout(pending, waited))
         }
-        _ => return hand_back(case, request, waited),
+        _ => return hand_back(pending, request, waited),
     };
-    forget_unless_racing(case);
+    forget_unless_racing(pending);
     Ok(reply)
 }
 
 /// Leaves the call to the host's dialog. What the person typed reaches the model when the call ends.
-fn hand_back(case: &mut Case, request: &Request, waited: Duration) -> Result<Reply> {
+fn hand_back(pending: &mut PendingCall, request: &Request, waited: Duration) -> Result<Reply> {
     let message = match request.state.decided().map(|decided| &decided.decision) {
         Some(Decision::Release { note: Some(note) }) => Some(wording::note_with_hand_back(note)),
         _ => None,
     };
     let why = wording::undecided(request, waited);
-    match case.dialog {
+    match pending.dialog {
         // Without its note, the call has ended already.
-        Dialog::Open if message.is_none() || !case.notes().has(&case.id) => Ok(Reply::Silent),
+        Dialog::Open if message.is_none() || !pending.notes().has(&pending.id) => Ok(Reply::Silent),
         Dialog::Open => {
-            case.notes().write(&Note { parked: true, message, ..case.note(Stage::Running) })?;
+            pending.notes().write(&Note { parked: true, message, ..pending.note(Stage::Running) })?;
             Ok(Reply::Silent)
         }
         Dialog::Later => {
-            leave_to_dialog(case, message)?;
-            Ok(Reply::Ask(wording::ask(case, Some(&why))))
+            leave_to_dialog(pending, message)?;
+            Ok(Reply::Ask(wording::ask(pending, Some(&why))))
         }
         Dialog::Absent => {
-            leave_to_dialog(case, None)?;
+            leave_to_dialog(pending, None)?;
             let why = message.into_iter().fold(why, |why, message| format!("{why}. {message}"));
-            Ok(Reply::Ask(wording::ask(case, Some(&why))))
+            Ok(Reply::Ask(wording::ask(pending, Some(&why))))
         }
     }
 }
 
 /// The host is to ask a person, who may say yes.
-fn leave_to_dialog(case: &mut Case, message: Option<String>) -> Result<()> {
-    checkpoints::retake(case);
-    checkpoints::start(case, Progress::Waiting);
-    case.notes().write(&Note { parked: true, message, ..case.note_for_dialog(Stage::Waited) })
+fn leave_to_dialog(pending: &mut PendingCall, message: Option<String>) -> Result<()> {
+    checkpoints::retake(pending);
+    checkpoints::start(pending, Progress::Waiting);
+    pending.notes().write(&Note { parked: true, message, ..pending.note_for_dialog(Stage::Waited) })
 }
 
 /// The call will not run. But while a dialog is up, its note stays until the host says which answer came first.
-fn forget_unless_racing(case: &Case) {
-    if case.dialog != Dialog::Open {
-        case.notes().take(&case.id);
-        case.record.iter().for_each(|record| checkpoints::after(case.run, record, &Ending::Refused, false));
+fn forget_unless_racing(pending: &PendingCall) {
+    if pending.dialog != Dialog::Open {
+        pending.notes().take(&pending.id);
+        pending
+            .record
+            .iter()
+            .for_each(|record| checkpoints::after(pending.run, record, &Ending::Refused, false));
     }
 }

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use super::case::Case;
+use super::pending_call::PendingCall;
 use super::{checkpoints, request};
 use crate::host::reasons::{self, NO_DETOUR};
 use crate::model::{Decider, Dialog, Kind, Request, Status, Undo, text, units};
@@ -11,8 +11,8 @@ use crate::model::{Decider, Dialog, Kind, Request, Status, Undo, text, units};
 const MOST_LINES: usize = 6;
 
 /// A line for each thing at stake, then the reason.
-fn stakes(case: &Case) -> String {
-    let request = request::describe(case).asked;
+fn stakes(pending: &PendingCall) -> String {
+    let request = request::describe(pending).asked;
     let mut lines: Vec<String> =
         request.effects.iter().take(MOST_LINES).map(|effect| effect.to_string()).collect();
     if request.effects.len() > MOST_LINES {
@@ -24,21 +24,23 @@ fn stakes(case: &Case) -> String {
     if request.kind == Kind::Approval {
         lines.push(format!("Why: {}", request.reason));
     }
-    lines.iter().map(|line| text::one_line(&case.secrets().mask(line), 400)).collect::<Vec<_>>().join("\n")
+    lines.iter().map(|line| text::one_line(&pending.secrets().mask(line), 400)).collect::<Vec<_>>().join("\n")
 }
 
 /// For the host's dialog. Without one, it is the whole error that the model reads.
-pub(super) fn ask(case: &Case, why: Option<&str>) -> String {
+pub(super) fn ask(pending: &PendingCall, why: Option<&str>) -> String {
     let lead =
         why.map_or("holdpoint holds this for the user:".to_owned(), |why| format!("holdpoint: {why}."));
-    let asked = format!("{lead}\n{}", stakes(case));
-    let has_stakes = !case.judgement.doomed().is_empty();
-    match has_stakes.then(|| checkpoints::undo(case)).flatten() {
+    let asked = format!("{lead}\n{}", stakes(pending));
+    let has_stakes = !pending.judgement.doomed().is_empty();
+    match has_stakes.then(|| checkpoints::undo(pending)).flatten() {
         // The reply becomes a deny, and a call that does not run has nothing to undo.
-        _ if !case.run.host.can_ask() => asked,
-        _ if case.dialog == Dialog::Absent && case.call.kind() == Kind::Approval => reasons::unasked(&asked),
+        _ if !pending.run.host.can_ask() => asked,
+        _ if pending.dialog == Dialog::Absent && pending.call.kind() == Kind::Approval => {
+            reasons::unasked(&asked)
+        }
         Some(Undo { possible: true, detail }) => {
-            format!("{asked}\n`holdpoint undo {}` would take it back: {detail}.", case.id)
+            format!("{asked}\n`holdpoint undo {}` would take it back: {detail}.", pending.id)
         }
         Some(Undo { detail, .. }) => {
             format!("{asked}\nIt cannot be undone in full: {}.", text::one_line(&detail, 400))
@@ -57,8 +59,8 @@ pub(super) fn undecided(request: &Request, waited: Duration) -> String {
     }
 }
 
-pub(super) fn allowed(case: &Case) -> String {
-    format!("holdpoint: allowed by {}", text::one_line(&case.judgement.reason(), 400))
+pub(super) fn allowed(pending: &PendingCall) -> String {
+    format!("holdpoint: allowed by {}", text::one_line(&pending.judgement.reason(), 400))
 }
 
 pub(super) fn approved(id: &str, by: &Decider) -> String {
@@ -66,9 +68,9 @@ pub(super) fn approved(id: &str, by: &Decider) -> String {
 }
 
 /// Why a call that was approved is denied after all.
-pub(super) fn overruled(case: &Case) -> String {
-    let request = request::describe(case).asked;
-    let what = match request.command.filter(|_| case.unedited.is_some()) {
+pub(super) fn overruled(pending: &PendingCall) -> String {
+    let request = request::describe(pending).asked;
+    let what = match request.command.filter(|_| pending.unedited.is_some()) {
         Some(edited) => format!("the edited command `{edited}`"),
         None => "the call, as things now stand,".to_owned(),
     };
@@ -103,15 +105,15 @@ pub(super) fn denied(kind: Kind, by: &Decider, reason: Option<&str>) -> String {
     format!("The user {what}.{reason}{next}")
 }
 
-pub(super) fn denied_by_policy(case: &Case) -> String {
+pub(super) fn denied_by_policy(pending: &PendingCall) -> String {
     format!(
         "holdpoint's policy denies this call:\n{}\n{NO_DETOUR} If it is needed, tell the user.",
-        stakes(case)
+        stakes(pending)
     )
 }
 
-pub(super) fn denied_by_timeout(case: &Case, waited: Duration) -> String {
-    let (waited, stakes) = (units::show_time(waited), stakes(case));
+pub(super) fn denied_by_timeout(pending: &PendingCall, waited: Duration) -> String {
+    let (waited, stakes) = (units::show_time(waited), stakes(pending));
     format!(
         "holdpoint: timed out, as nobody decided within {waited}, so this call did not run:\n{stakes}\n\
          {NO_DETOUR} Go on with other work, and tell the user."

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{
-    ContextField, Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons,
+    ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons,
 };
 use crate::model::{Action, Call, Ending, Json, Origin, Setup, patch, text};
 use crate::process::variable;
@@ -40,7 +40,7 @@ impl Host for Codex {
         payload["turn_id"].is_string() && payload["model"].is_string() && payload["prompt_id"].is_null()
     }
 
-    fn decode(&self, payload: &Payload) -> Result<Occasion> {
+    fn decode(&self, payload: &Payload) -> Result<HookEvent> {
         let json = &payload.json;
         let origin = Origin {
             turn: json.optional("turn_id")?,
@@ -48,11 +48,11 @@ impl Host for Codex {
             ..common::origin(self.name(), json)?
         };
         let lifecycle = match payload.event.as_deref().unwrap_or(PRE_TOOL_USE) {
-            PRE_TOOL_USE => return Ok(Occasion::Call(call(json, origin)?, Seat::Aside)),
+            PRE_TOOL_USE => return Ok(HookEvent::Call(call(json, origin)?, PromptMode::AfterHook)),
             PERMISSION_REQUEST => {
-                return Ok(Occasion::Prompt {
+                return Ok(HookEvent::Prompt {
                     call: call(json, origin)?,
-                    seat: Seat::Aside,
+                    prompt_mode: PromptMode::AfterHook,
                     planning: false,
                 });
             }
@@ -63,9 +63,9 @@ impl Host for Codex {
             "Stop" => Lifecycle::TurnEnd,
             "Interrupt" => Lifecycle::Interrupted(Ending::Unknown),
             "SessionEnd" => Lifecycle::SessionEnd,
-            _ => return Ok(Occasion::Other),
+            _ => return Ok(HookEvent::Other),
         };
-        Ok(Occasion::Lifecycle(origin, lifecycle))
+        Ok(HookEvent::Lifecycle(origin, lifecycle))
     }
 
     fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value> {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::fields::Fields;
-use super::{ContextField, Lifecycle, Occasion};
+use super::{ContextField, HookEvent, Lifecycle};
 use crate::model::{Action, Call, Choice, Ending, Json, Origin, Question};
 
 /// The fields that every host sends. Each adds its own.
@@ -31,9 +31,9 @@ pub fn input(json: &Json) -> Result<&Json> {
     Ok(input)
 }
 
-pub fn ran(call: Call) -> Occasion {
+pub fn ran(call: Call) -> HookEvent {
     let ending = Ending::Ran { command: call.command().map(str::to_owned), answers: Vec::new() };
-    Occasion::Lifecycle(call.origin.clone(), Lifecycle::CallsEnded(vec![(call, ending)]))
+    HookEvent::Lifecycle(call.origin.clone(), Lifecycle::CallsEnded(vec![(call, ending)]))
 }
 
 pub fn shell(input: &Json) -> Result<Action> {

@@ -46,7 +46,7 @@ pub trait Host: Sync {
     /// Whether the payload bears this host's marks.
     fn recognises(&self, payload: &Json) -> bool;
 
-    fn decode(&self, payload: &Payload) -> Result<Occasion>;
+    fn decode(&self, payload: &Payload) -> Result<HookEvent>;
 
     /// What to print, if anything. This must work on a payload that could not be read or decoded.
     fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value>;
@@ -119,13 +119,13 @@ pub struct Payload {
 }
 
 /// Why the hook was run.
-pub enum Occasion {
+pub enum HookEvent {
     /// A call is about to be made.
-    Call(Call, Seat),
+    Call(Call, PromptMode),
     /// The host is about to ask a person about a call.
     Prompt {
         call: Call,
-        seat: Seat,
+        prompt_mode: PromptMode,
         /// The host asks because the person wants a plan first, which no grant should override.
         planning: bool,
     },
@@ -133,15 +133,15 @@ pub enum Occasion {
     Other,
 }
 
-/// Where the person is, as far as the host lets on.
+/// When the host would show its own prompt, as far as the hook can tell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Seat {
-    /// At a terminal, whose dialog can race a remote answer.
-    Desk,
-    /// At a terminal, which shows no dialog until the hook has ended.
-    Aside,
-    /// Nobody will be asked in a terminal.
-    Away { can_defer: bool },
+pub enum PromptMode {
+    /// While the hook runs, so its dialog can race a remote answer.
+    Concurrent,
+    /// Only once the hook has ended.
+    AfterHook,
+    /// Never, as nobody is at a terminal.
+    Headless { can_defer: bool },
     /// Most likely a payload piped in by hand.
     Unknown,
 }
@@ -210,7 +210,7 @@ impl Payload {
         Self { host: recognised.or(host).unwrap_or(USUAL), event, json }
     }
 
-    pub fn decode(&self) -> Result<Occasion> {
+    pub fn decode(&self) -> Result<HookEvent> {
         self.host.decode(self).context("the payload is not one that holdpoint can read")
     }
 

@@ -14,7 +14,7 @@ pub use known::{CONTINUE, COPILOT, CURSOR, DEVIN, QWEN, VS_CODE};
 
 use super::fields::Fields;
 use super::launcher::Launcher;
-use super::{ContextField, Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons};
+use super::{ContextField, HookEvent, Host, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons};
 use crate::model::{Json, Origin, Setup};
 
 pub struct Borrower {
@@ -47,7 +47,7 @@ impl Host for Borrower {
         (self.recognises)(payload)
     }
 
-    fn decode(&self, payload: &Payload) -> Result<Occasion> {
+    fn decode(&self, payload: &Payload) -> Result<HookEvent> {
         let json = &payload.json;
         let mut origin = common::origin(self.name, json)?;
         origin.session = json.optional("conversation_id")?.unwrap_or(origin.session);
@@ -55,12 +55,12 @@ impl Host for Borrower {
         origin.workspace = json["workspace_roots"][0].as_str().map(PathBuf::from).or(origin.cwd.clone());
         origin.cwd = origin.cwd.or(origin.workspace.clone());
         Ok(match event(payload).as_str() {
-            _ if tools::is_question(json) => Occasion::Other,
-            "pretooluse" => Occasion::Call(tools::call(json, origin)?, Seat::Aside),
+            _ if tools::is_question(json) => HookEvent::Other,
+            "pretooluse" => HookEvent::Call(tools::call(json, origin)?, PromptMode::AfterHook),
             "posttooluse" | "posttoolusefailure" => common::ran(tools::call(json, origin)?),
-            "sessionstart" => Occasion::Lifecycle(origin, Lifecycle::SessionStart),
-            "sessionend" => Occasion::Lifecycle(origin, Lifecycle::SessionEnd),
-            _ => Occasion::Other,
+            "sessionstart" => HookEvent::Lifecycle(origin, Lifecycle::SessionStart),
+            "sessionend" => HookEvent::Lifecycle(origin, Lifecycle::SessionEnd),
+            _ => HookEvent::Other,
         })
     }
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::shell::{Needs, Output, Script, Shell};
-use super::{ContextField, Host, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common};
+use super::{ContextField, HookEvent, Host, Lifecycle, Marks, Payload, PromptMode, Reply, common};
 use crate::model::{Action, Answer, Call, Ending, Json, NextMode, Origin, Question, Setup};
 use crate::process::variable;
 
@@ -32,7 +32,7 @@ impl Host for Claude {
         !payload["prompt_id"].is_null()
     }
 
-    fn decode(&self, payload: &Payload) -> Result<Occasion> {
+    fn decode(&self, payload: &Payload) -> Result<HookEvent> {
         let json = &payload.json;
         let origin = Origin {
             turn: json.optional("prompt_id")?,
@@ -42,11 +42,15 @@ impl Host for Claude {
         let event = payload.event.as_deref().unwrap_or(PRE_TOOL_USE);
         let lifecycle = match event {
             PRE_TOOL_USE | PRE_SKILL_SHELL => {
-                return Ok(Occasion::Call(call(json, origin)?, seat(json, event)));
+                return Ok(HookEvent::Call(call(json, origin)?, prompt_mode(json, event)));
             }
             PERMISSION_REQUEST => {
                 let planning = json["permission_mode"] == "plan";
-                return Ok(Occasion::Prompt { call: call(json, origin)?, seat: seat(json, event), planning });
+                return Ok(HookEvent::Prompt {
+                    call: call(json, origin)?,
+                    prompt_mode: prompt_mode(json, event),
+                    planning,
+                });
             }
             "PostToolUse" | "PostToolUseFailure" => {
                 let call = call(json, origin.clone())?;
@@ -69,9 +73,9 @@ impl Host for Claude {
             ),
             "Stop" if json.list("background_tasks").unwrap_or_default().is_empty() => Lifecycle::TurnEnd,
             "SessionEnd" => Lifecycle::SessionEnd,
-            _ => return Ok(Occasion::Other),
+            _ => return Ok(HookEvent::Other),
         };
-        Ok(Occasion::Lifecycle(origin, lifecycle))
+        Ok(HookEvent::Lifecycle(origin, lifecycle))
     }
 
     fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value> {
@@ -244,16 +248,16 @@ fn path_in(name: &str) -> Option<PathBuf> {
     variable(name).map(PathBuf::from).filter(|path| path.is_absolute())
 }
 
-fn seat(json: &Json, event: &str) -> Seat {
+fn prompt_mode(json: &Json, event: &str) -> PromptMode {
     let main_thread = json["agent_id"].is_null() && event != PRE_SKILL_SHELL;
     match env::var("CLAUDE_CODE_SESSION_ATTENDED").as_deref() {
-        Ok("0") => Seat::Away { can_defer: main_thread },
+        Ok("0") => PromptMode::Headless { can_defer: main_thread },
         Ok("1") if json["permission_mode"] == "dontAsk" && event != PERMISSION_REQUEST => {
-            Seat::Away { can_defer: false }
+            PromptMode::Headless { can_defer: false }
         }
-        Ok("1") if main_thread => Seat::Desk,
-        Ok("1") => Seat::Aside,
-        _ => Seat::Unknown,
+        Ok("1") if main_thread => PromptMode::Concurrent,
+        Ok("1") => PromptMode::AfterHook,
+        _ => PromptMode::Unknown,
     }
 }
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{
-    ContextField, Host, Installed, Lifecycle, Marks, Occasion, Payload, Reply, Seat, common, reasons,
+    ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons,
 };
 use crate::model::{Action, Call, Change, Choice, Edit, Json, Origin, Question, Setup};
 use crate::process::variable;
@@ -40,16 +40,16 @@ impl Host for Gemini {
             || (payload.is_null() && env::var_os("GEMINI_SESSION_ID").is_some())
     }
 
-    fn decode(&self, payload: &Payload) -> Result<Occasion> {
+    fn decode(&self, payload: &Payload) -> Result<HookEvent> {
         let json = &payload.json;
         let origin = common::origin(self.name(), json)?;
         Ok(match event(payload) {
-            BEFORE_TOOL => Occasion::Call(call(json, origin)?, Seat::Aside),
+            BEFORE_TOOL => HookEvent::Call(call(json, origin)?, PromptMode::AfterHook),
             AFTER_TOOL => common::ran(call(json, origin)?),
-            BEFORE_AGENT => Occasion::Lifecycle(origin, Lifecycle::TurnStart(json.optional("prompt")?)),
-            "SessionStart" => Occasion::Lifecycle(origin, Lifecycle::SessionStart),
-            "SessionEnd" => Occasion::Lifecycle(origin, Lifecycle::SessionEnd),
-            _ => Occasion::Other,
+            BEFORE_AGENT => HookEvent::Lifecycle(origin, Lifecycle::TurnStart(json.optional("prompt")?)),
+            "SessionStart" => HookEvent::Lifecycle(origin, Lifecycle::SessionStart),
+            "SessionEnd" => HookEvent::Lifecycle(origin, Lifecycle::SessionEnd),
+            _ => HookEvent::Other,
         })
     }
 

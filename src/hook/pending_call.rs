@@ -21,7 +21,7 @@ use crate::state::{self, env_files};
 /// Far more than judging takes. Past it, something is stuck.
 const JUDGING: Duration = Duration::from_secs(15);
 
-pub(super) struct Case<'a> {
+pub(super) struct PendingCall<'a> {
     pub run: &'a Run,
     pub judge: Judge<'a>,
     pub call: Call,
@@ -40,7 +40,7 @@ pub(super) struct Case<'a> {
     secrets: OnceCell<Secrets>,
 }
 
-impl<'a> Case<'a> {
+impl<'a> PendingCall<'a> {
     pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
         last_resort::give_up_at(run.deadline.min(Instant::now() + JUDGING));
         let judge = Judge::new(&run.paths, &run.config, &mut call.origin);
