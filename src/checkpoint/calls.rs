@@ -12,7 +12,7 @@ use super::git_layout::{GitPath, Role};
 use super::node::{Change, Claim, coalesce};
 use super::notice::Notice;
 use super::recorder::Recorder;
-use super::store::{Entry, Store};
+use super::store::{Store, StoredEntry};
 use super::{database, git, loss};
 use crate::model::record::{Area, Extent, Progress, Record};
 use crate::model::units;
@@ -222,7 +222,7 @@ impl<'a> Calls<'a> {
                     .flat_map(|path| database::files(&database::main_file(path)))
                     .try_for_each(|file| store.pin(call, &file))?;
                 let text = notice.as_ref().filter(|notice| notice.is_first).map(|notice| notice.text.clone());
-                store.update_entry(&Entry {
+                store.update_entry(&StoredEntry {
                     record,
                     is_precious,
                     notice: text.or(entry.notice.clone()),

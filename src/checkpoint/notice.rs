@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::database;
 use super::loss::Losses;
 use super::node::Change;
-use super::store::{Entry, Store};
+use super::store::{Store, StoredEntry};
 use crate::model::record::{Progress, Record};
 use crate::model::text;
 
@@ -29,7 +29,7 @@ impl Notice {
     /// `None` if each loss was agreed to, or has been reported before.
     pub(super) fn of(
         store: &Store,
-        entry: &Entry,
+        entry: &StoredEntry,
         changes: &[Change],
         losses: &Losses,
     ) -> Result<Option<Self>> {

@@ -11,7 +11,7 @@ use super::coverage::Gaps;
 use super::diff::{self, FileDiff};
 use super::git_layout::{GitPath, Role};
 use super::node::{Change, Claim, Gap, coalesce, is_same};
-use super::store::{Entry, Filter, Store};
+use super::store::{Filter, Store, StoredEntry};
 use super::undo::{self, Options, Outcome};
 use super::{areas, database, git, snapshots};
 use crate::model::record::Record;
@@ -121,7 +121,7 @@ impl Timeline {
     }
 
     pub fn dismiss(&self, id: &str) -> Result<()> {
-        self.store.write(|| self.store.update_entry(&Entry { notice: None, ..self.find_entry(id)? }))
+        self.store.write(|| self.store.update_entry(&StoredEntry { notice: None, ..self.find_entry(id)? }))
     }
 
     /// Notes that `undo`, though it was of some paths only, took back the last of an entry.
@@ -130,7 +130,7 @@ impl Timeline {
             let (entry, mut undo) = (self.find_entry(id)?, self.find_entry(undo)?);
             undo.record.undoes.push(entry.record.id.clone());
             self.store.update_entry(&undo)?;
-            self.store.update_entry(&Entry { undone_by: Some(undo.record.id), notice: None, ..entry })
+            self.store.update_entry(&StoredEntry { undone_by: Some(undo.record.id), notice: None, ..entry })
         })
     }
 
@@ -212,7 +212,7 @@ impl Timeline {
         roots.map(|root| Ok((root.clone(), Gaps::of_project(&self.store, &root)?))).collect()
     }
 
-    fn find_entry(&self, id: &str) -> Result<Entry> {
+    fn find_entry(&self, id: &str) -> Result<StoredEntry> {
         let found = text::by_prefix(self.store.ids_starting(id)?, String::as_str, id, "timeline entry");
         let id = found.or_else(|why| {
             bail!("{why}. A call that changed nothing has none; `holdpoint timeline` lists them")
@@ -220,7 +220,7 @@ impl Timeline {
         self.store.entry(&id)?.context("it has just expired")
     }
 
-    fn select(&self, target: &Target) -> Result<Vec<Entry>> {
+    fn select(&self, target: &Target) -> Result<Vec<StoredEntry>> {
         let calls = |filter: Filter, is_wanted: &dyn Fn(&Record) -> bool| {
             let mut entries = Vec::new();
             self.store.visit_entries(&filter, |entry| {
@@ -260,7 +260,7 @@ impl Timeline {
         }
     }
 
-    fn last_call(&self, project: &Option<PathBuf>) -> Result<Entry> {
+    fn last_call(&self, project: &Option<PathBuf>) -> Result<StoredEntry> {
         let mut last = None;
         self.store.visit_entries(&Filter { project: project.clone(), ..Filter::default() }, |entry| {
             let is_own = |change: &Change| change.claim != Claim::Unlikely;
@@ -278,7 +278,7 @@ impl Timeline {
         })
     }
 
-    fn view(&self, entry: Entry) -> Result<TimelineEntry> {
+    fn view(&self, entry: StoredEntry) -> Result<TimelineEntry> {
         let (record, changes) = (&entry.record, self.shown_changes(&entry.record)?);
         let lost = changes.iter().filter(|change| change.lost);
         let mut lost: Vec<String> =

@@ -48,7 +48,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     let json = match &args.command {
         Some(command) => {
             let here = env::current_dir().context("the current folder no longer exists")?;
-            Json::from(&host::usual().sample(command, &here))
+            Json::from(&host::default().sample(command, &here))
         }
         None => input::read()?,
     };

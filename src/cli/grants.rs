@@ -103,7 +103,7 @@ fn add(paths: &Paths, args: Add) -> Result<()> {
             Subject::Program { program: words.join(" ") }
         }
     };
-    let place = project::place(project::here(paths)?);
+    let place = project::grant_context(project::here(paths)?);
     for grant in grants::add(paths, &[subject], args.scope, &place, args.lasts, None)? {
         say!("Granted {} {}: {}", grant.id, print::line(grant.reach()), print::line(grant.subject));
     }

@@ -8,7 +8,7 @@ use console::style;
 
 use crate::client::launch;
 use crate::host;
-use crate::install::{self, Edit, Entry, Settings};
+use crate::install::{self, Edit, HookEntry, Settings};
 use crate::model::Setup;
 use crate::state::{Paths, agents, project, purge};
 
@@ -93,7 +93,7 @@ pub fn uninstall(paths: &Paths, Uninstall { args, purge }: &Uninstall) -> Result
 fn setups(paths: &Paths, args: &Args) -> Result<Vec<Setup>> {
     let home = paths.home.as_ref().context("there is no home; set HOME")?;
     let Some(name) = &args.host else {
-        let is_wanted = |setup: &Setup| setup.host == host::usual().name() || install::is_present(setup);
+        let is_wanted = |setup: &Setup| setup.host == host::default().name() || install::is_present(setup);
         return Ok(host::setups(home).into_iter().filter(is_wanted).collect());
     };
     Ok(host::named(name)?.setup(home).into_iter().collect())
@@ -108,7 +108,7 @@ fn for_each(setups: &[Setup], work: impl Fn(&Setup) -> Result<()>) -> Result<()>
 }
 
 /// Makes `entries` our only ones, and returns whether that is a change.
-fn apply(paths: &Paths, args: &Args, setup: &Setup, entries: &[Entry]) -> Result<bool> {
+fn apply(paths: &Paths, args: &Args, setup: &Setup, entries: &[HookEntry]) -> Result<bool> {
     let project = args.project.then(|| project::here(paths)).transpose()?.map(|project| project.root);
     let settings = Settings::read(setup, &install::target(setup, project.as_deref()))?;
     let (text, edits) = settings.with_entries(entries)?;

@@ -16,7 +16,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::host;
 use crate::jail::{self, Access, Jail, Layout, Mechanism};
 use crate::state::config::{Config, PROJECT_FILE};
-use crate::state::jail::{Folder, Widening};
+use crate::state::jail::{SessionFolder, Widening};
 use crate::state::{Paths, project};
 use crate::toolfile::PROJECT_FOLDER;
 
@@ -42,7 +42,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     let mut command = Command::new(program);
     command.args(rest);
     let mut command = match &args.session {
-        Some(folder) => for_session(&Folder(folder.clone()), command)?,
+        Some(folder) => for_session(&SessionFolder(folder.clone()), command)?,
         None => by_hand(paths, args, command)?,
     };
     Err(command.exec()).with_context(|| format!("cannot run `{}`", program.display()))
@@ -75,7 +75,7 @@ fn by_hand(paths: &Paths, args: &Args, command: Command) -> Result<Command> {
 }
 
 /// `command` is `SHELL -c SCRIPT NAME`, from the line that the hook gave to the host.
-fn for_session(folder: &Folder, command: Command) -> Result<Command> {
+fn for_session(folder: &SessionFolder, command: Command) -> Result<Command> {
     let session =
         folder.session().context("holdpoint has no record of this session's jail; start a new session")?;
     folder.mark_entered()?;

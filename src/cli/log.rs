@@ -10,7 +10,7 @@ use jiff::{Timestamp, civil};
 
 use super::print;
 use crate::model::{Kind, text, units};
-use crate::state::audit::{self, Entry, Outcome};
+use crate::state::audit::{self, LogEntry, Outcome};
 use crate::state::history::{self, Filter, ProjectNames, Summary};
 use crate::state::{self, Paths};
 
@@ -91,7 +91,7 @@ pub fn run(
     Ok(())
 }
 
-fn print_entry(entry: &Entry, names: &ProjectNames) {
+fn print_entry(entry: &LogEntry, names: &ProjectNames) {
     let outcome = style(entry.outcome).bold();
     let outcome = match entry.outcome {
         Outcome::Allowed | Outcome::Approved | Outcome::Answered => outcome.green(),

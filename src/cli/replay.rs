@@ -73,7 +73,7 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
         ensure!(root.exists(), "there is no {}", root.display());
     }
     if roots.is_empty() {
-        let setup = paths.home.as_ref().and_then(|home| host::usual().setup(home));
+        let setup = paths.home.as_ref().and_then(|home| host::default().setup(home));
         roots.push(setup.context("there is no home; name the transcripts")?.folder.join("projects"));
     }
     let transcripts: Vec<PathBuf> = roots.iter().flat_map(|root| transcripts_in(root)).collect();
@@ -96,7 +96,7 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
                 report.skip("the line is not valid JSON, as when a session is cut off", place());
                 continue;
             };
-            for payload in host::usual().replay(&line) {
+            for payload in host::default().replay(&line) {
                 if let Err(error) = report.add(paths, &config, &mut session, payload) {
                     report.skip(&format!("{error:#}"), place());
                 }
@@ -158,8 +158,10 @@ impl Report {
         let start = session.start.get_or_insert_with(|| cwd.clone());
         call.origin.workspace = Some(start.clone());
         let project = former_project(if cwd.starts_with(&start) { start } else { &cwd }, paths);
-        let judgement =
-            Judge::new(paths, config, &mut call.origin).hypothetical().or_in(project).judge(&call)?;
+        let judgement = Judge::new(paths, config, &mut call.origin)
+            .hypothetical()
+            .with_fallback_project(project)
+            .judge(&call)?;
         self.calls += 1;
         self.held += usize::from(judgement.verdict == Verdict::Hold);
         self.denied += usize::from(judgement.verdict == Verdict::Deny);

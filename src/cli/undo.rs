@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{print, timeline};
 use crate::checkpoint::{self, Outcome, Restorable, Target, Timeline, UndoOptions};
 use crate::client::Client;
-use crate::model::{Doomed, EntryKind, text, units};
+use crate::model::{AtRisk, EntryKind, text, units};
 use crate::state::{Paths, agents};
 
 const MOST_LISTED: usize = 20;
@@ -162,7 +162,7 @@ fn list(restorable: &[Restorable], json: bool) -> Result<()> {
             style(print::line(&entry.id)).bold().to_string(),
             print::ago(entry.at),
             print::line(&entry.project),
-            Doomed { paths: Vec::new(), tips: tips.clone() }.tally(files.len()),
+            AtRisk { paths: Vec::new(), tips: tips.clone() }.tally(files.len()),
             units::show_size(*bytes),
             print::line(format!("{replaced}{}", entry.title())),
         ]

@@ -68,14 +68,14 @@ pub(super) fn retake(pending: &mut PendingCall) {
 
 fn take(pending: &PendingCall) -> Result<Checkpoint> {
     let (store, mut record) = (open_store(pending.run)?, expectation::record(pending));
-    let doomed = pending.judgement.doomed().paths;
+    let at_risk = pending.judgement.at_risk().paths;
     with_calls(pending.run, &store, &record.session.clone(), |calls| {
         calls.prepare(&record)?;
         // The call may destroy a file that matters in a folder that checkpoints leave out.
         let in_tree =
             |path: &&_| record.areas.iter().any(|area| area.extent == Extent::Tree && area.covers(path));
         let unseen =
-            doomed.iter().filter(|path| in_tree(&path.as_path()) && matches!(store.node(path), Ok(None)));
+            at_risk.iter().filter(|path| in_tree(&path.as_path()) && matches!(store.node(path), Ok(None)));
         let unseen: Vec<Area> = unseen.map(|path| Area::new(path, Extent::Whole)).collect();
         if !unseen.is_empty() {
             record.areas.extend(unseen);
@@ -83,7 +83,7 @@ fn take(pending: &PendingCall) -> Result<Checkpoint> {
         }
         Ok(())
     })?;
-    let coverage = Coverage::of(&store, &record.project, &doomed)?;
+    let coverage = Coverage::of(&store, &record.project, &at_risk)?;
     Ok(Checkpoint::Taken { store: store.into(), record: record.into(), coverage })
 }
 
@@ -116,11 +116,11 @@ pub(super) fn start(pending: &mut PendingCall, progress: Progress) {
 }
 
 /// The checkpoint after a call.
-pub(super) fn after(run: &Run, record: &Record, ending: &Ending, goes_on: bool) {
+pub(super) fn after(run: &Run, record: &Record, ending: &Ending, still_running: bool) {
     attempt(run, &record.session, |calls| match ending {
         Ending::Refused => calls.cancel(record),
         Ending::Unknown => calls.cut_short(record),
-        Ending::Ran { .. } => calls.end(record, goes_on),
+        Ending::Ran { .. } => calls.end(record, still_running),
     });
 }
 
@@ -151,7 +151,7 @@ pub(super) fn between_turns(run: &Run, origin: &Origin, boundary: Boundary) {
 pub(super) fn undo(pending: &PendingCall) -> Option<Undo> {
     let mut effects = pending.judgement.parts.iter().flat_map(|part| &part.effects);
     let beyond = effects.find(|effect| !effect.is_reversible());
-    let doomed = pending.judgement.doomed();
+    let at_risk = pending.judgement.at_risk();
     let no = |detail: String| Some(Undo { possible: false, detail });
     let only_local =
         || beyond.and_then(|_| no("a checkpoint can only bring back files on this machine".into()));
@@ -172,14 +172,14 @@ pub(super) fn undo(pending: &PendingCall) -> Option<Undo> {
     };
     let size =
         if coverage.bytes > 0 { format!(" ({})", units::show_size(coverage.bytes)) } else { String::new() };
-    let kept = format!("a checkpoint keeps {}{size}", doomed.tally(coverage.files));
+    let kept = format!("a checkpoint keeps {}{size}", at_risk.tally(coverage.files));
     match beyond {
         _ if !coverage.gaps.is_empty() => no(format!("no checkpoint has {}", coverage.gaps)),
-        None if !doomed.is_empty() => Some(Undo { possible: true, detail: kept }),
+        None if !at_risk.is_empty() => Some(Undo { possible: true, detail: kept }),
         None => no(format!("no checkpoint has {}", project_gaps()?)),
         Some(effect) => {
             let gaps = project_gaps().map(|gaps| format!(", and does not have {gaps}")).unwrap_or_default();
-            match doomed.is_empty() {
+            match at_risk.is_empty() {
                 true => only_local().map(|undo| Undo { detail: undo.detail + &gaps, ..undo }),
                 false => no(format!("{kept}, but cannot reverse: {}{gaps}", effect.title)),
             }

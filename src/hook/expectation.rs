@@ -156,5 +156,5 @@ fn only(judgement: &Judgement) -> Option<Only> {
     let writers =
         judgement.parts.iter().filter(|part| !part.read_only && part.program.as_deref() != Some("sleep"));
     let kinds: Vec<Only> = writers.map(kind).collect::<Option<_>>()?;
-    kinds.into_iter().max().filter(|_| !judgement.doomed().is_empty())
+    kinds.into_iter().max().filter(|_| !judgement.at_risk().is_empty())
 }

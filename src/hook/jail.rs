@@ -19,7 +19,7 @@ use crate::model::{Action, Call, Effect, EffectId, Opening, Origin, Part, ShellL
 use crate::policy::{Basis, Finding, Judgement};
 use crate::process::on_path;
 use crate::state::config::Config;
-use crate::state::jail::{self, Folder, Session, Widening};
+use crate::state::jail::{self, JailedSession, SessionFolder, Widening};
 use crate::state::{Paths, env_files, files, project};
 
 /// The `$0` of a shell that has been through the entrance. Unlike a variable, it cannot be inherited.
@@ -35,7 +35,7 @@ pub(super) fn review(paths: &Paths, config: &Config, call: &Call, judgement: &mu
         let why = "`jail = true`, but the jail covers only the Bash tool. Run the command with that instead";
         return hold_unjailed(judgement, why);
     }
-    let folder = Folder::of(paths, &call.origin.session);
+    let folder = SessionFolder::of(paths, &call.origin.session);
     if !folder.session().is_some_and(|session| has_entrance(&folder, &session.entrance)) {
         let why = "`jail = true`, but this session's shell does not go through the jail. Start a new session; if \
                    that does not help, run `holdpoint doctor`";
@@ -57,7 +57,7 @@ pub(super) fn issue_ticket(pending: &PendingCall) -> Result<()> {
     {
         return Ok(());
     }
-    let folder = Folder::of(&pending.run.paths, &pending.call.origin.session);
+    let folder = SessionFolder::of(&pending.run.paths, &pending.call.origin.session);
     if folder.session().is_none() {
         return Ok(());
     }
@@ -81,7 +81,7 @@ pub(super) fn on_event(
     event: &Lifecycle,
 ) -> Result<Option<String>> {
     let Some(shell) = run.host.shell().filter(|_| run.config.jails()) else { return Ok(None) };
-    let folder = Folder::of(&run.paths, &origin.session);
+    let folder = SessionFolder::of(&run.paths, &origin.session);
     match event {
         Lifecycle::SessionStart => return begin(run, shell, &folder, origin),
         Lifecycle::CallsEnded(calls) => {
@@ -130,7 +130,7 @@ fn hold_unjailed(judgement: &mut Judgement, why: &str) {
     judgement.verdict = judgement.verdict.max(Verdict::Hold);
 }
 
-fn begin(run: &Run, shell: &dyn Shell, folder: &Folder, origin: &Origin) -> Result<Option<String>> {
+fn begin(run: &Run, shell: &dyn Shell, folder: &SessionFolder, origin: &Origin) -> Result<Option<String>> {
     jail::sweep(&run.paths);
     // Not the current folder: a session starts again after compaction, wherever its shell has gone.
     let start = origin.workspace.as_deref().or(origin.cwd.as_deref());
@@ -140,7 +140,7 @@ fn begin(run: &Run, shell: &dyn Shell, folder: &Folder, origin: &Origin) -> Resu
         writeln!(files::append(&entrance)?, "\n{}", entrance_line(folder)?)?;
     }
     let (host, id) = (origin.host.to_owned(), origin.session.clone());
-    folder.begin(&Session { host, id, project: project.root, entrance, paths: run.paths.clone() })?;
+    folder.begin(&JailedSession { host, id, project: project.root, entrance, paths: run.paths.clone() })?;
     Ok(Some(format!(
         "holdpoint runs your shell commands in a jail. The project and temp are writable, toolchains are \
          read-only, and other files are refused or seem not to exist. {}",
@@ -149,21 +149,21 @@ fn begin(run: &Run, shell: &dyn Shell, folder: &Folder, origin: &Origin) -> Resu
 }
 
 /// Makes the shell start over in the jail, with the script that it was given.
-fn entrance_line(folder: &Folder) -> Result<String> {
+fn entrance_line(folder: &SessionFolder) -> Result<String> {
     let (holdpoint, folder) = (quoted(&Paths::binary()?)?, quoted(&folder.0)?);
     let again = r#""${BASH:-$ZSH_ARGZERO}" -c "${BASH_EXECUTION_STRING:-$ZSH_EXECUTION_STRING}""#;
     Ok(format!(
-        r#"pending $0 in {ENTERED}) ;; *) \exec {holdpoint} jail --session {folder} -- {again} {ENTERED}; \exit 1;; esac"#
+        r#"case $0 in {ENTERED}) ;; *) \exec {holdpoint} jail --session {folder} -- {again} {ENTERED}; \exit 1;; esac"#
     ))
 }
 
-fn has_entrance(folder: &Folder, file: &Path) -> bool {
+fn has_entrance(folder: &SessionFolder, file: &Path) -> bool {
     let text = fs::read_to_string(file).unwrap_or_default();
     entrance_line(folder).is_ok_and(|line| text.contains(&line))
 }
 
 /// Whether the call ran into the jail.
-fn after_call(run: &Run, folder: &Folder, call: &Call, output: &Output) -> Result<bool> {
+fn after_call(run: &Run, folder: &SessionFolder, call: &Call, output: &Output) -> Result<bool> {
     let Some(session) = folder.session() else { return Ok(false) };
     if !folder.was_entered() {
         // The host ignores the entrance. Without a record, the session's further calls are held.
@@ -195,7 +195,7 @@ fn how_to_ask(shell: &dyn Shell) -> Result<String> {
         "Do not work around the jail. If you need more, ask the user by declaring the folders: \
          `{holdpoint} jail --read DIR --write DIR -- COMMAND`, with only the flags that you need and paths that \
          exist. If no folder would do, ask for one run outside: {}.",
-        shell.way_out()
+        shell.how_to_run_outside()
     ))
 }
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use crate::checkpoint::Author;
 use crate::model::{
-    Action, Call, Grant, Kind, Mode, Origin, Part, Place, Project, Rule, ShellLanguage, Verdict,
+    Action, Call, Grant, GrantContext, Kind, Mode, Origin, Part, Project, Rule, ShellLanguage, Verdict,
 };
 use crate::policy::{Judgement, Policy, ProjectPolicy};
 use crate::state::config::{Config, WhenUndoable};
@@ -23,7 +23,7 @@ pub struct Judge<'a> {
     /// The call belongs to no running session, whose jail could be looked at.
     hypothetical: bool,
     pub project: Option<Project>,
-    pub place: Place,
+    pub place: GrantContext,
 }
 
 impl<'a> Judge<'a> {
@@ -35,10 +35,10 @@ impl<'a> Judge<'a> {
         let cwd = origin.cwd.as_deref();
         let project =
             cwd.and_then(|cwd| state::project::find(cwd, origin.workspace.as_deref(), home.as_deref()));
-        let place = Place {
+        let place = GrantContext {
             session: Some(origin.session.clone()).filter(|session| !session.is_empty()),
             turn: origin.turn.clone(),
-            ..project.clone().filter(|_| has_cwd).map(state::project::place).unwrap_or_default()
+            ..project.clone().filter(|_| has_cwd).map(state::project::grant_context).unwrap_or_default()
         };
         let context = effects::Context {
             host_folders: home.iter().flat_map(|home| host::setups(home)).map(|setup| setup.folder).collect(),
@@ -61,7 +61,7 @@ impl<'a> Judge<'a> {
     }
 
     /// For a past call whose folder is gone, and with it any sign of where its project began.
-    pub fn or_in(mut self, project: Project) -> Self {
+    pub fn with_fallback_project(mut self, project: Project) -> Self {
         self.context.project.get_or_insert_with(|| project.root.clone());
         self.project.get_or_insert(project);
         self

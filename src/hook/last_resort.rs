@@ -15,7 +15,7 @@ struct Prepared {
 }
 
 static PREPARED: AtomicPtr<Prepared> = AtomicPtr::new(ptr::null_mut());
-static SPOKEN: AtomicBool = AtomicBool::new(false);
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 
 pub fn install() {
     // Rust's own handler turns a stack overflow into SIGABRT, on a spare stack.
@@ -30,10 +30,10 @@ pub fn prepare(render: impl Fn(&str) -> Vec<u8>, deadline: Instant) {
     let crashed = render("internal error (out of stack or memory); please report it");
     let late = render("it ran out of time");
     PREPARED.store(Box::leak(Box::new(Prepared { crashed, late })), Ordering::SeqCst);
-    give_up_at(deadline);
+    set_deadline(deadline);
 }
 
-pub fn give_up_at(deadline: Instant) {
+pub fn set_deadline(deadline: Instant) {
     // A timer of zero would be no timer.
     let left = deadline.saturating_duration_since(Instant::now()).max(Duration::from_millis(1));
     let never = libc::timeval { tv_sec: 0, tv_usec: 0 };
@@ -48,8 +48,8 @@ pub fn give_up_at(deadline: Instant) {
     };
 }
 
-pub fn speak(output: &[u8]) {
-    if !SPOKEN.swap(true, Ordering::SeqCst) {
+pub fn print_once(output: &[u8]) {
+    if !HAS_PRINTED.swap(true, Ordering::SeqCst) {
         // If the host has gone, there is nobody left to tell.
         let _ = io::stdout().write_all(output);
     }
@@ -58,7 +58,7 @@ pub fn speak(output: &[u8]) {
 extern "C" fn on_signal(signal: libc::c_int) {
     // SAFETY: the pointer is null or from `Box::leak`, so it is never freed or written through.
     let Some(prepared) = (unsafe { PREPARED.load(Ordering::SeqCst).as_ref() }) else { return };
-    if !SPOKEN.swap(true, Ordering::SeqCst) {
+    if !HAS_PRINTED.swap(true, Ordering::SeqCst) {
         let output = if signal == libc::SIGALRM { &prepared.late } else { &prepared.crashed };
         // SAFETY: the buffer is valid for its length, and both calls are async-signal-safe.
         unsafe {

@@ -11,8 +11,13 @@ use crate::model::{Call, Ending, Origin, Scope, Trigger};
 use crate::state::notes::{self, Note, Notes, Stage};
 use crate::state::{audit, grants, ledger, sessions, warnings};
 
-/// Returns what the model should be told. `goes_on` says that the reported call is still running.
-pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle, goes_on: bool) -> Result<Vec<String>> {
+/// Returns what the model should be told. `still_running` says that the reported call is still running.
+pub(super) fn on_event(
+    run: &Run,
+    origin: &Origin,
+    event: Lifecycle,
+    still_running: bool,
+) -> Result<Vec<String>> {
     let (paths, session) = (&run.paths, &origin.session);
     let notes = Notes::of(paths, session);
     // A deferred call ends its session, and must outlive it.
@@ -50,7 +55,7 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: Lifecycle, goes_on: bo
                         &notes,
                         &note,
                         &ending,
-                        goes_on || call.command().is_some_and(has_background_job),
+                        still_running || call.command().is_some_and(has_background_job),
                     );
                     // An edit that came too late is not what ran.
                     messages.extend(note.message.filter(|_| note.pairs.last() == Some(&call.pairing_key())));
@@ -105,9 +110,9 @@ fn has_background_job(command: &str) -> bool {
 }
 
 /// Each step is worth taking whether or not the others work.
-fn close(run: &Run, notes: &Notes, note: &Note, ending: &Ending, goes_on: bool) {
+fn close(run: &Run, notes: &Notes, note: &Note, ending: &Ending, still_running: bool) {
     if let Some(record) = &note.record {
-        checkpoints::after(run, record, ending, goes_on);
+        checkpoints::after(run, record, ending, still_running);
     }
     let is_with_daemon =
         note.parked && Client::start(&run.paths).is_ok_and(|client| client.close(&note.id, ending).is_ok());
@@ -115,7 +120,7 @@ fn close(run: &Run, notes: &Notes, note: &Note, ending: &Ending, goes_on: bool) 
     if let Some(mut request) = note.request.clone().filter(|_| !is_with_daemon) {
         request.apply(Trigger::End(ending.clone()), Timestamp::now());
         if request.state.decided().is_some() {
-            let _ = audit::append(&run.paths, &audit::Entry::of(&request));
+            let _ = audit::append(&run.paths, &audit::LogEntry::of(&request));
         }
     }
     notes.take(&note.id);

@@ -93,13 +93,13 @@ pub fn run(options: &Options, usage: Result<()>) {
     };
     let reply = panic::catch_unwind(AssertUnwindSafe(respond))
         .unwrap_or_else(|_| failed("internal error (a panic); please report it"));
-    last_resort::speak(&render(&payload, &reply, &remarks));
+    last_resort::print_once(&render(&payload, &reply, &remarks));
 }
 
 /// `--deadline` speaks of the timeout in one host's entry. Another host that runs it may keep its own.
 fn time_allowed(options: &Options, host: &dyn Host) -> Duration {
-    let is_borrowed = options.host.unwrap_or(host::usual()).name() != host.name();
-    options.deadline.filter(|deadline| !is_borrowed || *deadline < host.timeout()).unwrap_or(host.timeout())
+    let is_other_host = options.host.unwrap_or(host::default()).name() != host.name();
+    options.deadline.filter(|deadline| !is_other_host || *deadline < host.timeout()).unwrap_or(host.timeout())
 }
 
 /// Where no prompt would follow, a call is denied, and the model is told why.
@@ -107,7 +107,9 @@ fn enforceable(payload: &Payload, reply: Reply) -> Reply {
     let is_call =
         || matches!(payload.decode(), Ok(HookEvent::Call(call, _)) if call.kind() == Kind::Approval);
     match reply {
-        Reply::Ask(why) if !payload.host.can_ask() && is_call() => Reply::Deny(host::reasons::unasked(&why)),
+        Reply::Ask(why) if !payload.host.can_ask() && is_call() => {
+            Reply::Deny(host::reasons::cannot_ask(&why))
+        }
         reply => reply,
     }
 }
@@ -157,7 +159,7 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant, remarks: &Re
             let run = run(paths, config.unwrap_or_default());
             // A failure of the jail's must not keep requests from being closed.
             let of_jail = jail::on_event(&run, payload, &origin, &event);
-            let mut messages = lifecycle::on_event(&run, &origin, event, run.host.goes_on(payload))?;
+            let mut messages = lifecycle::on_event(&run, &origin, event, run.host.still_running(payload))?;
             messages.extend(of_jail?);
             Ok(results::reply(&run, payload, &origin, messages))
         }

@@ -14,7 +14,7 @@ use crate::model::{Call, Dialog, NextMode, Origin, Request, Secrets, Verdict};
 use crate::policy::Judgement;
 use crate::process::Process;
 use crate::state::agents::{self, Agent};
-use crate::state::audit::{self, Entry, Outcome};
+use crate::state::audit::{self, LogEntry, Outcome};
 use crate::state::notes::{Note, Notes, Stage};
 use crate::state::{self, env_files};
 
@@ -42,10 +42,10 @@ pub(super) struct PendingCall<'a> {
 
 impl<'a> PendingCall<'a> {
     pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
-        last_resort::give_up_at(run.deadline.min(Instant::now() + JUDGING));
+        last_resort::set_deadline(run.deadline.min(Instant::now() + JUDGING));
         let judge = Judge::new(&run.paths, &run.config, &mut call.origin);
         let judgement = judge.judge(&call)?;
-        last_resort::give_up_at(run.deadline);
+        last_resort::set_deadline(run.deadline);
         Ok(Self {
             run,
             judge,
@@ -99,7 +99,7 @@ impl<'a> PendingCall<'a> {
     pub fn audit_as(&self, request: &Request, outcome: Outcome) -> Result<()> {
         // A question, a plan and a prompt of the host's own are held whatever policy says.
         let verdict = if outcome == Outcome::Held { Verdict::Hold } else { self.judgement.verdict };
-        audit::append(&self.run.paths, &Entry { verdict, outcome, ..Entry::of(request) })
+        audit::append(&self.run.paths, &LogEntry { verdict, outcome, ..LogEntry::of(request) })
     }
 
     /// Whether the reviewer might settle the hold.

@@ -132,7 +132,7 @@ fn start(
     // A yes to something that could be undone is no yes to something that cannot.
     let was_promised =
         request.asked.undo.as_ref().is_some_and(|undo| undo.possible) && pending.unedited.is_none();
-    let is_broken = was_promised && !pending.judgement.doomed().is_empty();
+    let is_broken = was_promised && !pending.judgement.at_risk().is_empty();
     if let Some(undo) = checkpoints::undo(pending).filter(|undo| !undo.possible && is_broken) {
         bail!("it was approved as something that can be undone, but {}", undo.detail);
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::pending_call::PendingCall;
 use super::{checkpoints, request};
-use crate::host::reasons::{self, NO_DETOUR};
+use crate::host::reasons::{self, NO_WORKAROUND};
 use crate::model::{Decider, Dialog, Kind, Request, Status, Undo, text, units};
 
 const MOST_LINES: usize = 6;
@@ -32,12 +32,12 @@ pub(super) fn ask(pending: &PendingCall, why: Option<&str>) -> String {
     let lead =
         why.map_or("holdpoint holds this for the user:".to_owned(), |why| format!("holdpoint: {why}."));
     let asked = format!("{lead}\n{}", stakes(pending));
-    let has_stakes = !pending.judgement.doomed().is_empty();
+    let has_stakes = !pending.judgement.at_risk().is_empty();
     match has_stakes.then(|| checkpoints::undo(pending)).flatten() {
         // The reply becomes a deny, and a call that does not run has nothing to undo.
         _ if !pending.run.host.can_ask() => asked,
         _ if pending.dialog == Dialog::Absent && pending.call.kind() == Kind::Approval => {
-            reasons::unasked(&asked)
+            reasons::cannot_ask(&asked)
         }
         Some(Undo { possible: true, detail }) => {
             format!("{asked}\n`holdpoint undo {}` would take it back: {detail}.", pending.id)
@@ -93,11 +93,11 @@ pub(super) fn denied(kind: Kind, by: &Decider, reason: Option<&str>) -> String {
     if *by == Decider::Reviewer {
         let reason = reason.unwrap_or_default();
         return format!(
-            "The model that reviews calls for the user denied this one: {reason}\n{NO_DETOUR} If it is needed, tell the user."
+            "The model that reviews calls for the user denied this one: {reason}\n{NO_WORKAROUND} If it is needed, tell the user."
         );
     }
     let (what, next) = match kind {
-        Kind::Approval => ("denied this call", NO_DETOUR),
+        Kind::Approval => ("denied this call", NO_WORKAROUND),
         Kind::Question => ("declined to answer", "Do not ask the same again."),
         Kind::Plan => ("rejected this plan", "Revise the plan before you act on it."),
     };
@@ -107,7 +107,7 @@ pub(super) fn denied(kind: Kind, by: &Decider, reason: Option<&str>) -> String {
 
 pub(super) fn denied_by_policy(pending: &PendingCall) -> String {
     format!(
-        "holdpoint's policy denies this call:\n{}\n{NO_DETOUR} If it is needed, tell the user.",
+        "holdpoint's policy denies this call:\n{}\n{NO_WORKAROUND} If it is needed, tell the user.",
         stakes(pending)
     )
 }
@@ -116,7 +116,7 @@ pub(super) fn denied_by_timeout(pending: &PendingCall, waited: Duration) -> Stri
     let (waited, stakes) = (units::show_time(waited), stakes(pending));
     format!(
         "holdpoint: timed out, as nobody decided within {waited}, so this call did not run:\n{stakes}\n\
-         {NO_DETOUR} Go on with other work, and tell the user."
+         {NO_WORKAROUND} Go on with other work, and tell the user."
     )
 }
 

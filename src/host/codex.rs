@@ -187,7 +187,7 @@ fn before_call(json: &Json, reply: &Reply) -> Option<Value> {
         Reply::Ask(_) if matches!(json["tool_name"].as_str(), Some(QUESTION | ASYNC_QUESTION)) => {
             return None;
         }
-        Reply::Ask(why) => deny(&reasons::unasked(why)),
+        Reply::Ask(why) => deny(&reasons::cannot_ask(why)),
         Reply::Silent | Reply::Defer | Reply::Tell(_) | Reply::Replace { .. } => return None,
     })
 }

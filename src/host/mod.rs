@@ -1,9 +1,9 @@
 //! One file for each host: its payloads in, its replies out. Nothing else knows a host's field names.
 
-mod borrowers;
 mod claude;
 mod codex;
 mod common;
+mod compatible;
 mod fields;
 mod gemini;
 mod launcher;
@@ -26,19 +26,19 @@ use crate::model::{Action, Answer, Call, Ending, Json, NextMode, Origin, Setup};
 
 /// In the order in which they are asked whether a payload is theirs.
 const HOSTS: &[&dyn Host] = &[
-    &borrowers::CURSOR,
+    &compatible::CURSOR,
     &gemini::Gemini,
     &codex::Codex,
-    &borrowers::QWEN,
-    &borrowers::COPILOT,
-    &borrowers::DEVIN,
-    &borrowers::CONTINUE,
-    &borrowers::VS_CODE,
+    &compatible::QWEN,
+    &compatible::COPILOT,
+    &compatible::DEVIN,
+    &compatible::CONTINUE,
+    &compatible::VS_CODE,
     &claude::Claude,
 ];
 
 /// The host assumed when neither the payload nor `--host` names one.
-const USUAL: &dyn Host = &claude::Claude;
+const DEFAULT: &dyn Host = &claude::Claude;
 
 pub trait Host: Sync {
     fn name(&self) -> &'static str;
@@ -55,7 +55,7 @@ pub trait Host: Sync {
     fn context_field(&self, payload: &Payload) -> ContextField;
 
     /// Whether the call that this event reports has only been started, and goes on in the background.
-    fn goes_on(&self, _payload: &Payload) -> bool {
+    fn still_running(&self, _payload: &Payload) -> bool {
         false
     }
 
@@ -207,7 +207,7 @@ impl Payload {
     pub fn new(json: Json, host: Option<&'static dyn Host>, event: Option<&str>) -> Self {
         let recognised = HOSTS.iter().copied().find(|host| host.recognises(&json));
         let event = json["hook_event_name"].as_str().or(event).map(str::to_owned);
-        Self { host: recognised.or(host).unwrap_or(USUAL), event, json }
+        Self { host: recognised.or(host).unwrap_or(DEFAULT), event, json }
     }
 
     pub fn decode(&self) -> Result<HookEvent> {
@@ -230,8 +230,8 @@ pub fn named(name: &str) -> Result<&'static dyn Host> {
     })
 }
 
-pub fn usual() -> &'static dyn Host {
-    USUAL
+pub fn default() -> &'static dyn Host {
+    DEFAULT
 }
 
 /// Each host that holdpoint installs into.

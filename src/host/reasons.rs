@@ -2,11 +2,11 @@
 
 use crate::model::Answer;
 
-pub const NO_DETOUR: &str = "Do not try to get the same result another way.";
+pub const NO_WORKAROUND: &str = "Do not try to get the same result another way.";
 
 /// For a host that cannot be made to ask.
-pub fn unasked(why: &str) -> String {
-    format!("{why}\nThere is no prompt to ask in, so this call did not run. {NO_DETOUR} Tell the user.")
+pub fn cannot_ask(why: &str) -> String {
+    format!("{why}\nThere is no prompt to ask in, so this call did not run. {NO_WORKAROUND} Tell the user.")
 }
 
 /// For a host that takes no answers from a hook, and shows this to the model as an error.

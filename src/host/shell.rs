@@ -18,7 +18,7 @@ pub trait Shell: Sync {
     fn output(&self, payload: &Payload) -> Option<Output>;
 
     /// How the model asks for one run outside the jail, as the end of a sentence.
-    fn way_out(&self) -> &'static str;
+    fn how_to_run_outside(&self) -> &'static str;
 }
 
 #[derive(Debug, PartialEq)]

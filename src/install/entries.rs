@@ -9,13 +9,13 @@ const PROGRAM: &str = "holdpoint";
 
 /// One handler of ours.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Entry {
+pub struct HookEntry {
     pub event: String,
     pub matcher: Option<String>,
     pub handler: Value,
 }
 
-impl Entry {
+impl HookEntry {
     /// The handler as one shell command.
     pub fn command(&self) -> String {
         let command = self.handler["command"].as_str().unwrap_or_default();
@@ -26,14 +26,14 @@ impl Entry {
 }
 
 /// Our entries in a settings file or a template.
-pub fn ours_in(settings: &Value) -> Vec<Entry> {
+pub fn ours_in(settings: &Value) -> Vec<HookEntry> {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
     let mut entries = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
         for group in list(groups) {
             let matcher = group["matcher"].as_str().map(str::to_owned);
             let ours = list(&group["hooks"]).into_iter().filter(|handler| program_of(handler).is_some());
-            entries.extend(ours.map(|handler| Entry {
+            entries.extend(ours.map(|handler| HookEntry {
                 event: event.clone(),
                 matcher: matcher.clone(),
                 handler,
@@ -57,7 +57,7 @@ pub fn program_of(handler: &Value) -> Option<PathBuf> {
     (verb == "hook" && program.file_name()? == PROGRAM).then_some(program)
 }
 
-pub fn from_template(template: &str, binary: &Path) -> Result<Vec<Entry>> {
+pub fn from_template(template: &str, binary: &Path) -> Result<Vec<HookEntry>> {
     let named = binary.to_str().filter(|_| binary.file_name().is_some_and(|name| name == PROGRAM));
     let path = named.with_context(|| {
         format!(

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-pub use entries::{Entry, program_of};
+pub use entries::{HookEntry, program_of};
 pub use settings::{Edit, Settings};
 
 use crate::model::Setup;
@@ -30,7 +30,7 @@ pub fn sources(setup: &Setup, project: Option<&Path>) -> Vec<PathBuf> {
 }
 
 /// The entries that run `binary` for this host.
-pub fn entries_for(setup: &Setup, binary: &Path) -> Result<Vec<Entry>> {
+pub fn entries_for(setup: &Setup, binary: &Path) -> Result<Vec<HookEntry>> {
     entries::from_template(setup.entries, binary)
 }
 

@@ -11,7 +11,7 @@ use jsonc_parser::tokens::Token;
 use jsonc_parser::{ParseOptions, Scanner, ScannerOptions};
 use serde_json::{Value, json};
 
-use super::entries::{self, Entry};
+use super::entries::{self, HookEntry};
 use crate::model::Setup;
 use crate::state::files;
 
@@ -42,12 +42,12 @@ impl Settings {
         Ok(Self { path: path.to_owned(), text, json, comments: setup.comments })
     }
 
-    pub fn entries(&self) -> Vec<Entry> {
+    pub fn entries(&self) -> Vec<HookEntry> {
         entries::ours_in(&self.json)
     }
 
     /// The file's text with `wanted` as our only entries, and the events that this changes.
-    pub fn with_entries(&self, wanted: &[Entry]) -> Result<(String, BTreeMap<Edit, Vec<String>>)> {
+    pub fn with_entries(&self, wanted: &[HookEntry]) -> Result<(String, BTreeMap<Edit, Vec<String>>)> {
         let present = self.entries();
         let mut events: Vec<&String> = Vec::new();
         for entry in wanted.iter().chain(&present) {
@@ -60,7 +60,7 @@ impl Settings {
         let malformed = |what: &str| format!("{}: {what}; mend it, then try again", self.path.display());
         let mut edits: BTreeMap<Edit, Vec<String>> = BTreeMap::new();
         for event in events {
-            let old: Vec<&Entry> = present.iter().filter(|entry| entry.event == *event).collect();
+            let old: Vec<&HookEntry> = present.iter().filter(|entry| entry.event == *event).collect();
             let new = wanted.iter().find(|entry| entry.event == *event);
             let edit = match (old.as_slice(), new) {
                 ([old], Some(new)) if *old == new => continue,
@@ -127,7 +127,7 @@ fn body(text: Option<&str>) -> &str {
 }
 
 /// Leaves `new` as our one entry for the event, where the old one stood if its matcher allows.
-fn set_entry(hooks: &CstObject, event: &str, mut new: Option<&Entry>) -> Option<()> {
+fn set_entry(hooks: &CstObject, event: &str, mut new: Option<&HookEntry>) -> Option<()> {
     let groups = hooks.array_value_or_create(event)?;
     for group in groups.elements().iter().filter_map(CstNode::as_object) {
         let Some(handlers) = group.array_value("hooks") else { continue };
@@ -144,7 +144,7 @@ fn set_entry(hooks: &CstObject, event: &str, mut new: Option<&Entry>) -> Option<
             }
         }
     }
-    if let Some(Entry { matcher, handler, .. }) = new {
+    if let Some(HookEntry { matcher, handler, .. }) = new {
         let group = match matcher {
             Some(matcher) => json!({"matcher": matcher, "hooks": [handler]}),
             None => json!({"hooks": [handler]}),

@@ -23,7 +23,7 @@ use anyhow::{Result, ensure};
 
 use self::layout::LayoutBuilder;
 pub use self::layout::{Access, Layout};
-use crate::model::{Place, Project, Subject};
+use crate::model::{GrantContext, Project, Subject};
 use crate::state::{self, Paths, files, grants};
 
 /// Set for every process in a jail.
@@ -50,7 +50,11 @@ pub enum Mechanism {
 impl Jail {
     /// The jail of a project, with the folders that are granted there to this session and turn.
     pub fn of(paths: &Paths, root: &Path, session: Option<String>, turn: Option<String>) -> Result<Self> {
-        let place = Place { session, turn, ..state::project::place(Project { root: root.to_owned() }) };
+        let place = GrantContext {
+            session,
+            turn,
+            ..state::project::grant_context(Project { root: root.to_owned() })
+        };
         let granted = grants::load(paths)?.into_iter().filter_map(|grant| match &grant.subject {
             Subject::Folder { folder } if grant.covers(&grant.subject, &place) => Some(folder.clone()),
             _ => None,

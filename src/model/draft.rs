@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Place, Request, Stakes, Subject};
+use super::{GrantContext, Request, Stakes, Subject};
 
 /// A request as its hook hands it to the daemon.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub struct Terms {
     pub key: Option<String>,
     /// Policy held the call. Otherwise it is a question, a plan or a prompt of the host's own.
     pub held: bool,
-    pub place: Place,
+    pub place: GrantContext,
     pub stakes: Stakes,
     /// What an approval with a scope remembers.
     pub grants: Vec<Subject>,

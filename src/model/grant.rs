@@ -127,7 +127,7 @@ impl fmt::Display for Subject {
 
 /// Where a call is made, as far as grants care.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Place {
+pub struct GrantContext {
     pub session: Option<String>,
     pub turn: Option<String>,
     pub project: Option<Project>,
@@ -135,7 +135,7 @@ pub struct Place {
     pub repository: Option<PathBuf>,
 }
 
-impl Place {
+impl GrantContext {
     fn repository_identity(&self) -> Option<String> {
         self.repository.as_ref().map(|folder| text::sha256(folder.as_os_str().as_encoded_bytes()))
     }
@@ -191,7 +191,13 @@ impl Grant {
     }
 
     /// Ties `subject` to as much of `place` as `scope` calls for.
-    pub fn new(id: String, subject: &Subject, scope: Scope, place: &Place, now: Timestamp) -> Result<Self> {
+    pub fn new(
+        id: String,
+        subject: &Subject,
+        scope: Scope,
+        place: &GrantContext,
+        now: Timestamp,
+    ) -> Result<Self> {
         let known = scope != Scope::Once && place.scopes().contains(&scope);
         ensure!(known, "there is no {scope} to tie a grant to");
         let project = place.project.as_ref().filter(|_| scope == Scope::Project);
@@ -222,7 +228,7 @@ impl Grant {
             || self.scope.longest().is_some_and(|longest| units::between(self.created_at, now) > longest)
     }
 
-    pub fn covers(&self, wanted: &Subject, place: &Place) -> bool {
+    pub fn covers(&self, wanted: &Subject, place: &GrantContext) -> bool {
         let same = |ours: &Option<String>, theirs: &Option<String>| ours.is_some() && ours == theirs;
         let in_repository = || same(&self.repository, &place.repository_identity());
         match (self.scope, &place.project) {
@@ -272,8 +278,8 @@ impl Grant {
 mod tests {
     use super::*;
 
-    fn place(session: &str, turn: &str, root: &str) -> Place {
-        Place {
+    fn place(session: &str, turn: &str, root: &str) -> GrantContext {
+        GrantContext {
             session: Some(session.into()),
             turn: Some(turn.into()),
             project: Some(Project { root: root.into() }),

@@ -13,11 +13,11 @@ macro_rules! display_as_word {
 pub(crate) use display_as_word;
 
 pub mod address;
+mod at_risk;
 mod authorship;
 mod call;
 mod change;
 mod decision;
-mod doomed;
 mod draft;
 mod effect;
 mod event;
@@ -41,17 +41,17 @@ pub mod text;
 mod timeline;
 pub mod units;
 
+pub use at_risk::{AtRisk, Ref, Tip};
 pub use authorship::Authorship;
 #[cfg(test)]
 pub use authorship::NoAuthorship;
 pub use call::{Action, Call, Origin, ShellLanguage};
 pub use change::{Change, Edit, Hunk};
 pub use decision::{Decision, DecisionForm, Verb};
-pub use doomed::{Doomed, Ref, Tip};
 pub use draft::{Draft, Parked, Terms, Wait};
 pub use effect::{Effect, EffectId, Opening};
 pub use event::{Event, EventKind};
-pub use grant::{Grant, Place, Scope, Subject};
+pub use grant::{Grant, GrantContext, Scope, Subject};
 pub use json::Json;
 pub use loss_notice::LossNotice;
 pub use part::Part;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::model::{Doomed, Effect, EffectId, Part, Rule, Stakes, Verdict};
+use crate::model::{AtRisk, Effect, EffectId, Part, Rule, Stakes, Verdict};
 
 #[derive(Debug)]
 pub struct Judgement {
@@ -174,10 +174,10 @@ impl Judgement {
         stakes
     }
 
-    pub fn doomed(&self) -> Doomed {
+    pub fn at_risk(&self) -> AtRisk {
         let effects = || self.parts.iter().flat_map(|part| &part.effects);
         let own = self.parts.iter().flat_map(|part| &part.removes_own);
-        Doomed {
+        AtRisk {
             paths: distinct(effects().flat_map(|effect| &effect.loses).chain(own).cloned()),
             tips: distinct(effects().flat_map(|effect| &effect.strands).cloned()),
         }

@@ -12,7 +12,7 @@ pub use programs::does_no_more;
 pub use projects::ProjectPolicy;
 
 use crate::model::{
-    Action, Call, Effect, EffectId, Grant, Mode, Opening, Part, Place, Rule, Subject, Verdict,
+    Action, Call, Effect, EffectId, Grant, GrantContext, Mode, Opening, Part, Rule, Subject, Verdict,
 };
 
 /// Everything that bears on a verdict, apart from the call.
@@ -25,7 +25,7 @@ pub struct Policy<'a> {
     /// More programs that strict mode lets through.
     pub programs: &'a [String],
     pub grants: &'a [Grant],
-    pub place: &'a Place,
+    pub place: &'a GrantContext,
     pub project: Option<&'a Path>,
     pub home: Option<&'a Path>,
 }

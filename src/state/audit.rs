@@ -21,7 +21,7 @@ const MOST_EFFECTS: usize = 20;
 
 /// One line. Each stands alone, and a later line about a request replaces an earlier one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Entry {
+pub struct LogEntry {
     pub version: u32,
     /// When the call was made.
     pub at: Timestamp,
@@ -74,7 +74,7 @@ pub enum Outcome {
 
 display_as_word!(Outcome);
 
-impl Entry {
+impl LogEntry {
     /// The line for a request as it stands.
     pub fn of(request: &Request) -> Self {
         let Request { asked, state, .. } = request;
@@ -130,7 +130,7 @@ fn path(paths: &Paths, age: usize) -> PathBuf {
     paths.state.join(if age == 0 { "audit.jsonl".to_owned() } else { format!("audit.{age}.jsonl") })
 }
 
-pub fn append(paths: &Paths, entry: &Entry) -> Result<()> {
+pub fn append(paths: &Paths, entry: &LogEntry) -> Result<()> {
     let current = path(paths, 0);
     if is_full(&current) {
         // Whoever holds the lock is rotating already, and a late rotation loses nothing.
@@ -159,7 +159,7 @@ fn rotate(paths: &Paths) -> Result<()> {
 #[derive(Debug, Default)]
 pub struct Log {
     /// One for each call, oldest first.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<LogEntry>,
     /// Lines that are damaged, or from a later release.
     pub unreadable: usize,
 }
@@ -192,7 +192,7 @@ pub fn read(paths: &Paths) -> Result<Log> {
 }
 
 /// A full disk can leave half a line, with the next entry straight after it.
-fn parse_line(line: &[u8]) -> Option<Entry> {
+fn parse_line(line: &[u8]) -> Option<LogEntry> {
     let start = memchr::memmem::rfind(line, br#"{"version":"#).unwrap_or(0);
-    serde_json::from_slice::<Entry>(&line[start..]).ok().filter(|entry| entry.version <= VERSION)
+    serde_json::from_slice::<LogEntry>(&line[start..]).ok().filter(|entry| entry.version <= VERSION)
 }

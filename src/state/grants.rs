@@ -9,7 +9,7 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::{Paths, files};
-use crate::model::{Grant, Place, Scope, Subject, text};
+use crate::model::{Grant, GrantContext, Scope, Subject, text};
 
 const VERSION: u32 = 1;
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -62,7 +62,7 @@ pub fn add(
     paths: &Paths,
     subjects: &[Subject],
     scope: Scope,
-    place: &Place,
+    place: &GrantContext,
     lasts: Option<Duration>,
     request: Option<&str>,
 ) -> Result<Vec<Grant>> {

@@ -10,12 +10,12 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::audit::{Entry, Outcome};
+use super::audit::{LogEntry, Outcome};
 use crate::model::{Kind, Verdict};
 
 const MOST_HOLDS: usize = 10;
 
-impl Entry {
+impl LogEntry {
     /// When the latest thing happened to the call: its decision, say.
     pub fn last_event_at(&self) -> Timestamp {
         let decided_at = || self.at.checked_add(Duration::from_millis(self.waited_ms?)).ok();
@@ -58,7 +58,7 @@ impl<P: Into<PathBuf>> FromIterator<P> for ProjectNames {
     }
 }
 
-pub fn project_names(entries: &[Entry]) -> ProjectNames {
+pub fn project_names(entries: &[LogEntry]) -> ProjectNames {
     entries.iter().filter_map(|entry| entry.project_root.as_ref()).collect()
 }
 
@@ -76,7 +76,7 @@ pub struct Filter {
 }
 
 impl Filter {
-    pub fn keeps(&self, entry: &Entry) -> bool {
+    pub fn keeps(&self, entry: &LogEntry) -> bool {
         self.project.as_ref().is_none_or(|project| entry.is_in(project))
             && self.session.as_ref().is_none_or(|session| entry.session.starts_with(session))
             && self.outcome.is_none_or(|outcome| outcome == entry.outcome)
@@ -103,10 +103,10 @@ pub struct Hold {
 }
 
 impl Summary {
-    pub fn of(entries: &[Entry]) -> Self {
+    pub fn of(entries: &[LogEntry]) -> Self {
         let names = project_names(entries);
         let mut outcomes = BTreeMap::new();
-        let mut groups: BTreeMap<(&str, Option<String>), Vec<&Entry>> = BTreeMap::new();
+        let mut groups: BTreeMap<(&str, Option<String>), Vec<&LogEntry>> = BTreeMap::new();
         for entry in entries {
             *outcomes.entry(entry.outcome).or_default() += 1;
             if entry.kind == Kind::Approval && entry.verdict == Verdict::Hold {
@@ -116,7 +116,7 @@ impl Summary {
             }
         }
         let has_several_projects = sole(groups.keys().map(|(_, project)| project)).is_none();
-        let hold = |((cause, project), held): ((&str, Option<String>), Vec<&Entry>)| {
+        let hold = |((cause, project), held): ((&str, Option<String>), Vec<&LogEntry>)| {
             let target = sole(held.iter().filter_map(|entry| Some(&entry.effects.first()?.target)));
             let on = target.map(|target| format!(" on {target}"));
             let within = project.filter(|_| has_several_projects).map(|name| format!(" in {name}"));

@@ -19,7 +19,7 @@ const RAN: &str = "ran";
 
 /// Fixed when the session starts, so that nothing a command does can move its jail.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Session {
+pub struct JailedSession {
     pub host: String,
     pub id: String,
     pub project: PathBuf,
@@ -49,7 +49,7 @@ pub struct Ticket {
 }
 
 /// The files of one session.
-pub struct Folder(pub PathBuf);
+pub struct SessionFolder(pub PathBuf);
 
 pub fn root(paths: &Paths) -> PathBuf {
     paths.state.join("jail")
@@ -58,19 +58,19 @@ pub fn root(paths: &Paths) -> PathBuf {
 /// Removes the folders of sessions that ended without a word.
 pub fn sweep(paths: &Paths) {
     let abandoned = files::children(&root(paths)).filter(|folder| files::is_older(folder, notes::KEPT));
-    abandoned.for_each(|folder| Folder(folder).remove());
+    abandoned.for_each(|folder| SessionFolder(folder).remove());
 }
 
-impl Folder {
+impl SessionFolder {
     pub fn of(paths: &Paths, session: &str) -> Self {
         Self(root(paths).join(text::sha256(session)))
     }
 
-    pub fn session(&self) -> Option<Session> {
+    pub fn session(&self) -> Option<JailedSession> {
         files::read_json(&self.0.join("session.json"))
     }
 
-    pub fn begin(&self, session: &Session) -> Result<()> {
+    pub fn begin(&self, session: &JailedSession) -> Result<()> {
         files::write_json(&self.0.join("session.json"), session)
     }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::config::PROJECT_FILE;
 use super::{Paths, files};
-use crate::model::{Place, Project};
+use crate::model::{GrantContext, Project};
 use crate::workspace::Repository;
 
 /// The project of this process's folder.
@@ -18,8 +18,8 @@ pub fn here(paths: &Paths) -> Result<Project> {
 }
 
 /// The project as grants know it, with no session.
-pub fn place(project: Project) -> Place {
-    Place { repository: repository(&project.root), project: Some(project), ..Place::default() }
+pub fn grant_context(project: Project) -> GrantContext {
+    GrantContext { repository: repository(&project.root), project: Some(project), ..GrantContext::default() }
 }
 
 /// The git folder that all of a repository's worktrees share. Anyone can write a `.git` file that

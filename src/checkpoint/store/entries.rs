@@ -13,7 +13,7 @@ use crate::model::record::Record;
 const ENTRY: &str = "SELECT record, notice, undone_by, precious FROM entries";
 
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub struct StoredEntry {
     pub record: Record,
     pub notice: Option<String>,
     pub undone_by: Option<String>,
@@ -80,8 +80,8 @@ impl Store {
         self.run(sql, params![id, bytes(path)]).map(drop)
     }
 
-    pub fn update_entry(&self, entry: &Entry) -> Result<()> {
-        let Entry { record, notice, undone_by, is_precious, .. } = entry;
+    pub fn update_entry(&self, entry: &StoredEntry) -> Result<()> {
+        let StoredEntry { record, notice, undone_by, is_precious, .. } = entry;
         let sql = "UPDATE entries SET record = ?, notice = ?, undone_by = ?, precious = ? WHERE id = ?";
         self.run(sql, params![Json(record), notice, undone_by, is_precious, record.id]).map(drop)
     }
@@ -90,7 +90,7 @@ impl Store {
         self.run("UPDATE entries SET precious = 1 WHERE id = ?", [id]).map(drop)
     }
 
-    pub fn entry(&self, id: &str) -> Result<Option<Entry>> {
+    pub fn entry(&self, id: &str) -> Result<Option<StoredEntry>> {
         self.one(&format!("{ENTRY} WHERE id = ?"), [id], read_entry)
     }
 
@@ -102,7 +102,11 @@ impl Store {
     }
 
     /// Visits the entries that fit, newest first, until `visit` returns `false`.
-    pub fn visit_entries(&self, filter: &Filter, mut visit: impl FnMut(Entry) -> Result<bool>) -> Result<()> {
+    pub fn visit_entries(
+        &self,
+        filter: &Filter,
+        mut visit: impl FnMut(StoredEntry) -> Result<bool>,
+    ) -> Result<()> {
         let mut statement = self.db.prepare(&format!(
             "{ENTRY} INDEXED BY entries_in_order WHERE (latest, rowid) < (:latest, :rowid)
                 AND (:project IS NULL OR project = :project
@@ -140,12 +144,12 @@ impl Store {
     }
 
     /// The entries whose notice still stands, newest first.
-    pub fn noticed(&self) -> Result<Vec<Entry>> {
+    pub fn noticed(&self) -> Result<Vec<StoredEntry>> {
         self.all(&format!("{ENTRY} WHERE notice IS NOT NULL ORDER BY latest DESC"), [], read_entry)
     }
 
     /// Oldest first.
-    pub fn precious(&self) -> Result<Vec<Entry>> {
+    pub fn precious(&self) -> Result<Vec<StoredEntry>> {
         self.all(&format!("{ENTRY} WHERE precious ORDER BY latest"), [], read_entry)
     }
 
@@ -213,8 +217,13 @@ impl Store {
     }
 }
 
-fn read_entry(row: &Row) -> Read<Entry> {
-    Ok(Entry { record: json(row, 0)?, notice: row.get(1)?, undone_by: row.get(2)?, is_precious: row.get(3)? })
+fn read_entry(row: &Row) -> Read<StoredEntry> {
+    Ok(StoredEntry {
+        record: json(row, 0)?,
+        notice: row.get(1)?,
+        undone_by: row.get(2)?,
+        is_precious: row.get(3)?,
+    })
 }
 
 fn read_change(row: &Row) -> Read<Change> {

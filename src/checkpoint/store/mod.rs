@@ -25,7 +25,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row}
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::entries::{Entry, Filter};
+pub use self::entries::{Filter, StoredEntry};
 pub use self::files::{Known, Listed, Tree};
 use crate::state::config::UndoLimits;
 use crate::state::{Paths, files as state_files};

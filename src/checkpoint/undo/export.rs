@@ -13,11 +13,11 @@ use crate::checkpoint::database::{self, Version};
 use crate::checkpoint::git;
 use crate::checkpoint::git_layout::GitPath;
 use crate::checkpoint::node::{Node, is_same};
-use crate::checkpoint::store::{Entry, Store};
+use crate::checkpoint::store::{Store, StoredEntry};
 use crate::model::record::Record;
 
 /// Files of the project keep their place under `folder`, and others their whole path.
-pub fn export(store: &Store, entries: &[Entry], folder: &Path, options: &Options) -> Result<Outcome> {
+pub fn export(store: &Store, entries: &[StoredEntry], folder: &Path, options: &Options) -> Result<Outcome> {
     let Some(newest) = entries.first().map(|entry| &entry.record) else { return Ok(Outcome::default()) };
     let changes = changes_of(store, entries, options.paths)?;
     let mut versions: BTreeMap<PathBuf, Option<Node>> = BTreeMap::new();

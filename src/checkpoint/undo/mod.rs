@@ -28,7 +28,7 @@ use super::areas::{self, Urgency};
 use super::database;
 use super::git_layout::GitPath;
 use super::node::{Change, coalesce};
-use super::store::{Entry, Store};
+use super::store::{Store, StoredEntry};
 use crate::model::record::{Area, Expected, Extent, Only, Record};
 use crate::model::{EntryKind, Tip, text};
 use crate::state;
@@ -44,7 +44,7 @@ pub struct Options<'a> {
 }
 
 /// Takes back what changed during `entries`, which are newest first.
-pub fn undo(store: &Store, entries: &[Entry], options: &Options) -> Result<Outcome> {
+pub fn undo(store: &Store, entries: &[StoredEntry], options: &Options) -> Result<Outcome> {
     let Some(newest) = entries.first().map(|entry| &entry.record) else { return Ok(Outcome::default()) };
     let changes = changes_of(store, entries, options.paths)?;
     let is_named = |tip: &&Tip| {
@@ -88,7 +88,7 @@ pub fn undo(store: &Store, entries: &[Entry], options: &Options) -> Result<Outco
 }
 
 /// The entries' changes under `paths`, coalesced.
-fn changes_of(store: &Store, entries: &[Entry], paths: &[PathBuf]) -> Result<Vec<Change>> {
+fn changes_of(store: &Store, entries: &[StoredEntry], paths: &[PathBuf]) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for entry in entries {
         changes.extend(store.changes(&entry.record.id)?);
@@ -127,7 +127,7 @@ fn areas_of(changes: &[Change], stranded: &[&Tip]) -> Vec<Area> {
     changes.iter().flat_map(areas).chain(of_tips).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-fn record_of(entries: &[Entry], areas: &[Area]) -> Result<Record> {
+fn record_of(entries: &[StoredEntry], areas: &[Area]) -> Result<Record> {
     let newest = &entries[0].record;
     let what = match entries {
         [_] => newest.id.clone(),
@@ -148,7 +148,7 @@ fn record_of(entries: &[Entry], areas: &[Area]) -> Result<Record> {
 /// Closes the undo's entry, and returns its id if it changed anything.
 fn finish(
     store: &Store,
-    entries: &[Entry],
+    entries: &[StoredEntry],
     record: Record,
     has_replaced_work: bool,
 ) -> Result<Option<String>> {
@@ -156,17 +156,17 @@ fn finish(
     let own = store.entry(&record.id)?;
     for entry in entries.iter().filter(|entry| record.undoes.contains(&entry.record.id)) {
         let undone_by = entry.undone_by.clone().or(own.is_some().then(|| record.id.clone()));
-        store.update_entry(&Entry { undone_by, notice: None, ..entry.clone() })?;
+        store.update_entry(&StoredEntry { undone_by, notice: None, ..entry.clone() })?;
         // Undoing an undo brings back what that took back.
         for id in &entry.record.undoes {
             store
                 .entry(id)?
                 .into_iter()
-                .try_for_each(|entry| store.update_entry(&Entry { undone_by: None, ..entry }))?;
+                .try_for_each(|entry| store.update_entry(&StoredEntry { undone_by: None, ..entry }))?;
         }
     }
     let Some(own) = own else { return Ok(None) };
     let record = Record { expected: Expected::default(), ..record };
-    store.update_entry(&Entry { record, is_precious: has_replaced_work, ..own.clone() })?;
+    store.update_entry(&StoredEntry { record, is_precious: has_replaced_work, ..own.clone() })?;
     Ok(Some(own.record.id))
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Report;
 use crate::host::{self, Installed};
-use crate::install::{self, Entry, Settings};
+use crate::install::{self, HookEntry, Settings};
 use crate::model::{EffectId, Setup};
 use crate::state::{Paths, project};
 
@@ -91,7 +91,7 @@ fn check_entries(setup: &Setup, settings: &Settings) -> Result<String> {
         ensure!(!gone, "{file} runs {}, which has been moved or removed; {ADVICE}", program.display());
     }
     let expected = install::entries_for(setup, Path::new("holdpoint"))?;
-    let present = |wanted: &Entry| entries.iter().find(|entry| entry.event == wanted.event);
+    let present = |wanted: &HookEntry| entries.iter().find(|entry| entry.event == wanted.event);
     let gate = expected.first().context("the host has no entries")?;
     let registered =
         present(gate).with_context(|| format!("{file} lacks the hook for {}; {ADVICE}", gate.event))?;
@@ -108,7 +108,7 @@ fn check_entries(setup: &Setup, settings: &Settings) -> Result<String> {
 }
 
 /// Runs the command as the host would, but with a state folder of its own, so as to leave no trace.
-fn run_sample(setup: &Setup, entry: &Entry) -> Result<()> {
+fn run_sample(setup: &Setup, entry: &HookEntry) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let mut payload = tempfile::tempfile()?;
     write!(payload, "{}", host::named(setup.host)?.sample(SAMPLE, scratch.path()))?;

@@ -19,7 +19,7 @@ use crate::model::{
     Status, Trigger, text,
 };
 use crate::process::Process;
-use crate::state::audit::{self, Entry};
+use crate::state::audit::{self, LogEntry};
 use crate::state::{Paths, grants, notes};
 
 /// How often to look whether a hook that is not connected is still alive.
@@ -305,7 +305,7 @@ impl Queue {
         let seq = inner.store.update(&request, was)?;
         if !request.is_pending() {
             inner.pending.remove(&request.id);
-            super::report(audit::append(&self.paths, &Entry::of(&request)));
+            super::report(audit::append(&self.paths, &LogEntry::of(&request)));
         } else if let Some(slot) = inner.pending.get_mut(&request.id) {
             slot.deferred = request.state == State::Deferred;
         }

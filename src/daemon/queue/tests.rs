@@ -16,7 +16,7 @@ fn open(folder: &std::path::Path) -> Queue {
 impl Keeper for Kept {
     fn park(&mut self, request: Request) {
         self.id.clone_from(&request.id);
-        audit::append(&self.queue.paths, &Entry::of(&request)).unwrap();
+        audit::append(&self.queue.paths, &LogEntry::of(&request)).unwrap();
         let terms = Terms { grants: vec![Subject::Program { program: self.id.clone() }], ..Terms::default() };
         assert!(self.queue.park(Draft { request, terms }, Process::find(std::process::id())).is_ok());
     }

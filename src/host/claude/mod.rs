@@ -121,7 +121,7 @@ impl Host for Claude {
         common::context_field(payload.event.as_deref().unwrap_or(PRE_TOOL_USE), &events)
     }
 
-    fn goes_on(&self, payload: &Payload) -> bool {
+    fn still_running(&self, payload: &Payload) -> bool {
         let json = &payload.json;
         json["tool_name"] == "Monitor"
             || (matches!(json["tool_name"].as_str(), Some("Bash" | "PowerShell"))
@@ -235,7 +235,7 @@ impl Shell for Claude {
             .then(|| Output { text: format!("{stdout}\n{stderr}"), failed: false })
     }
 
-    fn way_out(&self) -> &'static str {
+    fn how_to_run_outside(&self) -> &'static str {
         "set `dangerouslyDisableSandbox` on the call"
     }
 }

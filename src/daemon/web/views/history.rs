@@ -15,7 +15,7 @@ use serde::Deserialize;
 use super::{moment, page, pager, select, shown, text_filter, undo};
 use crate::daemon::web::pages::page_number;
 use crate::model::{Decider, Kind, TimelineEntry, Verdict, text, units};
-use crate::state::audit::{Entry, Log, Outcome};
+use crate::state::audit::{Log, LogEntry, Outcome};
 use crate::state::history::{self, Filter, ProjectNames, Summary};
 
 const PAGE_LENGTH: usize = 50;
@@ -62,7 +62,7 @@ pub fn page(
     let names = history::project_names(&entries);
     let (is_new, filters) = (entries.is_empty(), filters(search, &entries, &names));
     entries.retain(|entry| filter.keeps(entry));
-    entries.sort_by_key(Entry::last_event_at);
+    entries.sort_by_key(LogEntry::last_event_at);
     let last_page = entries.len().saturating_sub(1) / PAGE_LENGTH;
     let number = search.page.min(last_page);
     let Search { project, session, outcome, since, .. } = search;
@@ -104,7 +104,7 @@ pub fn page(
     page::frame("History", &content)
 }
 
-fn filters(search: &Search, entries: &[Entry], names: &ProjectNames) -> Markup {
+fn filters(search: &Search, entries: &[LogEntry], names: &ProjectNames) -> Markup {
     let by_root = names.roots().map(|root| (root.to_string_lossy().into_owned(), names.of(root)));
     // Lines from 0.1.0 name their project, but do not have its root.
     let without_root: BTreeSet<&String> = entries
@@ -169,7 +169,7 @@ fn summary(summary: &Summary) -> Markup {
     }
 }
 
-fn entry(entry: &Entry, names: &ProjectNames, changes: Option<TimelineEntry>) -> Markup {
+fn entry(entry: &LogEntry, names: &ProjectNames, changes: Option<TimelineEntry>) -> Markup {
     let changes = changes.filter(|changes| !changes.changes.is_empty() || !changes.lost.is_empty());
     let title_id = format!("call-{}", entry.id);
     let was_parked = entry.verdict == Verdict::Hold && entry.waited_ms.is_some();

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use super::text;
 
 #[derive(Debug, Default)]
-pub struct Doomed {
+pub struct AtRisk {
     /// Files, symlinks and git folders whose contents exist nowhere else.
     pub paths: Vec<PathBuf>,
     pub tips: Vec<Tip>,
 }
 
-impl Doomed {
+impl AtRisk {
     pub fn is_empty(&self) -> bool {
         self.paths.is_empty() && self.tips.is_empty()
     }

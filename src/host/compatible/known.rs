@@ -4,23 +4,23 @@
 use std::env;
 use std::time::Duration;
 
-use super::{Borrower, Dialect};
+use super::{CompatibleHost, ReplyFormat};
 use crate::model::Json;
 
 /// The shortest default that any of them documents, and so also for those that document none.
 const SHORT: Duration = Duration::from_secs(30);
 
-pub const CURSOR: Borrower = Borrower {
+pub const CURSOR: CompatibleHost = CompatibleHost {
     name: "cursor",
     recognises: |json| json["cursor_version"].is_string() || (json.is_null() && is_set("CURSOR_VERSION")),
     program: Some("cursor-agent"),
     timeout: SHORT,
-    dialect: Dialect::Permission,
+    reply_format: ReplyFormat::Permission,
     applies_edits: false,
 };
 
 /// It has Claude Code's tool names, with its own fields.
-pub const COPILOT: Borrower = Borrower {
+pub const COPILOT: CompatibleHost = CompatibleHost {
     name: "copilot",
     recognises: |json| {
         let has_own_fields =
@@ -29,12 +29,12 @@ pub const COPILOT: Borrower = Borrower {
     },
     program: Some("copilot"),
     timeout: SHORT,
-    dialect: Dialect::Claude,
+    reply_format: ReplyFormat::Claude,
     applies_edits: true,
 };
 
 /// Its tool names begin with a small letter, as among Claude Code's only those of MCP tools do.
-pub const VS_CODE: Borrower = Borrower {
+pub const VS_CODE: CompatibleHost = CompatibleHost {
     name: "vscode",
     recognises: |json| {
         let is_own = |tool: &str| tool.starts_with(char::is_lowercase) && !tool.starts_with("mcp__");
@@ -42,34 +42,34 @@ pub const VS_CODE: Borrower = Borrower {
     },
     program: None,
     timeout: SHORT,
-    dialect: Dialect::Claude,
+    reply_format: ReplyFormat::Claude,
     applies_edits: false,
 };
 
-pub const QWEN: Borrower = Borrower {
+pub const QWEN: CompatibleHost = CompatibleHost {
     name: "qwen",
     recognises: |json| json["tool_call_id"].is_string() && json["timestamp"].is_string(),
     program: Some("qwen"),
     timeout: Duration::from_mins(1),
-    dialect: Dialect::Claude,
+    reply_format: ReplyFormat::Claude,
     applies_edits: false,
 };
 
-pub const DEVIN: Borrower = Borrower {
+pub const DEVIN: CompatibleHost = CompatibleHost {
     name: "devin",
     recognises: |json| json["tool_name"] == "exec" || is_announced_by("DEVIN_PROJECT_DIR", json),
     program: Some("devin"),
     timeout: SHORT,
-    dialect: Dialect::Block,
+    reply_format: ReplyFormat::Block,
     applies_edits: false,
 };
 
-pub const CONTINUE: Borrower = Borrower {
+pub const CONTINUE: CompatibleHost = CompatibleHost {
     name: "continue",
     recognises: |json| is_announced_by("CONTINUE_PROJECT_DIR", json),
     program: Some("cn"),
     timeout: Duration::from_mins(10),
-    dialect: Dialect::Block,
+    reply_format: ReplyFormat::Block,
     applies_edits: false,
 };
 

@@ -17,19 +17,19 @@ use super::launcher::Launcher;
 use super::{ContextField, HookEvent, Host, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons};
 use crate::model::{Json, Origin, Setup};
 
-pub struct Borrower {
+pub struct CompatibleHost {
     name: &'static str,
     recognises: fn(&Json) -> bool,
     /// Its executable. An editor has none that would not also cover the person's own terminal.
     program: Option<&'static str>,
     timeout: Duration,
-    dialect: Dialect,
+    reply_format: ReplyFormat,
     /// It has been seen to run a rewritten command. Nothing less will do, as it might run the original.
     applies_edits: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Dialect {
+enum ReplyFormat {
     /// Claude Code's replies, `ask` among them.
     Claude,
     /// `permission`, with one message for the person and one for the model.
@@ -38,7 +38,7 @@ enum Dialect {
     Block,
 }
 
-impl Host for Borrower {
+impl Host for CompatibleHost {
     fn name(&self) -> &'static str {
         self.name
     }
@@ -70,8 +70,8 @@ impl Host for Borrower {
             Reply::Allow { command: Some(command), .. } if !self.applies_edits => {
                 Some(self.deny(&reasons::edited(command)))
             }
-            Reply::Allow { reason, command, message, .. } => match self.dialect {
-                Dialect::Claude => {
+            Reply::Allow { reason, command, message, .. } => match self.reply_format {
+                ReplyFormat::Claude => {
                     let fields = json!({
                         "permissionDecision": "allow",
                         "permissionDecisionReason": reason,
@@ -80,21 +80,21 @@ impl Host for Borrower {
                     });
                     Some(common::output("PreToolUse", fields))
                 }
-                Dialect::Permission => Some(json!({"permission": "allow"})),
-                Dialect::Block => None,
+                ReplyFormat::Permission => Some(json!({"permission": "allow"})),
+                ReplyFormat::Block => None,
             },
             Reply::Deny(reason) => Some(self.deny(reason)),
             Reply::Ask(_) if tools::is_question(&payload.json) => None,
             Reply::Ask(why) if self.can_ask() => Some(common::permission("ask", why)),
-            Reply::Ask(why) => Some(self.deny(&reasons::unasked(why))),
+            Reply::Ask(why) => Some(self.deny(&reasons::cannot_ask(why))),
             Reply::Silent | Reply::Answer(_) | Reply::Defer | Reply::Tell(_) | Reply::Replace { .. } => None,
         }
     }
 
     fn context_field(&self, payload: &Payload) -> ContextField {
-        match (self.dialect, event(payload).as_str()) {
-            (Dialect::Claude, "posttooluse") => ContextField::Specific("PostToolUse".into()),
-            (Dialect::Permission, "posttooluse") => ContextField::Top("additional_context"),
+        match (self.reply_format, event(payload).as_str()) {
+            (ReplyFormat::Claude, "posttooluse") => ContextField::Specific("PostToolUse".into()),
+            (ReplyFormat::Permission, "posttooluse") => ContextField::Top("additional_context"),
             _ => ContextField::None,
         }
     }
@@ -104,7 +104,7 @@ impl Host for Borrower {
     }
 
     fn can_ask(&self) -> bool {
-        self.dialect == Dialect::Claude
+        self.reply_format == ReplyFormat::Claude
     }
 
     fn marks(&self, _: &Origin) -> Option<Marks> {
@@ -116,18 +116,18 @@ impl Host for Borrower {
     }
 
     fn sample(&self, command: &str, cwd: &Path) -> Value {
-        super::usual().sample(command, cwd)
+        super::default().sample(command, cwd)
     }
 }
 
-impl Borrower {
+impl CompatibleHost {
     fn deny(&self, reason: &str) -> Value {
-        match self.dialect {
-            Dialect::Claude => common::permission("deny", reason),
-            Dialect::Permission => {
+        match self.reply_format {
+            ReplyFormat::Claude => common::permission("deny", reason),
+            ReplyFormat::Permission => {
                 json!({"permission": "deny", "user_message": reason, "agent_message": reason})
             }
-            Dialect::Block => json!({"decision": "block", "reason": reason}),
+            ReplyFormat::Block => json!({"decision": "block", "reason": reason}),
         }
     }
 }
