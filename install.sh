@@ -40,7 +40,7 @@ while [ $# -gt 0 ]; do
 done
 [ -z "$purge" ] || [ -n "$uninstall" ] || fail '--purge goes with --uninstall' 2
 case $prefix in
-'') fail 'there is no home; set HOME or give --prefix' ;;
+'') fail 'cannot find your home folder; set HOME or give --prefix' ;;
 \~/*) prefix=$HOME/${prefix#\~/} ;;
 /*) ;;
 *) prefix=$PWD/$prefix ;;
@@ -63,9 +63,9 @@ build() {
     if [ "$(uname -s)" = Linux ] && [ -f "$("${CC:-cc}" -print-file-name=libc.a)" ]; then
         cargo rustc "$@" -- -C target-feature=+crt-static -C relocation-model=static \
             -C "link-arg=-T$source/.cargo/cold.ld" && return
-        echo 'That failed, so trying a plain build.'
+        echo 'The static build failed. Trying an ordinary build.'
     fi
-    cargo rustc "$@" || fail 'the build failed; if Rust is too old, "rustup update" mends that'
+    cargo rustc "$@" || fail 'the build failed; if Rust is too old, run "rustup update"'
 }
 
 if [ -n "$uninstall" ]; then
@@ -91,10 +91,11 @@ fi
 { mkdir -p -- "$prefix/bin" && cp -- "$built" "$binary.new" && mv -f -- "$binary.new" "$binary"; } ||
     fail "cannot write $binary; choose another folder with --prefix"
 echo "Installed $binary."
-"$binary" install ${project:+"$project"}
+"$binary" install --no-next-step ${project:+"$project"}
 echo
 "$binary" doctor --just-installed
 case :$PATH: in
 *:"$prefix/bin":*) ;;
-*) printf '\nThe hook works as it is. To run holdpoint by name, add %s to your PATH.\n' "$prefix/bin" ;;
+*) printf '\n%s is not on your PATH. The hook works anyway; add it to run holdpoint by name.\n' "$prefix/bin" ;;
 esac
+printf '\nNext: start your agent as usual. To try holdpoint first, run "holdpoint demo".\n'

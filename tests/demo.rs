@@ -19,8 +19,8 @@ struct Demo<'a> {
 }
 
 impl<'a> Demo<'a> {
-    fn start(world: &'a World, variables: &[(&str, &str)]) -> Self {
-        let mut command = world.command(&["demo"]);
+    fn start(world: &'a World, flags: &[&str], variables: &[(&str, &str)]) -> Self {
+        let mut command = world.command(&[&["demo"], flags].concat());
         // Over SSH no browser is opened.
         command
             .env("SSH_CONNECTION", "test")
@@ -67,9 +67,9 @@ impl Drop for Demo<'_> {
 }
 
 #[test]
-fn it_says_how_to_decide_and_prints_each_reply_but_runs_nothing() {
+fn it_says_how_to_decide_and_with_json_prints_each_reply_but_runs_nothing() {
     let world = World::new();
-    let demo = Demo::start(&world, &[]);
+    let demo = Demo::start(&world, &["--json"], &[]);
     let [question, command, plan] = demo.ids.clone();
     for advice in [format!("answer {question}"), format!("approve {command}"), format!("deny {plan}")] {
         assert_has(&demo.output(), &format!("holdpoint {advice}"));
@@ -92,17 +92,38 @@ fn it_says_how_to_decide_and_prints_each_reply_but_runs_nothing() {
 }
 
 #[test]
+fn without_json_the_replies_are_in_words() {
+    let world = World::new();
+    let demo = Demo::start(&world, &[], &[]);
+    let [question, command, plan] = demo.ids.clone();
+    let answers =
+        json!({"Where should orders be kept?": "SQLite", "What should run before a commit?": "Lint"});
+    world.ok(&["answer", &question, "--answers", &answers.to_string()]);
+    world.ok(&["release", &command]);
+    world.ok(&["deny", &plan, "--reason", "Keep the carts"]);
+    assert_eq!(demo.finish(), Vec::<Value>::new());
+    let output = world.read(world.home.join("out"));
+    for part in [
+        "Reply to the question: answered. The agent goes on with:\n  │ Where should orders be kept? SQLite\n",
+        "Reply to the approval: not decided. The agent's terminal would ask you:\n  │ holdpoint: the user handed",
+        "Reply to the plan: denied. The agent is told:\n  │ The user rejected this plan. Their reason: Keep the carts",
+    ] {
+        assert_has(&output, part);
+    }
+}
+
+#[test]
 fn the_users_mode_rules_and_window_do_not_apply() {
     let config = "mode = \"observe\"\nwindow = 0\n[[rule]]\nmatch = \"Bash\"\naction = \"deny\"\n";
     let world = World::with_config(config);
     let variables = [("HOLDPOINT_MODE", "off"), ("HOLDPOINT_QUESTIONS", "0"), ("GIT_DIR", "/nowhere")];
-    let demo = Demo::start(&world, &variables);
+    let demo = Demo::start(&world, &["--json"], &variables);
     let request = world.show(&demo.ids[1]);
     assert_eq!(request["project"], "holdpoint-demo");
     assert_eq!(request["effects"][0]["id"], "git.discard");
     assert_eq!(request["undo"]["possible"], true);
     demo.ids.iter().for_each(|id| _ = world.ok(&["release", id]));
-    assert_eq!(demo.finish().len(), 3);
+    assert_eq!(demo.finish().len(), 4, "three requests and the accident");
     assert_eq!(world.read(world.state.join("config.toml")), config);
 }
 
@@ -112,7 +133,7 @@ fn an_interrupt_takes_back_its_requests_and_grants_and_no_others() {
         let world = World::new();
         world.ok(&["grants", "add", "--program", "make"]);
         let own = world.list(&["grants"]);
-        let demo = Demo::start(&world, &[]);
+        let demo = Demo::start(&world, &[], &[]);
         world.ok(&["approve", &demo.ids[1], "--scope", scope]);
         eventually("the reply", || demo.output().contains("Reply to the approval").then_some(()));
         assert!(world.list(&["grants"]).len() > own.len());
@@ -136,7 +157,7 @@ fn its_accident_is_told_of_and_undone_and_only_its_own_checkpoints_go() {
     let world = World::new();
     let own = world.accident("rm -r notes");
     let before = stored(&world);
-    let demo = Demo::start(&world, &[]);
+    let demo = Demo::start(&world, &[], &[]);
     demo.ids.iter().for_each(|id| _ = world.ok(&["approve", id]));
     demo.finish();
     let output = world.read(world.home.join("out"));

@@ -139,6 +139,14 @@ fn f12_f13_a_symlink_stays_and_its_target_keeps_its_mode_and_gets_a_backup() {
 }
 
 #[test]
+fn installing_ends_with_the_next_step() {
+    let world = World::new();
+    let last_line = |output: String| output.lines().last().unwrap().to_owned();
+    assert_has(&last_line(world.ok(&["install", "--dry-run"])), "without --dry-run");
+    assert_has(&last_line(world.ok(&["install"])), "Next: check it with `holdpoint doctor`");
+}
+
+#[test]
 fn the_first_backup_is_never_overwritten() {
     let world = World::new();
     world.write(settings_path(&world), FOREIGN);
@@ -277,7 +285,9 @@ fn the_script_installs_checks_and_uninstalls() {
     let run = |args: &[&str]| succeed(&mut script(&world, &[&["--prefix", "../my apps"], args].concat()));
     assert_has(&run(&["--dry-run"]), "Would add");
     assert!(!binary.exists() && !settings_path(&world).exists());
-    assert_has(&run(&[]), "denied a sample call");
+    let output = run(&[]);
+    assert_has(&output, "denied a sample call");
+    assert_eq!(output.lines().position(|line| line.starts_with("Next:")), Some(output.lines().count() - 1));
     assert_has(&text(&handlers(&world, "PreToolUse")[0]["command"]), binary.to_str().unwrap());
     run(&["--uninstall", "--dry-run"]);
     assert!(binary.exists());

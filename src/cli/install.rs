@@ -14,10 +14,10 @@ use crate::state::{Paths, agents, project, purge};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only this host [default: Claude Code, and each other that is found]
+    /// Only this agent: claude, codex or gemini [default: Claude Code, and the others if they are found]
     #[arg(long, value_name = "NAME", value_parser = host_name)]
     host: Option<String>,
-    /// The settings of the project in this folder, not the user's
+    /// Change the settings of the project in this folder, instead of your user settings
     #[arg(long)]
     project: bool,
     /// Say what would change, and change nothing
@@ -26,6 +26,9 @@ pub struct Args {
     /// For the dry run of install.sh: where the binary would be
     #[arg(long, hide = true, requires = "dry_run")]
     binary: Option<PathBuf>,
+    /// For install.sh, which goes on to check the result and then names the next step itself
+    #[arg(long, hide = true)]
+    no_next_step: bool,
 }
 
 #[derive(clap::Args)]
@@ -57,7 +60,15 @@ pub fn install(paths: &Paths, args: &Args) -> Result<()> {
             say!("  {}", setup.advice);
         }
         Ok(())
-    })
+    })?;
+    if args.dry_run {
+        say!("\nNext: to install, run the same command without --dry-run.");
+    } else if !args.no_next_step {
+        say!(
+            "\nNext: check it with `holdpoint doctor`, then start your agent as usual. To try it first, run `holdpoint demo`."
+        );
+    }
+    Ok(())
 }
 
 pub fn uninstall(paths: &Paths, Uninstall { args, purge }: &Uninstall) -> Result<()> {
@@ -99,7 +110,7 @@ fn setups(paths: &Paths, args: &Args) -> Result<Vec<Setup>> {
     Ok(host::named(name)?.setup(home).into_iter().collect())
 }
 
-/// One host's broken settings do not hold up the others.
+/// One host's broken settings do not stop the others from being done.
 fn for_each(setups: &[Setup], work: impl Fn(&Setup) -> Result<()>) -> Result<()> {
     let errors: Vec<String> =
         setups.iter().filter_map(|setup| work(setup).err()).map(|error| format!("{error:#}")).collect();
@@ -107,7 +118,7 @@ fn for_each(setups: &[Setup], work: impl Fn(&Setup) -> Result<()>) -> Result<()>
     Ok(())
 }
 
-/// Makes `entries` our only ones, and returns whether that is a change.
+/// Replaces holdpoint's entries in the host's settings with `entries`. Returns whether that changed anything.
 fn apply(paths: &Paths, args: &Args, setup: &Setup, entries: &[HookEntry]) -> Result<bool> {
     let project = args.project.then(|| project::here(paths)).transpose()?.map(|project| project.root);
     let settings = Settings::read(setup, &install::target(setup, project.as_deref()))?;
@@ -123,7 +134,7 @@ fn apply(paths: &Paths, args: &Args, setup: &Setup, entries: &[HookEntry]) -> Re
         say!("  {} the hook for {}.", if args.dry_run { planned } else { done }, events.join(", "));
     }
     match backup {
-        Some(backup) => say!("  The file as it was is in {}.", backup.display()),
+        Some(backup) => say!("  A backup of the old file is in {}.", backup.display()),
         None if !edits.is_empty() => {}
         None if entries.is_empty() => say!("  Not installed here, so nothing changed."),
         None => say!("  Already installed, so nothing changed."),

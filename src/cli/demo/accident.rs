@@ -1,4 +1,4 @@
-//! The demo's last part: a call that the gate lets pass deletes the notes, and an undo brings them back.
+//! The demo's last part: a call that looks harmless deletes the notes, and an undo brings them back.
 
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
@@ -8,8 +8,8 @@ use anyhow::Result;
 use console::style;
 use serde_json::json;
 
-use super::agent::Agent;
-use super::{Progress, advice};
+use super::agent::PretendAgent;
+use super::{DemoEvent, command_line, reply};
 use crate::checkpoint::{self, Target, Timeline, UndoOptions};
 use crate::cli::print;
 use crate::model::{text, units};
@@ -19,15 +19,18 @@ const COMMAND: &str = "npm test";
 /// How long a person at the terminal gets to undo it themselves.
 const TIME_TO_UNDO: Duration = Duration::from_mins(2);
 
-/// Says whether it was played to its end.
+/// Returns false if the demo was interrupted.
 pub fn play(
     paths: &Paths,
-    agent: &Agent,
-    sender: Sender<Progress>,
-    progress: &Receiver<Progress>,
+    agent: &PretendAgent,
+    sender: Sender<DemoEvent>,
+    events: &Receiver<DemoEvent>,
+    json: bool,
 ) -> Result<bool> {
-    say!("\n{}", style("Now an accident that no gate could see coming.").bold());
-    say!("The agent runs `{COMMAND}`, which looks harmless. A test deletes notes/, which git never had.");
+    say!("\n{}", style("Now an accident that no check of the command could foresee.").bold());
+    say!(
+        "The agent runs `{COMMAND}`, which looks harmless. A test deletes notes/, which was never committed."
+    );
     let notes = agent.project.root.join("notes");
     let event = |name: &str| {
         let input = json!({"command": COMMAND});
@@ -45,17 +48,21 @@ pub fn play(
         say!("Nothing can bring the notes back. {}", print::line(why));
         return Ok(true);
     };
-    for (who, told) in [
-        ("You are", &after["systemMessage"]),
-        ("The model is", &after["hookSpecificOutput"]["additionalContext"]),
-    ] {
-        say!("\n{}", style(format!("{who} told:")).bold());
-        print::quote(told.as_str().unwrap_or_default());
+    if json {
+        reply::print_raw("the end of the call", &after);
+    } else {
+        for (who, told) in [
+            ("You are", &after["systemMessage"]),
+            ("The model is", &after["hookSpecificOutput"]["additionalContext"]),
+        ] {
+            say!("\n{}", style(format!("{who} told:")).bold());
+            print::quote(told.as_str().unwrap_or_default());
+        }
     }
 
     let timeline = Timeline::open(paths)?;
     let is_undone = || Ok(timeline.entry(&notice.id)?.is_some_and(|entry| entry.undone_by.is_some()));
-    let undo = advice(&format!("undo {}", notice.id));
+    let undo = command_line(&format!("undo {}", notice.id));
     if print::is_interactive() {
         say!("\nPress Undo in the inbox, or run {undo} in another terminal.");
         say!(
@@ -63,9 +70,9 @@ pub fn play(
             style(format!("The demo does it on Enter, or in {}.", units::show_time(TIME_TO_UNDO))).dim()
         );
         thread::spawn(move || {
-            io::stdin().read_line(&mut String::new()).map(|_| sender.send(Progress::Entered))
+            io::stdin().read_line(&mut String::new()).map(|_| sender.send(DemoEvent::Entered))
         });
-        if !wait(progress, is_undone)? {
+        if !wait(events, is_undone)? {
             return Ok(false);
         }
     }
@@ -80,12 +87,12 @@ pub fn play(
     Ok(true)
 }
 
-/// Waits for the person to undo it, or to leave that to the demo. Says whether to go on.
-fn wait(progress: &Receiver<Progress>, is_undone: impl Fn() -> Result<bool>) -> Result<bool> {
+/// Waits for the person to undo it, or to leave that to the demo. Returns false if interrupted.
+fn wait(events: &Receiver<DemoEvent>, is_undone: impl Fn() -> Result<bool>) -> Result<bool> {
     let started = Instant::now();
     while started.elapsed() < TIME_TO_UNDO && !is_undone()? {
-        if let Ok(news) = progress.recv_timeout(Duration::from_millis(200)) {
-            return Ok(!matches!(news, Progress::Interrupted));
+        if let Ok(event) = events.recv_timeout(Duration::from_millis(200)) {
+            return Ok(!matches!(event, DemoEvent::Interrupted));
         }
     }
     Ok(true)

@@ -12,14 +12,14 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::Progress;
+use super::DemoEvent;
 use crate::checkpoint::Timeline;
 use crate::client::Client;
 use crate::model::{Grant, Kind, Project, Request};
 use crate::state::{self, Paths, grants};
 
-/// A session in a scratch project. Dropping it takes back all that it left, but for the log.
-pub struct Agent<'a> {
+/// A session in a scratch project. Dropping it removes everything that it created, except its lines in the log.
+pub struct PretendAgent<'a> {
     paths: &'a Paths,
     pub session: String,
     pub project: Project,
@@ -27,7 +27,7 @@ pub struct Agent<'a> {
     _scratch: TempDir,
 }
 
-impl<'a> Agent<'a> {
+impl<'a> PretendAgent<'a> {
     pub fn new(paths: &'a Paths) -> Result<Self> {
         let scratch = TempDir::with_prefix("holdpoint-").context("cannot make a scratch folder")?;
         let root = scratch.path().canonicalize()?.join("holdpoint-demo");
@@ -36,12 +36,12 @@ impl<'a> Agent<'a> {
         Ok(Self { paths, session, project: Project { root }, hooks: Vec::new(), _scratch: scratch })
     }
 
-    pub fn call(&mut self, kind: Kind, call: &Value, sender: Sender<Progress>) -> Result<()> {
+    pub fn call(&mut self, kind: Kind, call: &Value, sender: Sender<DemoEvent>) -> Result<()> {
         let mut hook = self.start_hook(call)?;
         let stdout = hook.stdout.take().context("the hook has no output")?;
         self.hooks.push(hook);
         thread::spawn(move || {
-            sender.send(Progress::Replied(kind, io::read_to_string(stdout).unwrap_or_default()))
+            sender.send(DemoEvent::Replied(kind, io::read_to_string(stdout).unwrap_or_default()))
         });
         Ok(())
     }
@@ -95,7 +95,7 @@ impl<'a> Agent<'a> {
     }
 }
 
-impl Drop for Agent<'_> {
+impl Drop for PretendAgent<'_> {
     fn drop(&mut self) {
         for hook in &mut self.hooks {
             let _ = hook.kill().and_then(|()| hook.wait());

@@ -6,6 +6,7 @@
 
 mod accident;
 mod agent;
+mod reply;
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -16,26 +17,29 @@ use console::{StyledObject, style};
 use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
 
-use self::agent::Agent;
+use self::agent::PretendAgent;
 use super::{inbox, print};
 use crate::client::Client;
 use crate::hook;
-use crate::model::{Asked, Kind, Request, text, units};
+use crate::model::{Asked, Kind, Request, units};
 use crate::process::variable;
 use crate::state::Paths;
 use crate::state::config::Config;
 
-/// Time enough to look around.
+/// How long the requests wait: enough for a newcomer to look around.
 const WINDOW: Duration = Duration::from_mins(9);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Be the demo's hook
+    /// Show each reply as the JSON that the agent would get, on a line of its own, instead of in words
+    #[arg(long)]
+    json: bool,
+    /// Run as the demo's hook
     #[arg(long, hide = true)]
     as_hook: bool,
 }
 
-enum Progress {
+enum DemoEvent {
     /// What the hook printed for a call of this kind.
     Replied(Kind, String),
     /// The person has pressed Enter.
@@ -45,12 +49,12 @@ enum Progress {
 
 pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     if args.as_hook {
-        return be_hook(paths);
+        return run_as_hook(paths);
     }
     let client = Client::start(paths)?;
-    let (sender, progress) = mpsc::channel();
+    let (sender, events) = mpsc::channel();
     catch_interrupts(sender.clone())?;
-    let mut agent = Agent::new(paths)?;
+    let mut agent = PretendAgent::new(paths)?;
     say!(
         "{}\n",
         style("A pretend agent is at work in a scratch project. Nothing that you approve is run.").bold()
@@ -61,7 +65,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
         agent.call(*kind, call, sender.clone())?;
         agent.parked(&client, *kind)?.iter().for_each(how_to_decide);
     }
-    say!("\nRun those in another terminal, or {} there, or use the browser.", advice("watch"));
+    say!("\nRun those in another terminal, or {} there, or use the browser.", command_line("watch"));
     if variable("HOLDPOINT_HOME").is_some() {
         say!("That terminal needs HOLDPOINT_HOME={} too.", print::line(paths.state.display()));
     }
@@ -70,16 +74,17 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     }
     say!("\n{}", style(format!("Waiting up to {}. Ctrl-C ends the demo.", units::show_time(WINDOW))).dim());
 
-    let finished = show_replies(&progress, calls.len()) && accident::play(paths, &agent, sender, &progress)?;
+    let finished = show_replies(&events, calls.len(), args.json)
+        && accident::play(paths, &agent, sender, &events, args.json)?;
     drop(agent);
     say!("\nThe scratch project is gone, with any grant or checkpoint made for it.");
     if finished {
-        say!("Next: {} connects your own agent.", advice("install"));
+        say!("Next: {} connects your own agent.", command_line("install"));
     }
     Ok(())
 }
 
-fn be_hook(paths: &Paths) -> Result<()> {
+fn run_as_hook(paths: &Paths) -> Result<()> {
     // The store is the user's own, so their limits on it must stay.
     let undo = Config::load(paths)?.undo;
     let mut config = Config::default();
@@ -88,7 +93,7 @@ fn be_hook(paths: &Paths) -> Result<()> {
     Ok(())
 }
 
-/// The calls, as Claude Code words them.
+/// The three calls, as Claude Code's payloads.
 fn calls() -> [(Kind, Value); 3] {
     let option = |label, description| json!({"label": label, "description": description});
     let questions = json!([
@@ -124,42 +129,35 @@ fn how_to_decide(Request { id, asked: Asked { kind, title, .. }, .. }: &Request)
         Kind::Plan => vec![format!("deny {id} --reason 'Keep the carts'")],
     };
     say!("  {kind:<9} {}", print::line(title));
-    commands.iter().for_each(|command| say!("  {:<9} {}", "", advice(command)));
+    commands.iter().for_each(|command| say!("  {:<9} {}", "", command_line(command)));
 }
 
-fn advice(arguments: &str) -> StyledObject<String> {
+fn command_line(arguments: &str) -> StyledObject<String> {
     style(format!("holdpoint {arguments}")).cyan()
 }
 
-/// Says whether every call got its reply.
-fn show_replies(progress: &Receiver<Progress>, calls: usize) -> bool {
+/// Prints each reply as it comes. Returns false if the demo was interrupted first.
+fn show_replies(events: &Receiver<DemoEvent>, calls: usize, json: bool) -> bool {
     for _ in 0..calls {
-        let Ok(Progress::Replied(kind, reply)) = progress.recv() else { return false };
-        say!("\n{}", style(format!("Reply to the {kind}, as the agent would get it:")).bold());
-        print::quote(&gist(&serde_json::from_str(&reply).unwrap_or_default()));
-        say!("{}", style(text::escape_hidden(reply.trim_end())).dim());
+        let Ok(DemoEvent::Replied(kind, reply)) = events.recv() else { return false };
+        let reply = serde_json::from_str(&reply).unwrap_or_default();
+        if json {
+            reply::print_raw(&format!("the {kind}"), &reply);
+        } else {
+            reply::print_in_words(kind, &reply);
+        }
     }
     true
 }
 
-/// A reply in words: the decision and its reason, then any answers or edit.
-fn gist(reply: &Value) -> String {
-    let output = &reply["hookSpecificOutput"];
-    let said = ["permissionDecision", "permissionDecisionReason", "additionalContext"];
-    let said = said.iter().filter_map(|field| output[field].as_str()).map(str::to_owned);
-    let answers = output["updatedInput"]["answers"].as_object().into_iter().flatten();
-    let answers = answers.filter_map(|(question, answer)| Some(format!("{question} {}", answer.as_str()?)));
-    said.chain(answers).collect::<Vec<_>>().join("\n")
-}
-
 /// Turns the signals that would end the demo into a message, so that it can clean up first.
-fn catch_interrupts(sender: Sender<Progress>) -> Result<()> {
+fn catch_interrupts(sender: Sender<DemoEvent>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
         let (mut signal, sender) = (runtime.block_on(async { signal(kind) })?, sender.clone());
         runtime.spawn(async move {
             signal.recv().await;
-            let _ = sender.send(Progress::Interrupted);
+            let _ = sender.send(DemoEvent::Interrupted);
         });
     }
     thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
