@@ -1,4 +1,4 @@
-//! `holdpoint answer`.
+//! `holdpoint answer`: answers an agent's questions, from `--answers` or by prompting.
 
 use anyhow::{Context, Result, ensure};
 use console::style;
@@ -13,7 +13,7 @@ use crate::state::Paths;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The request's id, or its start
+    /// The request's id, or its first characters
     id: String,
     /// Maps each question's text to a label, a list of labels, or {"labels": […], "text": "…"}.
     /// Without it you are prompted
@@ -27,7 +27,7 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
     let answers = match args.answers {
         Some(json) => serde_json::from_str(&json)
             .context(r#"--answers is not JSON; write it like '{"Question?": "Label"}'"#)?,
-        // The daemon words the refusal.
+        // There is nothing to answer. The daemon refuses this, and its error says why.
         None if request.asked.kind != Kind::Question || !request.is_pending() => json!({}),
         None => {
             ensure!(

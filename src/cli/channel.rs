@@ -23,22 +23,29 @@ use crate::state::channels::{self, Desktop, Name, Ntfy, Settings, Telegram, Webh
 use crate::state::config::Config;
 use crate::state::{self, Paths, agents};
 
-const TIME_TO_PAIR: Duration = Duration::from_mins(10);
+const PAIRING_TIMEOUT: Duration = Duration::from_mins(10);
 
 #[derive(clap::Subcommand)]
 pub enum Action {
     /// Set up a channel
     Add(Add),
     /// Send a test message, and check that replies come back
-    Test { name: Name },
+    Test {
+        /// The channel to test
+        name: Name,
+    },
     /// Stop using a channel, and delete its token
-    Remove { name: Name },
+    Remove {
+        /// The channel to remove
+        name: Name,
+    },
 }
 
 #[derive(clap::Args)]
 pub struct Add {
+    /// The kind of channel
     name: Name,
-    /// The ntfy or Bot API server, or where the webhook posts
+    /// The URL of the ntfy server, of Telegram's Bot API server, or that the webhook posts to
     #[arg(long)]
     url: Option<String>,
     /// Read the bot token, the ntfy access token or the webhook's secret from stdin
@@ -123,7 +130,7 @@ fn set_up_telegram(url: Option<String>, token: Option<String>) -> Result<Setup> 
     say!("Open this link and tap Start, or send @{username} the code {}", style(&code).bold());
     show_link(&format!("https://t.me/{username}?start={code}"));
     say!("Waiting for the code…");
-    let (settings, person) = bot.pair(&code, TIME_TO_PAIR)?;
+    let (settings, person) = bot.pair(&code, PAIRING_TIMEOUT)?;
     say!("Paired with {}. Nobody else can decide through this bot.", print::line(person));
     Ok((Settings::Telegram(settings), Some(token)))
 }
@@ -149,7 +156,7 @@ fn prompt(what: &str, default: Option<String>) -> Result<String> {
     Ok(input.interact_text()?.trim().to_owned())
 }
 
-/// A token is never an argument, which other users could see and shells remember.
+/// A token is never an argument, since other users could see that and shells keep it in their history.
 fn read_token(what: &str) -> Result<String> {
     let token = if print::is_interactive() {
         eprint!("{what} (not shown): ");

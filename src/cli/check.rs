@@ -1,4 +1,4 @@
-//! `holdpoint check`.
+//! `holdpoint check`: judges one call as the hook would and explains the verdict, without storing anything.
 
 use std::env;
 
@@ -16,8 +16,9 @@ use crate::state::config::Config;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A shell command, in quotes, as if run in this folder. Without it, a payload is read from stdin
+    /// A shell command, in quotes, as if run in this folder. Without it, a hook event is read from stdin
     command: Option<String>,
+    /// Print JSON instead of text
     #[arg(long)]
     json: bool,
 }
@@ -111,7 +112,7 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
     Explanation { verdict, reason, mode: config.mode, effects: judgement.effects(), parts }
 }
 
-/// The reason for a pass that rests only on what could be seen.
+/// The reason for a pass, where the call runs programs or scripts that holdpoint cannot look into.
 fn unseen(judgement: &Judgement) -> Option<String> {
     let mut names = Vec::new();
     for part in &judgement.parts {

@@ -1,4 +1,4 @@
-//! `holdpoint daemon`.
+//! `holdpoint daemon`: runs, inspects or stops the daemon.
 
 use anyhow::Result;
 use serde_json::json;
@@ -15,6 +15,7 @@ pub enum Action {
     Run,
     /// Say whether it is running
     Status {
+        /// Print JSON instead of text
         #[arg(long)]
         json: bool,
     },

@@ -11,13 +11,13 @@ use crate::state::Paths;
 
 #[derive(clap::Args)]
 pub struct Which {
-    /// The request's id, or its start
+    /// The request's id, or its first characters
     #[arg(required_unless_present = "all", conflicts_with_all = ["all", "session", "yes"])]
     id: Option<String>,
     /// Every pending approval, listed and confirmed first. Questions and plans are left alone
     #[arg(long)]
     all: bool,
-    /// With --all: only those of this session, by its id or the start of it
+    /// With --all: only those of this session, by its id or its first characters
     #[arg(long, requires = "all")]
     session: Option<String>,
     /// With --all: do not ask to confirm
@@ -29,7 +29,7 @@ pub struct Which {
 pub struct Approve {
     #[command(flatten)]
     which: Which,
-    /// Remember the approval this widely [default: once, or project with --for]
+    /// Do not ask again about this within the given scope [default: once, or project with --for]
     #[arg(long, value_enum)]
     scope: Option<Scope>,
     /// Remember the approval for this long, such as 1h
@@ -41,10 +41,10 @@ pub struct Approve {
     /// For a plan: the agent's permission mode from now on [default: what its terminal would choose]
     #[arg(long, conflicts_with = "all")]
     mode: Option<String>,
-    /// Tell the agent something
+    /// A note to pass on to the agent
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
-    /// Approve only if the request has this digest
+    /// Approve only if the request still has this `digest`, from `show --json`
     #[arg(long, conflicts_with = "all")]
     digest: Option<String>,
 }
@@ -60,9 +60,9 @@ pub struct Deny {
 
 #[derive(clap::Args)]
 pub struct Release {
-    /// The request's id, or its start
+    /// The request's id, or its first characters
     id: String,
-    /// Tell the agent something, once the call has been decided there
+    /// A note for the agent, passed on once the call has been decided in its terminal
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
 }
@@ -136,7 +136,7 @@ fn all(paths: &Paths, which: &Which, form: &DecisionForm) -> Result<()> {
     Ok(())
 }
 
-/// Decides `seen`, and says what that did.
+/// Sends the decision on the request as the person saw it, and prints the result.
 pub fn send(client: &Client, seen: &Request, form: &DecisionForm) -> Result<()> {
     let digest = form.digest.clone().or_else(|| Some(seen.asked.digest.clone()));
     let request = client.decide(&seen.id, &DecisionForm { digest, ..form.clone() })?;

@@ -1,4 +1,4 @@
-//! `holdpoint grants`.
+//! `holdpoint grants`: lists, adds and revokes remembered approvals.
 
 use std::path::PathBuf;
 use std::process;
@@ -19,6 +19,7 @@ use crate::state::{Paths, agents, grants, project};
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
+    /// Print JSON instead of text
     #[arg(long)]
     json: bool,
 }
@@ -27,9 +28,9 @@ pub struct Args {
 enum Action {
     /// Let a program run, or a folder be read, without asking
     Add(Add),
-    /// Take a grant back, from the next call on
+    /// Remove a grant. This applies from the next call on
     Revoke {
-        /// The grant's id, or its start
+        /// The grant's id, or its first characters
         id: String,
     },
 }
@@ -39,14 +40,14 @@ struct Add {
     /// A program, alone or with one subcommand: "cargo", "cargo test"
     #[arg(long, value_name = "NAME", required_unless_present = "folder", conflicts_with = "folder")]
     program: Option<String>,
-    /// A folder to read in
+    /// A folder whose files may be read
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
-    /// In the project of this folder and its worktrees, or everywhere
+    /// Where it applies: in this project and its worktrees, or in every project
     #[arg(long, default_value = "project", value_parser = PossibleValuesParser::new(["project", "always"])
         .map(|name| if name == "always" { Scope::Always } else { Scope::Project }))]
     scope: Scope,
-    /// Let it lapse after this long, such as 1h
+    /// Let it expire after this long, such as 1h
     #[arg(long = "for", value_name = "TIME", value_parser = units::parse_time)]
     lasts: Option<Duration>,
 }
@@ -68,7 +69,9 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
 
 fn list(grants: &[Grant]) {
     if grants.is_empty() {
-        return say!("There are no grants. `holdpoint approve ID --scope session` makes one.");
+        return say!(
+            "There are no grants. To remember an approval as one, run `holdpoint approve ID --scope session`."
+        );
     }
     let row = |grant: &Grant| {
         let place = grant.label.as_ref().map(print::line).or(grant.session.as_deref().map(text::session));

@@ -1,4 +1,4 @@
-//! `holdpoint hook`.
+//! `holdpoint hook`: parses the hook's flags. A bad flag becomes the fallback reply, never an exit code.
 
 use std::env;
 use std::time::Duration;
@@ -10,20 +10,20 @@ use crate::hook::{self, Options};
 use crate::host;
 use crate::model::units;
 
-/// Read a payload on stdin, and print the reply for the agent. Always exits 0.
+/// Read a hook event as JSON on stdin, and print the reply for the agent. Always exits 0.
 #[derive(Parser)]
 #[command(name = "holdpoint hook", bin_name = "holdpoint hook")]
 pub struct Args {
-    /// The host to assume where the payload does not show which
+    /// The agent program to assume, such as claude, if the input does not show which sent it
     #[arg(long, value_name = "NAME")]
     host: Option<String>,
-    /// The event to assume where the payload does not name one
+    /// The event to assume, such as PreToolUse, if the input does not name one
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
-    /// Let the host show its dialog, and race it from the PermissionRequest hook
+    /// Let the agent ask in its terminal while the inbox asks too. Needs the PermissionRequest hook
     #[arg(long)]
     mirror: bool,
-    /// Reply within this time, whatever happens [default: the host's own timeout]
+    /// Reply within this time, whatever happens [default: the agent's own timeout for hooks]
     #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
     deadline: Option<Duration>,
 }
@@ -44,12 +44,14 @@ pub fn run(args: Result<Args>) {
     });
     match options {
         Ok(options) => hook::run(&options, Ok(())),
-        Err(error) => hook::run(&salvaged(), Err(error.context("bad usage of `holdpoint hook`"))),
+        Err(error) => {
+            hook::run(&options_despite_bad_usage(), Err(error.context("bad usage of `holdpoint hook`")))
+        }
     }
 }
 
-/// What a faulty command line still says of the host and the event, which decide the fallback.
-fn salvaged() -> Options {
+/// Picks the host and the event out of a command line that did not parse. They decide the fallback's format.
+fn options_despite_bad_usage() -> Options {
     let line: Vec<String> = env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     let value =
         |flag| line.iter().flat_map(|word| word.splitn(2, '=')).skip_while(|word| *word != flag).nth(1);

@@ -1,4 +1,4 @@
-//! `holdpoint inbox`.
+//! `holdpoint inbox`: makes sure that the daemon serves the web inbox, and signs a browser in.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;

@@ -102,7 +102,7 @@ pub fn uninstall(paths: &Paths, Uninstall { args, purge }: &Uninstall) -> Result
 }
 
 fn setups(paths: &Paths, args: &Args) -> Result<Vec<Setup>> {
-    let home = paths.home.as_ref().context("there is no home; set HOME")?;
+    let home = paths.home.as_ref().context("cannot find your home folder; set HOME")?;
     let Some(name) = &args.host else {
         let is_wanted = |setup: &Setup| setup.host == host::default().name() || install::is_present(setup);
         return Ok(host::setups(home).into_iter().filter(is_wanted).collect());

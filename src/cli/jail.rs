@@ -22,13 +22,13 @@ use crate::toolfile::PROJECT_FOLDER;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Let the command read this too
+    /// Also let the command read this folder
     #[arg(long, value_name = "DIR")]
     read: Vec<PathBuf>,
-    /// Let the command read and change this too
+    /// Also let the command read and write this folder
     #[arg(long, value_name = "DIR")]
     write: Vec<PathBuf>,
-    /// The hook's record of the session whose shell the command is
+    /// For the hook: the state folder of the session whose shell this is
     #[arg(long, hide = true, conflicts_with_all = ["read", "write"])]
     session: Option<PathBuf>,
     /// The program and its arguments
@@ -50,7 +50,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
 
 fn by_hand(paths: &Paths, args: &Args, command: Command) -> Result<Command> {
     if jail::is_inside(paths) {
-        // The flags were a request to the hook. What was approved, the jail around us has opened.
+        // The flags were a request to the hook. The surrounding jail has already opened whatever was approved.
         if let Some(closed) = args.read.iter().chain(&args.write).find(|path| !path.exists()) {
             bail!(
                 "{} does not exist, or was not opened for this call; a jail cannot be widened from inside, so \

@@ -1,4 +1,4 @@
-//! `holdpoint log`.
+//! `holdpoint log`: prints the audit log, or a summary of it.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,24 +14,24 @@ use crate::state::audit::{self, LogEntry, Outcome};
 use crate::state::history::{self, Filter, ProjectNames, Summary};
 use crate::state::{self, Paths};
 
-const SHOWN: usize = 30;
+const DEFAULT_LIMIT: usize = 30;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Only this project, by its name or its path
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
-    /// Only this session, by its id or the start of it
+    /// Only this session, by its id or its first characters
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// Only calls that ended so
+    /// Only calls with this outcome
     #[arg(long, value_enum)]
     outcome: Option<Outcome>,
     /// Only calls made or decided from this time on: 2h (ago), 2026-12-24 or 2026-12-24T18:00
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     since: Option<Timestamp>,
     /// Only calls made before this time
-    #[arg(long, value_name = "TIME", value_parser = moment)]
+    #[arg(long, value_name = "TIME", value_parser = parse_timestamp)]
     until: Option<Timestamp>,
     /// Only the latest N [default: 30, or all with --json]
     #[arg(long, value_name = "N", conflicts_with = "summary")]
@@ -39,11 +39,12 @@ pub struct Args {
     /// Count the outcomes, and list the most frequent holds
     #[arg(long)]
     summary: bool,
+    /// Print JSON instead of text
     #[arg(long)]
     json: bool,
 }
 
-fn moment(text: &str) -> Result<Timestamp> {
+fn parse_timestamp(text: &str) -> Result<Timestamp> {
     let ago = || Timestamp::now().checked_sub(units::parse_time(text).ok()?).ok();
     let local = || {
         Some(text.parse::<civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::system()).ok()?.timestamp())
@@ -74,12 +75,12 @@ pub fn run(
     let (is_new, names) = (entries.is_empty(), history::project_names(&entries));
     let filter = Filter { project, session, outcome, since, until };
     entries.retain(|entry| filter.keeps(entry));
-    let hidden = entries.len().saturating_sub(limit.unwrap_or(if json { usize::MAX } else { SHOWN }));
+    let hidden = entries.len().saturating_sub(limit.unwrap_or(if json { usize::MAX } else { DEFAULT_LIMIT }));
     match (summary, json) {
         (true, true) => print::json(&Summary::of(&entries))?,
         (false, true) => print::json(&&entries[hidden..])?,
         _ if is_new => say!("Nothing is in the log. Calls that pass are not recorded."),
-        _ if entries.is_empty() => say!("Nothing in the log fits those filters."),
+        _ if entries.is_empty() => say!("Nothing in the log matches those filters."),
         (true, false) => print_summary(&Summary::of(&entries)),
         (false, false) => {
             entries[hidden..].iter().for_each(|entry| print_entry(entry, &names));
@@ -128,7 +129,7 @@ fn outcomes(summary: &Summary) -> String {
 fn print_summary(summary: &Summary) {
     say!("{}: {}.", text::count(summary.total, "call"), outcomes(summary));
     if !summary.holds.is_empty() {
-        say!("\nMost frequent holds. What you always approve is worth a grant or a rule.");
+        say!("\nMost frequent holds. If you always approve one, consider a grant or a rule.");
         let rows = summary
             .holds
             .iter()

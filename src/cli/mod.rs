@@ -1,4 +1,11 @@
-//! The command line. Each verb has a file that parses, calls and prints.
+//! The command line.
+//!
+//! `Verb` lists the commands, and each has a file here with its arguments and its `run`. A command parses,
+//! calls into another module and prints; it decides nothing itself. Those about requests talk to the daemon
+//! through `client`. The rest, such as `log`, `grants` and `undo`, work on the files directly.
+//!
+//! Doc comments on arguments are the text of `--help`. An error ends up in [`main`], which prints it and
+//! exits 1. The exception is `hook`, which always exits 0 and turns an error into a reply.
 
 #[macro_use]
 mod print;
@@ -33,7 +40,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::model::text;
 use crate::state::Paths;
 
-/// A hook for coding agents: silent for routine work, holds what would destroy something.
+/// A hook for coding agents. It lets routine work run, and holds a destructive call until you decide.
 #[derive(Parser)]
 #[command(name = "holdpoint", version)]
 struct Cli {
@@ -43,7 +50,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
-    /// Decide requests as they come, in this terminal
+    /// Decide requests as they arrive, in this terminal
     Watch,
     /// List the requests that are waiting
     Pending(pending::Args),
@@ -66,21 +73,21 @@ enum Verb {
     /// Get requests on your phone or desktop, or at a webhook
     #[command(subcommand)]
     Channel(channel::Action),
-    /// Show what agents asked, and who said what
+    /// Show the audit log: which calls were held, allowed or denied, and by whom
     Log(log::Args),
     /// List what changed in a project's files, and during which call
     Timeline(timeline::Args),
     /// Show what changed during one entry of the timeline
     Diff(timeline::Diff),
-    /// Take back a call, a turn or a session
+    /// Undo the file changes of a call, a turn or a session
     Undo(undo::Args),
-    /// Explain the verdict on a command or a payload, without parking or writing anything
+    /// Explain what holdpoint would do with a command, and why, without running it
     Check(check::Args),
-    /// Report what today's policy would have held in past Claude Code sessions
+    /// Report what the current rules would have held in past Claude Code sessions
     Replay(replay::Args),
     /// Try holdpoint on three sample requests and an accident, with no agent and no change to settings
     Demo(demo::Args),
-    /// Run a command that can reach only the project, temp and its toolchains
+    /// Run a command that can reach only the project, temporary folders and toolchains
     Jail(jail::Args),
     /// Register the hook in the agent's settings
     Install(install::Args),
@@ -88,22 +95,23 @@ enum Verb {
     Uninstall(install::Uninstall),
     /// Check that everything works
     Doctor {
-        /// For install.sh: a step that only the user can take is no failure yet
+        /// For install.sh: a step that the user has yet to take is a note, not a failure
         #[arg(long, hide = true)]
         just_installed: bool,
     },
-    /// Read a payload on stdin, and print the reply for the agent
+    /// The command that agents run: read a hook event as JSON on stdin, and print the reply
     Hook(hook::Args),
     /// Run, inspect or stop the daemon, which otherwise starts by itself
     #[command(subcommand)]
     Daemon(daemon::Action),
-    /// Print a completion script
+    /// Print a shell completion script
     Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the command line, and returns its exit code.
 pub fn main() -> ExitCode {
-    // The hook has its own parser: it must not pay for the others, nor exit 2 on a bad flag.
+    // The hook has its own parser: building the full one would slow every call, and clap's exit code 2
+    // for a bad flag would make the host block the call.
     if env::args_os().nth(1).is_some_and(|verb| verb == "hook") {
         hook::main();
         return ExitCode::SUCCESS;

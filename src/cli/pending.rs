@@ -1,4 +1,4 @@
-//! `holdpoint pending`.
+//! `holdpoint pending`: lists the requests that are waiting, and any notices of lost work.
 
 use anyhow::Result;
 use console::style;
@@ -14,6 +14,7 @@ const MOST_NOTICES: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Print JSON instead of text
     #[arg(long)]
     json: bool,
 }

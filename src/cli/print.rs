@@ -1,4 +1,7 @@
-//! What the verbs share in printing.
+//! Printing for all commands: tables, diffs and JSON.
+//!
+//! Text from an agent can hold escape sequences, or pose as holdpoint's own output. Pass it through [`line`] or
+//! [`quote`], which make it safe for a terminal.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal};

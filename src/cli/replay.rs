@@ -1,4 +1,4 @@
-//! `holdpoint replay`.
+//! `holdpoint replay`: judges the calls in past transcripts by the current rules, and counts the holds.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
@@ -24,6 +24,7 @@ const EXAMPLES: usize = 3;
 pub struct Args {
     /// Transcripts, or folders of them [default: Claude Code's own]
     paths: Vec<PathBuf>,
+    /// Print JSON instead of text
     #[arg(long)]
     json: bool,
 }
@@ -61,7 +62,7 @@ impl Tally {
 }
 
 /// One session's transcript, as far as it has been read.
-struct Session {
+struct Transcript {
     /// The folder of its first call.
     start: Option<PathBuf>,
 }
@@ -74,7 +75,12 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
     }
     if roots.is_empty() {
         let setup = paths.home.as_ref().and_then(|home| host::default().setup(home));
-        roots.push(setup.context("there is no home; name the transcripts")?.folder.join("projects"));
+        roots.push(
+            setup
+                .context("cannot find your home folder; give the path of the transcripts")?
+                .folder
+                .join("projects"),
+        );
     }
     let transcripts: Vec<PathBuf> = roots.iter().flat_map(|root| transcripts_in(root)).collect();
     let size =
@@ -85,7 +91,7 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
     let mut report = Report { transcripts: transcripts.len(), ..Report::default() };
     for path in &transcripts {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let mut session = Session { start: None };
+        let mut transcript = Transcript { start: None };
         for (index, line) in BufReader::new(progress.wrap_read(file)).split(b'\n').enumerate() {
             let line = line.with_context(|| format!("cannot read {}", path.display()))?;
             if line.trim_ascii().is_empty() {
@@ -97,7 +103,7 @@ pub fn run(paths: &Paths, args: Args) -> Result<()> {
                 continue;
             };
             for payload in host::default().replay(&line) {
-                if let Err(error) = report.add(paths, &config, &mut session, payload) {
+                if let Err(error) = report.add(paths, &config, &mut transcript, payload) {
                     report.skip(&format!("{error:#}"), place());
                 }
             }
@@ -146,7 +152,13 @@ impl Report {
         self.skipped_because.entry(text::one_line(cause, 200)).or_default().add(place);
     }
 
-    fn add(&mut self, paths: &Paths, config: &Config, session: &mut Session, payload: Value) -> Result<()> {
+    fn add(
+        &mut self,
+        paths: &Paths,
+        config: &Config,
+        transcript: &mut Transcript,
+        payload: Value,
+    ) -> Result<()> {
         let HookEvent::Call(mut call, _) = Payload::new(Json::from(&payload), None, None).decode()? else {
             return Ok(());
         };
@@ -155,7 +167,7 @@ impl Report {
         }
         let cwd =
             call.origin.cwd.clone().context("the line does not say in which folder the call was made")?;
-        let start = session.start.get_or_insert_with(|| cwd.clone());
+        let start = transcript.start.get_or_insert_with(|| cwd.clone());
         call.origin.workspace = Some(start.clone());
         let project = former_project(if cwd.starts_with(&start) { start } else { &cwd }, paths);
         let judgement = Judge::new(paths, config, &mut call.origin)

@@ -12,8 +12,9 @@ use crate::state::Paths;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The request's id, or its start
+    /// The request's id, or its first characters
     id: String,
+    /// Print JSON instead of text
     #[arg(long)]
     json: bool,
 }

@@ -1,4 +1,4 @@
-//! `holdpoint stop-asking`.
+//! `holdpoint stop-asking`: shows the rule that a request suggests, and has the daemon add it to the config.
 
 use anyhow::{Context, Result, ensure};
 
@@ -8,7 +8,7 @@ use crate::state::Paths;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The request's id, or its start
+    /// The request's id, or its first characters
     id: String,
     /// Do not ask to confirm
     #[arg(long)]
@@ -21,7 +21,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     let config = print::line(paths.config.display());
     let rule = seen.asked.rule.as_ref().with_context(|| {
         format!(
-            "no rule would stop just this from being asked (it was held by: {}). Approve it with a wider \
+            "there is no rule narrow enough to allow only this call (it was held by: {}). Approve it with a wider \
              --scope, or change the rules in {config}",
             print::line(&seen.asked.reason)
         )

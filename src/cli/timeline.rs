@@ -11,11 +11,11 @@ use crate::checkpoint::{Filter, Timeline};
 use crate::model::{TimelineEntry, text};
 use crate::state::{Paths, agents};
 
-const USUAL_LIMIT: usize = 30;
+const DEFAULT_LIMIT: usize = 30;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only this session, by its id or the start of it
+    /// Only this session, by its id or its first characters
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// Only what changed this file, or anything in this folder
@@ -27,13 +27,14 @@ pub struct Args {
     /// How many entries to list [default: 30, or all with --json]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+    /// Print JSON instead of text
     #[arg(long)]
     json: bool,
 }
 
 #[derive(clap::Args)]
 pub struct Diff {
-    /// An entry of the timeline, by its id or the start of it
+    /// An entry of the timeline, by its id or its first characters
     id: String,
     /// Only these files and folders
     #[arg(value_name = "PATH")]
@@ -60,7 +61,7 @@ fn here() -> Option<PathBuf> {
 pub fn resolve(typed: &Path) -> Result<PathBuf> {
     let path = path::absolute(here().unwrap_or_default().join(typed))
         .with_context(|| format!("cannot find {}", typed.display()))?;
-    // The path itself may be a symlink, and so may be what is meant.
+    // The last part is not resolved: if it is a symlink, the person may mean the link itself.
     let is_folder = |above: &&Path| {
         if *above == path {
             fs::symlink_metadata(above).is_ok_and(|found| found.is_dir())
@@ -72,7 +73,7 @@ pub fn resolve(typed: &Path) -> Result<PathBuf> {
     Ok(existing.canonicalize()?.join(path.strip_prefix(existing)?).components().collect())
 }
 
-/// Paths count from the current folder, or from the entry's project for a person who is outside it.
+/// Paths are relative to the current folder, or to the entry's project for a person who is outside it.
 pub fn resolve_for(entry: &TimelineEntry, typed: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let root = Path::new(&entry.project_root);
     let is_inside = here().is_some_and(|folder| folder.starts_with(root));
@@ -94,7 +95,7 @@ pub fn list(paths: &Paths, args: &Args) -> Result<()> {
         path,
         before: None,
     };
-    let limit = args.limit.unwrap_or(if args.json { usize::MAX } else { USUAL_LIMIT });
+    let limit = args.limit.unwrap_or(if args.json { usize::MAX } else { DEFAULT_LIMIT });
     let mut entries = timeline.entries(&filter, limit.saturating_add(1))?;
     let has_more = entries.len() > limit;
     entries.truncate(limit);
@@ -103,7 +104,7 @@ pub fn list(paths: &Paths, args: &Args) -> Result<()> {
     }
     if entries.is_empty() {
         match (filter.project, is_narrowed) {
-            (_, true) => say!("Nothing on the timeline fits that."),
+            (_, true) => say!("Nothing on the timeline matches those filters."),
             (Some(root), _) => {
                 say!("Nothing has changed in {} yet. --all lists every project.", print::line(root.display()))
             }
@@ -141,12 +142,16 @@ pub fn diff(paths: &Paths, args: &Diff) -> Result<()> {
     if diffs.is_empty() {
         say!("{}", if args.paths.is_empty() { "No file changed." } else { "Nothing changed there." });
     }
-    // The gate would not see which files an agent reads this way.
+    // An agent could otherwise read files through a diff that the hook would stop it from reading.
     let is_person = agents::ensure_person(paths, process::id()).is_ok();
     for file in diffs {
         let lost = if file.is_lost { ", lost" } else { "" };
         say!("\n{} ({}{lost})", style(print::line(&file.path)).bold(), file.change);
-        print::diff(if is_person { &file.diff } else { "the lines are shown only to a person" });
+        print::diff(if is_person {
+            &file.diff
+        } else {
+            "the diff is hidden, because an agent ran this command"
+        });
     }
     Ok(())
 }

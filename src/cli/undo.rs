@@ -1,4 +1,4 @@
-//! `holdpoint undo`.
+//! `holdpoint undo`: restores files from checkpoints, or lists the losses that can be undone.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -23,7 +23,7 @@ const SHOW_PROGRESS_AFTER: Duration = Duration::from_millis(300);
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("span").args(["last", "turn", "session"])))]
 pub struct Args {
-    /// An entry of the timeline, by its id or the start of it, then any files and folders to limit the undo
+    /// An entry of the timeline, by its id or its first characters, then any files and folders to limit the undo
     /// to. With no entry, lists the losses that can be undone
     #[arg(value_name = "ID] [PATH")]
     words: Vec<PathBuf>,
@@ -33,15 +33,16 @@ pub struct Args {
     /// Every call of the latest turn that changed anything
     #[arg(long)]
     turn: bool,
-    /// Every call of this session, by its id or the start of it
+    /// Every call of this session, by its id or its first characters
     #[arg(long, value_name = "ID")]
     session: Option<String>,
     /// Write the files as they were into this folder, and leave the project alone
     #[arg(long, value_name = "DIR", conflicts_with = "force")]
     to: Option<PathBuf>,
-    /// Replace later work too. That can be undone in turn
+    /// Also overwrite files that have changed since. This too can be undone
     #[arg(long)]
     force: bool,
+    /// Print the list of losses as JSON
     #[arg(long, conflicts_with_all = ["words", "span", "to", "force"])]
     json: bool,
 }
@@ -57,14 +58,14 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
             bail!("say what to undo: an id, --last, --turn or --session")
         }
         (None, None) => {
-            // What is past its time should not be offered, but a failure here hides nothing.
+            // Expired entries should not be listed. If removing them fails, the list is only longer.
             let _ = checkpoint::sweep(paths);
             return list(&timeline.restorable()?, args.json);
         }
     };
-    ensure_permitted(paths, &timeline)?;
+    ensure_may_undo(paths, &timeline)?;
     let entries = timeline.selected(&target)?;
-    // An agent may finish another call meanwhile.
+    // Fix the selection now, since an agent may finish another call meanwhile.
     let target = Target::Entries(entries.iter().map(|entry| entry.id.clone()).collect());
     let Some(newest) = entries.first() else { bail!("there is nothing to undo") };
     let what = match entries.len() {
@@ -105,7 +106,7 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
 }
 
 /// An agent may undo only through a call that was held for just that.
-fn ensure_permitted(paths: &Paths, timeline: &Timeline) -> Result<()> {
+fn ensure_may_undo(paths: &Paths, timeline: &Timeline) -> Result<()> {
     let Err(refusal) = agents::ensure_person(paths, process::id()) else { return Ok(()) };
     let arguments: Vec<String> =
         env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned()).collect();
@@ -137,7 +138,7 @@ fn report(outcome: &Outcome) -> Result<()> {
         outcome.left.iter().map(|(path, reason)| format!("\n  {}: {reason}", print::line(path))).collect();
     let advice = match outcome.left.iter().any(|(_, reason)| reason.yields_to_force()) {
         true => {
-            "\nAdd --to DIR to get the earlier versions beside them, or --force to replace the later work."
+            "\nAdd --to DIR to copy the earlier versions into another folder, or --force to overwrite the later changes."
         }
         false => "",
     };

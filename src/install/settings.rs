@@ -36,9 +36,9 @@ impl Settings {
         let text = files::read_text(path)?;
         // The editor below would accept more than JSON, and the host would then drop the whole file.
         let json = parse(body(text.as_deref()), setup.comments).map_err(|error| {
-            anyhow!("{} is not valid JSON ({error}); mend it, then try again", path.display())
+            anyhow!("{} is not valid JSON ({error}); fix it, then try again", path.display())
         })?;
-        ensure!(json.is_object(), "{} is not a JSON object; mend it, then try again", path.display());
+        ensure!(json.is_object(), "{} is not a JSON object; fix it, then try again", path.display());
         Ok(Self { path: path.to_owned(), text, json, comments: setup.comments })
     }
 
@@ -57,7 +57,7 @@ impl Settings {
         }
         let root = CstRootNode::parse(body(self.text.as_deref()), &ParseOptions::default())?;
         let top = root.object_value_or_set();
-        let malformed = |what: &str| format!("{}: {what}; mend it, then try again", self.path.display());
+        let malformed = |what: &str| format!("{}: {what}; fix it, then try again", self.path.display());
         let mut edits: BTreeMap<Edit, Vec<String>> = BTreeMap::new();
         for event in events {
             let old: Vec<&HookEntry> = present.iter().filter(|entry| entry.event == *event).collect();
@@ -83,7 +83,7 @@ impl Settings {
             let written = entries::ours_in(&json);
             written.len() == wanted.len() && wanted.iter().all(|entry| written.contains(entry))
         });
-        ensure!(sound, malformed("it cannot be edited safely, most likely as a key is given twice"));
+        ensure!(sound, malformed("it cannot be edited safely, probably because a key appears twice"));
         Ok((text, edits))
     }
 

@@ -1,4 +1,8 @@
-//! `audit.jsonl`: a line for each verdict other than `pass`, and for each decision.
+//! The audit log, `audit.jsonl`: a line for each verdict other than `pass`, and for each decision.
+//!
+//! Hooks and the daemon append to it without a lock. A request gets a line when it is held and another when
+//! it ends, and [`read`] keeps only the latest. Secrets are masked before a line is written. A full file is
+//! rotated.
 
 use std::collections::HashMap;
 use std::fs;

@@ -37,7 +37,7 @@ pub struct Config {
     pub mask_results: bool,
     /// Remember what each agent was told to do, to show beside its requests.
     pub keep_conversation: bool,
-    /// How long the daemon stays with nothing to do.
+    /// How long the daemon runs with nothing to do before it exits.
     #[serde(deserialize_with = "units::time")]
     pub idle: Duration,
     #[serde(deserialize_with = "inbox::listen")]
@@ -85,7 +85,7 @@ pub enum OnTimeout {
     Defer,
 }
 
-/// What becomes of a call whose whole loss is local and kept.
+/// What to do with a destructive call when a checkpoint could restore everything that it destroys.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum WhenUndoable {
@@ -151,7 +151,7 @@ impl Config {
         self.jail && matches!(self.mode, Mode::Guard | Mode::Strict)
     }
 
-    /// A project's own file. Callers take from it only what tightens.
+    /// A project's own file. Callers use only the settings that make things stricter.
     pub fn of_project(project: &Project) -> Result<Self> {
         Self::read(&project.root.join(PROJECT_FILE))
     }

@@ -9,7 +9,7 @@ use crate::model::Secrets;
 const MAX_SIZE: u64 = 256 << 10;
 /// Where a monorepo keeps its packages.
 const WORKSPACES: [&str; 3] = ["apps", "packages", "services"];
-/// Below the top, files are tried by name and in only so many folders, as a fetch pays for each look.
+/// Below the top, files are tried by name and in only so many folders, since each try slows the hook.
 const USUAL_NAMES: [&str; 5] = [".env", ".env.local", ".env.development", ".env.production", ".dev.vars"];
 const MOST_FOLDERS: usize = 64;
 

@@ -1,4 +1,4 @@
-//! Careful ways to read, replace and lock files.
+//! Reading, replacing and locking files, safely against crashes and other processes.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
@@ -49,28 +49,28 @@ pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-/// Reads a file of ours that matters only while it can be read.
+/// Reads a file that we can do without. `None` if it is missing or damaged.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
 /// Replaces a short-lived file of ours. Readers see it whole, but it need not outlast a power cut.
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write_beside(path, &serde_json::to_vec(value)?, None)
+    write_and_rename(path, &serde_json::to_vec(value)?, None)
 }
 
 /// Replaces a file so that a crash leaves the old or the new one whole.
 pub fn replace(path: &Path, contents: &[u8], mode: u32) -> Result<()> {
-    write_beside(path, contents, Some(mode))
+    write_and_rename(path, contents, Some(mode))
 }
 
-fn write_beside(path: &Path, contents: &[u8], lasting_mode: Option<u32>) -> Result<()> {
+fn write_and_rename(path: &Path, contents: &[u8], durable_mode: Option<u32>) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     create_folder(folder)?;
     let write = || -> io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.as_file_mut().write_all(contents)?;
-        let Some(mode) = lasting_mode else { return Ok(file.persist(path).map(drop)?) };
+        let Some(mode) = durable_mode else { return Ok(file.persist(path).map(drop)?) };
         file.as_file().set_permissions(Permissions::from_mode(mode))?;
         file.as_file().sync_all()?;
         file.persist(path)?;
@@ -103,8 +103,8 @@ pub fn is_older(path: &Path, age: Duration) -> bool {
     changed.is_ok_and(|changed| changed.elapsed().is_ok_and(|elapsed| elapsed > age))
 }
 
-/// Runs `work` while holding the lock at `path`, or gives up after `patience`.
-pub fn locked<T>(path: &Path, patience: Duration, work: impl FnOnce() -> Result<T>) -> Result<T> {
+/// Runs `work` while holding the lock at `path`, or gives up after `timeout`.
+pub fn locked<T>(path: &Path, timeout: Duration, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let mut lock = fd_lock::RwLock::new(append(path)?);
     let started = Instant::now();
     loop {
@@ -113,7 +113,7 @@ pub fn locked<T>(path: &Path, patience: Duration, work: impl FnOnce() -> Result<
             Err(error) if error.kind() != ErrorKind::WouldBlock => {
                 return Err(error).with_context(|| format!("cannot lock {}", path.display()));
             }
-            Err(_) if started.elapsed() >= patience => {
+            Err(_) if started.elapsed() >= timeout => {
                 bail!("another process holds the lock {}; try again", path.display());
             }
             // flock has no timeout. Backing off keeps a crowd of waiters from starving the holder.
@@ -124,13 +124,13 @@ pub fn locked<T>(path: &Path, patience: Duration, work: impl FnOnce() -> Result<
     }
 }
 
-/// For a file that may be started afresh when it is damaged, but not when a later release wrote it.
+/// Like [`read_json`], but a file from a later release is an error, so that it is not overwritten.
 pub fn read_versioned<T: DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {
     read_json(path).map(|Versioned { version }| check_version(path, version, known)).transpose()?;
     Ok(read_json(path))
 }
 
-/// All that is certain of any release's file. A later format explains why the rest does not parse.
+/// The one field that every release's file has. It tells a newer format from a damaged file.
 #[derive(Deserialize)]
 pub struct Versioned {
     pub version: u32,

@@ -110,14 +110,14 @@ impl Summary {
         for entry in entries {
             *outcomes.entry(entry.outcome).or_default() += 1;
             if entry.kind == Kind::Approval && entry.verdict == Verdict::Hold {
-                // Not by target, which can be as passing as "3 files".
+                // Not by target, which can be as unspecific as "3 files".
                 let cause = entry.effects.first().map_or(entry.reason.as_str(), |effect| effect.id.as_str());
                 groups.entry((cause, entry.project_name(&names))).or_default().push(entry);
             }
         }
-        let has_several_projects = sole(groups.keys().map(|(_, project)| project)).is_none();
+        let has_several_projects = common_value(groups.keys().map(|(_, project)| project)).is_none();
         let hold = |((cause, project), held): ((&str, Option<String>), Vec<&LogEntry>)| {
-            let target = sole(held.iter().filter_map(|entry| Some(&entry.effects.first()?.target)));
+            let target = common_value(held.iter().filter_map(|entry| Some(&entry.effects.first()?.target)));
             let on = target.map(|target| format!(" on {target}"));
             let within = project.filter(|_| has_several_projects).map(|name| format!(" in {name}"));
             Hold {
@@ -134,7 +134,7 @@ impl Summary {
 }
 
 /// The value that all of them have, if there is one.
-fn sole<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
+fn common_value<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
     values.next().filter(|first| values.all(|other| other == *first))
 }
 

@@ -1,4 +1,7 @@
-//! `inbox.json`: where the web inbox is, and the token that opens it.
+//! `inbox.json`: the web inbox's address, and the token that signs a browser in.
+//!
+//! The daemon writes it, and `holdpoint inbox` and the channels build their links from it. A browser that
+//! holdpoint opens itself gets a single-use ticket instead of the token.
 
 use std::fs;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -68,7 +71,8 @@ impl Inbox {
     }
 
     fn served(paths: &Paths) -> Result<Self> {
-        Self::last(paths).context("the daemon serves no inbox; run `holdpoint daemon stop`, then try again")
+        Self::last(paths)
+            .context("the daemon is not serving the inbox; run `holdpoint daemon stop`, then try again")
     }
 
     fn local_url(&self) -> String {

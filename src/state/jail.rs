@@ -1,5 +1,10 @@
-//! What the hook tells the jail about a session and its calls. No jailed process can reach these
-//! files, which is why the jail believes them.
+//! The files through which the hook tells the jail about a session and its calls.
+//!
+//! When a session starts, the hook writes a [`JailedSession`], which fixes the project that the jail opens.
+//! Before each shell call it writes a [`Ticket`] with any extra access that the call asks for. `holdpoint
+//! jail --session` takes that ticket when the call's shell starts.
+//!
+//! No jailed process can reach these files, which is why the jail can trust them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,7 +17,7 @@ use super::{Paths, files, notes};
 use crate::model::{Call, Ending, text};
 
 /// A host may report a background call as ended just before its shell starts.
-const LATE_START: Duration = Duration::from_mins(1);
+const LATE_START_GRACE: Duration = Duration::from_mins(1);
 const TICKET: &str = "ticket";
 /// An empty file beside a ticket says that its call has run.
 const RAN: &str = "ran";
@@ -23,13 +28,14 @@ pub struct JailedSession {
     pub host: String,
     pub id: String,
     pub project: PathBuf,
-    /// The host's file through which each shell enters the jail.
-    pub entrance: PathBuf,
+    /// The host's file that each shell runs first, and that restarts the shell in the jail.
+    #[serde(rename = "entrance")]
+    pub startup_file: PathBuf,
     /// As the hook sees them. A shell's start-up files may have changed the environment.
     pub paths: Paths,
 }
 
-/// How far a call reaches past the jail.
+/// The access that a call gets beyond the jail's usual limits.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Widening {
     pub outside: bool,
@@ -55,7 +61,7 @@ pub fn root(paths: &Paths) -> PathBuf {
     paths.state.join("jail")
 }
 
-/// Removes the folders of sessions that ended without a word.
+/// Removes the folders of sessions that ended without a SessionEnd event.
 pub fn sweep(paths: &Paths) {
     let abandoned = files::children(&root(paths)).filter(|folder| files::is_older(folder, notes::KEPT));
     abandoned.for_each(|folder| SessionFolder(folder).remove());
@@ -78,7 +84,7 @@ impl SessionFolder {
         let _ = fs::remove_dir_all(&self.0);
     }
 
-    /// Records that the host does send its shells through the entrance.
+    /// Records that a shell has entered the jail, which proves that the host runs the startup file.
     pub fn mark_entered(&self) -> Result<()> {
         files::append(&self.0.join("entered")).map(drop)
     }
@@ -117,7 +123,7 @@ impl SessionFolder {
     ///
     /// A ticket is issued before anyone decides, because a Yes in the host's own dialog reaches no
     /// hook. So a wide one may be lying here unapproved while another call with the same command
-    /// starts. That call has a ticket too, and taking the narrowest keeps it from borrowing.
+    /// starts. That call has a ticket too, and taking the narrowest keeps it from using the wide one.
     pub fn take(&self, command: &str, cwd: &Path) -> Option<Ticket> {
         let command = digest(command);
         let mut tickets = self.tickets();
@@ -125,7 +131,7 @@ impl SessionFolder {
         tickets.sort_by_key(|(_, ticket)| (ticket.widening.size(), ticket.cwd.as_deref() != Some(cwd)));
         let alike = |size| tickets.iter().filter(move |(_, ticket)| ticket.widening.size() == size);
         let (_, ticket) = tickets.iter().find(|(path, _)| fs::remove_file(path).is_ok())?;
-        // Of two that are as wide but differ, there is no telling which one was approved.
+        // If two are equally wide but differ, we cannot tell which one was approved.
         let is_clear = alike(ticket.widening.size()).all(|(_, other)| other.widening == ticket.widening);
         (is_clear && ticket.cwd.as_deref() == Some(cwd)).then(|| ticket.clone())
     }
@@ -150,7 +156,7 @@ impl SessionFolder {
     fn tickets(&self) -> Vec<(PathBuf, Ticket)> {
         let ending_in =
             |end| files::children(&self.0).filter(move |path| path.extension().is_some_and(|it| it == end));
-        for lapsed in ending_in(RAN).filter(|mark| files::is_older(mark, LATE_START)) {
+        for lapsed in ending_in(RAN).filter(|mark| files::is_older(mark, LATE_START_GRACE)) {
             let _ = fs::remove_file(lapsed.with_extension(TICKET));
             let _ = fs::remove_file(lapsed);
         }

@@ -1,4 +1,7 @@
-//! What the user has told each session, kept for the reviewer while one is configured.
+//! The ledger: the prompts that the user has typed in each session, with secrets masked.
+//!
+//! The reviewer reads them to judge whether a call is something that the user asked for. They are recorded
+//! only while a reviewer is configured.
 
 use std::fs;
 use std::io::Write;
@@ -34,7 +37,7 @@ pub fn read(paths: &Paths, session: &str) -> Result<Vec<Instruction>> {
     Ok(lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
 }
 
-/// Removes the ledgers of sessions that have long been silent. An ended one may yet be resumed.
+/// Removes the ledgers of sessions that have long been inactive. A session's end is not enough: it may be resumed.
 pub fn sweep(paths: &Paths) {
     for path in files::children(&folder(paths)).filter(|path| files::is_older(path, notes::KEPT)) {
         let _ = fs::remove_file(path);

@@ -1,4 +1,16 @@
-//! The files on disk.
+//! The files that holdpoint keeps on disk, and how each is read and written.
+//!
+//! [`Paths`] says where they are: the config file, and a state folder for everything else. The user writes
+//! the config (`config`, `reviewer`, `channels`) and the `tool_files`. holdpoint writes the `grants`, the
+//! `audit` log, and the files through which clients find the daemon (`instance`) and the web inbox (`inbox`).
+//!
+//! Each run of the hook is a new process, so what one run needs from an earlier one is a small file too:
+//! `notes` about calls, and `sessions`, `agents`, `ledger`, `warnings` and `jail` about sessions.
+//!
+//! Many processes use these files at once. A file is therefore replaced whole or appended to in one write,
+//! with the helpers in `files`, and readers need no lock. The two SQLite databases are not here: they belong
+//! to `daemon` and `checkpoint`. A new file needs its name in `purge`, so that `uninstall --purge` removes
+//! it.
 
 pub mod agents;
 pub mod audit;
@@ -39,6 +51,7 @@ pub fn random_text(length: usize) -> Result<String> {
 
 pub fn random_bytes(length: usize) -> Result<Vec<u8>> {
     let mut bytes = vec![0; length];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system has no randomness to give: {error}"))?;
+    getrandom::fill(&mut bytes)
+        .map_err(|error| anyhow!("cannot get random bytes from the system: {error}"))?;
     Ok(bytes)
 }

@@ -1,5 +1,11 @@
-//! What one run of the hook leaves for the next run about the same call. A read-only call leaves no
-//! note, so the events that follow it find nothing and stop there.
+//! Notes: small files that one run of the hook leaves for the next run about the same call.
+//!
+//! A host runs the hook several times for one call: before it, when it prompts, and after it. The first run
+//! writes a [`Note`] with the call's id and its [`Stage`]. Later runs find the note by the host's id for the
+//! call or, where an event has none, by a pairing key made from the agent and the input. The last run removes
+//! it.
+//!
+//! A read-only call leaves no note, so the events that follow it find nothing and stop there.
 
 use std::fs;
 use std::path::PathBuf;
@@ -40,16 +46,17 @@ pub struct Note {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Stage {
-    /// Let through, though the host may yet ask about it.
+    /// Let through, though the host may still ask about it.
     Passed,
-    /// Left to the host's dialog, which is to be mirrored.
+    /// Left to the host's dialog. When that opens, the request is offered in the inbox too.
     Asked,
-    /// The hook has done its waiting, so the dialog is left alone.
+    /// Left to the host's dialog alone: the hook has waited already, or will not wait.
     Waited,
-    /// Approved with this much at stake. If the host asks all the same, this answers once.
+    /// Approved with this much at stake. If the host still asks, the hook answers yes, once.
     Approved(Stakes),
+    /// The session has stopped, and gets the decision when it is resumed.
     Deferred,
-    /// Nothing is left but to hear how the call ends.
+    /// Only the event for the call's end is still to come.
     Running,
 }
 
@@ -82,7 +89,7 @@ impl Notes {
         write().or_else(|_| write())
     }
 
-    /// Takes a note away. Of several hooks that try at once, one gets `true`.
+    /// Removes a note. Of several hooks that try at once, one gets `true`.
     pub fn take(&self, id: &str) -> bool {
         fs::remove_file(self.path(id)).is_ok()
     }
@@ -92,7 +99,7 @@ impl Notes {
         let _ = fs::remove_dir(&self.folder);
     }
 
-    /// Takes away a note that was left for nothing but the checkpoint after its call.
+    /// Removes a note whose only purpose was the checkpoint after its call.
     pub fn take_if_passed(&self, id: &str) {
         if files::read_json(&self.path(id)).is_some_and(|note: Note| note.stage == Stage::Passed) {
             self.take(id);
@@ -117,7 +124,7 @@ pub fn any_deferred(paths: &Paths) -> bool {
     sessions(paths).any(|notes| notes.all().iter().any(|note| note.stage == Stage::Deferred))
 }
 
-/// Removes the notes of sessions that ended without a word.
+/// Removes the notes of sessions that ended without a SessionEnd event.
 pub fn sweep(paths: &Paths) {
     let now = Timestamp::now();
     for notes in sessions(paths) {

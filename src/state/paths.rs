@@ -26,8 +26,8 @@ impl Paths {
             let state = path::absolute(folder).context("HOLDPOINT_HOME is not a usable path")?;
             return Ok(Self { home, config: state.join("config.toml"), state });
         }
-        let dirs =
-            ProjectDirs::from("", "", "holdpoint").context("there is no home; set HOME or HOLDPOINT_HOME")?;
+        let dirs = ProjectDirs::from("", "", "holdpoint")
+            .context("cannot find your home folder; set HOME or HOLDPOINT_HOME")?;
         let state = dirs.state_dir().unwrap_or(dirs.data_local_dir()).to_owned();
         Ok(Self { home, config: dirs.config_dir().join("config.toml"), state })
     }

@@ -17,7 +17,7 @@ pub fn here(paths: &Paths) -> Result<Project> {
     project.context("the current folder no longer exists")
 }
 
-/// The project as grants know it, with no session.
+/// The context that grants are matched against, for a project with no session.
 pub fn grant_context(project: Project) -> GrantContext {
     GrantContext { repository: repository(&project.root), project: Some(project), ..GrantContext::default() }
 }

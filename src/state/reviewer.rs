@@ -21,10 +21,10 @@ pub struct Reviewer {
     pub role: Role,
     /// A file that holds the API key. The daemon gets no keys through its environment.
     key_file: Option<PathBuf>,
-    #[serde(default = "usual_timeout", deserialize_with = "units::time")]
+    #[serde(default = "default_timeout", deserialize_with = "units::time")]
     pub timeout: Duration,
     /// The longest reply, in tokens. A model's reasoning counts too.
-    #[serde(default = "usual_max_tokens")]
+    #[serde(default = "default_max_tokens")]
     pub max_tokens: NonZeroU32,
     /// Effects that only a person decides, beside `guard.*`.
     #[serde(default)]
@@ -47,21 +47,21 @@ pub enum Role {
     Decide,
 }
 
-const fn usual_timeout() -> Duration {
+const fn default_timeout() -> Duration {
     Duration::from_mins(1)
 }
 
-const fn usual_max_tokens() -> NonZeroU32 {
+const fn default_max_tokens() -> NonZeroU32 {
     const { NonZeroU32::new(2048).unwrap() }
 }
 
 impl Reviewer {
     /// Whether it may settle a held call that has these effects.
     pub fn may_decide(&self, effects: &[Effect]) -> bool {
-        let is_kept = |effect: &Effect| {
-            effect.id.is_guard() || self.people_only.iter().any(|kept| kept.matches(effect.id))
+        let needs_person = |effect: &Effect| {
+            effect.id.is_guard() || self.people_only.iter().any(|pattern| pattern.matches(effect.id))
         };
-        self.role == Role::Decide && !effects.iter().any(is_kept)
+        self.role == Role::Decide && !effects.iter().any(needs_person)
     }
 
     /// A relative `key_file` is in the state folder, which agents may not read.

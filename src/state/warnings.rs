@@ -1,4 +1,5 @@
-//! What each session has been warned of, so that a lasting problem is told once and not with every call.
+//! The warnings that each session has been given, so that a lasting problem is reported once and not with
+//! every call.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -19,7 +20,7 @@ pub fn was_given(paths: &Paths, session: &str, warning: &str) -> bool {
     marker(paths, session, warning).exists()
 }
 
-/// Whether the session has yet to hear this. If that cannot be noted, it hears it again.
+/// Records the warning as given, and returns whether it is the first time. If it cannot be recorded, it is given again.
 pub fn is_new(paths: &Paths, session: &str, warning: &str) -> bool {
     let _ = files::create_folder(&folder(paths));
     !File::create_new(marker(paths, session, warning))

@@ -36,7 +36,7 @@ pub fn check(report: &mut Report, paths: &Paths, just_installed: bool) {
         for settings in ours {
             report.check(
                 setup.title,
-                check_switch(&setup, &sources).and_then(|()| check_entries(&setup, settings)),
+                check_hooks_enabled(&setup, &sources).and_then(|()| check_entries(&setup, settings)),
             );
             match check_trust(&setup, settings) {
                 Ok(()) => {}
@@ -62,7 +62,7 @@ pub fn check(report: &mut Report, paths: &Paths, just_installed: bool) {
 }
 
 /// Of the files that turn hooks on or off, the one with the highest precedence decides.
-fn check_switch(setup: &Setup, sources: &[Settings]) -> Result<()> {
+fn check_hooks_enabled(setup: &Setup, sources: &[Settings]) -> Result<()> {
     let Some((pointer, off)) = setup.off_switch else { return Ok(()) };
     match sources.iter().rev().find_map(|settings| Some((settings, settings.json.pointer(pointer)?))) {
         Some((settings, value)) if *value == off => {
@@ -92,17 +92,20 @@ fn check_entries(setup: &Setup, settings: &Settings) -> Result<String> {
     }
     let expected = install::entries_for(setup, Path::new("holdpoint"))?;
     let present = |wanted: &HookEntry| entries.iter().find(|entry| entry.event == wanted.event);
-    let gate = expected.first().context("the host has no entries")?;
-    let registered =
-        present(gate).with_context(|| format!("{file} lacks the hook for {}; {ADVICE}", gate.event))?;
+    let main_entry = expected.first().context("the host has no entries")?;
+    let registered = present(main_entry)
+        .with_context(|| format!("{file} lacks the hook for {}; {ADVICE}", main_entry.event))?;
     run_sample(setup, registered)
         .with_context(|| format!("the command in {file} does not work; {ADVICE}"))?;
-    // An entry written by hand waits by itself, and needs no others.
+    // Without `--mirror`, as in an entry written by hand, the hook does its own waiting and needs no other events.
     if registered.command().contains(" --mirror") {
         let lacking: Vec<&str> =
             expected.iter().filter(|wanted| present(wanted).is_none()).map(|entry| &*entry.event).collect();
         ensure!(lacking.is_empty(), "{file} lacks the hook for {}; {ADVICE}", lacking.join(", "));
-        ensure!(registered.matcher == gate.matcher, "{file} runs the hook for only some tools; {ADVICE}");
+        ensure!(
+            registered.matcher == main_entry.matcher,
+            "{file} runs the hook for only some tools; {ADVICE}"
+        );
     }
     Ok(format!("the hook in {file} denied a sample call, as it should"))
 }

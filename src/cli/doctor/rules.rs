@@ -32,7 +32,7 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
     let failures = report.failures;
     let mut examples = 0;
     for rule in &rules {
-        if let Err(error) = check_reach(paths, config, rule) {
+        if let Err(error) = check_can_match(paths, config, rule) {
             report.check("rules", Err(error));
         }
         let (hits, misses) =
@@ -53,8 +53,8 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
     }
 }
 
-/// `effect` narrows a rule, and people write it to declare what their tool does.
-fn check_reach(paths: &Paths, config: &Config, rule: &Rule) -> Result<()> {
+/// Catches a common mistake: `effect` only narrows a rule, but people write it to declare what their tool does.
+fn check_can_match(paths: &Paths, config: &Config, rule: &Rule) -> Result<()> {
     let (Some(tool), Some(effect), []) = (&rule.tool, &rule.effect, &*rule.examples) else { return Ok(()) };
     let Some(pattern) = tool.specifier.as_deref().filter(|_| tool.name == "Bash") else { return Ok(()) };
     let is_plain = |word: &&str| word.starts_with(char::is_alphanumeric) && !word.contains(['*', '=']);
