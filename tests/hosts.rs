@@ -378,7 +378,7 @@ fn an_installed_entry_keeps_a_person_from_a_dialog_only_while_an_inbox_is_open()
     let start = |payload: &Value| world.hook_with(&["--mirror"], &[], payload);
     let (question, call) = (captured(&world, "codex/request_user_input"), caller(&world, "gemini").payload);
     assert_eq!(start(&question).finish().0, Value::Null);
-    assert_has(&text(&start(&call).finish().0["systemMessage"]), "holds this for the user");
+    assert_has(&text(&start(&call).finish().0["systemMessage"]), "paused this");
     // Codex has no dialog for a held call.
     let _waiting = world.parked(|| start(&caller(&world, "codex").payload));
     let _inbox = open_inbox(&world);

@@ -111,7 +111,7 @@ fn in_a_terminal_an_answer_reaches_the_model_and_what_is_not_decided_reaches_gem
     // With no inbox open, a held call goes to the terminal at once.
     drop(inbox);
     press_enter_in(&terminal, "Shared server");
-    terminal.see("holdpoint holds this for the user");
+    terminal.see("holdpoint paused this");
     assert!(world.project.join("notes").exists());
     press_enter_in(&terminal, "Allow once");
 

@@ -10,7 +10,7 @@ use crate::client::Client;
 use crate::model::{Request, text, units};
 use crate::state::Paths;
 
-const MOST_NOTICES: usize = 3;
+const MAX_NOTICES: usize = 3;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,12 +37,12 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
 fn mention_losses(paths: &Paths) {
     // A damaged store is for `doctor` to report, and must not hide the requests.
     let notices = checkpoint::notices(paths).unwrap_or_default();
-    for notice in notices.iter().take(MOST_NOTICES) {
+    for notice in notices.iter().take(MAX_NOTICES) {
         let origin = format!("{}, {}:", print::line(&notice.project), print::ago(notice.at));
         say!("\n{} {}", style(origin).red().bold(), print::line(&notice.text));
     }
-    if notices.len() > MOST_NOTICES {
-        say!("\n`holdpoint undo` lists {}.", text::count(notices.len() - MOST_NOTICES, "earlier one"));
+    if notices.len() > MAX_NOTICES {
+        say!("\n`holdpoint undo` lists {}.", text::count(notices.len() - MAX_NOTICES, "earlier one"));
     }
     if !notices.is_empty() {
         say!(

@@ -16,7 +16,7 @@ use crate::client::Client;
 use crate::model::{AtRisk, EntryKind, text, units};
 use crate::state::{Paths, agents};
 
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 /// A quicker undo would only make a bar flicker.
 const SHOW_PROGRESS_AFTER: Duration = Duration::from_millis(300);
 
@@ -120,14 +120,14 @@ fn report(outcome: &Outcome) -> Result<()> {
     {
         files
             .iter()
-            .take(MOST_LISTED)
+            .take(MAX_LISTED)
             .for_each(|path| say!("  {} {}", style(format!("{verb:<8}")).dim(), print::line(path)));
-        if files.len() > MOST_LISTED {
-            say!("  {} and {} more", style(format!("{verb:<8}")).dim(), files.len() - MOST_LISTED);
+        if files.len() > MAX_LISTED {
+            say!("  {} and {} more", style(format!("{verb:<8}")).dim(), files.len() - MAX_LISTED);
         }
     }
     say!("{}", style(print::line(outcome)).bold());
-    outcome.remarks.iter().take(MOST_LISTED).for_each(|remark| say!("{}", print::line(remark)));
+    outcome.remarks.iter().take(MAX_LISTED).for_each(|remark| say!("{}", print::line(remark)));
     if let Some(id) = &outcome.id {
         say!("`holdpoint undo {id}` takes this undo back.");
     }

@@ -1,7 +1,7 @@
-//! The hook's side of checkpoints: one before and after each call that may write, and what is said of them.
+//! Takes a checkpoint before and after each call that may write, and reports what the checkpoints find.
 //!
-//! A checkpoint that fails stops no call by itself. But a call that would pass only because it can be
-//! undone is then held, and otherwise the person is told, once a session.
+//! A failed checkpoint does not stop a call by itself: the person is warned, once a session. The exception is
+//! a call that would pass only because it can be undone, which is then held.
 
 use std::time::{Duration, Instant};
 
@@ -18,7 +18,7 @@ use crate::state::config::WhenUndoable;
 use crate::state::notes::Notes;
 use crate::state::warnings;
 
-const LONGEST: Duration = Duration::from_mins(1);
+const TIMEOUT: Duration = Duration::from_mins(1);
 
 /// The checkpoint before a call.
 #[derive(Default)]
@@ -30,12 +30,12 @@ pub(super) enum Checkpoint {
     Taken {
         store: Box<Store>,
         record: Box<Record>,
-        /// Of what the call is expected to destroy.
+        /// How much it keeps of what the call is expected to destroy.
         coverage: Coverage,
     },
 }
 
-/// Takes the checkpoint before the call, and lets it bear on the verdict.
+/// Takes the checkpoint before the call, and adjusts the verdict to what can be undone.
 pub(super) fn before(pending: &mut PendingCall) {
     retake(pending);
     if pending.run.config.mode == Mode::Observe {
@@ -87,7 +87,7 @@ fn take(pending: &PendingCall) -> Result<Checkpoint> {
     Ok(Checkpoint::Taken { store: store.into(), record: record.into(), coverage })
 }
 
-/// Opens the call on the timeline, so that what changes from now on is put down to it.
+/// Opens the call on the timeline, so that what changes from now on is attributed to it.
 pub(super) fn start(pending: &mut PendingCall, progress: Progress) {
     if let Checkpoint::Taken { store, record, .. } = &pending.checkpoint {
         let record = Record {
@@ -124,7 +124,7 @@ pub(super) fn after(run: &Run, record: &Record, ending: &Ending, still_running: 
     });
 }
 
-/// Where in a session a checkpoint falls that is around no call.
+/// The points in a session, other than calls, at which a checkpoint is taken.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Boundary {
     SessionStart,
@@ -150,11 +150,11 @@ pub(super) fn between_turns(run: &Run, origin: &Origin, boundary: Boundary) {
 /// Whether the call can be undone, and what is kept or why not. `None` where there is nothing to say.
 pub(super) fn undo(pending: &PendingCall) -> Option<Undo> {
     let mut effects = pending.judgement.parts.iter().flat_map(|part| &part.effects);
-    let beyond = effects.find(|effect| !effect.is_reversible());
+    let irreversible = effects.find(|effect| !effect.is_reversible());
     let at_risk = pending.judgement.at_risk();
     let no = |detail: String| Some(Undo { possible: false, detail });
     let only_local =
-        || beyond.and_then(|_| no("a checkpoint can only bring back files on this machine".into()));
+        || irreversible.and_then(|_| no("a checkpoint can only bring back files on this machine".into()));
     let (store, record, coverage) = match &pending.checkpoint {
         Checkpoint::NotNeeded => return only_local(),
         Checkpoint::Off => return no("checkpoints are turned off".into()),
@@ -168,12 +168,15 @@ pub(super) fn undo(pending: &PendingCall) -> Option<Undo> {
             .filter(|gaps| !gaps.is_empty())
             .map(|gaps| gaps.to_string()),
         None if expectation::is_file_tool(pending) => None,
-        None => Some(format!("the rest of {}, which is too wide for a project", record.project.display())),
+        None => Some(format!(
+            "the rest of {}, which is too broad to checkpoint as a project",
+            record.project.display()
+        )),
     };
     let size =
         if coverage.bytes > 0 { format!(" ({})", units::show_size(coverage.bytes)) } else { String::new() };
     let kept = format!("a checkpoint keeps {}{size}", at_risk.tally(coverage.files));
-    match beyond {
+    match irreversible {
         _ if !coverage.gaps.is_empty() => no(format!("no checkpoint has {}", coverage.gaps)),
         None if !at_risk.is_empty() => Some(Undo { possible: true, detail: kept }),
         None => no(format!("no checkpoint has {}", project_gaps()?)),
@@ -189,8 +192,8 @@ pub(super) fn undo(pending: &PendingCall) -> Option<Undo> {
 
 fn open_store(run: &Run) -> Result<Store> {
     let left = run.deadline.saturating_duration_since(Instant::now());
-    // The rest is for saying that it took too long.
-    Store::open(&run.paths, run.config.undo, Instant::now() + LONGEST.min(left - left / 5))
+    // A fifth of the time is kept back, to report a timeout.
+    Store::open(&run.paths, run.config.undo, Instant::now() + TIMEOUT.min(left - left / 5))
 }
 
 fn attempt(run: &Run, session: &str, work: impl FnOnce(&mut Calls) -> Result<()>) {
@@ -218,7 +221,8 @@ fn with_calls(
     done
 }
 
-/// A daemon that will not start is tried once a session. Scanning is only slower.
+/// Asks the daemon's file watcher what has changed. A daemon that will not start is tried only once a session,
+/// since a full scan gives the same result, only more slowly.
 fn ask_daemon(run: &Run, session: &str, question: &Question) -> Option<News> {
     const FAILURE: &str = "the daemon did not start";
     let has_failed = warnings::was_given(&run.paths, session, FAILURE);

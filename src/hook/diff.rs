@@ -11,7 +11,7 @@ use crate::model::text::unified_diff;
 use crate::model::{Change, Diff, Edit, Hunk, Secrets, text};
 use crate::state::files;
 
-const LONGEST_DIFF: usize = 200_000;
+const MAX_DIFF_LENGTH: usize = 200_000;
 
 /// The old text is no part of the call, so showing it must not give away a secret.
 pub(super) fn of(changes: &[Change], cwd: Option<&Path>, secrets: &Secrets) -> Vec<Diff> {
@@ -20,7 +20,7 @@ pub(super) fn of(changes: &[Change], cwd: Option<&Path>, secrets: &Secrets) -> V
         let diff = of_file(changes, files::read_text(&path).ok().map(Option::unwrap_or_default));
         Diff {
             path: path.display().to_string(),
-            diff: text::clip(&secrets.mask(&diff), LONGEST_DIFF).into_owned(),
+            diff: text::clip(&secrets.mask(&diff), MAX_DIFF_LENGTH).into_owned(),
         }
     };
     let is_edit = |change: &Change| matches!(change, Change::Edit { .. });

@@ -1,4 +1,8 @@
-//! Turns a judged call into the record that its checkpoints go by: where to look, and what to expect.
+//! Tells the checkpoints where to look for a call's changes, and which changes to expect.
+//!
+//! [`record`] picks the files and folders to scan before and after the call. [`expected`] lists what the call
+//! is known to write, and what a person or a rule agreed to lose. After the call, `checkpoint` uses that to
+//! tell an accident from an intended change.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,7 +16,7 @@ use crate::model::{Action, Change, EffectId, Kind, Mode, Part, text};
 use crate::policy::{Basis, Judgement};
 use crate::workspace::Repository;
 
-const LONGEST_CALL: usize = 2000;
+const MAX_CALL_LENGTH: usize = 2000;
 
 /// Whether the call needs checkpoints. Anything not known to be read-only does.
 pub(super) fn may_write(pending: &PendingCall) -> bool {
@@ -44,7 +48,7 @@ pub(super) fn record(pending: &PendingCall) -> Record {
         session: call.origin.session.clone(),
         agent: call.origin.agent.clone(),
         turn: call.origin.turn.clone(),
-        call: text::clip(&summary, LONGEST_CALL).into_owned(),
+        call: text::clip(&summary, MAX_CALL_LENGTH).into_owned(),
         areas: areas(pending, &project),
         project: project.as_path().into(),
         ..Record::default()
@@ -118,7 +122,7 @@ pub(super) fn expected(pending: &PendingCall) -> Expected {
         let findings = judgement.findings.iter().filter(move |finding| is_wanted(&finding.basis));
         findings.filter_map(|finding| Some((&judgement.parts[finding.part], judgement.effect(finding)?)))
     };
-    // In observe mode a call that would be held runs with nobody's leave.
+    // In observe mode a call that would be held runs without anyone's approval.
     let approved =
         || effects(|basis| *basis != Basis::Undoable).filter(|_| pending.run.config.mode != Mode::Observe);
     // An effect lists only so many files, and beyond those its arguments stand for them.

@@ -1,4 +1,9 @@
-//! A call is about to be made: pass it, allow it, deny it, or hold it for a person.
+//! The event before a call: pass it, allow it, deny it, or hold it for a person.
+//!
+//! [`on_call`] judges the call, takes its checkpoint and acts on the verdict. How a call is held depends on
+//! when the host can show its own dialog. If the dialog can be open while a hook runs, the reply is `ask`,
+//! and `mirror` offers the request elsewhere once the dialog opens. Otherwise the hook waits here, through
+//! `wait`, and the dialog is the fallback.
 
 use anyhow::Result;
 
@@ -56,7 +61,8 @@ pub(super) fn deny(pending: &PendingCall) -> Reply {
     Reply::Deny(wording::denied_by_policy(pending))
 }
 
-/// Opens a call that runs unasked on the timeline. Without its note, the next checkpoint closes it.
+/// Opens a timeline entry for a call that needs no approval. If its note cannot be written, the next checkpoint
+/// closes the entry.
 fn let_run(pending: &mut PendingCall) {
     checkpoints::start(pending, Progress::Running);
     if pending.record.is_some() {
@@ -111,7 +117,7 @@ fn hold(mut pending: PendingCall, prompt_mode: PromptMode) -> Result<Reply> {
 fn leave_to_host(pending: &mut PendingCall, stage: Stage) -> Result<Reply> {
     let shown_anyway = pending.call.kind() != Kind::Approval && stage == Stage::Asked;
     pending.audit(Outcome::Held)?;
-    // A Yes in the terminal runs the call at once, without a word to us.
+    // A Yes in the terminal runs the call at once, and the hook is not told.
     checkpoints::start(pending, Progress::Waiting);
     pending.notes().write(&pending.note_for_dialog(stage))?;
     Ok(if shown_anyway { Reply::Silent } else { Reply::Ask(wording::ask(pending, None)) })

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::model::Json;
 use crate::state::files;
 
-const LARGEST_PAYLOAD: u64 = 32 << 20;
+const MAX_PAYLOAD_SIZE: u64 = 32 << 20;
 
 pub fn read() -> Result<Json> {
     let mut stdin = io::stdin().lock();
@@ -15,11 +15,11 @@ pub fn read() -> Result<Json> {
         eprintln!("Paste a JSON payload, then press Ctrl-D.");
     }
     let mut bytes = Vec::with_capacity(4096);
-    (&mut stdin).take(LARGEST_PAYLOAD + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
-    if bytes.len() as u64 > LARGEST_PAYLOAD {
+    (&mut stdin).take(MAX_PAYLOAD_SIZE + 1).read_to_end(&mut bytes).context("cannot read stdin")?;
+    if bytes.len() as u64 > MAX_PAYLOAD_SIZE {
         // A host that is still writing may take a broken pipe for a failed hook.
-        let _ = io::copy(&mut stdin.take(8 * LARGEST_PAYLOAD), &mut io::sink());
-        bail!("the payload is over the limit of {} MB", LARGEST_PAYLOAD >> 20);
+        let _ = io::copy(&mut stdin.take(8 * MAX_PAYLOAD_SIZE), &mut io::sink());
+        bail!("the payload is over the limit of {} MB", MAX_PAYLOAD_SIZE >> 20);
     }
     parse(bytes)
 }
@@ -35,7 +35,7 @@ pub fn parse(bytes: Vec<u8>) -> Result<Json> {
 /// JavaScript writes half a surrogate pair as an escape, which would fail the whole parse.
 fn without_lone_surrogates(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let mut mended = String::with_capacity(json.len());
+    let mut repaired = String::with_capacity(json.len());
     let mut rest = json;
     while let Some(start) = rest.find('\\') {
         let (before, escape) = rest.split_at(start);
@@ -45,11 +45,11 @@ fn without_lone_surrogates(json: &str) -> String {
             _ => (if escape.starts_with("\\\\") { 2 } else { 1 }, false),
         };
         let (escape, after) = escape.split_at(length);
-        mended.push_str(before);
-        mended.push_str(if lone { "\\uFFFD" } else { escape });
+        repaired.push_str(before);
+        repaired.push_str(if lone { "\\uFFFD" } else { escape });
         rest = after;
     }
-    mended + rest
+    repaired + rest
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! The hook's part in `jail = true`.
 //!
-//! When a session starts, the hook adds a line to the host's *entrance*, a file that each of its shells
-//! runs first. That line restarts the shell in the jail. For each call the hook leaves a *ticket* that says
-//! which extra folders the call may reach, and afterwards it tells the model if the jail caused an error.
-//! A call that would run outside the jail is held. A host with no entrance is never jailed, and is left alone.
+//! When a session starts, the hook adds a line to the host's startup file, which each of its shells runs
+//! first. That line restarts the shell in the jail. For each call the hook leaves a *ticket* that says which
+//! extra folders the call may reach, and afterwards it tells the model if the jail caused an error. A call
+//! that would run outside the jail is held. A host with no startup file is never jailed, and is left alone.
 
 use std::fs;
 use std::io::Write;
@@ -22,21 +22,21 @@ use crate::state::config::Config;
 use crate::state::jail::{self, JailedSession, SessionFolder, Widening};
 use crate::state::{Paths, env_files, files, project};
 
-/// The `$0` of a shell that has been through the entrance. Unlike a variable, it cannot be inherited.
+/// The `$0` of a shell that has been restarted in the jail. Unlike a variable, it cannot be inherited.
 const ENTERED: &str = "agent-shell";
 
-/// Adds to a shell call's judgement what only the session shows.
+/// Holds a shell call that would not be jailed in this session. A request for more access gets the error behind it.
 pub(super) fn review(paths: &Paths, config: &Config, call: &Call, judgement: &mut Judgement) {
     let can_be_jailed = || host::named(call.origin.host).ok().and_then(Host::shell).is_some();
     if !config.jails() || call.command().is_none() || !can_be_jailed() {
         return;
     }
-    if !uses_entrance(call) {
+    if !uses_startup_file(call) {
         let why = "`jail = true`, but the jail covers only the Bash tool. Run the command with that instead";
         return hold_unjailed(judgement, why);
     }
     let folder = SessionFolder::of(paths, &call.origin.session);
-    if !folder.session().is_some_and(|session| has_entrance(&folder, &session.entrance)) {
+    if !folder.session().is_some_and(|session| has_startup_line(&folder, &session.startup_file)) {
         let why = "`jail = true`, but this session's shell does not go through the jail. Start a new session; if \
                    that does not help, run `holdpoint doctor`";
         return hold_unjailed(judgement, why);
@@ -49,10 +49,10 @@ pub(super) fn review(paths: &Paths, config: &Config, call: &Call, judgement: &mu
     }
 }
 
-/// Leaves the ticket with which the call's shell, if it comes to run, gets what the request shows.
+/// Writes the ticket that gives the call's shell, if it runs, the access that the request shows.
 pub(super) fn issue_ticket(pending: &PendingCall) -> Result<()> {
     if !pending.run.config.jails()
-        || !uses_entrance(&pending.call)
+        || !uses_startup_file(&pending.call)
         || pending.judgement.verdict == Verdict::Deny
     {
         return Ok(());
@@ -85,7 +85,7 @@ pub(super) fn on_event(
     match event {
         Lifecycle::SessionStart => return begin(run, shell, &folder, origin),
         Lifecycle::CallsEnded(calls) => {
-            let shell_calls = || calls.iter().filter(|(call, _)| uses_entrance(call));
+            let shell_calls = || calls.iter().filter(|(call, _)| uses_startup_file(call));
             shell_calls().for_each(|(call, ending)| folder.end(call, ending));
             if let Some(((call, _), output)) = shell_calls().next().zip(shell.output(payload))
                 && after_call(run, &folder, call, &output)?
@@ -104,8 +104,8 @@ pub(super) fn on_event(
     Ok(None)
 }
 
-/// PowerShell does not read the entrance, which is a script for bash or zsh.
-fn uses_entrance(call: &Call) -> bool {
+/// PowerShell does not read the startup file, which is a script for bash or zsh.
+fn uses_startup_file(call: &Call) -> bool {
     matches!(call.action, Action::Shell { language: ShellLanguage::Posix, .. })
 }
 
@@ -135,21 +135,27 @@ fn begin(run: &Run, shell: &dyn Shell, folder: &SessionFolder, origin: &Origin) 
     // Not the current folder: a session starts again after compaction, wherever its shell has gone.
     let start = origin.workspace.as_deref().or(origin.cwd.as_deref());
     let project = start.and_then(|start| project::find(start, None, run.paths.home.as_deref()));
-    let Some((entrance, project)) = shell.entrance().zip(project) else { return Ok(None) };
-    if !has_entrance(folder, &entrance) {
-        writeln!(files::append(&entrance)?, "\n{}", entrance_line(folder)?)?;
+    let Some((startup_file, project)) = shell.startup_file().zip(project) else { return Ok(None) };
+    if !has_startup_line(folder, &startup_file) {
+        writeln!(files::append(&startup_file)?, "\n{}", startup_line(folder)?)?;
     }
     let (host, id) = (origin.host.to_owned(), origin.session.clone());
-    folder.begin(&JailedSession { host, id, project: project.root, entrance, paths: run.paths.clone() })?;
+    folder.begin(&JailedSession {
+        host,
+        id,
+        project: project.root,
+        startup_file,
+        paths: run.paths.clone(),
+    })?;
     Ok(Some(format!(
-        "holdpoint runs your shell commands in a jail. The project and temp are writable, toolchains are \
+        "holdpoint runs your shell commands in a jail. The project and temporary folders are writable, toolchains are \
          read-only, and other files are refused or seem not to exist. {}",
         how_to_ask(shell)?
     )))
 }
 
 /// Makes the shell start over in the jail, with the script that it was given.
-fn entrance_line(folder: &SessionFolder) -> Result<String> {
+fn startup_line(folder: &SessionFolder) -> Result<String> {
     let (holdpoint, folder) = (quoted(&Paths::binary()?)?, quoted(&folder.0)?);
     let again = r#""${BASH:-$ZSH_ARGZERO}" -c "${BASH_EXECUTION_STRING:-$ZSH_EXECUTION_STRING}""#;
     Ok(format!(
@@ -157,16 +163,16 @@ fn entrance_line(folder: &SessionFolder) -> Result<String> {
     ))
 }
 
-fn has_entrance(folder: &SessionFolder, file: &Path) -> bool {
+fn has_startup_line(folder: &SessionFolder, file: &Path) -> bool {
     let text = fs::read_to_string(file).unwrap_or_default();
-    entrance_line(folder).is_ok_and(|line| text.contains(&line))
+    startup_line(folder).is_ok_and(|line| text.contains(&line))
 }
 
 /// Whether the call ran into the jail.
 fn after_call(run: &Run, folder: &SessionFolder, call: &Call, output: &Output) -> Result<bool> {
     let Some(session) = folder.session() else { return Ok(false) };
     if !folder.was_entered() {
-        // The host ignores the entrance. Without a record, the session's further calls are held.
+        // The host ignores the startup file. Without a record, the session's further calls are held.
         folder.remove();
         return Ok(false);
     }
@@ -194,7 +200,7 @@ fn how_to_ask(shell: &dyn Shell) -> Result<String> {
     Ok(format!(
         "Do not work around the jail. If you need more, ask the user by declaring the folders: \
          `{holdpoint} jail --read DIR --write DIR -- COMMAND`, with only the flags that you need and paths that \
-         exist. If no folder would do, ask for one run outside: {}.",
+         exist. If no folder would do, ask to run the command once outside the jail: {}.",
         shell.how_to_run_outside()
     ))
 }

@@ -1,5 +1,7 @@
-//! Gathers what `effects` and `policy` need, and runs them. The hook, `check`, `replay` and `doctor`
-//! all judge through this.
+//! [`Judge`] works out a call's effects and its verdict. The hook, `check`, `replay` and `doctor` all use it.
+//!
+//! `policy` does no I/O, so this file loads what it needs: the project, the project's rules, the tool files
+//! and the grants.
 
 use std::env;
 use std::path::PathBuf;

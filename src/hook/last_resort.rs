@@ -1,6 +1,9 @@
-//! The only writer of stdout, and the fallback for failures that cannot be caught as errors: a
-//! stack overflow, an abort, and time running out. Signal handlers do this for a few system calls,
-//! where a watchdog thread would add a tenth to the cost of every call.
+//! The only writer of stdout, and the fallback for failures that cannot be caught as errors: a stack
+//! overflow, an abort, and running out of time.
+//!
+//! A host runs the tool if its hook crashes or times out, so the hook must reply even then. The replies are
+//! rendered in advance, and a signal handler prints the right one. Handlers cost a few system calls to set
+//! up, where a watchdog thread would add a tenth to the time of every call.
 #![expect(unsafe_code, reason = "the standard library has no signal handlers")]
 
 use std::io::{self, Write};

@@ -10,10 +10,10 @@ use crate::model::{Action, Call, Effect, EffectId, LostFile, LostLines, Secrets,
 use crate::state::files;
 use crate::workspace::revisions;
 
-const MOST_FILES: usize = 10;
-const MOST_LINES: usize = 60;
-const LONGEST_LINE: usize = 300;
-const LARGEST_FILE: u64 = 512 << 10;
+const MAX_FILES: usize = 10;
+const MAX_LINES: usize = 60;
+const MAX_LINE_LENGTH: usize = 300;
+const MAX_FILE_SIZE: u64 = 512 << 10;
 const GIT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// `None` if the effects destroy no file.
@@ -25,7 +25,7 @@ pub(super) fn of(pending: &PendingCall, effects: &[Effect]) -> Option<LostLines>
         effects.iter().filter(destroys).flat_map(|effect| &effect.loses).collect();
     let deadline = Instant::now() + GIT_TIMEOUT;
     let files: Vec<LostFile> =
-        paths.iter().take(MOST_FILES).map(|path| file(pending, path, deadline)).collect();
+        paths.iter().take(MAX_FILES).map(|path| file(pending, path, deadline)).collect();
     (!files.is_empty()).then(|| LostLines { more_files: paths.len() - files.len(), files })
 }
 
@@ -48,14 +48,14 @@ fn showable_text(pending: &PendingCall, path: &Path) -> Result<String, String> {
         return Err("a folder".into());
     } else if may_hold_secrets(pending, path) {
         return Err("not shown, as it may hold secrets".into());
-    } else if found.len() > LARGEST_FILE {
+    } else if found.len() > MAX_FILE_SIZE {
         return Err(format!("{size}, too large to show"));
     }
     let text = files::read_text(path).ok().flatten().filter(|text| !text.contains('\0'));
     text.ok_or_else(|| format!("{size}, not shown as text"))
 }
 
-/// The gate knows which files those are: it would stop the agent from reading one.
+/// A file may hold secrets if holdpoint would stop the agent from reading it.
 fn may_hold_secrets(pending: &PendingCall, path: &Path) -> bool {
     let read = Call {
         origin: pending.call.origin.clone(),
@@ -72,7 +72,7 @@ fn may_hold_secrets(pending: &PendingCall, path: &Path) -> bool {
 /// The file's text in the last commit, if it is there.
 fn committed(path: &Path, deadline: Instant) -> Option<String> {
     let bytes = revisions::file(path, "HEAD", deadline)?;
-    files::decode(bytes).ok().filter(|text| text.len() as u64 <= LARGEST_FILE)
+    files::decode(bytes).ok().filter(|text| text.len() as u64 <= MAX_FILE_SIZE)
 }
 
 /// The start of the diff from `current` to `committed`, and what to say of it.
@@ -82,11 +82,14 @@ fn excerpt(secrets: &Secrets, current: &str, committed: Option<&str>) -> (String
     let diff = text::unified_diff(&prepared(current), &prepared(committed.unwrap_or_default()));
     // A whole file has one hunk, whose header says nothing.
     let mut lines = diff.split_terminator('\n').skip(usize::from(committed.is_none()));
-    let shown: String =
-        lines.by_ref().take(MOST_LINES).map(|line| format!("{}\n", text::clip(line, LONGEST_LINE))).collect();
+    let shown: String = lines
+        .by_ref()
+        .take(MAX_LINES)
+        .map(|line| format!("{}\n", text::clip(line, MAX_LINE_LENGTH)))
+        .collect();
     let source = match (committed, shown.is_empty()) {
         (Some(_), false) => Some("compared with the last commit"),
-        (Some(_), true) => Some("no line that can be shown differs from the last commit"),
+        (Some(_), true) => Some("no difference from the last commit can be shown"),
         (None, true) => Some("empty"),
         (None, false) => None,
     };

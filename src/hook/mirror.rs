@@ -1,4 +1,8 @@
-//! The host is about to ask a person: offer the same request elsewhere, and let the first answer win.
+//! The event when the host is about to prompt: offer the same request in the inbox and the channels too.
+//!
+//! This is called mirroring, and the first answer wins. The prompt may come from a hold by `gate`, or from
+//! the host's own permission settings. The note that `gate` left tells which, and whether the call has been
+//! approved or waited for already, so that nobody is asked twice.
 
 use std::time::Duration;
 
@@ -16,7 +20,7 @@ use crate::state::notes::{Note, Stage};
 use crate::state::sessions;
 
 /// A prompt follows its call at once. An older note is about an earlier call with the same input.
-const FRESH: Duration = Duration::from_mins(1);
+const MAX_NOTE_AGE: Duration = Duration::from_mins(1);
 
 pub(super) fn on_prompt(
     run: &Run,
@@ -47,7 +51,7 @@ pub(super) fn on_prompt(
                 message: None,
             });
         }
-        // An `allow` rule yields to the host's own `ask` rules. A grant was given to just this prompt.
+        // An `allow` rule yields to the host's own `ask` rules. A grant does not: it was given for this very prompt.
         _ if pending.judgement.verdict == Verdict::Allow && by_grant && !planning => {
             checkpoints::retake(&mut pending);
             return gate::allow(&mut pending);
@@ -81,7 +85,7 @@ fn claim_note(pending: &mut PendingCall) -> Result<Option<Note>> {
     let (notes, pair, now) = (pending.notes(), pending.call.pairing_key(), Timestamp::now());
     let fits = |note: &Note| {
         let open = matches!(note.stage, Stage::Passed | Stage::Asked | Stage::Waited | Stage::Approved(_));
-        open && note.pairs.last() == Some(&pair) && units::between(note.at, now) < FRESH
+        open && note.pairs.last() == Some(&pair) && units::between(note.at, now) < MAX_NOTE_AGE
     };
     let Some(note) = notes.all().into_iter().rfind(|note| fits(note) && notes.take(&note.id)) else {
         return Ok(None);

@@ -1,4 +1,8 @@
-//! Keeping a request parked until it is decided, across restarts of the daemon.
+//! Parks a request with the daemon, and waits until it is decided.
+//!
+//! To park a request is to hand it to the daemon and keep a connection open for the answer. If the daemon
+//! goes away, the hook starts another and parks the request again under the same id, which is harmless. It
+//! gives up, and the call gets the fallback, when daemons keep failing.
 
 use std::io::{self, IsTerminal};
 use std::sync::Once;
@@ -15,9 +19,9 @@ use crate::model::{Dialog, Draft, Ending, Parked, Wait};
 use crate::state::notes::Notes;
 
 /// How long to keep trying while daemons come and go without taking the request.
-const CRASH_LOOP: Duration = Duration::from_secs(30);
-/// A daemon may be killed as it starts, so one failure to start is not the last word.
-const STARTS: usize = 5;
+const CRASH_LOOP_TIMEOUT: Duration = Duration::from_secs(30);
+/// A daemon may be killed as it starts, so one failure to start is not final.
+const MAX_STARTS: usize = 5;
 
 pub(super) fn until_decided(pending: &mut PendingCall, draft: &Draft, wait: Wait) -> Result<Parked> {
     exit_with_host();
@@ -51,18 +55,18 @@ pub(super) fn until_decided(pending: &mut PendingCall, draft: &Draft, wait: Wait
             Err(error) => error,
         };
         let failing = first_failure.get_or_insert_with(Instant::now).elapsed();
-        let has_time = failing < CRASH_LOOP && Instant::now() < end;
-        let is_worth_another = match error.downcast_ref() {
+        let has_time = failing < CRASH_LOOP_TIMEOUT && Instant::now() < end;
+        let should_retry = match error.downcast_ref() {
             Some(Failure::Lost(_)) => has_time,
             // After a restart, every waiting hook comes back at once.
             Some(Failure::Frozen) => has_time && announced,
             Some(_) => false,
             None => {
                 failed_starts.push(Instant::now());
-                failed_starts.len() < STARTS && failed_starts[0].elapsed() < ANSWER_TIMEOUT
+                failed_starts.len() < MAX_STARTS && failed_starts[0].elapsed() < ANSWER_TIMEOUT
             }
         };
-        if !is_worth_another {
+        if !should_retry {
             return Err(error);
         }
         thread::sleep((failing / 4).clamp(Duration::from_millis(10), Duration::from_millis(250)));

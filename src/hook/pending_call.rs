@@ -1,4 +1,6 @@
-//! One call on its way through the hook, and the traces that it leaves on disk.
+//! [`PendingCall`]: one call with its judgement, as it is passed between the steps of the hook.
+//!
+//! It also builds the two things that those steps write about a call: its note and its line in the audit log.
 
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
@@ -19,7 +21,7 @@ use crate::state::notes::{Note, Notes, Stage};
 use crate::state::{self, env_files};
 
 /// Far more than judging takes. Past it, something is stuck.
-const JUDGING: Duration = Duration::from_secs(15);
+const JUDGING_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(super) struct PendingCall<'a> {
     pub run: &'a Run,
@@ -42,7 +44,7 @@ pub(super) struct PendingCall<'a> {
 
 impl<'a> PendingCall<'a> {
     pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
-        last_resort::set_deadline(run.deadline.min(Instant::now() + JUDGING));
+        last_resort::set_deadline(run.deadline.min(Instant::now() + JUDGING_TIMEOUT));
         let judge = Judge::new(&run.paths, &run.config, &mut call.origin);
         let judgement = judge.judge(&call)?;
         last_resort::set_deadline(run.deadline);
@@ -70,7 +72,7 @@ impl<'a> PendingCall<'a> {
         Notes::of(&self.run.paths, &self.call.origin.session)
     }
 
-    /// A note on the call as it stands, yet to be written.
+    /// Builds a note on the call, without writing it.
     pub fn note(&self, stage: Stage) -> Note {
         Note {
             id: self.id.clone(),
@@ -108,7 +110,7 @@ impl<'a> PendingCall<'a> {
         reviewer.is_some_and(|reviewer| reviewer.may_decide(&self.judgement.effects()))
     }
 
-    /// Whether anyone would see a request, short of running `holdpoint pending` by chance.
+    /// Whether someone would notice a request: an inbox is open, or a channel reaches a person.
     pub fn is_watched(&self) -> bool {
         self.run.config.channels.reach_a_person()
             || Client::running(&self.run.paths)

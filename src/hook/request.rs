@@ -1,4 +1,7 @@
-//! Describes a pending call as a request: what people are shown, and what an approval would mean.
+//! Builds the request for a pending call: what people are shown, and which grants an approval could create.
+//!
+//! [`describe`] is the cheap part, which is enough for the audit log and for replies. [`draft`] adds what a
+//! person needs in order to decide, such as diffs and the lines that would be lost.
 
 use std::path::Path;
 
@@ -121,7 +124,7 @@ fn title(pending: &PendingCall, asked: &Asked) -> String {
 }
 
 /// The grants that would lift every hold, or with `everything`, allow the whole call. `None` if
-/// some part is beyond any grant.
+/// some part cannot be covered by a grant.
 fn wanted(pending: &PendingCall, everything: bool) -> Option<Vec<Subject>> {
     let (judgement, policy) = (&pending.judgement, pending.judge.policy(&[]));
     let subjects_of = |finding: &Finding| {

@@ -21,8 +21,8 @@ pub(super) fn reply(run: &Run, payload: &Payload, origin: &Origin, mut messages:
     if messages.is_empty() { Reply::Silent } else { Reply::Tell(messages.join("\n")) }
 }
 
-/// The host checks the result's shape, so only the text in it changes. Source code is full of what
-/// is merely labelled a password, and the model must be able to quote that back.
+/// The host checks the result's shape, so only the text in it changes. Only certain secrets are masked:
+/// source code has many values that are merely named like passwords, and the model must be able to quote those.
 fn masked(value: &Value, secrets: &Secrets) -> Value {
     match value {
         Value::String(text) => secrets.mask_certain(text).into(),

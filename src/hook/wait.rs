@@ -41,7 +41,7 @@ pub(super) fn for_decision(mut pending: PendingCall, options: WaitOptions) -> Re
     notes::sweep(&pending.run.paths);
     let reply = decide(&mut pending, options);
     if reply.is_err() {
-        // The fallback puts the call before a person, who may say yes.
+        // The fallback makes the host ask, so the call may still run and needs its checkpoint.
         let _ = leave_to_dialog(&mut pending, None);
     }
     reply
@@ -101,7 +101,7 @@ fn prepare(
     replaced: Option<Replaced>,
 ) -> Result<(Draft, Wait)> {
     let left = pending.run.deadline.saturating_duration_since(Instant::now());
-    // The daemon needs some of it to record the end of the wait, and to say so.
+    // Keep some time back for the daemon to record the end of the wait, and to reply.
     let left = left - ANSWER_TIMEOUT.min(left / 3);
     let time = options.window.map_or(left, |window| window.min(left));
     if pending.dialog == Dialog::Open {
@@ -129,7 +129,7 @@ fn start(
 ) -> Result<()> {
     checkpoints::retake(pending);
     checkpoints::start(pending, Progress::Running);
-    // A yes to something that could be undone is no yes to something that cannot.
+    // The person approved it as undoable, so the approval does not count if it no longer is.
     let was_promised =
         request.asked.undo.as_ref().is_some_and(|undo| undo.possible) && pending.unedited.is_none();
     let is_broken = was_promised && !pending.judgement.at_risk().is_empty();
@@ -215,7 +215,7 @@ fn hand_back(pending: &mut PendingCall, request: &Request, waited: Duration) -> 
     }
 }
 
-/// The host is to ask a person, who may say yes.
+/// Prepares for the host's own dialog, where a person may still approve the call.
 fn leave_to_dialog(pending: &mut PendingCall, message: Option<String>) -> Result<()> {
     checkpoints::retake(pending);
     checkpoints::start(pending, Progress::Waiting);

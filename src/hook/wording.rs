@@ -1,5 +1,7 @@
-//! What the hook says. A model reads much of it, and must be able to tell a person's no from a
-//! rule's, and both from silence or a failure.
+//! The text of the hook's replies.
+//!
+//! A model reads much of it. It must be able to tell whether a person refused, a rule refused, nobody
+//! answered or holdpoint failed, since each calls for a different next step.
 
 use std::time::Duration;
 
@@ -7,30 +9,44 @@ use super::pending_call::PendingCall;
 use super::{checkpoints, request};
 use crate::host::reasons::{self, NO_WORKAROUND};
 use crate::model::{Decider, Dialog, Kind, Request, Status, Undo, text, units};
+use crate::policy::{Basis, Judgement};
 
-const MOST_LINES: usize = 6;
+const MAX_LINES: usize = 6;
 
 /// A line for each thing at stake, then the reason.
 fn stakes(pending: &PendingCall) -> String {
     let request = request::describe(pending).asked;
     let mut lines: Vec<String> =
-        request.effects.iter().take(MOST_LINES).map(|effect| effect.to_string()).collect();
-    if request.effects.len() > MOST_LINES {
-        lines.push(format!("and {} more", request.effects.len() - MOST_LINES));
+        request.effects.iter().take(MAX_LINES).map(|effect| effect.to_string()).collect();
+    if request.effects.len() > MAX_LINES {
+        lines.push(format!("and {} more", request.effects.len() - MAX_LINES));
     }
     if lines.is_empty() {
         lines.push(request.title);
     }
     if request.kind == Kind::Approval {
-        lines.push(format!("Why: {}", request.reason));
+        lines.extend(grounds(&pending.judgement));
     }
     lines.iter().map(|line| text::one_line(&pending.secrets().mask(line), 400)).collect::<Vec<_>>().join("\n")
 }
 
-/// For the host's dialog. Without one, it is the whole error that the model reads.
+/// What gave the verdict: a line that names the built-in rules, and one for anything else.
+fn grounds(judgement: &Judgement) -> impl Iterator<Item = String> {
+    let (mut rules, mut others) = (Vec::new(), Vec::new());
+    for finding in judgement.deciding() {
+        let (list, text) = match &finding.basis {
+            Basis::BuiltIn(id) => (&mut rules, id.to_string()),
+            basis => (&mut others, basis.to_string()),
+        };
+        list.extend((!list.contains(&text)).then_some(text));
+    }
+    let lines = [("Rule", rules.join(", ")), ("Why", others.join("; "))];
+    lines.into_iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label}: {text}"))
+}
+
+/// The text of the host's dialog. Where there is no dialog, the model reads it as the call's error.
 pub(super) fn ask(pending: &PendingCall, why: Option<&str>) -> String {
-    let lead =
-        why.map_or("holdpoint holds this for the user:".to_owned(), |why| format!("holdpoint: {why}."));
+    let lead = why.map_or("holdpoint paused this:".to_owned(), |why| format!("holdpoint: {why}."));
     let asked = format!("{lead}\n{}", stakes(pending));
     let has_stakes = !pending.judgement.at_risk().is_empty();
     match has_stakes.then(|| checkpoints::undo(pending)).flatten() {
@@ -40,10 +56,10 @@ pub(super) fn ask(pending: &PendingCall, why: Option<&str>) -> String {
             reasons::cannot_ask(&asked)
         }
         Some(Undo { possible: true, detail }) => {
-            format!("{asked}\n`holdpoint undo {}` would take it back: {detail}.", pending.id)
+            format!("{asked}\n`holdpoint undo {}` would undo it: {detail}.", pending.id)
         }
         Some(Undo { detail, .. }) => {
-            format!("{asked}\nIt cannot be undone in full: {}.", text::one_line(&detail, 400))
+            format!("{asked}\nIt cannot be fully undone: {}.", text::one_line(&detail, 400))
         }
         None => asked,
     }
@@ -53,7 +69,7 @@ pub(super) fn undecided(request: &Request, waited: Duration) -> String {
     match request.state.status() {
         Status::Released => "the user handed this back to the terminal".to_owned(),
         Status::Pending | Status::Expired => {
-            format!("timed out, as nobody decided within {}", units::show_time(waited))
+            format!("timed out, because nobody decided within {}", units::show_time(waited))
         }
         status => format!("the request was {status}"),
     }
@@ -72,7 +88,7 @@ pub(super) fn overruled(pending: &PendingCall) -> String {
     let request = request::describe(pending).asked;
     let what = match request.command.filter(|_| pending.unedited.is_some()) {
         Some(edited) => format!("the edited command `{edited}`"),
-        None => "the call, as things now stand,".to_owned(),
+        None => "the call, when checked again,".to_owned(),
     };
     format!("{what} is not allowed: {} ({})", request.title, request.reason)
 }
@@ -98,7 +114,7 @@ pub(super) fn denied(kind: Kind, by: &Decider, reason: Option<&str>) -> String {
     }
     let (what, next) = match kind {
         Kind::Approval => ("denied this call", NO_WORKAROUND),
-        Kind::Question => ("declined to answer", "Do not ask the same again."),
+        Kind::Question => ("declined to answer", "Do not ask the same question again."),
         Kind::Plan => ("rejected this plan", "Revise the plan before you act on it."),
     };
     let reason = reason.map(|reason| format!(" Their reason: {reason}\n")).unwrap_or(" ".into());
@@ -115,7 +131,7 @@ pub(super) fn denied_by_policy(pending: &PendingCall) -> String {
 pub(super) fn denied_by_timeout(pending: &PendingCall, waited: Duration) -> String {
     let (waited, stakes) = (units::show_time(waited), stakes(pending));
     format!(
-        "holdpoint: timed out, as nobody decided within {waited}, so this call did not run:\n{stakes}\n\
+        "holdpoint: timed out, because nobody decided within {waited}, so this call did not run:\n{stakes}\n\
          {NO_WORKAROUND} Go on with other work, and tell the user."
     )
 }
@@ -123,7 +139,7 @@ pub(super) fn denied_by_timeout(pending: &PendingCall, waited: Duration) -> Stri
 /// How a new request differs from the one that was approved.
 pub(super) fn changed(more: &[&str], edited: bool) -> String {
     let lead = if edited { "The edited command also risks" } else { "Since it was shown, it also risks" };
-    match more.split_at(more.len().min(MOST_LINES)) {
+    match more.split_at(more.len().min(MAX_LINES)) {
         ([], _) => "The grant that covered it is gone".to_owned(),
         (all, []) => format!("{lead}: {}", all.join(", ")),
         (some, rest) => format!("{lead}: {}, and {} more", some.join(", "), rest.len()),

@@ -157,7 +157,7 @@ fn call(json: &Json, origin: Origin) -> Result<Call> {
 }
 
 /// Whether the line is `[cd DIR &&] apply_patch <<'EOF'` and no more. Codex runs no shell for that,
-/// but calls the hook again with the patch, and nobody is to be asked twice.
+/// but calls the hook again with the patch, and the person should not be asked twice.
 fn is_lone_patch(command: &str) -> bool {
     let mut lines = command.trim().lines();
     let (first, last) = (lines.next().unwrap_or_default(), lines.next_back().unwrap_or_default());
@@ -234,7 +234,7 @@ fn untrusted_events<'a>(installed: &Installed<'a>, states: &Value) -> Vec<&'a st
     untrusted
 }
 
-/// Of the hook as compact JSON, with its keys in order and its defaults filled in.
+/// Codex's hash of a hook: that of the hook as compact JSON, with its keys in order and its defaults filled in.
 fn hash(event: &str, matcher: &Value, handler: &Value) -> String {
     let mut filled = json!({"async": false, "timeout": 600});
     for key in ["type", "command", "timeout", "async", "statusMessage"] {

@@ -1,4 +1,4 @@
-//! The shapes that the hosts share, as most have taken them over from Claude Code.
+//! Reading and writing the payload fields that most hosts share, because they copied them from Claude Code.
 
 use std::path::PathBuf;
 
@@ -62,9 +62,13 @@ pub fn question(json: &Value, key: &str) -> Result<Question> {
 
 /// The input's `questions`, each read by `read`.
 pub fn ask(input: &Json, read: impl Fn(&Value) -> Result<Question>) -> Result<Action> {
-    const MOST: usize = 20;
+    const MAX_QUESTIONS: usize = 20;
     let asked = input.list("questions")?;
-    ensure!(asked.len() <= MOST, "there are {} questions, and {MOST} is the most", asked.len());
+    ensure!(
+        asked.len() <= MAX_QUESTIONS,
+        "there are {} questions, and {MAX_QUESTIONS} is the most",
+        asked.len()
+    );
     let questions: Vec<Question> = asked.iter().map(read).collect::<Result<_>>()?;
     crate::model::check_questions(&questions)?;
     Ok(Action::Ask(questions))

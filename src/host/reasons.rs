@@ -1,4 +1,7 @@
-//! Where a host has no way to say something, it travels as the reason of a deny. A model reads these.
+//! Messages for the model, for replies that a host does not support.
+//!
+//! Some hosts cannot ask, take an answer or run an edited command. The hook then denies the call, and one of
+//! these texts, as the reason, tells the model what really happened.
 
 use crate::model::Answer;
 
@@ -6,7 +9,9 @@ pub const NO_WORKAROUND: &str = "Do not try to get the same result another way."
 
 /// For a host that cannot be made to ask.
 pub fn cannot_ask(why: &str) -> String {
-    format!("{why}\nThere is no prompt to ask in, so this call did not run. {NO_WORKAROUND} Tell the user.")
+    format!(
+        "{why}\nThe user cannot be prompted here, so this call did not run. {NO_WORKAROUND} Tell the user."
+    )
 }
 
 /// For a host that takes no answers from a hook, and shows this to the model as an error.

@@ -1,4 +1,8 @@
-//! What the hook has to say besides its reply.
+//! Messages that go out with the hook's reply, whatever the reply is: a notice of lost work, say, or a
+//! warning.
+//!
+//! Any step of a run can add one to [`Remarks`], for the person or for the model. They are merged into the
+//! host's output at the end.
 
 use std::cell::RefCell;
 use std::rc::Rc;

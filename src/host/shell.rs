@@ -1,4 +1,6 @@
-//! Getting between a host and the shell that runs its commands, without changing the commands.
+//! What the jail needs from a host in order to confine its shell, without changing the commands that it runs.
+//!
+//! Only a host that implements [`Shell`] can be jailed. `hook/jail.rs` explains how the parts fit together.
 
 use std::path::{Path, PathBuf};
 
@@ -6,15 +8,15 @@ use super::Payload;
 
 pub trait Shell: Sync {
     /// While a session starts: a file whose text the host will run first in each of its shells.
-    fn entrance(&self) -> Option<PathBuf>;
+    fn startup_file(&self) -> Option<PathBuf>;
 
-    /// Takes apart the script that the host gave to a shell.
+    /// Finds the agent's command in the script that the host wrapped around it.
     fn script(&self, script: &str) -> Option<Script>;
 
     /// What the host's scripts need in any project, given the folder of its settings.
     fn needs(&self, folder: &Path) -> Needs;
 
-    /// What a shell call printed, if the payload says that its shell has come and gone.
+    /// What a shell call printed, if the payload shows that its shell ran and has exited.
     fn output(&self, payload: &Payload) -> Option<Output>;
 
     /// How the model asks for one run outside the jail, as the end of a sentence.

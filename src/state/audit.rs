@@ -20,8 +20,8 @@ use crate::model::{Effect, Kind, Request, Status, Verdict, display_as_word, text
 const VERSION: u32 = 1;
 const ROTATE_AT: u64 = 8 << 20;
 const OLDER_FILES: usize = 3;
-const LONGEST_TEXT: usize = 4000;
-const MOST_EFFECTS: usize = 20;
+const MAX_TEXT_LENGTH: usize = 4000;
+const MAX_EFFECTS: usize = 20;
 
 /// One line. Each stands alone, and a later line about a request replaces an earlier one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -94,7 +94,7 @@ impl LogEntry {
         };
         let secrets = env_files::secrets(asked.project_root.as_deref());
         // Masking comes first: a secret cut in half would no longer be recognised.
-        let clean = |text: &str| text::clip(&secrets.mask(text), LONGEST_TEXT).into_owned();
+        let clean = |text: &str| text::clip(&secrets.mask(text), MAX_TEXT_LENGTH).into_owned();
         let clean_effect = |effect: &Effect| Effect {
             target: clean(&effect.target),
             detail: clean(&effect.detail),
@@ -116,7 +116,7 @@ impl LogEntry {
             tool: asked.tool.clone(),
             call: clean(&asked.summary),
             title: clean(&asked.title),
-            effects: asked.effects.iter().take(MOST_EFFECTS).map(clean_effect).collect(),
+            effects: asked.effects.iter().take(MAX_EFFECTS).map(clean_effect).collect(),
             verdict: Verdict::Hold,
             reason: clean(&asked.reason),
             outcome,

@@ -11,7 +11,7 @@ const MAX_SIZE: u64 = 256 << 10;
 const WORKSPACES: [&str; 3] = ["apps", "packages", "services"];
 /// Below the top, files are tried by name and in only so many folders, since each try slows the hook.
 const USUAL_NAMES: [&str; 5] = [".env", ".env.local", ".env.development", ".env.production", ".dev.vars"];
-const MOST_FOLDERS: usize = 64;
+const MAX_FOLDERS: usize = 64;
 
 /// Reads a project's env files. One that cannot be read is left out.
 pub fn secrets(project: Option<&Path>) -> Secrets {
@@ -37,7 +37,7 @@ fn candidates(project: &Path) -> impl Iterator<Item = PathBuf> {
         folders.map(|entry| entry.path()).filter(move |path| !name(path).starts_with('.'))
     };
     let parents = [project.to_owned()].into_iter().chain(WORKSPACES.map(|name| project.join(name)));
-    let folders = parents.flat_map(folders_in).take(MOST_FOLDERS);
+    let folders = parents.flat_map(folders_in).take(MAX_FOLDERS);
     let at_top = files::children(project).filter(move |path| Secrets::is_env_file(&name(path)));
     at_top.chain(folders.flat_map(|folder| USUAL_NAMES.map(|name| folder.join(name))))
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-const LARGEST_TEXT: u64 = 64 << 20;
+const MAX_TEXT_SIZE: u64 = 64 << 20;
 
 /// Reads a text file as editors save it, or returns `None` if there is none.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
@@ -23,7 +23,7 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
         };
         let metadata = file.metadata()?;
         ensure!(metadata.is_file(), "it is not a regular file");
-        ensure!(metadata.len() <= LARGEST_TEXT, "it is larger than {} MB", LARGEST_TEXT >> 20);
+        ensure!(metadata.len() <= MAX_TEXT_SIZE, "it is larger than {} MB", MAX_TEXT_SIZE >> 20);
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
         decode(bytes).map(Some)

@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::audit::{LogEntry, Outcome};
 use crate::model::{Kind, Verdict};
 
-const MOST_HOLDS: usize = 10;
+const MAX_HOLDS: usize = 10;
 
 impl LogEntry {
     /// When the latest thing happened to the call: its decision, say.
@@ -128,7 +128,7 @@ impl Summary {
         };
         let mut holds: Vec<Hold> = groups.into_iter().map(hold).collect();
         holds.sort_by_key(|hold| std::cmp::Reverse(hold.count));
-        holds.truncate(MOST_HOLDS);
+        holds.truncate(MAX_HOLDS);
         Self { total: entries.len(), outcomes, holds }
     }
 }

@@ -9,14 +9,14 @@ use crate::model::Project;
 use crate::toolfile::{FOLDER, Library, Owner, PROJECT_FOLDER, ToolFile};
 
 /// With `.toml`, a longer name is more than file systems allow.
-const LONGEST_NAME: usize = 250;
+const MAX_NAME_LENGTH: usize = 250;
 
 /// Reads nothing until a program is looked up, and then only the files with that name.
 pub fn library(paths: &Paths, project: Option<&Project>) -> Library {
     let (user, project) = (user_folder(paths), project.map(project_folder));
     Library::new(move |owner, program| {
         let folder = if owner == Owner::User { Some(&user) } else { project.as_ref() };
-        let is_name = program.len() <= LONGEST_NAME && !program.contains(['/', '\0']);
+        let is_name = program.len() <= MAX_NAME_LENGTH && !program.contains(['/', '\0']);
         folder.filter(|_| is_name).map_or(Ok(None), |folder| load(&folder.join(format!("{program}.toml"))))
     })
 }

@@ -201,7 +201,7 @@ impl Host for Claude {
 }
 
 impl Shell for Claude {
-    fn entrance(&self) -> Option<PathBuf> {
+    fn startup_file(&self) -> Option<PathBuf> {
         path_in("CLAUDE_ENV_FILE")
     }
 

@@ -1,6 +1,6 @@
 //! The permission modes in which Claude Code can go on after a plan.
 //!
-//! Its dialog puts first the freest mode that the session may use: bypass, then auto, then accepting edits. No
+//! Its dialog puts first the most permissive mode that the session may use: bypass, then auto, then accepting edits. No
 //! payload says which those are, and a mode that the session may not use leaves it asking for every edit. So a
 //! mode comes first only with evidence for it.
 

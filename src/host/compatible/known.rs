@@ -1,5 +1,6 @@
-//! Each borrowing host, and how to know it. One extra field is never enough where a person might
-//! add it to a Claude Code payload by hand.
+//! Each compatible host, and how to recognise its payloads.
+//!
+//! A host is never recognised by one field that a person might also add to a Claude Code payload by hand.
 
 use std::env;
 use std::time::Duration;
@@ -7,14 +8,14 @@ use std::time::Duration;
 use super::{CompatibleHost, ReplyFormat};
 use crate::model::Json;
 
-/// The shortest default that any of them documents, and so also for those that document none.
-const SHORT: Duration = Duration::from_secs(30);
+/// The shortest hook timeout that any of them documents. It is also assumed for those that document none.
+const SHORTEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub const CURSOR: CompatibleHost = CompatibleHost {
     name: "cursor",
     recognises: |json| json["cursor_version"].is_string() || (json.is_null() && is_set("CURSOR_VERSION")),
     program: Some("cursor-agent"),
-    timeout: SHORT,
+    timeout: SHORTEST_TIMEOUT,
     reply_format: ReplyFormat::Permission,
     applies_edits: false,
 };
@@ -25,23 +26,24 @@ pub const COPILOT: CompatibleHost = CompatibleHost {
     recognises: |json| {
         let has_own_fields =
             || ["file_text", "old_str"].iter().any(|key| !json.field("tool_input").field(key).is_null());
-        (json.is_null() || is_stamped(json)) && (has_own_fields() || is_set("COPILOT_CLI"))
+        (json.is_null() || has_timestamp_but_no_prompt_id(json))
+            && (has_own_fields() || is_set("COPILOT_CLI"))
     },
     program: Some("copilot"),
-    timeout: SHORT,
+    timeout: SHORTEST_TIMEOUT,
     reply_format: ReplyFormat::Claude,
     applies_edits: true,
 };
 
-/// Its tool names begin with a small letter, as among Claude Code's only those of MCP tools do.
+/// Its tool names start in lower case. In Claude Code, only MCP tools' names do.
 pub const VS_CODE: CompatibleHost = CompatibleHost {
     name: "vscode",
     recognises: |json| {
         let is_own = |tool: &str| tool.starts_with(char::is_lowercase) && !tool.starts_with("mcp__");
-        is_stamped(json) && json["tool_name"].as_str().is_some_and(is_own)
+        has_timestamp_but_no_prompt_id(json) && json["tool_name"].as_str().is_some_and(is_own)
     },
     program: None,
-    timeout: SHORT,
+    timeout: SHORTEST_TIMEOUT,
     reply_format: ReplyFormat::Claude,
     applies_edits: false,
 };
@@ -57,16 +59,16 @@ pub const QWEN: CompatibleHost = CompatibleHost {
 
 pub const DEVIN: CompatibleHost = CompatibleHost {
     name: "devin",
-    recognises: |json| json["tool_name"] == "exec" || is_announced_by("DEVIN_PROJECT_DIR", json),
+    recognises: |json| json["tool_name"] == "exec" || is_indicated_by("DEVIN_PROJECT_DIR", json),
     program: Some("devin"),
-    timeout: SHORT,
+    timeout: SHORTEST_TIMEOUT,
     reply_format: ReplyFormat::Block,
     applies_edits: false,
 };
 
 pub const CONTINUE: CompatibleHost = CompatibleHost {
     name: "continue",
-    recognises: |json| is_announced_by("CONTINUE_PROJECT_DIR", json),
+    recognises: |json| is_indicated_by("CONTINUE_PROJECT_DIR", json),
     program: Some("cn"),
     timeout: Duration::from_mins(10),
     reply_format: ReplyFormat::Block,
@@ -77,11 +79,11 @@ fn is_set(variable: &str) -> bool {
     env::var_os(variable).is_some()
 }
 
-fn is_stamped(json: &Json) -> bool {
+fn has_timestamp_but_no_prompt_id(json: &Json) -> bool {
     json["timestamp"].is_string() && json["prompt_id"].is_null()
 }
 
 /// A Claude Code that was started from such a host inherits the variable, but names its own session.
-fn is_announced_by(variable: &str, json: &Json) -> bool {
+fn is_indicated_by(variable: &str, json: &Json) -> bool {
     is_set(variable) && !env::var("CLAUDE_CODE_SESSION_ID").is_ok_and(|session| json["session_id"] == session)
 }

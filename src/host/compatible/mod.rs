@@ -1,5 +1,9 @@
-//! Hosts that run the hooks in Claude Code's settings, or a copy of them, with payloads and replies
-//! of their own. holdpoint installs into none of them, but must not fail open under any.
+//! Hosts that run the hooks in Claude Code's settings, or a copy of them, but have payloads and replies of
+//! their own.
+//!
+//! holdpoint does not install into them. It still has to recognise them, because a reply that such a host
+//! does not understand lets the call run. They differ so little that one type, [`CompatibleHost`], serves for
+//! all. `known` has the settings for each, and `tools` reads their tool calls.
 
 mod known;
 mod tools;
@@ -20,11 +24,11 @@ use crate::model::{Json, Origin, Setup};
 pub struct CompatibleHost {
     name: &'static str,
     recognises: fn(&Json) -> bool,
-    /// Its executable. An editor has none that would not also cover the person's own terminal.
+    /// Its executable. `None` for an editor, whose child processes include the person's own terminal.
     program: Option<&'static str>,
     timeout: Duration,
     reply_format: ReplyFormat,
-    /// It has been seen to run a rewritten command. Nothing less will do, as it might run the original.
+    /// It has been seen to run an edited command. Without that proof, it might run the original instead.
     applies_edits: bool,
 }
 

@@ -1,5 +1,7 @@
-//! The tools of the borrowing hosts. They differ in spelling alone, and change it between releases,
-//! so each is read under all its known names. One that lacks its command or path is an error.
+//! Reads the tool calls of the compatible hosts.
+//!
+//! Their tools differ only in the names of tools and fields, and those change between releases, so every
+//! known name is accepted from every host. A call that lacks its command or path is an error.
 
 use std::path::PathBuf;
 

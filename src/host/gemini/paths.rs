@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use percent_encoding::percent_decode_str;
 
 /// Gemini gives up after 50 folders, but skips ignored ones, so this must look further.
-const MOST_FOLDERS: usize = 1000;
+const MAX_FOLDERS: usize = 1000;
 
 pub fn resolve(given: &str, project: &Path) -> PathBuf {
     let given = given.replace('\0', "");
@@ -18,13 +18,13 @@ pub fn resolve(given: &str, project: &Path) -> PathBuf {
 }
 
 /// The files that an edit may change. Where a relative path does not exist, Gemini searches the
-/// project for a file of that name whose path ends so.
+/// project for a file of that name whose path ends with the given one.
 pub fn edited(path: PathBuf, project: &Path) -> Vec<PathBuf> {
     if path.is_absolute() || project.join(&path).exists() {
         return vec![path];
     }
     let (mut found, mut folders) = (Vec::new(), VecDeque::from([project.to_owned()]));
-    for _ in 0..MOST_FOLDERS {
+    for _ in 0..MAX_FOLDERS {
         let Some(folder) = folders.pop_front() else { break };
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             let (name, file) = (entry.file_name(), entry.path());
