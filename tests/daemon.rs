@@ -3,10 +3,12 @@
 mod common;
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixListener, UnixStream};
 
 use common::*;
+use serde_json::{Value, json};
 
 const RISKY: &str = "git reset --hard";
 
@@ -91,11 +93,7 @@ fn it_inherits_neither_secrets_nor_descriptors_nor_a_proxy_for_its_socket() {
         world.parked(|| Hook::start(shell.env("ALL_PROXY", "http://127.0.0.1:1"), payload.as_bytes()));
     let process = format!("/proc/{}", world.daemon_pid().unwrap());
     assert!(!fs::read_to_string(format!("{process}/environ")).unwrap().contains("sk-test"));
-    let open: Vec<_> = fs::read_dir(format!("{process}/fd"))
-        .unwrap()
-        .flatten()
-        .flat_map(|fd| fs::read_link(fd.path()))
-        .collect();
+    let open = open_files(&world);
     assert!(
         open.iter().any(|path| path.ends_with("holdpoint.db"))
             && !open.iter().any(|path| path.ends_with("leaked"))
@@ -127,8 +125,101 @@ fn without_holdpoint_home_it_uses_the_platforms_folders() {
         world.bash(RISKY).to_string().as_bytes(),
     );
     hook.finish().assert("ask", "within 1s");
-    assert_eq!(
-        world.json(&["daemon", "status"])["socket"],
-        serde_json::json!(world.state.join("daemon.sock"))
-    );
+    assert_eq!(world.json(&["daemon", "status"])["socket"], json!(world.state.join("daemon.sock")));
+}
+
+/// Holds the lock that `grants.json` is changed under, until the daemon gives up on it.
+#[test]
+fn a_decision_that_waits_for_a_lock_delays_nothing_else() {
+    let world = World::new();
+    let ((_first, granted), (second, denied)) =
+        (world.park(&world.bash(RISKY)), world.park(&world.bash("npm publish")));
+    let lock = world.state.join("grants.lock");
+    world.write(&lock, "");
+    let held = fs::File::open(&lock).unwrap();
+    held.lock().unwrap();
+    let decide = |id: &str, form| world.api("POST", &format!("/v1/requests/{id}/decision"), &form).0;
+    std::thread::scope(|scope| {
+        let granting = scope.spawn(|| decide(&granted, json!({"decision": "approve", "scope": "always"})));
+        #[cfg(target_os = "linux")]
+        eventually("the daemon to wait for the lock", || open_files(&world).contains(&lock).then_some(()));
+        // A daemon that could not do this meanwhile would first give up on the lock.
+        assert_eq!(decide(&denied, json!({"decision": "deny"})), 200);
+        held.unlock().unwrap();
+        assert_eq!(granting.join().unwrap(), 200);
+    });
+    assert_eq!(second.finish().decision(), "deny");
+    assert_eq!(world.list(&["grants"]).len(), 1);
+}
+
+#[cfg(target_os = "linux")]
+fn open_files(world: &World) -> Vec<std::path::PathBuf> {
+    let descriptors = fs::read_dir(format!("/proc/{}/fd", world.daemon_pid().unwrap())).unwrap();
+    descriptors.flatten().flat_map(|descriptor| fs::read_link(descriptor.path())).collect()
+}
+
+#[test]
+fn a_running_daemon_prunes_old_requests_deferred_ones_and_its_log() {
+    let world = World::with_config("on_timeout = 'defer'");
+    let (hook, old) = world.park(&world.bash(RISKY));
+    world.ok(&["deny", &old]);
+    hook.finish();
+    let headless = [HEADLESS, ("HOLDPOINT_WINDOW", "1")];
+    assert_eq!(world.hook_with(&[], &headless, &world.bash("npm publish")).finish().decision(), "defer");
+    let (deferred, daemon) = (text(&world.pending(1)[0]["id"]), world.daemon_pid());
+
+    let database = rusqlite::Connection::open(world.state.join("holdpoint.db")).unwrap();
+    for (id, days) in [(&old, 91), (&deferred, 8)] {
+        let then = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(days * 24);
+        database
+            .execute("UPDATE requests SET created = ? WHERE id = ?", (then.as_microsecond(), id))
+            .unwrap();
+    }
+    world.write(world.state.join("daemon.log"), vec![b'x'; 2 << 20]);
+    let _hook = world.park(&world.bash(RISKY));
+    let status = |id: &str| world.api("GET", &format!("/v1/requests/{id}"), &Value::Null);
+    eventually("pruning", || {
+        (status(&old).0 == 404 && status(&deferred).1["status"] == "expired").then_some(())
+    });
+    assert_eq!(world.read(world.state.join("daemon.log")), "");
+    assert_eq!(world.daemon_pid(), daemon);
+}
+
+#[test]
+fn hooks_get_the_fallback_when_the_state_folder_is_removed_or_moved() {
+    for script in ["rm -r ~/.holdpoint", "mv ~/.holdpoint ~/aside"] {
+        let world = World::new();
+        let hooks = [world.park(&world.bash(RISKY)).0, world.park(&world.question()).0];
+        let daemon = world.daemon_pid().unwrap();
+        world.sh(script);
+        hooks.into_iter().for_each(|hook| hook.finish().assert("ask", "was removed or moved"));
+        eventually("the daemon's exit", || (!is_alive(daemon)).then_some(()));
+        let (hook, id) = world.park(&world.bash(RISKY));
+        world.ok(&["approve", &id]);
+        assert_eq!(hook.finish().decision(), "allow");
+    }
+}
+
+/// A reader that had been handed a batch would see the requests as they were before it stalled.
+#[test]
+fn a_stalled_reader_is_not_read_ahead_for_and_misses_nothing() {
+    let world = World::new();
+    let plan = json!({"plan": "step\n".repeat(100_000)});
+    let _large = [(); 3].map(|()| world.park(&world.call("ExitPlanMode", plan.clone())));
+    let (_hook, last) = world.park(&world.bash(RISKY));
+    let readers = ["?after=0", ""].map(|query| {
+        let mut stream = UnixStream::connect(world.state.join("daemon.sock")).unwrap();
+        write!(stream, "GET /v1/events{query} HTTP/1.0\r\n\r\n").unwrap();
+        let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
+        lines.find(|line| line.starts_with("id:")).unwrap();
+        lines
+    });
+    world.ok(&["deny", &last]);
+    for lines in readers {
+        let events = lines.filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data:")?).ok());
+        let seen: Vec<Value> =
+            events.take(5).map(|event| json!([event["type"], event["request"]["status"]])).collect();
+        assert_eq!(seen[..3], [(); 3].map(|()| json!(["request.created", "pending"])));
+        assert_eq!(seen[3..], [json!(["request.created", "denied"]), json!(["request.closed", "denied"])]);
+    }
 }

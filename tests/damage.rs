@@ -178,6 +178,7 @@ fn a_full_disk_asks_refuses_what_it_cannot_store_and_recovers() {
     succeed(world.program("mount").args(["-t", "tmpfs", "-o", "size=2m", "tmpfs"]).arg(&world.state));
     world.ok(&["grants", "add", "--program", "make"]);
     let (hook, id) = world.park(&world.bash(HELD));
+    let (dying, dead) = world.park(&world.bash("npm publish --tag next"));
     let filler = world.state.join("filler");
     fs::write(&filler, vec![0; 4 << 20]).unwrap_err();
 
@@ -185,8 +186,12 @@ fn a_full_disk_asks_refuses_what_it_cannot_store_and_recovers() {
     assert_eq!([world.outcome(&world.bash("ls")), world.outcome(&world.bash("rm -rf ~"))], ["pass", "deny"]);
     assert_has(&world.refused(&["grants", "add", "--program", "just"]), "No space left");
     assert_has(&world.refused(&["approve", &id]), "disk is full");
+    drop(dying);
+    // Its connection has closed by the time that the daemon answers another, so closing it has been tried.
+    assert_has(&world.refused(&["approve", &dead]), "disk is full");
 
     fs::remove_file(filler).unwrap();
+    eventually("the dead request to close", || (world.show(&dead)["status"] == "withdrawn").then_some(()));
     assert_eq!(world.list(&["grants"]).len(), 1);
     world.ok(&["approve", &id]);
     assert_eq!(hook.finish().decision(), "allow");

@@ -39,8 +39,6 @@ const INHERITED: &[&str] = &[
     "no_proxy",
 ];
 
-const LONGEST_LOG: u64 = 1 << 20;
-
 /// The daemon that can be used as it is: alive, listening, and no older than this executable.
 pub fn usable(paths: &Paths) -> Option<Instance> {
     let listens = || instance::reach(&instance::socket(paths), |path| UnixStream::connect(path)).is_ok();
@@ -79,10 +77,8 @@ pub fn ensure(paths: &Paths) -> Result<Instance> {
 pub fn detach(paths: &Paths) -> Result<()> {
     rustix::process::setsid().context("cannot start a new session")?;
     close_inherited_on_exec();
+    instance::trim_log(paths);
     let log = files::append(&instance::log(paths))?;
-    if log.metadata()?.len() > LONGEST_LOG {
-        log.set_len(0)?;
-    }
     let logged = log.metadata()?.len();
     let mut daemon = Command::new(Paths::binary()?);
     let mut daemon =

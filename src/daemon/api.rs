@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::refusal::Refusal;
-use super::{Daemon, events, timeline};
+use super::{Daemon, blocking, events, timeline};
 use crate::model::{Decider, DecisionForm, Grant, Request, Status, Verb};
 use crate::state::instance::{self, DaemonStatus};
 use crate::state::{agents, config_edit, grants};
@@ -57,14 +57,15 @@ pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
     serde_json::from_slice(body).map_err(|error| Refusal::Invalid(format!("the body is not valid: {error}")))
 }
 
-async fn status(State(daemon): State<Arc<Daemon>>) -> Json<DaemonStatus> {
-    Json(DaemonStatus {
+async fn status(State(daemon): State<Arc<Daemon>>) -> Answer<DaemonStatus> {
+    let status = move || DaemonStatus {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         socket: instance::socket(&daemon.paths),
         pending: daemon.queue.count(),
         viewers: *daemon.viewers.borrow(),
-    })
+    };
+    blocking(move || Ok(Json(status()))).await
 }
 
 #[derive(Deserialize)]
@@ -79,17 +80,17 @@ async fn list(
 ) -> Answer<Vec<Request>> {
     let Query(listing) = listing?;
     let status = match listing.status.as_deref() {
-        None | Some("pending") => return Ok(Json(daemon.queue.pending()?)),
+        None | Some("pending") => return blocking(move || Ok(Json(daemon.queue.pending()?))).await,
         Some("all") => None,
         Some(name) => Some(
             Status::deserialize(Value::from(name)).map_err(|error| Refusal::Invalid(error.to_string()))?,
         ),
     };
-    Ok(Json(daemon.queue.latest(status, listing.limit.unwrap_or(100).min(1000))?))
+    blocking(move || Ok(Json(daemon.queue.latest(status, listing.limit.unwrap_or(100).min(1000))?))).await
 }
 
 async fn show(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>) -> Answer<Request> {
-    Ok(Json(daemon.queue.find(&id)?.request))
+    blocking(move || Ok(Json(daemon.queue.find(&id)?.request))).await
 }
 
 async fn decide(
@@ -98,8 +99,11 @@ async fn decide(
     Path(id): Path<String>,
     body: Bytes,
 ) -> Answer<Request> {
-    caller.ensure_person(&daemon)?;
-    daemon.queue.decide(&id, parse(&body)?, caller.decider()).map(Json)
+    blocking(move || {
+        caller.ensure_person(&daemon)?;
+        daemon.queue.decide(&id, parse(&body)?, caller.decider()).map(Json)
+    })
+    .await
 }
 
 #[derive(Deserialize)]
@@ -117,27 +121,30 @@ async fn stop_asking(
     Path(id): Path<String>,
     body: Bytes,
 ) -> Answer<Request> {
-    caller.ensure_person(&daemon)?;
-    let (request, StopAsking { rule: seen, note }) = (daemon.queue.find(&id)?.request, parse(&body)?);
-    let Some(rule) = request.asked.rule.clone() else {
-        return Err(Refusal::Invalid(format!("no rule can be suggested for request {}", request.id)));
-    };
-    if seen.is_some_and(|seen| seen != rule) {
-        let why =
-            format!("the rule for request {} is not the one that you saw; look at it again", request.id);
-        return Err(Refusal::Conflict(why, request.into()));
-    }
-    daemon.blocking(move |paths| config_edit::add_rules(paths, &rule)).await?;
-    let approval = DecisionForm { note, ..DecisionForm::new(Verb::Approve) };
-    match daemon.queue.decide(&request.id, approval, caller.decider()) {
-        // The rule is for later calls, however this one has ended.
-        Err(Refusal::Conflict(_, closed)) => Ok(Json(*closed)),
-        decided => decided.map(Json),
-    }
+    blocking(move || {
+        caller.ensure_person(&daemon)?;
+        let (request, StopAsking { rule: seen, note }) = (daemon.queue.find(&id)?.request, parse(&body)?);
+        let Some(rule) = request.asked.rule.clone() else {
+            return Err(Refusal::Invalid(format!("no rule can be suggested for request {}", request.id)));
+        };
+        if seen.is_some_and(|seen| seen != rule) {
+            let why =
+                format!("the rule for request {} is not the one that you saw; look at it again", request.id);
+            return Err(Refusal::Conflict(why, request.into()));
+        }
+        config_edit::add_rules(&daemon.paths, &rule)?;
+        let approval = DecisionForm { note, ..DecisionForm::new(Verb::Approve) };
+        match daemon.queue.decide(&request.id, approval, caller.decider()) {
+            // The rule is for later calls, however this one has ended.
+            Err(Refusal::Conflict(_, closed)) => Ok(Json(*closed)),
+            decided => decided.map(Json),
+        }
+    })
+    .await
 }
 
 async fn list_grants(State(daemon): State<Arc<Daemon>>) -> Answer<Vec<Grant>> {
-    Ok(Json(grants::load(&daemon.paths)?))
+    Ok(Json(daemon.blocking(grants::load).await?))
 }
 
 async fn revoke(
@@ -145,6 +152,9 @@ async fn revoke(
     Extension(caller): Extension<Caller>,
     Path(id): Path<String>,
 ) -> Answer<Grant> {
-    caller.ensure_person(&daemon)?;
-    grants::revoke(&daemon.paths, &id)?.map(Json).map_err(Refusal::Unknown)
+    blocking(move || {
+        caller.ensure_person(&daemon)?;
+        grants::revoke(&daemon.paths, &id)?.map(Json).map_err(Refusal::Unknown)
+    })
+    .await
 }

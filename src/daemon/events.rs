@@ -1,4 +1,7 @@
-//! `GET /v1/events`: server-sent events, resuming by sequence number.
+//! The queue's events as a stream, for `GET /v1/events`, the inbox and the reviewer.
+//!
+//! Each event has a number, from which a reader can resume. Events are read from the store one at a time,
+//! as the reader takes them, so a reader that stalls holds one request in memory however far behind it is.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,9 +16,9 @@ use futures_util::{Stream, StreamExt, stream};
 use serde::Deserialize;
 use tokio::sync::watch;
 
-use super::Daemon;
 use super::refusal::Refusal;
-use crate::model::Event;
+use super::{Daemon, blocking};
+use crate::model::{Event, EventKind};
 
 #[derive(Deserialize)]
 pub struct Resume {
@@ -36,7 +39,7 @@ pub async fn stream(
     Ok(Sse::new(opening.chain(events)).keep_alive(KeepAlive::default()))
 }
 
-/// A `feed` whose holder counts as a viewer.
+/// A `feed` that counts as an open inbox for as long as it is held.
 pub fn follow(daemon: Arc<Daemon>, after: Option<i64>) -> impl Stream<Item = Event> {
     struct Viewer(Arc<Daemon>);
 
@@ -55,7 +58,7 @@ pub fn follow(daemon: Arc<Daemon>, after: Option<i64>) -> impl Stream<Item = Eve
 
 /// The events after `after`, or else one for each pending request; then each as it happens.
 pub fn feed(daemon: Arc<Daemon>, after: Option<i64>) -> impl Stream<Item = Event> {
-    let cursor = Cursor { latest: daemon.queue.subscribe(), daemon, after, ready: VecDeque::new() };
+    let cursor = Cursor { latest: daemon.queue.subscribe(), daemon, after, backlog: VecDeque::new() };
     stream::unfold(cursor, |mut cursor| async { Some((super::report(cursor.next().await)?, cursor)) })
 }
 
@@ -63,19 +66,32 @@ struct Cursor {
     daemon: Arc<Daemon>,
     latest: watch::Receiver<i64>,
     after: Option<i64>,
-    ready: VecDeque<Event>,
+    /// The requests that were pending when the reader began, and that it has not yet been given.
+    backlog: VecDeque<String>,
 }
 
 impl Cursor {
     async fn next(&mut self) -> Result<Event> {
         loop {
-            if let Some(event) = self.ready.pop_front() {
+            let (daemon, latest) = (self.daemon.clone(), *self.latest.borrow());
+            // A number from the future is another database's.
+            let Some(after) = self.after.filter(|after| *after <= latest) else {
+                let (ids, seq) = blocking(move || daemon.queue.pending_ids()).await?;
+                (self.backlog, self.after) = (ids.into(), Some(seq));
+                continue;
+            };
+            let event = if let Some(id) = self.backlog.pop_front() {
+                let request = blocking(move || daemon.queue.get(&id)).await?;
+                request.map(|request| Event { seq: after, kind: EventKind::Created, request })
+            } else {
+                self.latest.wait_for(|latest| *latest != after).await?;
+                let (event, seq) = blocking(move || daemon.queue.event_after(after)).await?;
+                self.after = Some(seq);
+                event
+            };
+            if let Some(event) = event {
                 return Ok(event);
             }
-            let after = self.after;
-            self.latest.wait_for(|latest| Some(*latest) != after).await?;
-            let (events, last) = self.daemon.queue.events(after)?;
-            (self.ready, self.after) = (events.into(), Some(last));
         }
     }
 }

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
+use anyhow::anyhow;
 use axum::body::Bytes;
 use axum::extract::{Path, State};
 use axum::routing::post;
 use axum::{Extension, Json, Router};
 use tokio::sync::watch;
 
-use super::Daemon;
 use super::api::{Answer, Caller, parse};
+use super::refusal::Refusal;
+use super::{Daemon, blocking, report};
 use crate::model::{Lapse, Parked, Request, Trigger, Wait};
 use crate::process::Process;
 
@@ -28,46 +30,66 @@ async fn park(
     Extension(caller): Extension<Caller>,
     body: Bytes,
 ) -> Answer<Parked> {
-    daemon.queue.park(parse(&body)?, caller.pid.and_then(Process::find)).map(Json)
+    blocking(move || daemon.queue.park(parse(&body)?, caller.pid.and_then(Process::find)).map(Json)).await
 }
 
 /// The daemon ends the wait, not the hook, so that an expiry and a decision cannot both win.
 async fn wait(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>, body: Bytes) -> Answer<Parked> {
     let Wait { time, defer } = parse(&body)?;
-    let mut waiter = Waiter { daemon: &daemon, id: &id, open: daemon.queue.attach(&id) };
+    let mut is_removed = daemon.is_removed.subscribe();
+    let attach = move || anyhow::Ok(Waiter { open: daemon.queue.attach(&id), daemon, id });
+    let mut waiter = blocking(attach).await?;
     if let Some(open) = &mut waiter.open {
-        let _ = tokio::time::timeout(time, open.changed()).await;
+        tokio::select! {
+            _ = tokio::time::timeout(time, open.changed()) => {}
+            _ = is_removed.wait_for(|is_removed| *is_removed) => {
+                // Withdrawing it would write to the log, and so make the folder again.
+                waiter.open = None;
+                let folder = waiter.daemon.paths.state.display();
+                return Err(Refusal::Failed(anyhow!("its state folder {folder} was removed or moved")));
+            }
+        }
     }
-    waiter.open = None;
-    daemon.queue.if_abandoned(&id, if defer { Trigger::Defer } else { Trigger::Lapse(Lapse::Expired) })?;
-    let draft = daemon.queue.find(&id)?;
-    Ok(Json(Parked { request: draft.request, shown: draft.terms.stakes }))
+    blocking(move || waiter.finish(if defer { Trigger::Defer } else { Trigger::Lapse(Lapse::Expired) })).await
 }
 
-/// When a hook's connection closes, its handler is dropped, and this with it.
-struct Waiter<'a> {
-    daemon: &'a Daemon,
-    id: &'a str,
+/// A hook's hold on its request. When the hook's connection closes, its handler is dropped, and this with it.
+struct Waiter {
+    daemon: Arc<Daemon>,
+    id: String,
     open: Option<watch::Receiver<()>>,
 }
 
-impl Drop for Waiter<'_> {
+impl Waiter {
+    /// Ends the wait. `if_undecided` applies unless another hook is still waiting for the same request.
+    fn finish(mut self, if_undecided: Trigger) -> Answer<Parked> {
+        self.open = None;
+        self.daemon.queue.if_abandoned(&self.id, if_undecided)?;
+        let draft = self.daemon.queue.find(&self.id)?;
+        Ok(Json(Parked { request: draft.request, shown: draft.terms.stakes }))
+    }
+}
+
+impl Drop for Waiter {
     fn drop(&mut self) {
         if self.open.take().is_some() {
-            super::report(self.daemon.queue.if_abandoned(self.id, Trigger::Lapse(Lapse::Withdrawn)));
+            let (daemon, id) = (self.daemon.clone(), std::mem::take(&mut self.id));
+            tokio::task::spawn_blocking(move || {
+                report(daemon.queue.if_abandoned(&id, Trigger::Lapse(Lapse::Withdrawn)))
+            });
         }
     }
 }
 
 async fn close(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>, body: Bytes) -> Answer<()> {
-    daemon.queue.apply(&id, Trigger::End(parse(&body)?)).map(Json)
+    blocking(move || daemon.queue.apply(&id, Trigger::End(parse(&body)?)).map(Json)).await
 }
 
 async fn overrule(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>, body: Bytes) -> Answer<()> {
-    daemon.queue.apply(&id, Trigger::Overrule(parse(&body)?)).map(Json)
+    blocking(move || daemon.queue.apply(&id, Trigger::Overrule(parse(&body)?)).map(Json)).await
 }
 
 /// Reads the body though it is empty of meaning: a reply before its end would break the client's pipe.
 async fn apply_grants(State(daemon): State<Arc<Daemon>>, _: Bytes) -> Answer<Vec<Request>> {
-    Ok(Json(daemon.queue.apply_grants()?))
+    blocking(move || Ok(Json(daemon.queue.apply_grants()?))).await
 }

@@ -1,5 +1,7 @@
-//! Notices of lost work. The checkpoint store holds them, so the daemon only passes on that they have
-//! changed: to the inboxes, which read them afresh, and to the channels.
+//! Passes on notices of lost work.
+//!
+//! The checkpoint store holds the notices, and the hook that noticed a loss only tells the daemon its id. The
+//! daemon then has each open inbox read them again, and puts the new one in each channel's outbox.
 
 use std::sync::Arc;
 
@@ -12,7 +14,7 @@ use axum::{Extension, Json, Router};
 use futures_util::{Stream, StreamExt, stream};
 
 use super::api::{Answer, Caller, parse};
-use super::{Daemon, channels, report, timeline};
+use super::{Daemon, blocking, channels, report, timeline};
 use crate::checkpoint::{self, Timeline};
 use crate::model::LossNotice;
 
@@ -23,7 +25,7 @@ pub fn routes() -> Router<Arc<Daemon>> {
         .route("/internal/losses/{id}/dismiss", post(dismiss))
 }
 
-/// The notices that stand: now, and again after each change.
+/// The notices that are neither dismissed nor undone: now, and again after each change.
 pub fn follow(daemon: Arc<Daemon>) -> impl Stream<Item = Vec<LossNotice>> {
     let mut changes = daemon.losses.subscribe();
     changes.mark_changed();
@@ -39,7 +41,7 @@ async fn announce(State(daemon): State<Arc<Daemon>>, body: Bytes) -> Answer<()> 
     let entry = daemon.blocking(move |paths| Timeline::open(paths)?.entry(&id)).await?;
     daemon.losses.send_replace(());
     if let Some(notice) = entry.and_then(LossNotice::of) {
-        channels::announce(&daemon, &notice)?;
+        blocking(move || channels::announce(&daemon, &notice)).await?;
     }
     Ok(Json(()))
 }
@@ -60,7 +62,8 @@ pub async fn dismiss(
     Path(id): Path<String>,
     _: Bytes,
 ) -> Answer<()> {
-    caller.ensure_person(&daemon)?;
+    let own = daemon.clone();
+    blocking(move || caller.ensure_person(&own)).await?;
     timeline::with_entry(&daemon, id, |timeline, entry| timeline.dismiss(&entry.id)).await?;
     daemon.losses.send_replace(());
     Ok(Json(()))

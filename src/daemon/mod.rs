@@ -1,4 +1,12 @@
-//! Keeps the requests, and wakes their hooks. It judges nothing.
+//! The daemon keeps the requests, shows them to people, and wakes each hook with its decision. It judges nothing.
+//!
+//! The `queue` is its centre, and saves every change in the `store`. Hooks and commands reach it through the
+//! Unix `socket`, by the routes in `api` and `internal`, and browsers through `web`. `channels` and the
+//! `reviewer` follow its `events`. `losses`, `timeline` and `watching` serve the checkpoints.
+//!
+//! One thread runs all connections, so that a thousand waiting hooks cost little. Nothing may block it: work
+//! with the queue, files or other processes goes through [`blocking`]. The daemon stops on a signal, when
+//! `upkeep` finds it idle, or on the `removal` of its state folder.
 
 mod api;
 pub mod channels;
@@ -8,10 +16,12 @@ mod losses;
 mod outbound;
 mod queue;
 mod refusal;
+mod removal;
 pub mod reviewer;
 mod socket;
 mod store;
 mod timeline;
+mod upkeep;
 mod watching;
 mod web;
 
@@ -32,26 +42,36 @@ use crate::state::{Paths, files};
 /// Descriptors kept free of waiting hooks, so that a person can still get through to decide.
 const SPARE_DESCRIPTORS: u64 = 64;
 const MOST_DESCRIPTORS: u64 = 10_240;
+/// Enough that a few slow jobs leave room for the rest. A crowd of hooks then queues, at no cost in threads.
+const MOST_BLOCKING_THREADS: usize = 16;
+/// Lets `rm -r` finish before hooks write there again, and then lets their replies go out.
+const REMOVAL_PAUSE: Duration = Duration::from_millis(500);
 
 pub struct Daemon {
     paths: Paths,
     instance: Instance,
     queue: Queue,
+    /// How many inboxes are open.
     viewers: watch::Sender<usize>,
+    /// Set once the state folder is gone, which ends every wait.
+    is_removed: watch::Sender<bool>,
     /// Sent to when the notices of lost work may have changed.
     losses: watch::Sender<()>,
     channels: channels::Workers,
     watching: watching::Watching,
 }
 
-/// Serves until told to stop, or until long idle.
+/// Serves until told to stop, or until it has nothing left to do.
 pub fn run(paths: &Paths) -> Result<()> {
     let config = Config::load(paths)?;
     if let Some(running) = Instance::running(paths) {
         bail!("the daemon is already running, as process {}", running.process.pid);
     }
     files::locked(&paths.state.join("daemon.lock"), Duration::from_secs(1), || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .max_blocking_threads(MOST_BLOCKING_THREADS)
+            .enable_all()
+            .build()?;
         let served = runtime.block_on(serve(paths, &config));
         // Dropping the handlers would withdraw requests whose hooks are about to come back.
         std::mem::forget(runtime);
@@ -69,6 +89,7 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
         instance: Instance::this()?,
         queue,
         viewers: watch::Sender::new(0),
+        is_removed: watch::Sender::new(false),
         losses: watch::Sender::new(()),
         channels: channels::Workers::default(),
         watching: watching::Watching::default(),
@@ -79,44 +100,44 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
     let served = tokio::select! {
         served = socket::serve(daemon.clone(), listener) => served,
         served = web::serve(daemon.clone(), inbox) => served,
-        () = daemon.tend_until_idle(config.idle) => Ok(()),
+        () = upkeep::run_until_idle(daemon.clone(), config.idle) => Ok(()),
+        () = daemon.release_hooks_when_removed() => Ok(()),
         _ = terminate.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),
     };
     // If the state folder was replaced meanwhile, the socket there is another daemon's.
-    if Instance::last(paths).is_some_and(|last| last.nonce == daemon.instance.nonce) {
+    if removal::is_reachable(&daemon) {
         let _ = fs::remove_file(instance::socket(paths));
     }
     served
 }
 
 impl Daemon {
-    /// Does slow work with files off the daemon's one thread, on which hooks are waiting.
+    /// [`blocking`], for work that needs only the paths.
     async fn blocking<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Paths) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let paths = self.paths.clone();
-        tokio::task::spawn_blocking(move || work(&paths)).await?
+        blocking(move || work(&paths)).await
     }
 
-    /// Sleeps between changes, with no timer at all while every pending request has its hook.
-    async fn tend_until_idle(&self, idle: Duration) {
-        let (mut events, mut viewers) = (self.queue.subscribe(), self.viewers.subscribe());
-        let (mut asked, mut losses) = (self.watching.asked.subscribe(), self.losses.subscribe());
-        loop {
-            let again = report(self.queue.tend()).flatten();
-            let is_idle = again.is_none() && self.queue.count() == 0 && *viewers.borrow() == 0;
-            let timer = again.or(is_idle.then_some(idle.max(Duration::from_secs(1))));
-            tokio::select! {
-                _ = events.changed(), if again.is_none() => {}
-                _ = viewers.changed(), if again.is_none() => {}
-                _ = asked.changed(), if is_idle => {}
-                _ = losses.changed(), if is_idle => {}
-                () = tokio::time::sleep(timer.unwrap_or_default()), if timer.is_some() => if is_idle { return },
-            }
-        }
+    async fn release_hooks_when_removed(&self) {
+        removal::noticed(self).await;
+        tokio::time::sleep(REMOVAL_PAUSE).await;
+        self.is_removed.send_replace(true);
+        tokio::time::sleep(REMOVAL_PAUSE).await;
     }
+}
+
+/// Runs `work` on another thread, where it may wait for a lock or the disk. It finishes even if the caller
+/// is dropped.
+async fn blocking<T, E>(work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Result<T, E>
+where
+    T: Send + 'static,
+    E: From<anyhow::Error> + Send + 'static,
+{
+    tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from)?
 }
 
 /// Raises the limit of open files as far as is useful, and returns how many hooks that lets wait.

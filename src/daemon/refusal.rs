@@ -1,4 +1,6 @@
-//! The ways in which the daemon says no, and their HTTP form.
+//! The errors that the daemon gives to its clients.
+//!
+//! Each [`Refusal`] has its HTTP status, and a message for a person in the `error` field of a JSON body.
 
 use axum::Json;
 use axum::extract::rejection::QueryRejection;

@@ -1,4 +1,7 @@
-//! The Unix socket: claiming it, and knowing who is on the other end.
+//! The daemon's Unix socket: binds it, and serves the API and the internal routes there.
+//!
+//! Only the same user may connect. Each reply carries the daemon's nonce, by which a client knows that no
+//! other program has taken the socket's place.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
@@ -20,7 +23,7 @@ use super::refusal::Refusal;
 use super::{Daemon, channels, internal, losses};
 use crate::state::instance::{self, NONCE_HEADER};
 
-/// A request holds the largest payload's input up to three times over.
+/// A request can hold the input of the largest payload up to three times.
 const LARGEST_BODY: usize = 128 << 20;
 
 /// Binds the socket. The caller holds the daemon's lock, so a listener there is not a daemon of ours.
@@ -45,7 +48,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
         .merge(losses::routes())
         .fallback(async || Refusal::Unknown("there is no such route".into()))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
-        .layer(middleware::from_fn_with_state(daemon.clone(), admit))
+        .layer(middleware::from_fn_with_state(daemon.clone(), check_peer))
         .with_state(daemon);
     Ok(axum::serve(listener, router.into_make_service_with_connect_info::<Peer>()).await?)
 }
@@ -59,7 +62,7 @@ impl Connected<IncomingStream<'_, UnixListener>> for Peer {
     }
 }
 
-async fn admit(
+async fn check_peer(
     State(daemon): State<Arc<Daemon>>,
     ConnectInfo(peer): ConnectInfo<Peer>,
     mut request: Request,

@@ -34,9 +34,9 @@ const SCHEMA: &str = "
     CREATE INDEX events_by_request ON events (request);
 ";
 
-/// How long closed requests are kept, and how many one start of the daemon removes.
+/// How long closed requests are kept, and how many one pruning removes.
 const RETENTION: Duration = Duration::from_hours(90 * 24);
-const PRUNED_AT_ONCE: u32 = 2000;
+const PRUNED_AT_ONCE: usize = 500;
 
 pub struct Store {
     db: Connection,
@@ -67,12 +67,15 @@ impl Store {
         if version == 0 {
             db.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT"))?;
         }
-        db.execute(
-            "DELETE FROM requests WHERE id IN
-                (SELECT id FROM requests INDEXED BY requests_by_age WHERE created < ? AND status != 'pending' LIMIT ?)",
-            params![(Timestamp::now() - RETENTION).as_microsecond(), PRUNED_AT_ONCE],
-        )?;
         Ok(Self { db, path: path.to_owned() })
+    }
+
+    /// Removes some of the closed requests that are too old to keep, and says whether there may be more.
+    pub fn prune(&self) -> Result<bool> {
+        let sql = "DELETE FROM requests WHERE id IN
+            (SELECT id FROM requests INDEXED BY requests_by_age WHERE created < ? AND status != 'pending' LIMIT ?)";
+        let values = params![(Timestamp::now() - RETENTION).as_microsecond(), PRUNED_AT_ONCE as i64];
+        Ok(self.checked(self.db.execute(sql, values))? == PRUNED_AT_ONCE)
     }
 
     /// Stores a new request, and returns its event's number.
@@ -149,6 +152,12 @@ impl Store {
         self.rows(sql, [], |row| Ok((draft(row)?, json(row, 2)?)))
     }
 
+    /// The ids of the pending requests that were made before `end`, oldest first.
+    pub fn pending_ids(&self, end: Timestamp) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM requests WHERE status = 'pending' AND created < ? ORDER BY created";
+        self.rows(sql, [end.as_microsecond()], |row| row.get(0))
+    }
+
     /// The newest requests, of any status or of one.
     pub fn latest(&self, status: Option<Status>, limit: u32) -> Result<Vec<Request>> {
         let filter = if status.is_some() { "status = ?1" } else { "?1 IS NULL" };
@@ -156,13 +165,14 @@ impl Store {
         self.rows(&sql, params![status.map(|status| status.to_string()), limit], |row| json(row, 0))
     }
 
-    pub fn events_after(&self, seq: i64, limit: u32) -> Result<Vec<Event>> {
+    pub fn event_after(&self, seq: i64) -> Result<Option<Event>> {
         let sql =
             "SELECT seq, json_quote(type), requests.request FROM events JOIN requests ON id = events.request
-                   WHERE seq > ? ORDER BY seq LIMIT ?";
-        self.rows(sql, params![seq, limit], |row| {
+                   WHERE seq > ? ORDER BY seq LIMIT 1";
+        let found = self.rows(sql, [seq], |row| {
             Ok(Event { seq: row.get(0)?, kind: json(row, 1)?, request: json(row, 2)? })
-        })
+        });
+        Ok(found?.pop())
     }
 
     pub fn last_seq(&self) -> Result<i64> {

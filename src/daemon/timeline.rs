@@ -1,4 +1,7 @@
-//! Reads the timeline for the API and the inbox, and serves `GET /v1/timeline`.
+//! Reads the timeline for the inbox, and serves `GET /v1/timeline`.
+//!
+//! Hooks write the timeline to the checkpoint store themselves. The daemon opens that store anew for each
+//! read, and first records what has changed on disk since the last checkpoint.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,7 +19,7 @@ use crate::checkpoint::{Filter, Timeline};
 use crate::model::TimelineEntry;
 use crate::state::Paths;
 
-const USUAL_LIMIT: usize = 100;
+const DEFAULT_LIMIT: usize = 100;
 
 /// The filters as a query string has them. An empty one keeps everything.
 #[derive(Clone, Default, Deserialize)]
@@ -64,7 +67,7 @@ pub async fn list(
     search: Result<Query<Search>, QueryRejection>,
 ) -> Answer<Vec<TimelineEntry>> {
     let Query(search) = search?;
-    entries(&daemon, search.filter()?, search.limit.unwrap_or(USUAL_LIMIT)).await.map(Json)
+    entries(&daemon, search.filter()?, search.limit.unwrap_or(DEFAULT_LIMIT)).await.map(Json)
 }
 
 /// Newest first.
@@ -76,7 +79,7 @@ pub async fn entries(daemon: &Daemon, filter: Filter, limit: usize) -> Result<Ve
     Ok(daemon.blocking(read).await?)
 }
 
-/// The timeline up to this moment. What is stored can still be used when nothing more can be added.
+/// The timeline up to this moment, or as it is stored if it cannot be brought up to date.
 pub fn caught_up(paths: &Paths, project: Option<&Path>) -> Result<Timeline> {
     let timeline = Timeline::open(paths)?;
     report(timeline.catch_up(project));

@@ -1,4 +1,7 @@
 //! Watches large projects for the hooks, and finishes their first checkpoints.
+//!
+//! Scanning a large tree on every call would be slow. So a hook asks the daemon which folders have changed
+//! since its last question, and looks only at those.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -10,8 +13,8 @@ use axum::body::Bytes;
 use axum::extract::State;
 use tokio::sync::watch;
 
-use super::Daemon;
 use super::api::{Answer, parse};
+use super::{Daemon, blocking};
 use crate::checkpoint::{self, News, Question, Watches};
 
 #[derive(Default)]
@@ -19,7 +22,7 @@ pub struct Watching {
     watches: Mutex<Watches>,
     /// The trees whose first checkpoint is under way.
     unfinished: Mutex<HashSet<PathBuf>>,
-    /// Sent to with each question, as a daemon that is being asked is not idle.
+    /// Sent to with each question, because a daemon that is being asked is not idle.
     pub asked: watch::Sender<()>,
 }
 
@@ -31,8 +34,7 @@ pub async fn answer(State(daemon): State<Arc<Daemon>>, body: Bytes) -> Answer<Op
         return Ok(Json(None));
     }
     // Setting up a watch walks the whole tree.
-    let answer = tokio::task::spawn_blocking(move || lock(&daemon.watching.watches).answer(&root, cursor));
-    Ok(Json(answer.await.map_err(anyhow::Error::from)?))
+    blocking(move || Ok(Json(lock(&daemon.watching.watches).answer(&root, cursor)))).await
 }
 
 fn finish_first_checkpoint(daemon: Arc<Daemon>, root: PathBuf) {

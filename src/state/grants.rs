@@ -127,8 +127,17 @@ pub fn sweep(paths: &Paths) -> Result<()> {
     if path(paths).exists() { update(paths, |_| Ok(())) } else { Ok(()) }
 }
 
+/// Returns once no other process is changing the grants, for a caller that must not wait long later.
+pub fn wait_for_writers(paths: &Paths) -> Result<()> {
+    locked(paths, || Ok(()))
+}
+
+fn locked<T>(paths: &Paths, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    files::locked(&paths.state.join("grants.lock"), PATIENCE, work)
+}
+
 fn update<T>(paths: &Paths, change: impl FnOnce(&mut Vec<Grant>) -> Result<T>) -> Result<T> {
-    files::locked(&paths.state.join("grants.lock"), PATIENCE, || {
+    locked(paths, || {
         let path = path(paths);
         let before = files::read_text(&path)?;
         let mut grants = before.as_ref().map_or(Ok(Vec::new()), |text| parse(&path, text))?;

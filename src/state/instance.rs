@@ -16,6 +16,7 @@ pub const NONCE_HEADER: &str = "holdpoint-instance";
 
 /// The shortest of the platforms' limits on a socket's path.
 const LONGEST_SOCKET_PATH: usize = 103;
+const LONGEST_LOG: u64 = 1 << 20;
 
 /// `daemon.json`, written by the daemon once it holds the socket.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -60,7 +61,7 @@ impl Instance {
 
     /// The daemon that last started, whether or not it still runs.
     pub fn last(paths: &Paths) -> Option<Self> {
-        files::read_json(&paths.state.join("daemon.json"))
+        files::read_json(&record(paths))
     }
 
     pub fn running(paths: &Paths) -> Option<Self> {
@@ -68,8 +69,12 @@ impl Instance {
     }
 
     pub fn announce(&self, paths: &Paths) -> Result<()> {
-        files::write_json(&paths.state.join("daemon.json"), self)
+        files::write_json(&record(paths), self)
     }
+}
+
+pub fn record(paths: &Paths) -> PathBuf {
+    paths.state.join("daemon.json")
 }
 
 pub fn socket(paths: &Paths) -> PathBuf {
@@ -82,6 +87,13 @@ pub fn database(paths: &Paths) -> PathBuf {
 
 pub fn log(paths: &Paths) -> PathBuf {
     paths.state.join("daemon.log")
+}
+
+/// Empties the log if it has grown too long.
+pub fn trim_log(paths: &Paths) {
+    if fs::metadata(log(paths)).is_ok_and(|metadata| metadata.len() > LONGEST_LOG) {
+        let _ = File::create(log(paths));
+    }
 }
 
 /// Binds or connects to `socket`. On Linux a path that is too long is reached through a descriptor

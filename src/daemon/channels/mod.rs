@@ -35,7 +35,7 @@ use self::notification::Notification;
 use self::service::ChannelError;
 use self::worker::Worker;
 use super::api::Answer;
-use super::{Daemon, report};
+use super::{Daemon, blocking, report};
 use crate::model::{LossNotice, text};
 use crate::state::channels::{self, Name, Post, Settings};
 use crate::state::config::Config;
@@ -140,7 +140,7 @@ pub fn start(daemon: Arc<Daemon>) {
                 _ = events.changed() => {}
                 _ = viewers.changed() => {}
             }
-            refresh(&daemon);
+            report(refresh_async(daemon.clone()).await);
         }
     });
 }
@@ -160,8 +160,15 @@ pub fn routes() -> Router<Arc<Daemon>> {
 }
 
 async fn on_refresh(State(daemon): State<Arc<Daemon>>, _: Bytes) -> Answer<()> {
-    refresh(&daemon);
-    Ok(Json(()))
+    Ok(Json(refresh_async(daemon).await?))
+}
+
+async fn refresh_async(daemon: Arc<Daemon>) -> Result<()> {
+    blocking(move || {
+        refresh(&daemon);
+        Ok(())
+    })
+    .await
 }
 
 /// Starts and stops workers to match the config, and wakes them. Reading the config at every change

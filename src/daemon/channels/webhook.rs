@@ -63,16 +63,14 @@ impl Webhook {
         if loss::send_next(worker, |notice| self.deliver_loss(notice))? {
             return Ok(Next::Now);
         }
-        let (events, _) = worker.daemon.queue.events(Some(worker.outbox().seq))?;
-        if events.is_empty() {
-            return Ok(Next::Never);
-        }
-        for event in events.iter().take_while(|_| worker.is_open()) {
-            let is_stale =
-                event.request.state.closed_at().is_some_and(|at| at + RETRIED_FOR < Timestamp::now());
-            let attempt = if is_stale { Ok(()) } else { self.deliver(event) };
-            worker.finish_attempt(attempt, |outbox| outbox.seq = event.seq)?;
-        }
+        let latest = *worker.daemon.queue.subscribe().borrow();
+        // A number from the future is that of a database that has been replaced, so start again.
+        let sent = Some(worker.outbox().seq).filter(|sent| *sent <= latest).unwrap_or(0);
+        let (event, seq) = worker.daemon.queue.event_after(sent)?;
+        let Some(event) = event else { return Ok(Next::Never) };
+        let is_stale = event.request.state.closed_at().is_some_and(|at| at + RETRIED_FOR < Timestamp::now());
+        let attempt = if is_stale { Ok(()) } else { self.deliver(&event) };
+        worker.finish_attempt(attempt, |outbox| outbox.seq = seq)?;
         Ok(Next::Now)
     }
 

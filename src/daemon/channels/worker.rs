@@ -12,7 +12,6 @@ use anyhow::{Result, anyhow};
 
 use super::service::{ChannelError, Retry};
 use super::{Destination, listener, sender};
-use crate::daemon::refusal::Refusal;
 use crate::daemon::{Daemon, outbound, report};
 use crate::model::Request;
 use crate::state::channels::{self, Activity, Failure, Name, Outbox, Settings};
@@ -191,10 +190,6 @@ impl Worker {
 
     /// The request with exactly this id.
     pub fn request(&self, id: &str) -> Result<Option<Request>> {
-        match self.daemon.queue.find(id) {
-            Ok(draft) => Ok(Some(draft.request).filter(|request| request.id == id)),
-            Err(Refusal::Failed(error)) => Err(error),
-            Err(_) => Ok(None),
-        }
+        self.daemon.queue.get(id)
     }
 }

@@ -3,6 +3,8 @@
 //!
 //! What may happen to a request is up to `State::after`. The queue carries out the result: it stores the new
 //! state, keeps the grants in step with it, wakes the hook and the viewers, and writes the log.
+//!
+//! Every method that takes the lock can wait for the disk, so async code calls it through `blocking`.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -10,13 +12,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use jiff::Timestamp;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 
 use super::refusal::Refusal;
 use super::store::Store;
 use crate::model::{
-    Decider, Decision, DecisionForm, Draft, Event, EventKind, Lapse, Parked, Request, Review, Scope, State,
-    Status, Trigger, text,
+    Decider, Decision, DecisionForm, Draft, Event, Lapse, Parked, Request, Review, Scope, State, Status,
+    Trigger, text,
 };
 use crate::process::Process;
 use crate::state::audit::{self, LogEntry};
@@ -32,6 +34,8 @@ pub struct Queue {
     inner: Mutex<Inner>,
     /// The number of the latest event.
     seq: watch::Sender<i64>,
+    /// Notified when a request has lost its hook and could not be closed.
+    left_open: Notify,
 }
 
 struct Inner {
@@ -70,23 +74,25 @@ impl Queue {
     pub fn open(paths: Paths, capacity: usize) -> Result<Self> {
         let store = Store::open(&paths)?;
         let (stored, seq) = (store.pending()?, watch::Sender::new(store.last_seq()?));
-        let queue =
-            Self { paths, capacity, seq, inner: Mutex::new(Inner { store, pending: HashMap::new() }) };
-        let (mut inner, now) = (queue.lock(), Timestamp::now());
+        let queue = Self {
+            paths,
+            capacity,
+            seq,
+            left_open: Notify::new(),
+            inner: Mutex::new(Inner { store, pending: HashMap::new() }),
+        };
+        let mut inner = queue.lock();
         for (draft, hook) in stored {
             let has_hook = hook.as_ref().is_some_and(Process::is_alive);
             inner.pending.insert(draft.request.id.clone(), Slot::new(&draft, hook));
             // The last daemon may have died between storing an approval's grant and storing the approval.
             super::report(grants::take_back(&queue.paths, &draft.request.id));
-            let lapse = match draft.request.state {
-                State::Deferred => (draft.request.waited(now) > notes::KEPT).then_some(Lapse::Expired),
-                _ => (!has_hook).then_some(Lapse::Withdrawn),
-            };
-            if let Some(lapse) = lapse {
-                queue.step(&mut inner, draft.request, Trigger::Lapse(lapse))?;
+            if draft.request.state == State::Waiting && !has_hook {
+                queue.step(&mut inner, draft.request, Trigger::Lapse(Lapse::Withdrawn))?;
             }
         }
         drop(inner);
+        queue.clean_up()?;
         Ok(queue)
     }
 
@@ -113,19 +119,23 @@ impl Queue {
         self.lock().store.latest(status, limit)
     }
 
-    /// The next few events after `seq`. Without one, or with one from another database, an event
-    /// for each pending request, all numbered as the latest. Also returns the number to go on from.
-    pub fn events(&self, after: Option<i64>) -> Result<(Vec<Event>, i64)> {
+    /// The next event after the one numbered `after`, if there is one, and the number to go on from.
+    pub fn event_after(&self, after: i64) -> Result<(Option<Event>, i64)> {
         let inner = self.lock();
-        let seq = *self.seq.borrow();
-        if let Some(after) = after.filter(|after| *after <= seq) {
-            let events = inner.store.events_after(after, 100)?;
-            let last = events.last().map_or(seq, |event| event.seq);
-            return Ok((events, last));
-        }
-        let created =
-            |(draft, _): (Draft, _)| Event { seq, kind: EventKind::Created, request: draft.request };
-        Ok((inner.store.pending()?.into_iter().map(created).collect(), seq))
+        let event = inner.store.event_after(after)?;
+        let last = event.as_ref().map_or(*self.seq.borrow(), |event| event.seq);
+        Ok((event, last))
+    }
+
+    /// The ids of the pending requests, oldest first, and the number of the latest event.
+    pub fn pending_ids(&self) -> Result<(Vec<String>, i64)> {
+        let inner = self.lock();
+        Ok((inner.store.pending_ids(Timestamp::MAX)?, *self.seq.borrow()))
+    }
+
+    /// The request with exactly this id.
+    pub fn get(&self, id: &str) -> Result<Option<Request>> {
+        Ok(self.lock().store.get(id)?.map(|draft| draft.request))
     }
 
     /// The request with this id or prefix.
@@ -136,6 +146,9 @@ impl Queue {
     /// Stores a hook's request, unless it is there already: from before a restart or a deferral,
     /// or from another hook for the same call.
     pub fn park(&self, draft: Draft, hook: Option<Process>) -> Result<Parked, Refusal> {
+        if let Some(old) = &draft.request.asked.supersedes {
+            self.wait_to_take_back(old, &Trigger::Supersede)?;
+        }
         let mut inner = self.lock();
         let twin = inner.pending.iter().find(|(_, slot)| slot.key.is_some() && slot.key == draft.terms.key);
         let twin = twin.map(|(id, _)| id.clone());
@@ -176,10 +189,42 @@ impl Queue {
         self.lock().pending.get(id).map(|slot| slot.open.subscribe())
     }
 
-    /// Moves on a pending request for which no hook is waiting any more.
+    /// Moves on a pending request for which no hook is waiting any more. If that cannot be stored, as on a
+    /// full disk, `clean_up` withdraws it later.
     pub fn if_abandoned(&self, id: &str, trigger: Trigger) -> Result<()> {
+        self.step_if(id, Slot::is_orphan, trigger).inspect_err(|_| self.left_open.notify_one())
+    }
+
+    /// Returns when `clean_up` has work that no event announces.
+    pub async fn needs_clean_up(&self) {
+        self.left_open.notified().await;
+    }
+
+    /// Withdraws the requests whose hooks are gone, expires those deferred for too long, and prunes the store.
+    /// Returns when to call it again, if that cannot wait for the next event.
+    pub fn clean_up(&self) -> Result<Option<Duration>> {
+        let inner = self.lock();
+        let orphans = inner.pending.iter().filter(|(_, slot)| slot.is_orphan());
+        let has_orphans = orphans.clone().next().is_some();
+        // Hooks come back in their hundreds after a restart, and looking each one up would hold them up.
+        let is_dead = |slot: &Slot| slot.since.elapsed() >= ORPHAN_CHECK && slot.has_lost_its_hook();
+        let dead: Vec<String> = orphans.filter(|(_, slot)| is_dead(slot)).map(|(id, _)| id.clone()).collect();
+        let old = inner.store.pending_ids(Timestamp::now() - notes::KEPT)?;
+        drop(inner);
+        for id in dead {
+            self.step_if(&id, Slot::is_orphan, Trigger::Lapse(Lapse::Withdrawn))?;
+        }
+        for id in old {
+            self.step_if(&id, |slot| slot.deferred, Trigger::Lapse(Lapse::Expired))?;
+        }
+        let has_more_to_prune = self.lock().store.prune()?;
+        Ok((has_orphans || has_more_to_prune).then_some(ORPHAN_CHECK))
+    }
+
+    /// Moves on a request that is pending, and whose slot still meets the condition.
+    fn step_if(&self, id: &str, condition: impl Fn(&Slot) -> bool, trigger: Trigger) -> Result<()> {
         let mut inner = self.lock();
-        if inner.pending.get(id).is_some_and(Slot::is_orphan)
+        if inner.pending.get(id).is_some_and(condition)
             && let Some(draft) = inner.store.get(id)?
         {
             self.step(&mut inner, draft.request, trigger)?;
@@ -187,23 +232,12 @@ impl Queue {
         Ok(())
     }
 
-    /// Withdraws the requests whose hooks died while not connected, and says when to look again.
-    pub fn tend(&self) -> Result<Option<Duration>> {
-        let inner = self.lock();
-        let mut orphans = inner.pending.iter().filter(|(_, slot)| slot.is_orphan()).peekable();
-        let again = orphans.peek().map(|_| ORPHAN_CHECK);
-        // Hooks come back in their hundreds after a restart, and looking each one up would hold them up.
-        let is_dead = |slot: &Slot| slot.since.elapsed() >= ORPHAN_CHECK && slot.has_lost_its_hook();
-        let dead: Vec<String> = orphans.filter(|(_, slot)| is_dead(slot)).map(|(id, _)| id.clone()).collect();
-        drop(inner);
-        for id in dead {
-            self.if_abandoned(&id, Trigger::Lapse(Lapse::Withdrawn))?;
-        }
-        Ok(again)
-    }
-
     /// Records a decision, which is on disk when this returns.
     pub fn decide(&self, id: &str, form: DecisionForm, by: Decider) -> Result<Request, Refusal> {
+        // Waiting for the grants' lock while holding the queue's would delay every other request.
+        if form.lasts.is_some() || form.scope.is_some_and(|scope| scope != Scope::Once) {
+            grants::wait_for_writers(&self.paths)?;
+        }
         let mut inner = self.lock();
         let Draft { mut request, terms } = inner.find(id)?;
         // A decision that could reach nobody must not be acknowledged.
@@ -281,10 +315,18 @@ impl Queue {
 
     /// Moves a request on, for what a hook reports.
     pub fn apply(&self, id: &str, trigger: Trigger) -> Result<(), Refusal> {
+        self.wait_to_take_back(id, &trigger)?;
         let mut inner = self.lock();
         let draft =
             inner.store.get(id)?.ok_or_else(|| Refusal::Unknown(format!("there is no request {id:?}")))?;
         Ok(self.step(&mut inner, draft.request, trigger).map(drop)?)
+    }
+
+    /// If `trigger` will take a grant back, waits for the grants' lock now, while the queue is not locked.
+    fn wait_to_take_back(&self, id: &str, trigger: &Trigger) -> Result<()> {
+        let Some(mut request) = self.get(id)?.filter(|request| request.state.grants()) else { return Ok(()) };
+        request.apply(trigger.clone(), Timestamp::now());
+        if request.state.grants() { Ok(()) } else { grants::wait_for_writers(&self.paths) }
     }
 
     /// The one way in which a request's state changes.

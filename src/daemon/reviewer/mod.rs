@@ -15,7 +15,7 @@ use anyhow::Result;
 use futures_util::StreamExt;
 
 use super::refusal::Refusal;
-use super::{Daemon, events, report};
+use super::{Daemon, blocking, events, report};
 use crate::model::{Decider, DecisionForm, Draft, Event, EventKind, Kind, Opinion, Review, Verb};
 use crate::state::Paths;
 use crate::state::config::Config;
@@ -34,12 +34,10 @@ pub async fn run(daemon: Arc<Daemon>) {
     });
     ids.for_each_concurrent(AT_ONCE, |id| {
         let daemon = daemon.clone();
-        async move {
-            // Read each time, so that a change to the config needs no restart.
-            if let Some(reviewer) = report(Config::load(&daemon.paths)).and_then(|config| config.reviewer) {
-                let _ = tokio::task::spawn_blocking(move || report(review(&daemon, &reviewer, &id))).await;
-            }
-        }
+        // The config is read each time, so that a change to it needs no restart.
+        let work =
+            move || Config::load(&daemon.paths)?.reviewer.map_or(Ok(()), |it| review(&daemon, &it, &id));
+        async { _ = report(blocking(work).await) }
     })
     .await;
 }

@@ -17,7 +17,7 @@ use serde::Serialize;
 use super::views::{self, card, list};
 use crate::daemon::api::{Answer, Caller, parse};
 use crate::daemon::refusal::Refusal;
-use crate::daemon::{Daemon, events, losses};
+use crate::daemon::{Daemon, blocking, events, losses};
 use crate::model::{Decided, Decider, Decision, Kind, LossNotice, Request, Status, View, text};
 
 /// `Item` in `assets/feed.js`.
@@ -78,7 +78,7 @@ pub struct Reply {
 }
 
 pub async fn look_up(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>) -> Answer<Reply> {
-    Ok(Json(Reply { item: Item::of(&daemon.queue.find(&id)?.request) }))
+    blocking(move || Ok(Json(Reply { item: Item::of(&daemon.queue.find(&id)?.request) }))).await
 }
 
 pub async fn decide(
@@ -87,7 +87,8 @@ pub async fn decide(
     Path(id): Path<String>,
     body: Bytes,
 ) -> Answer<Reply> {
-    Ok(Json(Reply { item: Item::of(&daemon.queue.decide(&id, parse(&body)?, caller.decider())?) }))
+    let decided = blocking(move || daemon.queue.decide(&id, parse(&body)?, caller.decider())).await?;
+    Ok(Json(Reply { item: Item::of(&decided) }))
 }
 
 /// `Loss` in `assets/feed.js`.
@@ -128,8 +129,10 @@ pub async fn stream(
     let (pending, after) = match resume.after.filter(|after| *after <= latest) {
         Some(after) => (None, after),
         None => {
-            let (events, seq) = daemon.queue.events(None)?;
-            (Some(events.iter().map(|event| Item::of(&event.request)).collect()), seq)
+            // Read after `latest`, so a change in between is sent twice rather than lost.
+            let own = daemon.clone();
+            let items = move || anyhow::Ok(own.queue.pending()?.iter().map(Item::of).collect());
+            (Some(blocking(items).await?), latest)
         }
     };
     let numbered = |name, seq: i64| Event::default().event(name).id(seq.to_string());

@@ -17,7 +17,7 @@ use super::access::wants_page;
 use super::views::{self, history::Search};
 use crate::checkpoint::Timeline;
 use crate::daemon::refusal::Refusal;
-use crate::daemon::{Daemon, report, timeline};
+use crate::daemon::{Daemon, blocking, report, timeline};
 use crate::state::{Paths, audit, grants};
 
 /// A refusal as a page, with the status that the API would give it.
@@ -56,7 +56,8 @@ pub async fn inbox() -> Markup {
 }
 
 pub async fn request(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>) -> Result<Markup, ErrorPage> {
-    Ok(views::inbox::page(Some(&daemon.queue.find(&id)?.request.id)))
+    let found = blocking(move || daemon.queue.find(&id)).await?;
+    Ok(views::inbox::page(Some(&found.request.id)))
 }
 
 pub async fn grants(State(daemon): State<Arc<Daemon>>) -> Result<Markup, ErrorPage> {

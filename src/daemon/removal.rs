@@ -1,0 +1,46 @@
+//! Notices that the state folder has been removed or moved while the daemon runs.
+//!
+//! Nobody could then reach the daemon to decide anything, so it must let its hooks go and stop. The sign is
+//! that `daemon.json` is no longer its own. Linux reports that, and other systems are polled.
+
+use std::time::Duration;
+
+use super::Daemon;
+use crate::state::instance::Instance;
+
+const POLL: Duration = Duration::from_secs(5);
+
+pub async fn noticed(daemon: &Daemon) {
+    loop {
+        // First the watch, so that no change falls between the check and the wait.
+        #[cfg(target_os = "linux")]
+        let watch = watch(&daemon.paths);
+        if !is_reachable(daemon) {
+            return;
+        }
+        #[cfg(target_os = "linux")]
+        if let Ok(watch) = watch
+            && watch.readable().await.is_ok()
+        {
+            continue;
+        }
+        tokio::time::sleep(POLL).await;
+    }
+}
+
+/// Whether the state folder still leads clients to this daemon.
+pub fn is_reachable(daemon: &Daemon) -> bool {
+    Instance::last(&daemon.paths).is_some_and(|last| last.nonce == daemon.instance.nonce)
+}
+
+#[cfg(target_os = "linux")]
+fn watch(paths: &crate::state::Paths) -> std::io::Result<tokio::net::unix::pipe::Receiver> {
+    use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+
+    let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
+    for path in [&paths.state, &crate::state::instance::record(paths)] {
+        inotify::add_watch(&events, path, WatchFlags::DELETE_SELF | WatchFlags::MOVE_SELF)?;
+    }
+    // It is no pipe, but is awaited like one, and tokio's general wrapper needs `unsafe`.
+    tokio::net::unix::pipe::Receiver::from_owned_fd_unchecked(events)
+}
