@@ -6,12 +6,14 @@ use std::path::Path;
 use super::context::Context;
 use super::describe::{self, Describer};
 use super::harm::Finding;
+use super::names;
 use super::operation::{Code, Language, Located};
-use super::simulate::{self, Fetched, Places, ScriptFile, SimulatedState, Simulation, View};
+use super::simulate::{self, Fetched, Places, SimulatedState, Simulation, View};
+use super::tasks::ScriptFile;
 use super::tools::{self, Builder, RunFile};
-use crate::model::{Origin, Part};
+use crate::model::{Effect, Origin, Part};
 use crate::shell::{
-    self, Access, Command, Contents, Location, Outcome, Redirect, ScriptLine, Start, Started, Symbols,
+    self, Access, Command, Contents, Location, Outcome, Redirect, Runs, ScriptLine, Start, Started, Symbols,
     UNKNOWN, Unwrapped, World,
 };
 use crate::workspace::{Disk, FileKind};
@@ -28,13 +30,37 @@ pub struct Analyzer<'a> {
     state: SimulatedState,
     cwd: Option<&'a str>,
     parts: Vec<Part>,
+    /// A program has run that may have made any file.
+    has_run_unseen: bool,
+    /// How many commands and places in scripts may do something of which nothing is known.
+    unknowns: usize,
+    guesses: Vec<Guess>,
+}
+
+/// What the name of a script suggests, while that script is being read.
+struct Guess {
+    command: usize,
+    part: usize,
+    effects: Vec<Effect>,
+    /// `Analyzer::unknowns` before the script.
+    unknowns: usize,
 }
 
 impl<'a> Analyzer<'a> {
     pub fn new(origin: &'a Origin, context: &'a Context) -> Self {
         let cwd = origin.cwd.as_deref().or(context.project.as_deref()).filter(|cwd| cwd.is_absolute());
         let (disk, state, parts) = Default::default();
-        Self { context, disk, places: Places::new(context), state, cwd: cwd.and_then(Path::to_str), parts }
+        Self {
+            context,
+            disk,
+            places: Places::new(context),
+            state,
+            cwd: cwd.and_then(Path::to_str),
+            parts,
+            has_run_unseen: false,
+            unknowns: 0,
+            guesses: Vec::new(),
+        }
     }
 
     /// Adds the parts of a shell line, which starts in `folder` or else where the call does.
@@ -78,6 +104,7 @@ impl<'a> Analyzer<'a> {
     }
 
     fn add_part(&mut self, builder: Builder) -> Outcome {
+        let is_familiar = builder.command.script_line.is_none() || tools::is_familiar(&builder);
         let Builder { command, symbols, mut part, operations, locations, is_reliable, .. } = builder;
         let owner = command.script_line.as_ref().map_or(self.parts.len(), |at| at.owner);
         let mut sim = Simulation {
@@ -93,21 +120,26 @@ impl<'a> Analyzer<'a> {
         };
         let elsewhere = locations.into_iter().filter(|location| Some(location.folder.as_str()) != self.cwd);
         part.folders = elsewhere.flat_map(|location| simulate::folders(&mut sim, location)).collect();
-        let mut scripts = Scripts::default();
-        scripts.simulate(&mut sim, operations, None, MAX_NESTING);
+        simulate_all(&mut sim, operations, None, MAX_NESTING);
         let (report, shown_secret) = simulate::finish(sim);
 
         part.redirects |= report.redirects;
         part.read_only &= report.findings.is_empty() && report.writes.is_empty() && !part.redirects;
         part.unseen = report.unseen.filter(|_| !part.read_only).map(|name| symbols.show(&name));
+        self.has_run_unseen |= part.unseen.is_some();
+        self.unknowns += usize::from(!is_familiar && (part.unseen.is_some() || report.started.is_empty()));
         let part =
             Part { reads: report.reads, writes: report.writes, removes_own: report.removes_own, ..part };
         match self.parts.get_mut(owner) {
             Some(starter) => starter.absorb(part),
             None => self.parts.push(part),
         }
-        if !scripts.digests.is_empty() {
-            self.parts[owner].add_scripts(&scripts.digests);
+        if !report.digests.is_empty() {
+            self.parts[owner].add_scripts(&report.digests);
+        }
+        if !report.guesses.is_empty() && !report.started.is_empty() {
+            let effects = self.describe(owner, command, symbols, &report.guesses);
+            self.guesses.push(Guess { command: command.id, part: owner, effects, unknowns: self.unknowns });
         }
         report
             .not_followed
@@ -118,27 +150,41 @@ impl<'a> Analyzer<'a> {
         if let Some(secret) = shown_secret {
             self.add_effects(secret.part, command, symbols, &[secret.finding]);
         }
-        Outcome { scripts: scripts.started, cannot_fail: is_reliable && !report.may_fail }
+        Outcome { scripts: report.started, cannot_fail: is_reliable && !report.may_fail }
     }
 
     fn add_effects(&mut self, part: usize, command: &Command, symbols: &Symbols, findings: &[Finding]) {
-        let Some(part) = self.parts.get_mut(part).filter(|_| !findings.is_empty()) else { return };
+        if findings.is_empty() {
+            return;
+        }
+        let effects = self.describe(part, command, symbols, findings);
+        if let Some(part) = self.parts.get_mut(part).filter(|part| !part.effects.ends_with(&effects)) {
+            part.read_only = false;
+            part.effects.extend(effects);
+        }
+    }
+
+    fn describe(
+        &self,
+        part: usize,
+        command: &Command,
+        symbols: &Symbols,
+        findings: &[Finding],
+    ) -> Vec<Effect> {
         let mask = &|text: &str| self.places.secrets().mask(text);
         let (context, home) = (self.context, self.places.home());
         let describer = Describer { context, home, mask, symbols, command, spelled_out: Default::default() };
-        for finding in findings {
-            let mut effect = describe::effect(&describer, finding);
-            if let Some(at) = &finding.script_line {
-                effect = describer.in_script(effect, &part.text, at);
-            }
-            if part.effects.last() != Some(&effect) {
-                part.effects.push(effect);
-            }
-        }
-        part.read_only = false;
+        let effect = |finding: &Finding| match (describe::effect(&describer, finding), &finding.script_line) {
+            (effect, Some(at)) => describer.in_script(effect, &self.parts[part].text, at),
+            (effect, None) => effect,
+        };
+        let mut effects: Vec<_> = findings.iter().map(effect).collect();
+        effects.dedup();
+        effects
     }
 
     fn note_not_followed(&mut self, part: usize, file: &Path, line: Option<usize>, why: &str) {
+        self.unknowns += 1;
         let line = line.map(|line| format!(" line {line}")).unwrap_or_default();
         let note = format!("{}{line}: {why}", self.places.relative(file).display());
         if let Some(notes) = self.parts.get_mut(part).map(|part| &mut part.not_followed)
@@ -154,85 +200,60 @@ impl<'a> Analyzer<'a> {
     }
 }
 
-/// The scripts that one command runs.
-#[derive(Default)]
-struct Scripts {
-    /// What the shell is to read next.
-    started: Vec<Started>,
-    /// Of each file's contents.
-    digests: Vec<u8>,
+/// Simulates operations, which have been read from the file that begins at `start` if there is one.
+fn simulate_all(sim: &mut Simulation, operations: Vec<Located>, start: Option<&ScriptLine>, nesting: usize) {
+    let outer = sim.script_line.clone();
+    for Located { location, operation, line } in operations {
+        sim.location = location;
+        sim.script_line = start.map(|start| ScriptLine { line, ..start.clone() }).or(outer.clone());
+        if let Some(fetched) = simulate::apply(sim, operation) {
+            read_script(sim, fetched, nesting);
+        }
+        let lines = sim.report.scripts.drain(..);
+        sim.report.started.extend(lines.map(|text| Started {
+            text,
+            at: sim.script_line.clone(),
+            ..Started::default()
+        }));
+    }
+    sim.script_line = outer;
 }
 
-impl Scripts {
-    /// Simulates operations, which have been read from the file that begins at `start` if there is one.
-    fn simulate(
-        &mut self,
-        sim: &mut Simulation,
-        operations: Vec<Located>,
-        start: Option<&ScriptLine>,
-        nesting: usize,
-    ) {
-        let outer = sim.script_line.clone();
-        for Located { location, operation, line } in operations {
-            sim.location = location;
-            sim.script_line = start.map(|start| ScriptLine { line, ..start.clone() }).or(outer.clone());
-            let fetched = simulate::apply(sim, operation);
-            let lines = mem::take(&mut sim.report.scripts).into_iter();
-            self.started.extend(lines.map(|text| Started {
-                text,
-                at: sim.script_line.clone(),
-                ..Started::default()
-            }));
-            if let Some(fetched) = fetched {
-                self.read(sim, fetched, nesting);
-            }
-        }
-        sim.script_line = outer;
-    }
-
-    /// A script goes back to the first stage that can read it: the shell, or else its language's reader.
-    fn read(&mut self, sim: &mut Simulation, Fetched { script, texts, files }: Fetched, nesting: usize) {
-        let folder = Some(sim.location.folder.clone());
-        for ScriptFile { start, text } in files {
-            let language = match &script.language {
-                Language::Shebang => tools::language_of(&start.file, &text),
-                language => Some(language.clone()),
-            };
-            self.digests.extend(blake3::hash(text.as_bytes()).as_bytes());
-            match (language, script.sources.as_slice()) {
-                (Some(language @ (Language::Shell | Language::Sourced)), [Code::File(name)]) => {
-                    self.started.push(Started {
-                        text,
-                        at: Some(start),
-                        spans_lines: true,
-                        parameters: [name].into_iter().chain(&script.arguments).cloned().collect(),
-                        folder: folder.clone(),
-                        environment: Vec::new(),
-                        is_sourced: matches!(language, Language::Sourced),
-                    })
-                }
-                (Some(language), _) => {
-                    let file = RunFile { path: &start.file, arguments: &script.arguments };
-                    let operations = read_code(sim, language, &[text], Some(file), nesting);
-                    self.simulate(sim, operations, Some(&start), nesting.saturating_sub(1));
-                }
-                (None, _) => {}
-            }
-        }
-        match script.language {
-            Language::Shell | Language::Sourced | Language::Shebang => {
-                let at = &sim.script_line;
-                self.started.extend(texts.into_iter().map(|text| Started {
+/// A script goes back to the first stage that can read it: the shell, or else its language's reader.
+fn read_script(sim: &mut Simulation, Fetched { script, texts, files }: Fetched, nesting: usize) {
+    let folder = Some(sim.location.folder.clone());
+    for ScriptFile { start, text } in files {
+        let language = match &script.language {
+            Language::Shebang => tools::language_of(&start.file, &text),
+            language => Some(language.clone()),
+        };
+        sim.add_to_digest(&text);
+        match (language, script.sources.as_slice()) {
+            (Some(language @ (Language::Shell | Language::Sourced)), [Code::File(name)]) => {
+                sim.report.unseen = None;
+                sim.report.started.push(Started {
                     text,
-                    at: at.clone(),
-                    ..Started::default()
-                }));
+                    at: Some(start),
+                    runs: if matches!(language, Language::Sourced) { Runs::Sourced } else { Runs::AsLines },
+                    parameters: [name].into_iter().chain(&script.arguments).cloned().collect(),
+                    folder: folder.clone(),
+                    environment: Vec::new(),
+                });
             }
-            _ if texts.is_empty() && matches!(script.sources.as_slice(), [Code::File(_)]) => {}
-            language => {
-                let operations = read_code(sim, language, &texts, None, nesting);
-                self.simulate(sim, operations, None, nesting.saturating_sub(1));
+            (Some(language), _) => {
+                let file = RunFile { path: &start.file, arguments: &script.arguments };
+                let operations = read_code(sim, language, &[text], Some(file), nesting);
+                simulate_all(sim, operations, Some(&start), nesting.saturating_sub(1));
             }
+            (None, _) => {}
+        }
+    }
+    match script.language {
+        Language::Shell | Language::Sourced | Language::Shebang => sim.report.scripts.extend(texts),
+        _ if texts.is_empty() && matches!(script.sources.as_slice(), [Code::File(_)]) => {}
+        language => {
+            let operations = read_code(sim, language, &texts, None, nesting);
+            simulate_all(sim, operations, None, nesting.saturating_sub(1));
         }
     }
 }
@@ -256,6 +277,19 @@ fn read_code(
 impl World for Analyzer<'_> {
     fn run(&mut self, command: &Command, symbols: &Symbols) -> Outcome {
         self.add(command, symbols, tools::read_command)
+    }
+
+    /// A guess stands if something in the script is not known, and nothing of the kind has been found in it.
+    fn finished(&mut self, command: &Command) {
+        let guess = self.guesses.pop_if(|guess| guess.command == command.id);
+        let Some(Guess { part, mut effects, .. }) = guess.filter(|guess| guess.unknowns < self.unknowns)
+        else {
+            return;
+        };
+        let (found, family) =
+            (&mut self.parts[part].effects, |effect: &Effect| effect.id.as_str().split('.').next());
+        effects.retain(|guess| found.iter().all(|effect| family(effect) != family(guess)));
+        found.extend(effects);
     }
 
     fn unwrap(&self, command: &Command) -> Option<Unwrapped> {
@@ -293,6 +327,19 @@ impl World for Analyzer<'_> {
     fn is_folder(&self, path: &str, symbols: &Symbols) -> bool {
         let view = self.view(symbols);
         view.must_be(&view.resolve(path, true)) == Some(FileKind::Folder)
+    }
+
+    fn exists(&self, path: &str, symbols: &Symbols) -> Option<bool> {
+        let view = self.view(symbols);
+        let path = view.resolve(path, true);
+        match view.must_be(&path) {
+            Some(_) => Some(true),
+            None => (!self.has_run_unseen && !view.may_exist(&path)).then_some(false),
+        }
+    }
+
+    fn is_secret_variable(&self, name: &str) -> bool {
+        names::is_secret_variable(name)
     }
 
     fn glob(&self, pattern: &str, symbols: &Symbols) -> Option<Vec<String>> {

@@ -20,6 +20,7 @@ mod harm;
 mod names;
 mod operation;
 mod simulate;
+mod tasks;
 mod tools;
 mod truth;
 mod wording;

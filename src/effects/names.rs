@@ -47,7 +47,7 @@ const MIXED: &str = ".npmrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properti
 const PASTED_INTO: &str = "*.pem *.tfvars .envrc .npmrc .mcp.json mcp.json claude_desktop_config.json .bashrc \
     .bash_profile .profile .zshrc .zshenv .zprofile config.fish .*_history";
 
-fn fits(patterns: &str, name: &str) -> bool {
+pub fn fits(patterns: &str, name: &str) -> bool {
     patterns.split_ascii_whitespace().any(|pattern| matches(pattern, name))
 }
 

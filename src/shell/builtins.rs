@@ -79,10 +79,24 @@ impl Shell<'_> {
                     self.variables.set_items("@", parameters, false);
                 }
             }
+            "shift" if self.in_script() && !words.iter().all(|word| is_known(word)) => {
+                let unknown = self.symbols.gap("$@", Source::Unknown);
+                self.variables.set("@", unknown);
+            }
             "shift" => self.shift(count()),
+            "getopts" if self.in_script() => {
+                if let [letters, name, ..] = words {
+                    self.getopts(letters, name);
+                }
+            }
+            program @ ("true" | "false" | ":") if self.in_script() => {
+                self.status.answer = Some(program != "false")
+            }
             "unset" => self.unset(&Args::parse(words, "")),
             "trap" => {
-                let action = Args::parse(words, "").first().filter(|action| *action != "-");
+                // A script is taken to run to its end, without an error or a signal.
+                let is_set_off = !self.in_script() || words.iter().any(|word| among("EXIT exit 0", word));
+                let action = Args::parse(words, "").first().filter(|action| *action != "-" && is_set_off);
                 let position = Position { at: self.position.at.clone(), first_line: None };
                 self.traps.extend(action.map(|action| (action.to_owned(), position)));
             }
@@ -98,6 +112,7 @@ impl Shell<'_> {
 
     /// Notes what a test for whether a file exists implies.
     pub fn note_test(&mut self, words: &[String]) {
+        self.status.answer = self.answer(words);
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         match words.as_slice() {
             ["-e" | "-f" | "-s", path] => self.status.failure.absent = Some(self.location().join(path)),
@@ -111,7 +126,9 @@ impl Shell<'_> {
         self.spend(parameters.iter().map(|parameter| parameter.len() + 1).sum());
         let mut rest = parameters.get(count..).unwrap_or_default().to_vec();
         // After any number of rounds, any of them may be first.
-        if self.frame.repeats {
+        if self.in_script() && self.parameter_count().is_none() {
+            rest.extend(parameters.last().filter(|_| rest.is_empty()).cloned());
+        } else if self.frame.repeats {
             rest = vec![self.symbols.one_of("$1", rest); parameters.len()];
         }
         self.variables.set_items("@", rest, false);
@@ -136,7 +153,12 @@ impl Shell<'_> {
             Some("-") => self.variable("OLDPWD"),
             Some(path) => without_dots(&from.join(path)),
         };
-        let is_there = |folder: &String| !is_known(folder) || self.world.is_folder(folder, &self.symbols);
+        let is_there = |folder: &String| {
+            !is_known(folder)
+                || self.world.is_folder(folder, &self.symbols)
+                // A script may count on a program that it has run to make the folder.
+                || (self.in_script() && self.world.exists(folder, &self.symbols).is_none())
+        };
         // Nothing can be checked on another machine, or about a path that is not known.
         if from.remote.is_some() || self.symbols.values(&to).iter().all(is_there) {
             self.status = Status::success();
@@ -232,7 +254,7 @@ impl Shell<'_> {
 }
 
 /// Takes `.` and `..` out by the text alone, as `cd` does.
-fn without_dots(path: &str) -> String {
+pub fn without_dots(path: &str) -> String {
     let mut names: Vec<&str> = Vec::new();
     for name in path.split('/') {
         match (name, names.last()) {

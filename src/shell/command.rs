@@ -25,6 +25,8 @@ pub struct Command {
     pub shown: bool,
     /// It is in a loop whose rounds are not read one by one.
     pub repeats: bool,
+    /// It runs as its shell ends.
+    pub in_trap: bool,
     /// It runs only if there is no file at this path, as after `[ -f .env ] ||`.
     pub only_without: Option<String>,
     pub location: Location,

@@ -21,6 +21,8 @@ pub const EXIT_ON_ERROR: &str = "set -e";
 #[derive(Default, Clone)]
 pub struct Status {
     pub cannot_fail: bool,
+    /// In a script on disk, whether it is a success, if that can be told.
+    pub answer: Option<bool>,
     pub success: Implied,
     pub failure: Implied,
 }
@@ -42,7 +44,12 @@ impl Status {
     }
 
     pub fn negated(self) -> Self {
-        Self { cannot_fail: false, success: self.failure, failure: self.success }
+        Self {
+            cannot_fail: false,
+            answer: self.answer.map(|answer| !answer),
+            success: self.failure,
+            failure: self.success,
+        }
     }
 }
 
@@ -74,21 +81,22 @@ impl Shell<'_> {
             if next.is_none() && !pipeline.negated {
                 self.exit_on_error();
             }
-            let Status { cannot_fail, success, failure } = mem::take(&mut self.status);
-            if !cannot_fail {
+            let Status { cannot_fail, answer, success, failure } = mem::take(&mut self.status);
+            if !answer.unwrap_or(cannot_fail) {
                 let before = self.fork();
                 self.assume(&failure);
                 self.arrive(&mut failed, fork);
                 self.rewind(before);
             }
             self.assume(&success);
+            self.left |= answer == Some(false);
             let only_path = next == Some(Link::And) && succeeded.is_empty() && !self.left;
             if !only_path {
                 self.arrive(&mut succeeded, fork);
             }
             match next {
                 Some(Link::And) if !only_path => self.merge(mem::take(&mut succeeded), fork),
-                Some(Link::Or) if failed.is_empty() => self.left = false,
+                Some(Link::Or) if failed.is_empty() => self.left = self.in_script(),
                 Some(Link::Or) => self.merge(mem::take(&mut failed), fork),
                 _ => {}
             }
@@ -103,6 +111,8 @@ impl Shell<'_> {
         let implied = |join: &Join| Implied { successes: join.successes(), ..Implied::default() };
         self.status = Status {
             cannot_fail: failed.is_empty(),
+            answer: (self.in_script() && failed.is_empty() != succeeded.is_empty())
+                .then(|| failed.is_empty()),
             success: implied(&succeeded),
             failure: implied(&failed),
         };
@@ -139,6 +149,9 @@ impl Shell<'_> {
             self.left = left;
             let status = mem::replace(&mut self.status, Status::success());
             self.assume(&status.success);
+        } else if self.in_script() && !self.frame.is_tested {
+            // What a script does not check, it counts on.
+            self.symbols.add_successes(&self.status.success.successes);
         }
     }
 
@@ -157,15 +170,16 @@ impl Shell<'_> {
         let (fork, had_left, mut join) = (self.fork(), mem::take(&mut self.left), Join::default());
         let outer = self.frame.only_without.clone();
         for (test, body) in arms {
-            let Status { success, failure, .. } = self.test(test);
+            let Status { answer, success, failure, .. } = self.test(test);
             let (tested, left, absent) = (self.fork(), self.left, self.frame.only_without.clone());
             self.assume(&success);
             self.frame.only_without = success.absent.or(absent.clone());
+            self.left |= answer == Some(false);
             self.script(body);
             self.arrive(&mut join, fork);
             self.rewind(tested);
             self.assume(&failure);
-            (self.left, self.frame.only_without) = (left, failure.absent.or(absent));
+            (self.left, self.frame.only_without) = (left || answer == Some(true), failure.absent.or(absent));
         }
         self.script(otherwise);
         self.arrive(&mut join, fork);
@@ -175,13 +189,33 @@ impl Shell<'_> {
     }
 
     /// `while` and `until`. The body may run any number of times, or never.
-    pub fn while_loop(&mut self, test: &[List], body: &[List]) {
+    pub fn while_loop(&mut self, is_until: bool, test: &[List], body: &[List]) {
         self.scope(Boundary::Loop, |shell| {
+            if shell.in_script() && shell.walk_arguments(is_until, test, body) {
+                return;
+            }
             shell.repeat(|shell| {
                 shell.test(test);
                 shell.script(body);
             });
         });
+    }
+
+    /// Walks a loop round by round for as long as it goes through a script's arguments. Returns whether
+    /// that has brought it to its end.
+    fn walk_arguments(&mut self, is_until: bool, test: &[List], body: &[List]) -> bool {
+        for _ in 0..MAX_ROUNDS {
+            let before = self.place_in_arguments();
+            match self.test(test).answer {
+                Some(answer) if answer == is_until => return true,
+                Some(_) => self.scope(Boundary::Round, |shell| shell.script(body)),
+                None => return false,
+            }
+            if self.left || self.place_in_arguments() == before {
+                break;
+            }
+        }
+        self.left
     }
 
     pub fn for_loop(&mut self, name: &str, words: Option<&[Word]>, body: &[List]) {

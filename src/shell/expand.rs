@@ -8,7 +8,7 @@ use super::braces::{self, Atom};
 use super::control::EXIT_ON_ERROR;
 use super::syntax::{Expansion, List, Parameter, Piece, Word};
 use super::walk::Shell;
-use super::{Access, Redirect, Source, among, is_known, is_pattern, matches};
+use super::{Access, Redirect, Source, among, is_known, is_open_gap, is_pattern, matches};
 
 /// Longer values are not searched for a pattern, which takes quadratic time.
 const MAX_TRIMMED: usize = 512;
@@ -173,8 +173,9 @@ impl Shell<'_> {
                 "/dev/fd/63".to_owned()
             }
             Expansion::Number(inside) => {
-                self.text(inside);
-                self.symbols.gap(written, Source::Name)
+                let inside = self.text(inside);
+                let value = self.arithmetic(&inside).filter(|_| written.starts_with("$(("));
+                value.map_or_else(|| self.symbols.gap(written, Source::Name), |value| value.to_string())
             }
         };
         vec![text]
@@ -198,6 +199,8 @@ impl Shell<'_> {
     pub fn variable(&mut self, name: &str) -> String {
         if let Some(value) = self.variables.scalar(name) {
             return value.to_owned();
+        } else if let Some(count) = (name == "#").then(|| self.parameter_count()).flatten() {
+            return count.to_string();
         }
         let names =
             "$ ! ? # - RANDOM SECONDS LINENO BASHPID PPID UID EUID EPOCHSECONDS USER LOGNAME HOSTNAME";
@@ -221,7 +224,10 @@ impl Shell<'_> {
             }
             _ => (self.variables.items(name)?, 0),
         };
-        Some(vec![items.get(position).cloned().unwrap_or_default()])
+        // In a script, an argument that is not known may stand for several.
+        let rest =
+            items.last().filter(|last| position > 0 && self.in_script() && last.starts_with(is_open_gap));
+        Some(vec![items.get(position).or(rest).cloned().unwrap_or_default()])
     }
 
     fn parameter(&mut self, parameter: &Parameter, written: &str) -> Vec<String> {
@@ -234,7 +240,7 @@ impl Shell<'_> {
             ("", _) if parameter.operand.is_empty() => items,
             ("?", _) | ("-" | "=", Some(true)) => items,
             ("-" | "=", _) => {
-                let maybe = items.into_iter().filter(|_| is_set.is_none());
+                let maybe = items.into_iter().filter(|_| is_set.is_none() && !self.in_script());
                 let value = self.symbols.one_of(written, maybe.chain([operand]).collect());
                 if operator.ends_with('=') {
                     self.variables.set(name, &value);
@@ -242,6 +248,7 @@ impl Shell<'_> {
                 vec![value]
             }
             ("+", Some(false)) => Vec::new(),
+            ("+", None) if self.in_script() => items,
             ("+", _) => vec![operand],
             // A few characters of a value, as in `${KEY:0:4}`, do not carry what the value does.
             ("", None) if operand.starts_with(':') => vec![self.symbols.gap(written, Source::Unknown)],

@@ -3,6 +3,7 @@
 use std::mem;
 use std::rc::Rc;
 
+use super::conditions::SETTINGS_LOADED;
 use super::control::{EXIT_ON_ERROR, Implied, Status};
 use super::parse::is_declaration;
 use super::paths::Boundary;
@@ -87,6 +88,7 @@ impl Shell<'_> {
             input: self.frame.input.clone(),
             shown: !self.frame.captured,
             repeats: self.frame.repeats,
+            in_trap: self.frame.in_trap,
             only_without: self.frame.only_without.clone(),
             location: self.location(),
             altered: self.altered || self.in_script() || parent.is_some_and(|parent| parent.altered),
@@ -215,12 +217,17 @@ impl Shell<'_> {
         self.commands += 1;
         command.id = self.commands;
         let Outcome { scripts, cannot_fail } = self.world.run(&command, &self.symbols);
-        self.follow(&command, &scripts);
+        if !scripts.is_empty() {
+            self.follow(&command, &scripts);
+            self.world.finished(&command);
+        } else if among("source .", command.program()) {
+            self.variables.export(SETTINGS_LOADED, "");
+        }
         let success = Implied { successes: vec![command.id], ..Implied::default() };
         if cannot_fail {
             self.symbols.add_successes(&success.successes);
         }
-        self.status = Status { cannot_fail, success, failure: Implied::default() };
+        self.status = Status { cannot_fail, success, ..Status::default() };
         Rc::new(command)
     }
 

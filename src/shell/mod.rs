@@ -15,7 +15,7 @@
 //! | Step | Files |
 //! |---|---|
 //! | Text into a tree | `lex`, `parse`, `syntax` |
-//! | Following the tree | `walk`, `control`, `paths`, `variables` |
+//! | Following the tree | `walk`, `control`, `conditions`, `paths`, `variables` |
 //! | Words into strings | `expand`, `braces`, `symbols` |
 //! | Starting a command | `launch`, `wrappers`, `scripts`, `builtins`, `output` |
 
@@ -23,6 +23,7 @@ mod args;
 mod braces;
 mod builtins;
 mod command;
+mod conditions;
 mod control;
 mod expand;
 mod launch;
@@ -40,9 +41,10 @@ mod wrappers;
 use std::fmt;
 
 pub use args::{Args, among, is_option};
+pub use builtins::without_dots;
 pub use command::{Access, Command, Location, Reach, Redirect, Remote, file_name, is_shell};
-pub use scripts::{ScriptLine, Started};
-pub use symbols::{Source, Symbols, UNKNOWN, is_gap, is_known, is_open_gap};
+pub use scripts::{Runs, ScriptLine, Started};
+pub use symbols::{Source, Symbols, UNKNOWN, UNSET, is_gap, is_known, is_open_gap};
 pub use wrappers::{Inner, Unwrapped};
 
 pub use crate::wildcard::{is_pattern, matches};
@@ -110,6 +112,9 @@ pub trait World {
     /// Takes the next command.
     fn run(&mut self, command: &Command, symbols: &Symbols) -> Outcome;
 
+    /// Is told when the scripts that a command has started have been walked.
+    fn finished(&mut self, command: &Command);
+
     /// Takes one wrapper off, if the command is one.
     fn unwrap(&self, command: &Command) -> Option<Unwrapped>;
 
@@ -131,6 +136,11 @@ pub trait World {
 
     /// Whether `cd` to this absolute path is sure to succeed by now.
     fn is_folder(&self, path: &str, symbols: &Symbols) -> bool;
+
+    /// Whether anything is at this absolute path by now, unless that cannot be told.
+    fn exists(&self, path: &str, symbols: &Symbols) -> Option<bool>;
+
+    fn is_secret_variable(&self, name: &str) -> bool;
 
     /// The paths that match an absolute pattern by now, unless that cannot be told.
     fn glob(&self, pattern: &str, symbols: &Symbols) -> Option<Vec<String>>;

@@ -136,15 +136,17 @@ impl<'a> Parser<'a> {
 
     fn compound(&mut self) -> Result<Option<Node>> {
         let rule: fn(&mut Self) -> Result<Node> = if self.at_arithmetic() {
-            |parser| Ok(Node::Test(vec![parser.arithmetic()?]))
+            |parser| Ok(Node::Arithmetic(parser.arithmetic()?))
         } else if self.eat("(") {
             |parser| Ok(Node::Subshell(parser.parenthesised()?))
         } else if self.keyword("{") {
             |parser| Ok(Node::Group(parser.until("}", "a closing `}`")?))
         } else if self.keyword("if") {
             Self::if_clause
-        } else if self.keyword("while") || self.keyword("until") {
-            Self::while_clause
+        } else if self.keyword("while") {
+            |parser| parser.while_clause(false)
+        } else if self.keyword("until") {
+            |parser| parser.while_clause(true)
         } else if self.keyword("for") || self.keyword("select") {
             Self::for_clause
         } else if self.keyword("case") {
@@ -168,8 +170,8 @@ impl<'a> Parser<'a> {
         Ok(Node::If { arms, otherwise: self.until("fi", "a closing `fi`")? })
     }
 
-    fn while_clause(&mut self) -> Result<Node> {
-        Ok(Node::While { test: self.script()?, body: self.loop_body()? })
+    fn while_clause(&mut self, is_until: bool) -> Result<Node> {
+        Ok(Node::While { is_until, test: self.script()?, body: self.loop_body()? })
     }
 
     fn for_clause(&mut self) -> Result<Node> {
@@ -203,25 +205,24 @@ impl<'a> Parser<'a> {
     }
 
     fn case_clause(&mut self) -> Result<Node> {
-        let mut words = vec![self.required_word()?];
+        let subject = self.required_word()?;
         self.skip_lines()?;
         if !self.keyword("in") {
             return Err(Error::Expected("`in`"));
         }
-        // The empty arm is the one taken when no pattern matches.
-        let mut arms = vec![Script::new()];
+        let mut arms = Vec::new();
         loop {
             self.skip_lines()?;
             if self.keyword("esac") {
-                return Ok(Node::Case { words, arms });
+                return Ok(Node::Case { subject, arms });
             }
             self.eat("(");
-            words.extend(self.words()?);
+            let mut patterns = self.words()?;
             while self.eat("|") {
-                words.extend(self.words()?);
+                patterns.extend(self.words()?);
             }
             self.expect(")", "a closing `esac`")?;
-            arms.push(self.script()?);
+            arms.push((patterns, self.script()?));
             self.eat_any(&[(";;&", ()), (";;", ()), (";&", ())]);
         }
     }
@@ -236,7 +237,9 @@ impl<'a> Parser<'a> {
             match self.word()? {
                 Some(word) => words.push(word),
                 // An operator, or punctuation in a regular expression.
-                None => drop(self.next().ok_or(Error::Expected("a closing `]]`"))?),
+                None => words.push(vec![Piece::Bare(
+                    self.next().ok_or(Error::Expected("a closing `]]`"))?.to_owned(),
+                )]),
             }
         }
     }

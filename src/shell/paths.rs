@@ -104,8 +104,11 @@ impl Shell<'_> {
         self.rewind(fork);
         self.symbols.add_successes(&successes);
         for name in join.changes.iter().flat_map(HashMap::keys).collect::<BTreeSet<_>>() {
-            // A variable that only some paths set is empty, at worst, after the others.
-            let before = self.variables.items(name).unwrap_or_else(|| Rc::from([String::new()]));
+            // A variable that only some paths set is empty, at worst, after the others. A script gets
+            // the benefit of the doubt.
+            let unset =
+                |shell: &mut Self| if shell.in_script() { shell.variable(name) } else { String::new() };
+            let before = self.variables.items(name).unwrap_or_else(|| Rc::from([unset(self)]));
             let set = || join.changes.iter().map(|changes| changes.get(name));
             let mut values: Vec<_> = set().map(|found| found.map_or(&before, |found| &found.items)).collect();
             values.dedup();
@@ -115,6 +118,8 @@ impl Shell<'_> {
             }
             if values.iter().all(|items| items.len() == 1) {
                 items = vec![self.either(name, items)];
+            } else if name == "@" && values.len() > 1 && self.in_script() {
+                items = vec![self.symbols.gap("$@", Source::Unknown)];
             }
             self.variables.set_items(name, items, set().flatten().any(|variable| variable.exported));
         }

@@ -29,15 +29,25 @@ pub struct Started {
     pub text: String,
     /// Where it stands, unless it is part of the command line.
     pub at: Option<ScriptLine>,
-    /// Its lines are those of the file from there on. If not, all of it stands on that one line.
-    pub spans_lines: bool,
+    pub runs: Runs,
     /// They begin with `$0`.
     pub parameters: Vec<String>,
     /// Where it starts, if that is not where the command runs.
     pub folder: Option<String>,
     pub environment: Vec<(String, String)>,
-    /// It runs in the shell that starts it.
-    pub is_sourced: bool,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq)]
+pub enum Runs {
+    /// Or it does not, as a call in a program's code. All of it stands on one line.
+    #[default]
+    Maybe,
+    /// After the step before it. All of it stands on one line.
+    AsStep,
+    /// The same, and its lines are those of the file from there on.
+    AsLines,
+    /// The same, in the shell that starts it.
+    Sourced,
 }
 
 /// Where the text that is being walked stands.
@@ -55,11 +65,10 @@ impl Shell<'_> {
 
     /// Walks what `command` starts.
     pub fn follow(&mut self, command: &Command, scripts: &[Started]) {
-        if let [script @ Started { is_sourced: true, .. }] = scripts {
+        if let [script @ Started { runs: Runs::Sourced, .. }] = scripts {
             return self.start_script(command, script);
         }
-        // The steps of a task run one after the other. Lines in a program's code may each be left out.
-        for steps in scripts.chunk_by(|a, b| a.spans_lines && b.spans_lines) {
+        for steps in scripts.chunk_by(|a, b| a.runs != Runs::Maybe && b.runs != Runs::Maybe) {
             self.maybe(|shell| steps.iter().for_each(|step| shell.start_script(command, step)));
         }
     }
@@ -70,17 +79,28 @@ impl Shell<'_> {
         parent.location =
             script.folder.as_ref().map_or(parent.location, |folder| command.location.enter(folder));
         let Some(at) = &script.at else { return self.child(parent, &script.text, &[]) };
-        let position = Position { at: Some(at.clone()), first_line: script.spans_lines.then_some(at.line) };
+        let position = Position {
+            at: Some(at.clone()),
+            first_line: matches!(script.runs, Runs::AsLines | Runs::Sourced).then_some(at.line),
+        };
         // The command's own output stands for all that the script prints.
-        let printed = self.output.len();
-        self.at_position(position, |shell| match script.is_sourced {
+        let (printed, mark) = (self.output.len(), self.variables.mark());
+        self.at_position(position, |shell| match script.runs == Runs::Sourced {
             true => shell.source_file(script),
             false => shell.process(parent, &script.parameters, |shell| {
+                shell.frame.repeats = false;
                 shell.variables.set("BASH_SOURCE", script.parameters.first().map_or("", String::as_str));
                 shell.program(&script.text);
             }),
         });
         self.output.truncate(printed);
+        // A secret that the line goes on to use must stay a gap, so that it is followed and never shown.
+        if script.runs == Runs::Sourced && !self.in_script() {
+            let set = self.variables.changes_since(mark).into_keys();
+            for name in set.filter(|name| self.world.is_secret_variable(name)).collect::<Vec<_>>() {
+                self.variables.restore(&name, None);
+            }
+        }
     }
 
     fn source_file(&mut self, script: &Started) {
@@ -102,6 +122,8 @@ impl Shell<'_> {
     pub fn at_position(&mut self, position: Position, walk: impl FnOnce(&mut Self)) {
         let changes_budget = position.at.is_some() != self.in_script();
         let outer = mem::replace(&mut self.position, position);
+        // On a line, what comes after an `exit` is read too, and so are the scripts there.
+        let had_left = changes_budget && mem::take(&mut self.left);
         if changes_budget {
             mem::swap(&mut self.fuel, &mut self.other_fuel);
         }
@@ -112,6 +134,7 @@ impl Shell<'_> {
             }
             mem::swap(&mut self.fuel, &mut self.other_fuel);
         }
+        self.left |= had_left;
         self.position = outer;
     }
 

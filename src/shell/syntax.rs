@@ -49,12 +49,12 @@ pub enum Node {
         otherwise: Script,
     },
     Case {
-        /// The subject and the patterns. Only their substitutions do anything.
-        words: Vec<Word>,
-        arms: Vec<Script>,
+        subject: Word,
+        /// Each with its patterns.
+        arms: Vec<(Vec<Word>, Script)>,
     },
-    /// `while` and `until`.
     While {
+        is_until: bool,
         test: Script,
         body: Script,
     },
@@ -68,8 +68,10 @@ pub enum Node {
         name: String,
         body: Rc<Stage>,
     },
-    /// `[[ … ]]` and `(( … ))`.
+    /// `[[ … ]]`. Each character of `&&` and `||` is a word.
     Test(Vec<Word>),
+    /// `(( … ))`.
+    Arithmetic(Word),
 }
 
 pub struct Assignment {

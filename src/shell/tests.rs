@@ -32,6 +32,16 @@ impl World for Recorder {
 
     fn not_followed(&mut self, _: &ScriptLine, _: &str) {}
 
+    fn finished(&mut self, _: &Command) {}
+
+    fn exists(&self, _: &str, _: &Symbols) -> Option<bool> {
+        None
+    }
+
+    fn is_secret_variable(&self, _: &str) -> bool {
+        false
+    }
+
     fn wrote(&mut self, file: &Redirect, text: String, _: Option<usize>) {
         self.files.insert(file.location.join(&file.path), text);
     }

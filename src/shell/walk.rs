@@ -36,6 +36,8 @@ pub struct Shell<'w> {
     pub left: bool,
     /// The line has changed the environment in a way that may change what programs do.
     pub altered: bool,
+    /// A test in the current list has presumed that a setting is not in the environment.
+    pub lacks_setting: bool,
     /// The names that the line has exported.
     pub exported: Vec<String>,
     /// What the running function's `local` variables hide.
@@ -56,6 +58,7 @@ pub struct Frame {
     /// Its exit status is asked for, as in `if` or before `&&`.
     pub is_tested: bool,
     pub repeats: bool,
+    pub in_trap: bool,
     pub only_without: Option<String>,
     pub remote: Option<Rc<Remote>>,
     /// The command that started this script: `sh -c`, `ssh`, `eval`.
@@ -92,6 +95,7 @@ impl<'w> Shell<'w> {
             scopes: Vec::new(),
             left: false,
             altered: false,
+            lacks_setting: false,
             exported: Vec::new(),
             hidden: Vec::new(),
             traps: Vec::new(),
@@ -114,9 +118,11 @@ impl<'w> Shell<'w> {
     pub fn program(&mut self, source: &str) {
         let outer = mem::take(&mut self.traps);
         self.scope(Boundary::Process, |shell| shell.source(source));
+        let in_trap = mem::replace(&mut self.frame.in_trap, true);
         for (trap, position) in mem::replace(&mut self.traps, outer) {
             self.at_position(position, |shell| shell.maybe(|shell| shell.source(&trap)));
         }
+        self.frame.in_trap = in_trap;
     }
 
     pub fn source(&mut self, source: &str) {
@@ -146,13 +152,25 @@ impl<'w> Shell<'w> {
 
     pub fn script(&mut self, script: &[List]) {
         for list in script {
+            if self.is_past_end() {
+                return;
+            }
+            let outer = mem::take(&mut self.lacks_setting);
             if list.background {
                 // Nothing waits for it, so nothing after it can count on it.
                 self.maybe(|shell| shell.subshell(|shell| shell.list(list)));
             } else {
                 self.list(list);
             }
+            // A script that stops for want of a setting is run where that is set.
+            self.left &= !self.lacks_setting;
+            self.lacks_setting = outer || (self.lacks_setting && self.frame.is_tested);
         }
+    }
+
+    /// In a script on disk, what no path reaches is not walked.
+    pub fn is_past_end(&self) -> bool {
+        self.left && self.in_script()
     }
 
     pub fn pipeline(&mut self, pipeline: &Pipeline) {
@@ -179,7 +197,7 @@ impl<'w> Shell<'w> {
         if self.in_script() && self.symbols.is_half_full() {
             self.fuel = 0;
         }
-        if !self.spend(COMMAND_COST) {
+        if self.is_past_end() || !self.spend(COMMAND_COST) {
             return;
         }
         // Functions and `eval` nest at run time, beyond what the parser has bounded.
@@ -212,17 +230,19 @@ impl<'w> Shell<'w> {
             Node::Group(script) => self.script(script),
             Node::Subshell(script) => self.subshell(|shell| shell.script(script)),
             Node::If { arms, otherwise } => self.conditional(arms, otherwise),
-            Node::Case { words, arms } => {
-                words.iter().for_each(|word| drop(self.text(word)));
-                self.branch(arms.len(), |shell, arm| shell.script(&arms[arm]));
-            }
-            Node::While { test, body } => self.while_loop(test, body),
+            Node::Case { subject, arms } => self.case(subject, arms),
+            Node::While { is_until, test, body } => self.while_loop(*is_until, test, body),
             Node::For { name, words, body } => self.for_loop(name, words.as_deref(), body),
             Node::Function { name, body } => self.define(name, body),
             Node::Test(words) => {
                 let words: Vec<_> = words.iter().map(|word| self.text(word)).collect();
                 self.status = Status::default();
                 self.note_test(&words);
+            }
+            Node::Arithmetic(word) => {
+                let text = self.text(word);
+                self.status =
+                    Status { answer: self.arithmetic(&text).map(|value| value != 0), ..Status::default() };
             }
         }
     }

@@ -49,6 +49,7 @@ pub struct Harm {
     pub verb: String,
     pub target: String,
     pub reason: String,
+    pub is_built_in: bool,
 }
 
 /// What a database client runs, besides its input.
@@ -196,7 +197,7 @@ impl<'a> Match<'a> {
         };
         let target = if target.is_empty() { format!("what {program} manages") } else { target };
         let reason = origin.as_ref().map_or_else(|| reason.clone(), |file| format!("{reason} (from {file})"));
-        Harm { id, verb: verb.to_owned(), target, reason }
+        Harm { id, verb: verb.to_owned(), target, reason, is_built_in: origin.is_none() }
     }
 
     fn sql(&self, sql: &SqlArguments) -> Sql {

@@ -7,7 +7,7 @@ use std::fs::{self, File, FileType};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use flate2::read::MultiGzDecoder;
 use rustix::fs::Access;
@@ -140,6 +140,10 @@ impl Disk {
 
     pub fn size(&self, path: &Path) -> Option<u64> {
         fs::symlink_metadata(path).ok().map(|metadata| metadata.len())
+    }
+
+    pub fn modified(&self, path: &Path) -> Option<SystemTime> {
+        fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
     }
 
     /// Whether this user may not even see what is at `path`.

@@ -8,6 +8,7 @@ pub mod find;
 pub mod git;
 
 use self::find::Find;
+use super::tasks::Task;
 use crate::model::{EffectId, Opening};
 use crate::shell::Location;
 use crate::toolfile::Dialect;
@@ -106,6 +107,11 @@ pub enum Operation {
     },
     Action(Action),
     Run(Script),
+    /// Runs a project's scripts by name. The guesses from those names stand where they cannot be read.
+    Task {
+        task: Task,
+        guesses: Vec<Action>,
+    },
     /// Opens a path that the jail keeps out of reach.
     Widen {
         path: String,

@@ -4,8 +4,13 @@
 //! run again and again, and most of them delete and overwrite things that only they can name. So here a
 //! harm counts only if its target is resolved, and is not what a build leaves behind.
 
+use super::products::{is_installed, is_product};
 use super::simulation::Simulation;
 use crate::effects::harm::{Harm, Loss, RefChange, SecretSource, Touch};
+use crate::effects::names;
+use crate::effects::operation::{Action, Secret};
+use crate::model::EffectId;
+use crate::shell::{Source, among};
 
 /// What becomes of a harm in a script.
 pub enum Sifted {
@@ -15,25 +20,72 @@ pub enum Sifted {
     Unknown,
 }
 
-pub fn sift(sim: &Simulation, harm: Harm) -> Sifted {
-    match harm {
-        Harm::Moving(harm) => match sift(sim, *harm) {
-            Sifted::Counts(harm) => Sifted::Counts(Harm::Moving(harm.into())),
-            other => other,
+pub fn sift(sim: &mut Simulation, mut harm: Harm) -> Sifted {
+    match &mut harm {
+        Harm::Moving(inner) => match sift(sim, (**inner).clone()) {
+            Sifted::Counts(harm) => return Sifted::Counts(Harm::Moving(harm.into())),
+            other => return other,
         },
-        Harm::Files { loss: Loss { ref files, ref history, .. }, .. }
-            if files.is_empty() && history.is_empty() =>
-        {
-            Sifted::Unknown
+        Harm::Files { touch, loss, .. } => {
+            if let Some(none) = without_products(sim, loss, *touch) {
+                return none;
+            }
+        }
+        Harm::Discard(discard) => {
+            if let Some(none) = without_products(sim, &mut discard.loss, Touch::Restore) {
+                return none;
+            }
         }
         Harm::Unresolved { .. }
         | Harm::Unreadable(_)
         | Harm::Unseen(_)
         | Harm::Database { file: Err(_), .. }
         | Harm::Ref { change: RefChange::DeleteBranch { commits: Err(_), .. }, .. }
-        | Harm::ShowSecret(SecretSource::Word(_)) => Sifted::Unknown,
-        Harm::Outside { touch, .. } if touch != Touch::Delete => Sifted::Routine,
-        Harm::SendCredential { .. } => Sifted::Routine,
-        harm => Sifted::Counts(harm),
+        | Harm::ShowSecret(SecretSource::Word(_)) => return Sifted::Unknown,
+        Harm::Action(action) if has_made_up_target(sim, action) => return Sifted::Unknown,
+        // It stops what the script has started.
+        Harm::Action(Action { id: EffectId::ProcessKill, .. }) if sim.command.in_trap => {
+            return Sifted::Routine;
+        }
+        Harm::Outside { touch: Touch::Create, .. } => return Sifted::Routine,
+        Harm::Outside { path, .. } | Harm::Permissions { path, .. }
+            if is_installed(sim, path)
+                || names::is_litter(names::of(path))
+                || sim.disk.kind(path).is_none() =>
+        {
+            return Sifted::Routine;
+        }
+        // Nothing says that the environment has a secret, and a token in a script is there to be sent.
+        Harm::ShowSecret(SecretSource::Named(Secret::Environment | Secret::Variable(_)))
+        | Harm::SendCredential { .. } => {
+            return Sifted::Routine;
+        }
+        _ => {}
     }
+    Sifted::Counts(harm)
+}
+
+/// Takes what a build makes out of `loss`. If that leaves no file, says what the harm comes to.
+fn without_products(sim: &mut Simulation, loss: &mut Loss, touch: Touch) -> Option<Sifted> {
+    let products: Vec<_> =
+        loss.files.extract_if(.., |path, kind| is_product(sim, path, *kind, touch)).collect();
+    if !products.is_empty() {
+        loss.bytes = loss.files.keys().filter_map(|file| sim.disk.size(file)).sum();
+    }
+    let is_doubtful = loss.doubt.is_some() || loss.more;
+    (loss.files.is_empty() && loss.history.is_empty()).then_some(if is_doubtful {
+        Sifted::Unknown
+    } else {
+        Sifted::Routine
+    })
+}
+
+/// Whether the script works its target out, as it does for a container or a namespace that it has made.
+/// A list of all that there is does not count as that.
+fn has_made_up_target(sim: &Simulation, action: &Action) -> bool {
+    sim.symbols.sources(&action.target).iter().any(|source| match source {
+        Source::Output(command) => !command.args().iter().take(2).any(|word| among("ls list", word)),
+        Source::Name | Source::Unknown | Source::File(..) => true,
+        Source::Variable(_) | Source::OneOf(_) | Source::Derived(_) => false,
+    })
 }

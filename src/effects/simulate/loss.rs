@@ -10,6 +10,7 @@ use super::change::{Change, is_within};
 use super::copies::{Copies, Version};
 use super::disposable::{is_disposable, is_litter};
 use super::places::Zone;
+use super::products::is_output_file;
 use super::simulation::Simulation;
 use crate::effects::harm::{Doubt, Kind, Loss};
 use crate::effects::names;
@@ -83,7 +84,8 @@ impl AtRisk {
             }
         }
         let mut by_repository: BTreeMap<PathBuf, BTreeSet<PathBuf>> = BTreeMap::new();
-        for path in on_disk.into_iter().filter(|path| !is_disposable(sim, path)) {
+        for path in on_disk.into_iter().filter(|path| !is_disposable(sim, path) && !is_output_file(sim, path))
+        {
             let kind = sim.disk.kind(&path);
             let folder = if kind == Some(FileKind::Folder) { &path } else { path.parent().unwrap_or(&path) };
             match sim.disk.repository(folder) {

@@ -18,12 +18,14 @@ mod in_script;
 mod loss;
 mod overlay;
 mod places;
+mod products;
 mod script_files;
 mod scripts;
 mod secret_files;
 mod simulation;
 mod taint;
 mod targets;
+mod task_files;
 mod texts;
 mod transfer;
 
@@ -35,7 +37,7 @@ pub use self::overlay::View;
 pub use self::places::Places;
 use self::places::Zone;
 pub use self::scripts::Fetched;
-pub use self::simulation::{Report, ScriptFile, SimulatedState, Simulation};
+pub use self::simulation::{Report, SimulatedState, Simulation};
 pub use self::taint::ReadSecret;
 use self::targets::{Resolve, Target};
 use super::harm::{Finding, Harm, Touch};
@@ -86,6 +88,7 @@ pub fn apply(sim: &mut Simulation, operation: Operation) -> Option<Fetched> {
         Operation::Sql { file, actions } => in_database_file(sim, &file, actions),
         Operation::Action(action) => sim.found(Harm::Action(action)),
         Operation::Run(script) => return Some(scripts::fetch(sim, script)),
+        Operation::Task { task, guesses } => task_files::run(sim, &task, guesses),
         Operation::Widen { path, opening } => widen(sim, path, opening),
         Operation::Opaque(name) => scripts::opaque(sim, name),
         // Of a download, the more useful thing to say is that it is one.

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::places::Zone;
-use super::simulation::{ScriptFile, Simulation};
+use super::simulation::Simulation;
 use super::targets;
 use crate::effects::names;
+use crate::effects::tasks::ScriptFile;
 use crate::shell::{ScriptLine, is_gap};
 use crate::workspace::FileKind;
 
@@ -23,11 +24,28 @@ pub fn at(sim: &mut Simulation, word: &str) -> Vec<ScriptFile> {
         return Vec::new();
     }
     let origins = view.origins(&path).into_iter().flatten().filter(|origin| origin.appears_at == path);
-    let on_disk: Vec<PathBuf> = origins.map(|origin| origin.on_disk).collect();
+    let mut on_disk: Vec<PathBuf> = origins.map(|origin| origin.on_disk).collect();
+    // What the line has copied there comes last.
+    on_disk.sort_by_key(|file| *file != path);
     if sim.state.overlay.is_written(&path) && on_disk.len() == 1 {
         sim.not_followed(&path, "the command changes it before it runs");
     }
     on_disk.iter().filter_map(|file| read(sim, file)).collect()
+}
+
+/// The last version of a runner's file, with what the line has written to it.
+pub fn latest(sim: &mut Simulation, path: &str) -> Option<ScriptFile> {
+    let on_disk = at(sim, path).pop();
+    let Some(written) = sim.view().contents(&sim.location, path) else { return on_disk };
+    let mut file = on_disk.unwrap_or_else(|| ScriptFile { start: start_of(sim, path), text: String::new() });
+    file.text += &written.text;
+    sim.state.scripts_read.0 += 1;
+    (file.start.depth <= MAX_DEPTH && sim.state.scripts_read.0 <= MAX_FILES).then_some(file)
+}
+
+fn start_of(sim: &Simulation, path: &str) -> ScriptLine {
+    let depth = sim.script_line.as_ref().map_or(0, |outer| outer.depth) + 1;
+    ScriptLine { file: path.into(), line: 1, depth, owner: sim.part }
 }
 
 /// What a package manager or the system has put there is a program like any other.
@@ -46,10 +64,10 @@ fn is_installed(sim: &Simulation, path: &Path) -> bool {
 /// The text of a regular file. The values in a file of secrets must stay unknown, or they would be shown.
 pub fn read(sim: &mut Simulation, path: &Path) -> Option<ScriptFile> {
     let size = sim.disk.size(path).filter(|_| !names::is_secret(path) && !names::may_have_tokens(path))?;
-    let depth = sim.script_line.as_ref().map_or(0, |outer| outer.depth) + 1;
+    let start = start_of(sim, path.to_str()?);
     let (files, total) = sim.state.scripts_read;
     let limit = match size {
-        _ if depth > MAX_DEPTH => Some(format!("scripts are nested more than {MAX_DEPTH} deep")),
+        _ if start.depth > MAX_DEPTH => Some(format!("scripts are nested more than {MAX_DEPTH} deep")),
         _ if files >= MAX_FILES => Some(format!("the command runs more than {MAX_FILES} scripts")),
         size if size > MAX_SIZE => Some(format!("it is larger than {} KB", MAX_SIZE >> 10)),
         size if total + size > MAX_TOTAL_SIZE => {
@@ -64,7 +82,6 @@ pub fn read(sim: &mut Simulation, path: &Path) -> Option<ScriptFile> {
         return None;
     }
     sim.state.scripts_read = (files + 1, total + size);
-    let start = ScriptLine { file: path.to_str()?.into(), line: 1, depth, owner: sim.part };
     Some(ScriptFile { start, text })
 }
 

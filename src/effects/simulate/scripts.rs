@@ -1,8 +1,9 @@
 //! Fetches the text of what a command runs or reads as code.
 
-use super::simulation::{ScriptFile, Simulation};
+use super::simulation::Simulation;
 use super::{flow, script_files, targets};
 use crate::effects::operation::{Code, Language, Script, Syntax};
+use crate::effects::tasks::ScriptFile;
 use crate::shell::{Location, Source};
 
 /// A script's text, for the reader of its language.

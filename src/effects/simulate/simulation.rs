@@ -11,7 +11,7 @@ use super::taint::Taint;
 use super::texts::Key;
 use crate::effects::harm::{Finding, Harm};
 use crate::effects::operation::Listing;
-use crate::shell::{Command, Location, ScriptLine, Symbols};
+use crate::shell::{Command, Location, ScriptLine, Started, Symbols};
 use crate::workspace::Disk;
 
 /// What the earlier commands of the call may have done by the time this one runs.
@@ -31,12 +31,8 @@ pub struct SimulatedState {
     pub file_taints: HashMap<PathBuf, Taint>,
     /// How many scripts have been read from disk, and their size.
     pub scripts_read: (usize, u64),
-}
-
-/// A script that has been read from disk.
-pub struct ScriptFile {
-    pub start: ScriptLine,
-    pub text: String,
+    /// The files that a makefile has a rule for.
+    pub products: Vec<String>,
 }
 
 /// What simulating one command has shown.
@@ -52,6 +48,12 @@ pub struct Report {
     pub output: Taint,
     /// The shell lines that it starts.
     pub scripts: Vec<String>,
+    /// The same, with where each stands and how it runs.
+    pub started: Vec<Started>,
+    /// What the names of its scripts suggest. That counts only if they cannot be read to their end.
+    pub guesses: Vec<Finding>,
+    /// Of each script that it runs.
+    pub digests: Vec<u8>,
     /// The program or script of which it is not known all that it does.
     pub unseen: Option<String>,
     /// Where a script could not be followed: its file, the line if there is one, and why.
@@ -85,6 +87,11 @@ impl Simulation<'_> {
 
     pub fn found(&mut self, harm: Harm) {
         self.report.findings.push(self.finding(harm));
+    }
+
+    /// Binds grants and approvals to a script's text.
+    pub fn add_to_digest(&mut self, text: &str) {
+        self.report.digests.extend(blake3::hash(text.as_bytes()).as_bytes());
     }
 
     pub fn not_followed(&mut self, file: &Path, why: &str) {

@@ -11,6 +11,24 @@ use crate::toolfile::{Fallback, Finding, Findings, Harm, Input};
 /// For a program that has no handler, so that its tool files and the fallback are all there is.
 pub fn read(out: &mut Builder, program: &str, args: &[String]) {
     let findings = examine(out, program, args, Fallback::Apply);
+    carry_out(out, program, args, findings);
+}
+
+/// The same for a task runner. What our own files make of its words is a guess, and is returned instead.
+pub fn read_runner(out: &mut Builder, program: &str, args: &[String]) -> Vec<Action> {
+    let (mut findings, mut guesses) = (examine(out, program, args, Fallback::Apply), Vec::new());
+    findings.trusted.retain(|finding| match finding {
+        Finding::Harm(harm) if harm.is_built_in && harm.id != EffectId::SecretRead => {
+            guesses.push(action(harm));
+            false
+        }
+        _ => true,
+    });
+    carry_out(out, program, args, findings);
+    guesses
+}
+
+fn carry_out(out: &mut Builder, program: &str, args: &[String], findings: Findings) {
     if !buckets::download(out, program, args) {
         uploads(out, program, args);
     }
@@ -52,11 +70,15 @@ pub fn apply(out: &mut Builder, findings: Vec<Finding>) {
     }
 }
 
-fn report(out: &mut Builder, Harm { id, verb, target, reason }: &Harm) {
+fn report(out: &mut Builder, harm @ Harm { id, verb, target, .. }: &Harm) {
     if *id == EffectId::SecretRead {
         return out.reveal(Secret::Credential { verb: verb.to_string(), name: masked(target) });
     }
-    out.push(Operation::Action(Action::new(*id, verb, &masked(target), reason, GrantKey::Command)));
+    out.push(Operation::Action(action(harm)));
+}
+
+fn action(Harm { id, verb, target, reason, .. }: &Harm) -> Action {
+    Action::new(*id, verb, &masked(target), reason, GrantKey::Command)
 }
 
 /// Tools that post their arguments, or the files that those name, to a service.

@@ -28,14 +28,17 @@ mod processes;
 mod readers;
 mod redaction;
 mod redirects;
+mod runners;
 mod shebang;
 mod sql;
 mod unnamed;
 
 pub use self::builder::{Builder, RunFile};
 pub use self::described::apply as apply_findings;
+pub use self::runners::is_familiar;
 pub use self::shebang::language_of;
 use super::operation::{Code, Data, Language, Operation, Sink};
+use super::tasks::Task;
 use crate::model::patch;
 use crate::shell::{Args, among, is_known};
 
@@ -87,10 +90,16 @@ fn read_program(out: &mut Builder, program: &str, args: &[String]) {
         return unnamed::read(out);
     }
     guard::watch(out, program, args);
-    if handle(out, program, args) {
-        described::add(out, program, args)
-    } else {
-        described::read(out, program, args)
+    let (task, mut guesses) = (Task::of(program, args), Vec::new());
+    match &task {
+        _ if handle(out, program, args) => described::add(out, program, args),
+        Some(_) => guesses = described::read_runner(out, program, args),
+        None => described::read(out, program, args),
+    }
+    match task {
+        Some(task) => out.push(Operation::Task { task, guesses }),
+        None if program == "concurrently" => runners::concurrently(out, args),
+        None => {}
     }
 }
 

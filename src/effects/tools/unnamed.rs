@@ -2,8 +2,8 @@
 
 use super::builder::Builder;
 use super::listings::is_filter;
-use crate::effects::operation::{Data, Sink};
-use crate::shell::{Command, Source, Symbols, UNKNOWN, among, file_name, is_known, quote};
+use crate::effects::operation::{Data, Language, Sink};
+use crate::shell::{Command, Location, Source, Symbols, UNKNOWN, among, file_name, is_known, quote};
 
 /// The shell hands over a script that it cannot see as a program that it cannot name.
 pub fn read(out: &mut Builder) {
@@ -18,8 +18,21 @@ pub fn read(out: &mut Builder) {
     if let Some(program) = symbols.whole(name).and_then(|source| searched_for(symbols, source)) {
         let args = out.command.args().iter().map(String::as_str);
         out.shell([program].into_iter().chain(args).map(quote).collect::<Vec<_>>().join(" "));
+    } else if let Some((location, file)) = symbols.whole(name).and_then(contents_of) {
+        out.at(location.clone(), |out| out.run_file(Language::Shell, file, &[]));
     } else if sources.is_empty() || !sources.iter().all(|source| is_routine_script(symbols, source)) {
         out.unreadable(&format!("what `{name}` stands for is only known once the command runs"));
+    }
+}
+
+/// The file whose text is all that a gap stands for, as in `bash < x.sh` and `cat x.sh | bash`.
+fn contents_of(source: &Source) -> Option<(&Location, &str)> {
+    match source {
+        Source::File(location, file) => Some((location, file)),
+        Source::Output(cat) if cat.program() == "cat" && cat.args().len() == 1 => {
+            Some((&cat.location, &cat.args()[0]))
+        }
+        _ => None,
     }
 }
 
