@@ -36,6 +36,31 @@ pub fn shell(command: &str) {
     Secrets::default().mask(command);
 }
 
+pub fn script(input: &str) {
+    run_file("bash script.sh", "script.sh", input);
+}
+
+pub fn package_json(input: &str) {
+    run_file("", "package.json", input);
+}
+
+pub fn makefile(input: &str) {
+    run_file("make", "Makefile", input);
+}
+
+pub fn justfile(input: &str) {
+    run_file("just", "justfile", input);
+}
+
+/// The input's first line is the rest of the command, and the other lines are the file.
+fn run_file(command: &str, name: &str, input: &str) {
+    let (words, text) = input.split_once('\n').unwrap_or(("", input));
+    let path = SETTING.project.join(name);
+    std::fs::write(&path, text).expect("the project cannot be written to");
+    shell(&format!("{command} {words}"));
+    std::fs::remove_file(path).expect("the file has just been written");
+}
+
 pub fn patch(patch: &str) {
     let payload = call(
         json!({"turn_id": "t", "model": "m", "tool_name": "apply_patch", "tool_input": {"command": patch}}),

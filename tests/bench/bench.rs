@@ -4,6 +4,7 @@
 mod checkpoints;
 #[path = "../common/mod.rs"]
 mod common;
+mod tasks;
 mod timing;
 
 use std::fs;
@@ -27,13 +28,14 @@ fn main() {
         return eprintln!("Run tests/bench/run, which builds what this measures.");
     }
     let wanted: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let sections: [(&str, fn()); 9] = [
+    let sections: [(&str, fn()); _] = [
         ("calls", calls),
         ("git", git),
         ("checkpoints", checkpoints::beside_others),
         ("growth", checkpoints::growth),
         ("watching", checkpoints::watching),
         ("length", length),
+        ("tasks", tasks::through_500_lines),
         ("latency", latency),
         ("load", load),
         ("history", history),

@@ -9,6 +9,20 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
 SQL_CLIENTS = ("psql", "mysql", "sqlite3")
+RUNNERS = {"Makefile": ("makefile", "make"), "justfile": ("justfile", "just"), "package.json": ("package_json", "")}
+
+
+def seed_scripts() -> None:
+    """Each file of the table, after what follows its runner in a command that starts it."""
+    for project in (TESTS / "cases" / "scripts.txt").read_text().split("\n=== ")[1:]:
+        files, *cases = project.split("\n>>> ")
+        commands = [case.split(" ", 1 if case.startswith("-") else 2)[-1].strip() for case in cases]
+        for file in files.split("\n--- ")[1:]:
+            name, _, text = file.partition("\n")
+            target, runner = RUNNERS.get(name, ("script", name))
+            for command in commands:
+                if runner in command:
+                    seed(target, f"{command[command.find(runner) + len(runner):]}\n{text}\n")
 
 
 def seed(target: str, text: str) -> None:
@@ -18,6 +32,7 @@ def seed(target: str, text: str) -> None:
 
 
 def main() -> None:
+    seed_scripts()
     for path in (TESTS / "fixtures" / "payloads").glob("*/*.json"):
         payload = json.loads(path.read_text())
         seed("payload", json.dumps(payload))
