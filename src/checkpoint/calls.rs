@@ -44,7 +44,7 @@ impl<'a> Calls<'a> {
             open.id != call.id && (&open.session, &open.agent) == (&call.session, &call.agent)
         };
         let was_in_time = self.checkpoint(&call.project, &call.areas, Urgency::BeforeCall, is_earlier)?;
-        ensure!(was_in_time, "there was too much to keep in the time allowed");
+        ensure!(was_in_time, "there were too many files to save in the time allowed");
         Ok(())
     }
 

@@ -57,7 +57,7 @@ pub enum Gap {
 impl fmt::Display for Gap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Regenerable => "a tool can make it again",
+            Self::Regenerable => "a tool can regenerate it",
             Self::TooLarge => "it is over the limit `undo.per_call`",
             Self::NoRoom => "there is no room for it within `undo.total`",
             Self::Unreadable => "it cannot be read",

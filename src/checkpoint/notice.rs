@@ -91,7 +91,7 @@ impl Notice {
                 (
                     format!("{what} {undo} brings it back{but}."),
                     format!(
-                        "{what} holdpoint has kept the files{but}, {advice}. {undo} restores them; if you run it, the user is asked."
+                        "{what} holdpoint has kept the files{but}, {advice}. {undo} restores them; if you run it, the user is asked to approve."
                     ),
                 )
             }

@@ -215,9 +215,9 @@ impl Timeline {
     fn find_entry(&self, id: &str) -> Result<StoredEntry> {
         let found = text::by_prefix(self.store.ids_starting(id)?, String::as_str, id, "timeline entry");
         let id = found.or_else(|why| {
-            bail!("{why}. A call that changed nothing has none; `holdpoint timeline` lists them")
+            bail!("{why}. A call that changed nothing has no entry; `holdpoint timeline` lists them")
         })?;
-        self.store.entry(&id)?.context("it has just expired")
+        self.store.entry(&id)?.context("that timeline entry has just expired")
     }
 
     fn select(&self, target: &Target) -> Result<Vec<StoredEntry>> {
@@ -239,7 +239,7 @@ impl Timeline {
                 let last = self.last_call(project)?.record;
                 ensure!(
                     last.turn.is_some(),
-                    "the host did not say where that turn began; use --last, or --session {}",
+                    "the agent did not report where that turn began; use --last, or --session {}",
                     text::session(&last.session)
                 );
                 let filter = Filter { session: Some(last.session.clone()), ..Filter::default() };

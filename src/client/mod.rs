@@ -41,13 +41,19 @@ pub enum Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const CURE: &str = "`holdpoint daemon stop` makes way for a new one";
+        const HOW_TO_RESTART: &str = "run `holdpoint daemon stop`, and a new one starts when needed";
         match self {
             Self::Lost(error) => write!(f, "the connection to the daemon broke ({error})"),
             Self::Frozen => {
-                write!(f, "the daemon did not answer within {}; {CURE}", units::show_time(ANSWER_TIMEOUT))
+                write!(
+                    f,
+                    "the daemon did not answer within {}; {HOW_TO_RESTART}",
+                    units::show_time(ANSWER_TIMEOUT)
+                )
             }
-            Self::Nonsense(why) => write!(f, "the daemon's reply makes no sense ({why}); {CURE}"),
+            Self::Nonsense(why) => {
+                write!(f, "the daemon's reply could not be understood ({why}); {HOW_TO_RESTART}")
+            }
             Self::Refused(message) => f.write_str(message),
         }
     }

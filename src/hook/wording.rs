@@ -59,7 +59,7 @@ pub(super) fn ask(pending: &PendingCall, why: Option<&str>) -> String {
             format!("{asked}\n`holdpoint undo {}` would undo it: {detail}.", pending.id)
         }
         Some(Undo { detail, .. }) => {
-            format!("{asked}\nIt cannot be fully undone: {}.", text::one_line(&detail, 400))
+            format!("{asked}\nIt cannot be undone in full: {}.", text::one_line(&detail, 400))
         }
         None => asked,
     }
@@ -69,7 +69,7 @@ pub(super) fn undecided(request: &Request, waited: Duration) -> String {
     match request.state.status() {
         Status::Released => "the user handed this back to the terminal".to_owned(),
         Status::Pending | Status::Expired => {
-            format!("timed out, because nobody decided within {}", units::show_time(waited))
+            format!("timed out, as nobody decided within {}", units::show_time(waited))
         }
         status => format!("the request was {status}"),
     }
@@ -131,7 +131,7 @@ pub(super) fn denied_by_policy(pending: &PendingCall) -> String {
 pub(super) fn denied_by_timeout(pending: &PendingCall, waited: Duration) -> String {
     let (waited, stakes) = (units::show_time(waited), stakes(pending));
     format!(
-        "holdpoint: timed out, because nobody decided within {waited}, so this call did not run:\n{stakes}\n\
+        "holdpoint: timed out, as nobody decided within {waited}, so this call did not run:\n{stakes}\n\
          {NO_WORKAROUND} Go on with other work, and tell the user."
     )
 }

@@ -170,12 +170,15 @@ impl DecisionForm {
         let scope = self.scope.unwrap_or(if lasts.is_some() { Scope::Project } else { Scope::Once });
         if !request.scopes.contains(&scope) {
             let offered: Vec<String> = request.scopes.iter().map(Scope::to_string).collect();
-            bail!("the scope `{scope}` is not on offer for this request; choose from {}", offered.join(", "));
+            bail!(
+                "the scope `{scope}` is not available for this request; choose from {}",
+                offered.join(", ")
+            );
         }
         if let Some(lasts) = lasts {
             ensure!(
                 scope != Scope::Once,
-                "`for` limits a grant, and `once` makes none; choose a wider scope"
+                "`for` sets how long a grant lasts, and the scope `once` makes no grant; choose a wider scope"
             );
             Grant::check_lasts(lasts)?;
         }
@@ -205,7 +208,10 @@ fn next_mode(chosen: Option<String>, request: &Asked) -> Result<Option<String>> 
     let offered: Vec<&str> = request.modes.iter().map(|next| next.mode.as_str()).collect();
     let Some(mode) = chosen else { return Ok(offered.first().map(|mode| (*mode).to_owned())) };
     ensure!(request.kind == Kind::Plan, "`mode` goes only with a plan");
-    ensure!(!offered.is_empty(), "this agent takes no mode with a plan's approval; approve it without one");
+    ensure!(
+        !offered.is_empty(),
+        "this agent cannot change its mode when a plan is approved; approve it without a mode"
+    );
     ensure!(
         offered.contains(&mode.as_str()),
         "this session cannot go on in the mode {mode:?}; choose from {}",

@@ -34,7 +34,7 @@ impl Stakes {
 
     /// Adds the scripts that `command` runs, by the digest of their contents.
     pub fn add_scripts(&mut self, command: &str, digest: &str) {
-        self.others.insert(format!("scripts {digest}"), format!("a changed script behind `{command}`"));
+        self.others.insert(format!("scripts {digest}"), format!("a changed script run by `{command}`"));
     }
 
     /// What is at stake here and was not in `shown`.

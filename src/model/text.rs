@@ -117,8 +117,11 @@ pub fn toml_error(text: &str, error: &toml::de::Error) -> String {
         );
     }
     let is_lone_table = header.starts_with('[') && error.message().ends_with("expected a sequence");
-    let why =
-        if is_lone_table { &format!("write [{header}], as there may be several") } else { error.message() };
+    let why = if is_lone_table {
+        &format!("write [{header}] with double brackets, since there may be several")
+    } else {
+        error.message()
+    };
     format!("line {line}, column {column}: {}", why.trim())
 }
 
@@ -145,7 +148,7 @@ pub fn by_prefix<T>(
     if found.len() > 1 {
         let ids: Vec<&str> = found.iter().take(5).map(id).collect();
         return Err(format!(
-            "{prefix:?} fits more than one {noun} ({}); give more of the id",
+            "{prefix:?} matches more than one {noun} ({}); give more of the id",
             ids.join(", ")
         ));
     }

@@ -130,7 +130,7 @@ impl Judgement {
         match reasons.is_empty() {
             false => reasons.join("; "),
             true if self.findings.iter().any(|finding| finding.verdict == Verdict::Allow) => {
-                "only some parts are allowed, so the host's own permissions decide".to_owned()
+                "only some parts are allowed, so the agent's own permission settings decide".to_owned()
             }
             true => Basis::Nothing.to_string(),
         }

@@ -131,7 +131,7 @@ fn a_turn_or_a_session_is_undone_around_what_the_person_did_in_between() {
     let mine = numbered(20, "step").replace("step number 10\n", "mine\n");
     assert_eq!(world.read("plan.md"), mine.replace("step number 1\n", "one\n"));
     assert!(world.read("notes/todo.md") == "- ship\n" && !world.project.join("new.md").exists());
-    assert_has(&world.refused(&["undo", "--session", "agent"]), "fits more than one session");
+    assert_has(&world.refused(&["undo", "--session", "agent"]), "matches more than one session");
     world.ok(&["undo", "--session", "agent-a"]);
     assert_eq!([world.read("plan.md"), world.read("other.md")], [mine, "other\n".into()]);
 }
@@ -194,7 +194,7 @@ fn only_a_folder_that_a_tool_can_make_again_is_left_out() {
     }
     unseen(&world, "rm -rf node_modules dist notes build .env");
     let said = world.ok(&["undo", "--last"]);
-    assert_has(&said, "dist/ was not kept, as a tool can make it again");
+    assert_has(&said, "dist/ was not kept, as a tool can regenerate it");
     for (name, is_back) in [
         ("node_modules", false),
         ("dist", false),

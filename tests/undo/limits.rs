@@ -80,9 +80,9 @@ fn what_cannot_be_read_and_a_project_that_is_home_are_named() {
     let at_home =
         String::from_utf8(world.command(&["doctor"]).current_dir(&world.home).output().unwrap().stdout)
             .unwrap();
-    assert_has(&at_home, "too wide for a project");
+    assert_has(&at_home, "too broad to checkpoint");
     let id = approve(&world, &with(&world.bash("rm -rf \"$X\""), json!({"cwd": world.home})));
-    assert_has(&text(&world.show(&id)["undo"]["detail"]), "too wide for a project");
+    assert_has(&text(&world.show(&id)["undo"]["detail"]), "too broad to checkpoint");
 }
 
 #[test]

@@ -100,7 +100,7 @@ impl Plan<'_> {
             (Some(found), None) if found.is_folder() => remove_if_empty(path)?,
             (Some(found), Some(target)) if found.is_folder() && !target.is_folder() => {
                 fs::remove_dir(path)
-                    .context("a folder with later files is in its place; move that away, then undo")?;
+                    .context("a folder with newer files is in its place; move that away, then undo")?;
             }
             (Some(found), target) if !found.is_folder() && target.is_none_or(|target| target.is_folder()) => {
                 fs::remove_file(path)?
@@ -138,7 +138,7 @@ impl Plan<'_> {
     fn remark_on_regenerable(&mut self, path: &Path) {
         if !path.ends_with("__pycache__") {
             let folder = self.record.show(path);
-            self.outcome.remarks.push(format!("{folder}/ was not kept, as a tool can make it again."));
+            self.outcome.remarks.push(format!("{folder}/ was not kept, as a tool can regenerate it."));
         }
     }
 }

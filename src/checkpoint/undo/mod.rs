@@ -55,7 +55,7 @@ pub fn undo(store: &Store, entries: &[StoredEntry], options: &Options) -> Result
     let checkpoint =
         |areas: &[Area]| areas::checkpoint(store, &newest.project, areas, Urgency::Background, &|_| None);
     let areas = areas_of(&changes, &stranded);
-    ensure!(checkpoint(&areas)?, "there was no time to keep what is there now; try again");
+    ensure!(checkpoint(&areas)?, "timed out while taking a checkpoint of the current files; try again");
 
     let (mut plan, mut repairs) = (Plan::new(store, newest, options.force), Repairs::default());
     let rest = databases::plan(&mut plan, &changes)?;
@@ -101,7 +101,7 @@ fn changes_of(store: &Store, entries: &[StoredEntry], paths: &[PathBuf]) -> Resu
         let is_changed = changes.iter().any(|change| is_under(change, path));
         ensure!(
             is_changed,
-            "{} did not change then; `holdpoint timeline --path` shows when it did",
+            "{} is not among the changes to undo; `holdpoint timeline --path` shows when it changed",
             path.display()
         );
     }

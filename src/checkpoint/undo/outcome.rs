@@ -76,7 +76,7 @@ impl fmt::Display for Outcome {
                 f.write_str("Nothing was restored.")
             }
             (false, 0) if self.id.is_some() => f.write_str("Restored the folders."),
-            (false, 0) => f.write_str("Nothing to restore: all is as it was."),
+            (false, 0) => f.write_str("Nothing to restore: everything is already as it was."),
             (false, removed) => write!(f, "Removed {}.", text::count(removed, "new file")),
         }
     }

@@ -59,8 +59,7 @@ impl Repairs {
         }
         outcome.left.extend(left);
         if !self.packs.is_empty() {
-            let remark =
-                "History that a remote has was too large to keep; `git fetch --refetch` gets it again.";
+            let remark = "Git history that is also on a remote was too large to keep; `git fetch --refetch` gets it again.";
             outcome.remarks.push(remark.into());
         }
     }

@@ -72,7 +72,8 @@ impl<'c> Repository<'c> {
             || changes.iter().any(|change| is_head(&change.path));
         let can_unstage = can_rewind || !has_moved_head;
         if !can_unstage {
-            let remark = "git has moved on since, so HEAD, the branches and the index stay as they are.";
+            let remark =
+                "The repository has changed since, so HEAD, the branches and the index stay as they are.";
             plan.outcome.remarks.push(remark.into());
         }
         if can_rewind { &mut repairs.rewound } else { &mut repairs.former }.extend(former);

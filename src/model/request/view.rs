@@ -272,7 +272,7 @@ fn consequence(Request { state, asked, .. }: &Request) -> Option<&'static str> {
         }
         _ => match (state.status(), asked.dialog, state.ran()) {
             (Status::Released, Dialog::Absent, _) => {
-                "This agent has no prompt to ask in, so the call does not run."
+                "This agent cannot prompt you, so the call does not run."
             }
             (Status::Released, ..) => "The agent's terminal asks now.",
             (Status::Approved, _, Some(false)) => {
