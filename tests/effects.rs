@@ -397,7 +397,7 @@ fn moves_that_multiply_past_the_deadline_are_held() {
     let world = World::new();
     let guesses: String = (0..9).map(|n| format!("[ -f x ] && a=${{a}}{n} || b=${{b}}{n}; ")).collect();
     let moves = format!("a=dist/a; b=dist/b; {guesses}{}", "mv $a $b; mv $b $a; ".repeat(40));
-    assert_has(&world.ok(&["check", &moves]), "take too long to follow");
+    assert_has(&world.ok(&["check", &moves]), "too many moves and copies to check");
 }
 
 #[test]

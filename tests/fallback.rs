@@ -92,7 +92,7 @@ fn f02_nonsense_from_the_socket_asks_even_if_it_looks_like_an_approval() {
     world.ok(&["deny", &id]);
     first.finish();
     impostor(&world, |_| "yes, go ahead\r\n\r\n".into());
-    world.hook(&world.bash(RISKY)).finish().assert("ask", "makes no sense");
+    world.hook(&world.bash(RISKY)).finish().assert("ask", "could not be understood");
     impostor(&world, approval);
     world.hook(&world.bash(RISKY)).finish().assert("ask", "another program");
 }

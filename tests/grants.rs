@@ -146,7 +146,7 @@ fn a_scope_that_is_not_on_offer_is_an_error() {
         (world.plan(), "session"),
     ] {
         let (_hook, id) = world.park(&call);
-        assert_has(&world.refused(&["approve", &id, "--scope", scope]), "not on offer");
+        assert_has(&world.refused(&["approve", &id, "--scope", scope]), "not available for this request");
         assert_eq!(world.show(&id)["status"], "pending");
     }
     assert_eq!(world.json(&["grants"]), json!([]));

@@ -110,7 +110,7 @@ fn some_paths_can_be_undone_alone_or_copied_into_another_folder() {
     assert!(world.read("notes/todo.md") == "- ship\n" && !world.project.join("notes/ideas.md").exists());
     succeed(world.command(&["undo", "--last", "src"]).current_dir(&world.home));
     assert_eq!(world.read("src/main.rs"), "an afternoon of work\n");
-    assert_has(&world.refused(&["undo", &id, "README.md"]), "did not change then");
+    assert_has(&world.refused(&["undo", &id, "README.md"]), "is not among the changes to undo");
 }
 
 #[test]

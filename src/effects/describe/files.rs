@@ -55,8 +55,8 @@ pub fn doubt(doubt: &Doubt) -> String {
     match doubt {
         Doubt::Git(failure) => format!("{failure}, so what would be lost is not known"),
         Doubt::System => "it belongs to the system, and may hold more than can be seen from here".into(),
-        Doubt::Unlisted => "not all that is there could be listed".into(),
-        Doubt::TooManyChanges => "the line's moves and copies take too long to follow".into(),
+        Doubt::Unlisted => "holdpoint could not list everything there".into(),
+        Doubt::TooManyChanges => "the command has too many moves and copies to check".into(),
         Doubt::Earlier(command) => format!("`{command}` runs first, and may leave uncommitted work there"),
     }
 }

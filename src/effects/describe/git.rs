@@ -43,7 +43,7 @@ pub fn change_of_ref(
     change: &RefChange,
     repository: Option<&Path>,
 ) -> Effect {
-    const UNREACHABLE: &str = "dropped stashes and reset commits go for good";
+    const UNREACHABLE: &str = "dropped stashes and reset commits are lost for good";
     let named = |id, verb, target: &str, detail: &str| words.named(at, id, verb, target, detail);
     let stranding = |id, verb, target: &str, tip: &Tip, subjects: &[String]| {
         let detail = format!("{} on no other branch: {}", count(subjects.len(), "commit"), some_of(subjects));
@@ -59,7 +59,7 @@ pub fn change_of_ref(
                     GitDeleteRef,
                     "Delete",
                     &target,
-                    "which branches is only known once the command runs",
+                    "the branches are only known once the command runs",
                 ),
             }
         }
@@ -90,10 +90,10 @@ pub fn change_of_ref(
                     ReleaseDeploy,
                     "Deploy",
                     &format!("to {remote}"),
-                    "a push there replaces what is served",
+                    "a push there deploys the code",
                 ),
                 RemoteChange::DeleteRef(name) => {
-                    named(GitDeleteRef, "Delete", &format!("{name} on {remote}"), "it goes for everyone")
+                    named(GitDeleteRef, "Delete", &format!("{name} on {remote}"), "it is deleted for everyone")
                 }
                 RemoteChange::OverwriteRefs => overwrite("ref"),
                 RemoteChange::OverwriteTags => overwrite("tag"),
@@ -103,7 +103,7 @@ pub fn change_of_ref(
             named(GitRewrite, "Rewrite", "the whole history", "every commit gets a new id")
         }
         RefChange::Rewrite(Rewrite::Reflog) => {
-            named(GitRewrite, "Erase", "the reflog", "it is how lost commits are found again")
+            named(GitRewrite, "Erase", "the reflog", "it is needed to recover lost commits")
         }
         RefChange::Rewrite(Rewrite::Unreachable) => {
             named(GitRewrite, "Erase", "unreachable commits", UNREACHABLE)
@@ -146,7 +146,7 @@ pub fn unseen(words: &Describer, at: &Location, what: &Unseen) -> Effect {
         Unseen::Branch(name) => (GitDeleteRef, "Delete", format!("branch {name}")),
     };
     let target = if at.folder.contains(UNKNOWN) { what } else { format!("{what} in {}", at.folder) };
-    let mut effect = words.named(at, id, verb, &target, "that repository cannot be looked at from here");
+    let mut effect = words.named(at, id, verb, &target, "holdpoint cannot inspect that repository");
     effect.canonical.take_if(|_| !is_known(&at.folder));
     effect
 }

@@ -32,7 +32,7 @@ fn of_harm(words: &Describer, at: &Location, harm: &Harm) -> Effect {
     let on_machine = |path: &Path| path.to_string_lossy().trim_start_matches("~/").to_owned();
     let sending = |what: &str, destination: &str| {
         let target = format!("{what} to {}", (words.mask)(destination));
-        named(SecretSend, "Send", &target, "a credential that has left cannot be called back")
+        named(SecretSend, "Send", &target, "a credential cannot be taken back once it is sent")
     };
     match harm {
         Harm::Files { touch, aimed, loss } => files::loss(words, id(*touch), verb(*touch), aimed, loss),
@@ -71,7 +71,7 @@ fn of_harm(words: &Describer, at: &Location, harm: &Harm) -> Effect {
             )
         }
         Harm::Remote { touch, path } => {
-            named(id(*touch), blind_verb(*touch), &on_machine(path), "what is there cannot be seen from here")
+            named(id(*touch), blind_verb(*touch), &on_machine(path), "holdpoint cannot see what is there")
         }
         Harm::Unresolved { touch, word } => {
             let inside = words
@@ -88,7 +88,7 @@ fn of_harm(words: &Describer, at: &Location, harm: &Harm) -> Effect {
                 id(*touch),
                 blind_verb(*touch),
                 target,
-                "which files that means is only known once the command runs",
+                "the files are only known once the command runs",
             ))
         }
         Harm::Moving(harm) => once(of_harm(words, at, harm)),
@@ -104,7 +104,7 @@ fn of_harm(words: &Describer, at: &Location, harm: &Harm) -> Effect {
             NetRunDownload,
             "Run",
             &format!("a script from {url}"),
-            "nobody has read it, and it can do all that you can",
+            "nobody has reviewed it, and it runs with your permissions",
         ),
 
         Harm::Discard(discard) => git::discard(words, at, discard),
@@ -123,7 +123,7 @@ fn of_harm(words: &Describer, at: &Location, harm: &Harm) -> Effect {
         Harm::Widen { opening, path } => {
             let (verb, detail) = (
                 if *opening == Opening::Read { "Read" } else { "Write" },
-                "the jail keeps that out of reach",
+                "it is outside the jail",
             );
             let effect = match path {
                 Ok(path) => words.on_path(JailWiden, verb, path, detail),

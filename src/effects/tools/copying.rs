@@ -84,7 +84,7 @@ fn mirror(out: &mut Builder, program: &str, words: &[String]) {
                 EffectId::FsDelete,
                 "Delete",
                 &format!("files in {destination}"),
-                "all that the source lacks",
+                "every file that is not in the source",
             );
         } else if !names::is_scratch(path) && !args.has("--ignore-existing") {
             out.act(EffectId::FsWriteOutside, "Write to", destination, "files of the same name are replaced");

@@ -106,5 +106,5 @@ fn matching(out: &mut Builder, pattern: &str) {
 }
 
 fn report(out: &mut Builder, target: &str) {
-    out.act(ProcessKill, "Kill", target, "that takes in processes that the agent did not start");
+    out.act(ProcessKill, "Kill", target, "that includes processes that the agent did not start");
 }
