@@ -222,7 +222,7 @@ fn f13_settings_that_cannot_be_edited_are_left_untouched() {
         ("[]", 0o644, "not a JSON object"),
         (r#"{"hooks": []}"#, 0o644, "`hooks` is not an object"),
         (r#"{"hooks": {"Stop": {}}}"#, 0o644, "`hooks.Stop` is not a list"),
-        (r#"{"hooks": {}, "hooks": {}}"#, 0o644, "given twice"),
+        (r#"{"hooks": {}, "hooks": {}}"#, 0o644, "appears twice"),
         ("{}", 0o444, "read-only"),
     ] {
         world.write(settings_path(&world), contents);
