@@ -1,4 +1,7 @@
-//! The public `/v1` routes.
+//! The public `/v1` routes, which the command line and other programs use.
+//!
+//! They are served on the socket, and by the web inbox. A route that decides or revokes anything first checks that
+//! its [`Caller`] is a person, and not an agent that holdpoint guards.
 
 use std::sync::Arc;
 

@@ -74,7 +74,7 @@ impl Cursor {
     async fn next(&mut self) -> Result<Event> {
         loop {
             let (daemon, latest) = (self.daemon.clone(), *self.latest.borrow());
-            // A number from the future is another database's.
+            // A number past the latest is from a database that has been replaced.
             let Some(after) = self.after.filter(|after| *after <= latest) else {
                 let (ids, seq) = blocking(move || daemon.queue.pending_ids()).await?;
                 (self.backlog, self.after) = (ids.into(), Some(seq));

@@ -1,4 +1,7 @@
 //! The routes that only holdpoint's own commands use. They are on the socket alone, and not public.
+//!
+//! A hook parks its request, then waits on a second call until the request closes. Later it reports how the call
+//! ended, or that a rule has overruled the approval.
 
 use std::sync::Arc;
 
@@ -53,7 +56,7 @@ async fn wait(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>, body: B
     blocking(move || waiter.finish(if defer { Trigger::Defer } else { Trigger::Lapse(Lapse::Expired) })).await
 }
 
-/// A hook's hold on its request. When the hook's connection closes, its handler is dropped, and this with it.
+/// Marks a request as having a hook. When the hook's connection closes, its handler is dropped, and this with it.
 struct Waiter {
     daemon: Arc<Daemon>,
     id: String,
@@ -89,7 +92,7 @@ async fn overrule(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>, bod
     blocking(move || daemon.queue.apply(&id, Trigger::Overrule(parse(&body)?)).map(Json)).await
 }
 
-/// Reads the body though it is empty of meaning: a reply before its end would break the client's pipe.
+/// Reads the body though it is unused: a reply before its end would break the client's pipe.
 async fn apply_grants(State(daemon): State<Arc<Daemon>>, _: Bytes) -> Answer<Vec<Request>> {
     blocking(move || Ok(Json(daemon.queue.apply_grants()?))).await
 }

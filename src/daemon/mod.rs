@@ -39,10 +39,10 @@ use crate::state::config::Config;
 use crate::state::instance::{self, Instance};
 use crate::state::{Paths, files};
 
-/// Descriptors kept free of waiting hooks, so that a person can still get through to decide.
+/// File descriptors that waiting hooks may not use, so that a person can still get through to decide.
 const SPARE_DESCRIPTORS: u64 = 64;
 const MOST_DESCRIPTORS: u64 = 10_240;
-/// Enough that a few slow jobs leave room for the rest. A crowd of hooks then queues, at no cost in threads.
+/// Enough that a few slow jobs leave room for the rest. Further jobs wait their turn.
 const MOST_BLOCKING_THREADS: usize = 16;
 /// Lets `rm -r` finish before hooks write there again, and then lets their replies go out.
 const REMOVAL_PAUSE: Duration = Duration::from_millis(500);

@@ -26,7 +26,7 @@ use crate::state::instance::{self, NONCE_HEADER};
 /// A request can hold the input of the largest payload up to three times.
 const LARGEST_BODY: usize = 128 << 20;
 
-/// Binds the socket. The caller holds the daemon's lock, so a listener there is not a daemon of ours.
+/// Binds the socket. The caller holds the daemon's lock, so whatever listens there is another program.
 pub fn bind(path: &Path) -> Result<UnixListener> {
     if let Ok(found) = fs::symlink_metadata(path) {
         let is_stale = !found.is_dir() && instance::reach(path, |path| UnixStream::connect(path)).is_err();

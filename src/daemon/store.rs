@@ -1,4 +1,7 @@
-//! `holdpoint.db`: requests, and events with a sequence number. Only the daemon opens it.
+//! `holdpoint.db`, the SQLite database of requests. Only the daemon opens it.
+//!
+//! A request is one row of JSON. Each change also adds a numbered event in the same transaction, from which a
+//! reader can resume. A corrupt database is moved aside, and a new one is started.
 
 use std::fs;
 use std::path::{Path, PathBuf};

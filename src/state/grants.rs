@@ -12,7 +12,7 @@ use super::{Paths, files};
 use crate::model::{Grant, GrantContext, Scope, Subject, text};
 
 const VERSION: u32 = 1;
-const PATIENCE: Duration = Duration::from_secs(2);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 /// Up to this size, parsing the file costs too little to be worth avoiding.
 const SMALL: usize = 8 << 10;
 
@@ -51,7 +51,7 @@ fn parse(path: &Path, text: &str) -> Result<Vec<Grant>> {
     };
     files::check_version(path, version, VERSION)?;
     let file =
-        parsed.map_err(|error| anyhow!("{} is malformed ({error}); mend or remove it", path.display()))?;
+        parsed.map_err(|error| anyhow!("{} is malformed ({error}); fix or remove it", path.display()))?;
     let now = Timestamp::now();
     Ok(file.grants.into_iter().filter(|grant| !grant.has_lapsed(now)).collect())
 }
@@ -133,7 +133,7 @@ pub fn wait_for_writers(paths: &Paths) -> Result<()> {
 }
 
 fn locked<T>(paths: &Paths, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    files::locked(&paths.state.join("grants.lock"), PATIENCE, work)
+    files::locked(&paths.state.join("grants.lock"), LOCK_TIMEOUT, work)
 }
 
 fn update<T>(paths: &Paths, change: impl FnOnce(&mut Vec<Grant>) -> Result<T>) -> Result<T> {

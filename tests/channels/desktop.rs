@@ -4,7 +4,7 @@
 use std::fs;
 
 use crate::common::*;
-use crate::{RESET, append_config, doctor_says, outbox};
+use crate::{RESET, append_config, assert_has_context, call_with_context, doctor_says, outbox};
 
 /// Returns a `PATH` that has the scripts first.
 fn install_recorders(world: &World, first: &str) -> String {
@@ -31,12 +31,20 @@ fn a_notification_shows_at_once_as_text_decides_nothing_and_is_taken_down() {
     let desk = [("PATH", &*path), ("DISPLAY", ":99"), ATTENDED];
     let (_hook, id) = world.parked(|| world.hook_with(&["--mirror"], &desk, &call));
     let shown = recorded(&world, "notify-send");
-    assert_has(&shown, "|--|shop: Discard");
+    assert_has(&shown, "|--|shop (main): Discard");
     assert_has(&shown, r"git reset --hard # &lt;b&gt;\\n");
     eventually("the outbox", || outbox(&world, "desktop")["posts"][&id]["sent"].is_string().then_some(()));
     assert_eq!(world.show(&id)["status"], "pending");
     world.ok(&["deny", &id]);
     assert_has(&recorded(&world, "gdbus"), "CloseNotification|41|");
+}
+
+#[test]
+fn a_notification_has_the_requests_context() {
+    let world = World::with_config("[channels.desktop]\n");
+    let path = install_recorders(&world, "");
+    let _hook = world.hook_with(&[], &[("PATH", &path), ("DISPLAY", ":99")], &call_with_context(&world));
+    assert_has_context(&recorded(&world, "notify-send"));
 }
 
 #[test]

@@ -14,7 +14,8 @@ mod webhook;
 use std::io::Write;
 use std::process::{Child, Stdio};
 
-use common::{World, eventually, signal};
+use common::{ATTENDED, Hook, World, assert_has, event, eventually, signal, with};
+use serde_json::{Value, json};
 
 const RESET: &str = "git reset --hard";
 
@@ -46,7 +47,7 @@ fn doctor_says(world: &World, channel: &str, words: &str) -> String {
     })
 }
 
-fn outbox(world: &World, channel: &str) -> serde_json::Value {
+fn outbox(world: &World, channel: &str) -> Value {
     serde_json::from_str(&world.read(world.state.join("channels").join(channel).join("outbox.json"))).unwrap()
 }
 
@@ -56,4 +57,36 @@ fn kill_daemon_after_sending(world: &World, channel: &str, id: &str) {
     let pid = world.daemon_pid().unwrap();
     signal(pid, "KILL");
     eventually("a new daemon", || world.daemon_pid().filter(|new| *new != pid));
+}
+
+/// A subagent's call with a description, a task and a branch, each of which has a secret in it.
+fn call_with_context(world: &World) -> Value {
+    world.write(".env", "SHOP_TOKEN=Xk29fjq0Lw8\n");
+    world.git(&["checkout", "-b", "fix-Xk29fjq0Lw8"]);
+    let prompt = json!({"prompt": "Fix the login with Xk29fjq0Lw8"});
+    world.hook(&with(&event(&world.bash("ls"), "UserPromptSubmit"), prompt)).finish();
+    let call = world.call("Bash", json!({"command": RESET, "description": "Tidy a.com\nXk29fjq0Lw8"}));
+    with(&call, json!({"agent_id": "a1", "agent_type": "b.com-Xk29fjq0Lw8"}))
+}
+
+#[track_caller]
+fn assert_has_context(shown: &str) {
+    for part in [
+        "shop (fix-[masked])",
+        "The agent says: “Tidy a.com ⏎ [masked]”",
+        "Its task: Fix the login with [masked]",
+        "subagent b.com-[masked]",
+        "src/main.rs",
+    ] {
+        assert_has(shown, part);
+    }
+    assert!(!shown.contains("Xk29") && shown.matches("Discard").count() == 1, "{shown}");
+}
+
+/// Parks a plan as its dialog does, which is when the next mode can be chosen, and has the phone told at once.
+fn mirror_plan(world: &World) -> (Hook, String) {
+    if !world.read(world.state.join("config.toml")).contains("delay") {
+        append_config(world, "[channels]\ndelay = '1ms'\n");
+    }
+    world.parked(|| world.hook_with(&["--mirror"], &[ATTENDED], &event(&world.plan(), "PermissionRequest")))
 }

@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 
 use crate::common::tmux::Tmux;
 use crate::common::*;
-use crate::{RESET, doctor_says, feed, kill_daemon_after_sending};
+use crate::{
+    RESET, assert_has_context, call_with_context, doctor_says, feed, kill_daemon_after_sending, mirror_plan,
+    outbox,
+};
 
 struct Ntfy {
     world: World,
@@ -82,6 +85,16 @@ impl Ntfy {
         eventually(&format!("message {index}"), || self.events("message").into_iter().nth(index))
     }
 
+    /// Taps each button in turn, on the newest message as soon as it has that button.
+    fn tap_through(&self, sequence: &[&str]) {
+        let mut tapped = Value::Null;
+        for label in sequence {
+            let is_next = |newest: &Value| *newest != tapped && labels(newest).iter().any(|it| it == label);
+            tapped = eventually(label, || self.events("message").pop().filter(is_next));
+            tap(&tapped, label);
+        }
+    }
+
     fn post(&self, body: &str) {
         ureq::post(self.url(&self.setting("reply_topic"))).send(body).unwrap();
     }
@@ -111,6 +124,28 @@ fn tap(message: &Value, label: &str) {
     ureq::post(text(&button["url"])).send(text(&button["body"])).unwrap();
 }
 
+/// The size of what ntfy.sh would send to Firebase for a message, built field by field as the server does.
+fn firebase_size(message: &Value) -> usize {
+    let as_go_writes = |value: &Value| {
+        value.to_string().replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026")
+    };
+    let (title, body) = (&message["title"], text(&message["message"]));
+    let data = json!({
+        "id": message["id"], "time": message["time"].to_string(), "event": "message", "topic": message["topic"],
+        "sequence_id": message["sequence_id"], "priority": "4", "tags": "", "click": "", "icon": "",
+        "title": title, "message": body, "content_type": "", "encoding": "",
+        "actions": as_go_writes(&message["actions"]),
+    });
+    let mut payload = data.clone();
+    let alert = json!({"title": title, "body": body[..body.floor_char_boundary(100)]});
+    payload["aps"] = json!({"alert": alert, "mutable-content": 1});
+    let apns = json!({"headers": {"apns-push-type": "alert", "apns-priority": "10"}, "payload": payload});
+    as_go_writes(
+        &json!({"topic": message["topic"], "data": data, "android": {"priority": "high"}, "apns": apns}),
+    )
+    .len()
+}
+
 fn question(world: &World, labels: &[&str]) -> Value {
     let options: Vec<Value> = labels.iter().map(|label| json!({"label": label, "description": ""})).collect();
     let question = json!({"question": "Which?", "header": "Pick", "options": options, "multiSelect": false});
@@ -123,9 +158,9 @@ fn a_tap_releases_the_hook_and_the_notification_is_dismissed() {
     let ntfy = Ntfy::added();
     let (hook, id) = ntfy.world.park(&ntfy.world.bash(RESET));
     let message = ntfy.message(0);
-    assert_has(&text(&message["title"]), "shop: Discard");
+    assert_has(&text(&message["title"]), "shop (main): Discard");
     assert_has(&text(&message["message"]), RESET);
-    tap(&message, "Allow");
+    tap(&message, "Approve");
     assert_eq!(hook.finish().decision(), "allow");
     assert_eq!(ntfy.world.show(&id)["decided_by"], "ntfy");
     assert_eq!(eventually("the dismissal", || ntfy.events("message_clear").pop())["sequence_id"], id);
@@ -133,7 +168,7 @@ fn a_tap_releases_the_hook_and_the_notification_is_dismissed() {
 
 #[test]
 #[ignore = "needs ntfy; tests/run runs it"]
-fn replayed_and_altered_tickets_change_nothing() {
+fn replayed_and_altered_tokens_change_nothing() {
     let ntfy = Ntfy::added();
     let (hook, first) = ntfy.world.park(&ntfy.world.bash(RESET));
     let old = ntfy.message(0);
@@ -142,9 +177,9 @@ fn replayed_and_altered_tickets_change_nothing() {
 
     let (hook, second) = ntfy.world.park(&ntfy.world.bash(RESET));
     let new = ntfy.message(1);
-    tap(&old, "Allow");
-    ntfy.post(&text(&button(&old, "Allow")["body"]).replace(&first, &second));
-    ntfy.post(&text(&button(&new, "Allow")["body"]).replace("once", "always"));
+    tap(&old, "Approve");
+    ntfy.post(&text(&button(&old, "Approve")["body"]).replace(&first, &second));
+    ntfy.post(&text(&button(&new, "Approve")["body"]).replace("once", "always"));
     ntfy.post(&format!("{second}:allow.once:"));
     tap(&new, "Deny");
     assert_eq!(hook.finish().decision(), "deny");
@@ -159,7 +194,7 @@ fn a_tap_made_while_no_daemon_runs_is_found_and_nothing_is_sent_twice() {
     kill_daemon_after_sending(&ntfy.world, "ntfy", &id);
     signal(hook.pid(), "STOP");
     ntfy.world.ok(&["daemon", "stop"]);
-    tap(&ntfy.message(0), "Allow");
+    tap(&ntfy.message(0), "Approve");
     signal(hook.pid(), "CONT");
     assert_eq!(hook.finish().decision(), "allow");
     eventually("the dismissal", || ntfy.events("message_clear").pop());
@@ -181,7 +216,7 @@ fn a_server_that_is_down_shows_in_doctor_and_is_caught_up_with() {
     ntfy.stop();
     doctor_says(&ntfy.world, "ntfy", "listening failed");
     ntfy.start();
-    tap(&message, "Allow");
+    tap(&message, "Approve");
     assert_eq!(hook.finish().decision(), "allow");
     doctor_says(&ntfy.world, "ntfy", "no failure");
     assert_eq!(ntfy.events("message").len(), 1);
@@ -194,7 +229,7 @@ fn a_question_that_fits_has_its_options_as_buttons() {
     let encoded = "=?UTF-8?B?aGk=?=";
     let (hook, _) = ntfy.world.park(&question(&ntfy.world, &["Red, \"dark\"; é", "Blue", encoded]));
     let message = ntfy.message(0);
-    assert_eq!(labels(&message), ["Red, \"dark\"; é", "Blue", "= ?UTF-8?B?aGk= ?="]);
+    assert_eq!(labels(&message), ["1. Red, \"dark\"; é", "2. Blue", "3. = ?UTF-8?B?aGk= ?="]);
     tap(&message, &labels(&message)[2]);
     assert_eq!(hook.finish().output()["updatedInput"]["answers"]["Which?"], encoded);
 }
@@ -205,8 +240,8 @@ fn what_does_not_fit_gets_no_button_that_would_allow_it() {
     let ntfy = Ntfy::added();
     let world = &ntfy.world;
     for (index, (call, offered, verb)) in [
-        (world.question(), &[][..], "answer"),
-        (question(world, &["a", "b", "c", "d"]), &[], "answer"),
+        (question(world, &[&"a".repeat(1000), "b"]), &[][..], "answer"),
+        (world.bash(&format!("echo {}; {RESET}", "a".repeat(1000))), &["Deny"], "show"),
         (world.bash(&format!("echo '{}'; {RESET}", "\"\n日".repeat(2000))), &["Deny"], "show"),
     ]
     .into_iter()
@@ -219,6 +254,117 @@ fn what_does_not_fit_gets_no_button_that_would_allow_it() {
         let link = message["actions"].as_array().unwrap().iter().find(|action| action["action"] == "view");
         assert!(text(&link.unwrap()["url"]).ends_with(&format!("/requests/{id}")), "{message}");
     }
+}
+
+#[test]
+#[ignore = "needs ntfy; tests/run runs it"]
+fn every_message_reaches_a_phone_whole_and_only_a_whole_command_can_be_approved() {
+    let ntfy = Ntfy::added();
+    let mut approvable = Vec::new();
+    let fillers =
+        ["a", "&", "日", "\"\n"].into_iter().flat_map(|filler| [20, 150, 500, 900].map(|n| filler.repeat(n)));
+    for (index, filler) in fillers.enumerate() {
+        let command = format!("echo '{filler}'; {RESET}");
+        let call = ntfy.world.call("Bash", json!({"command": command, "description": filler}));
+        let (hook, id) = ntfy.world.park(&call);
+        let message = ntfy.message(index);
+        assert!(firebase_size(&message) <= 4000, "{} bytes: {message}", firebase_size(&message));
+        if labels(&message).contains(&"Approve".to_owned()) {
+            assert_has(&text(&message["message"]).replace("\n│ ", "\n"), &command);
+            approvable.push(filler);
+        }
+        ntfy.world.ok(&["deny", &id]);
+        hook.finish();
+    }
+    assert!(
+        approvable.contains(&"a".repeat(500)) && !approvable.contains(&"&".repeat(150)),
+        "{approvable:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs ntfy; tests/run runs it"]
+fn a_message_has_the_requests_context() {
+    let ntfy = Ntfy::added();
+    let _hook = ntfy.world.park(&call_with_context(&ntfy.world));
+    let message = ntfy.message(0);
+    assert_has_context(&format!("{}\n{}", text(&message["title"]), text(&message["message"])));
+}
+
+#[test]
+#[ignore = "needs ntfy; tests/run runs it"]
+fn four_options_with_long_descriptions_are_shortened_and_paged() {
+    let ntfy = Ntfy::added();
+    let mut call = question(&ntfy.world, &["a", "b", "c", "d"]);
+    for option in call["tool_input"]["questions"][0]["options"].as_array_mut().unwrap() {
+        option["description"] = json!("Some reasons. ".repeat(30));
+    }
+    let (hook, id) = ntfy.world.park(&call);
+    assert_eq!(labels(&ntfy.message(0)), ["1. a", "2. b", "More…"]);
+    assert_has(&text(&ntfy.message(0)["message"]), "4. d: Some reasons.");
+    ntfy.tap_through(&["More…", "4. d"]);
+    assert_eq!(hook.finish().output()["updatedInput"]["answers"]["Which?"], "d");
+    assert!(ntfy.events("message").iter().all(|it| it["sequence_id"] == id && firebase_size(it) <= 4000));
+}
+
+#[test]
+#[ignore = "needs ntfy; tests/run runs it"]
+fn a_question_set_is_answered_in_full_and_a_restart_replays_no_tap() {
+    let ntfy = Ntfy::added();
+    let (hook, id) = ntfy.world.park(&ntfy.world.question());
+    ntfy.tap_through(&["2. SQLite", "☐ 1. Lint, strict", "☐ 2. Tests", "☑ 2. Tests", "More…"]);
+    let is_shown = || outbox(&ntfy.world, "ntfy")["posts"][&id]["shown"]["sheet"]["page"] == 1;
+    eventually("the second page", || is_shown().then_some(()));
+    kill_daemon_after_sending(&ntfy.world, "ntfy", &id);
+    ntfy.tap_through(&["☐ 3. Docs", "Send"]);
+    assert_eq!(hook.finish().decision(), "allow");
+    let answers = &ntfy.world.show(&id)["decision"]["answers"];
+    assert_eq!(
+        [&answers[0]["labels"], &answers[1]["labels"]],
+        [&json!(["SQLite"]), &json!(["Lint, strict", "Docs"])]
+    );
+    assert_eq!(ntfy.events("message").len(), 7);
+    assert_has(&text(&ntfy.message(1)["title"]), &text(&answers[1]["question"]));
+}
+
+#[test]
+#[ignore = "needs ntfy; tests/run runs it"]
+fn a_plan_names_its_default_mode_and_offers_the_others() {
+    let ntfy = Ntfy::added();
+    let (hook, id) = mirror_plan(&ntfy.world);
+    let modes = ntfy.world.show(&id)["modes"].take();
+    assert_has(&text(&ntfy.message(0)["message"]), &format!("continues with: {}.", text(&modes[0]["label"])));
+    let other = format!("Approve: {}", text(&modes[1]["label"]));
+    let sequence = ["More…", &other];
+    ntfy.tap_through(if modes.as_array().unwrap().len() > 2 { &sequence } else { &sequence[1..] });
+    assert_eq!(hook.finish().decision(), "allow");
+    assert_eq!(ntfy.world.show(&id)["decision"]["mode"], modes[1]["mode"]);
+}
+
+#[test]
+#[ignore = "needs ntfy; tests/run runs it"]
+fn an_expired_request_says_so_and_each_late_tap_is_answered_once() {
+    let ntfy = Ntfy::added();
+    let world = &ntfy.world;
+    let (hook, id) =
+        world.parked(|| world.hook_with(&[], &[HEADLESS, ("HOLDPOINT_WINDOW", "5")], &world.bash(RESET)));
+    let asked = ntfy.message(0);
+    hook.finish();
+    let expired = ntfy.message(1);
+    assert_has(&text(&expired["message"]), "Expired\nNobody decided in time");
+    assert!(expired["sequence_id"] == id && labels(&expired).is_empty(), "{expired}");
+
+    ntfy.post("junk");
+    ntfy.post(&format!("{id}:deny:forged"));
+    tap(&asked, "Approve");
+    assert_eq!(ntfy.message(2)["message"], "This changed nothing: the request is already expired.");
+    assert_eq!(ntfy.message(2)["title"], asked["title"]);
+
+    world.ok(&["daemon", "stop"]);
+    let (hook, _) = world.park(&world.bash("rm -r notes"));
+    tap(&ntfy.message(3), "Deny");
+    assert_eq!(hook.finish().decision(), "deny");
+    assert_eq!(ntfy.events("message").len(), 4);
 }
 
 #[test]
@@ -242,7 +388,7 @@ fn a_closed_server_takes_the_token_which_no_button_carries() {
     let (hook, _) = ntfy.world.park(&ntfy.world.bash(RESET));
     let message = ntfy.message(1);
     assert!(!message.to_string().contains(token));
-    tap(&message, "Allow");
+    tap(&message, "Approve");
     assert_eq!(hook.finish().decision(), "allow");
 }
 

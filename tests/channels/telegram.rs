@@ -10,7 +10,12 @@ use serde_json::{Value, json};
 use crate::bot_api::{BotApi, CHAT, SUPERGROUP, TOKEN, USER};
 use crate::common::tmux::Tmux;
 use crate::common::*;
-use crate::{RESET, append_config, doctor_says, feed, kill_daemon_after_sending, outbox, server, start};
+use crate::{
+    RESET, append_config, assert_has_context, call_with_context, doctor_says, feed,
+    kill_daemon_after_sending, mirror_plan, outbox, server, start,
+};
+
+const HAND_BACK: &str = "Hand back to terminal";
 
 fn pair(world: &World, api: &BotApi) {
     let mut adding = start(world, &["channel", "add", "telegram", "--url", &api.url, "--token-stdin"], TOKEN);
@@ -51,11 +56,11 @@ fn a_tap_approves_with_its_scope_and_the_message_shows_the_outcome() {
     let message = api.see(0, RESET);
     assert_has(&message.text, "src/main.rs");
     assert_has(&message.text, "A grant would cover");
-    assert_eq!(api.tap(0, "Allow for this session"), "");
+    assert_eq!(api.tap(0, "Approve for this session"), "");
     assert_eq!(hook.finish().decision(), "allow");
     assert_eq!(world.show(&id)["decided_by"], "telegram");
     assert_eq!(world.list(&["grants"])[0]["scope"], "session");
-    assert!(api.see(0, "Approved by telegram: scope session").buttons.is_empty());
+    assert!(api.see(0, "Approved by telegram\nGranted").buttons.is_empty());
 }
 
 #[test]
@@ -77,14 +82,14 @@ fn only_the_paired_user_in_the_paired_chat_decides_and_only_once() {
     let message = api.see(0, RESET);
     for (user, chat) in [(666, CHAT), (USER, 666)] {
         api.write_as(user, chat, Some(0), "no");
-        assert_has(&api.tap_as(user, chat, message.data("Allow once")), "Only the person who paired");
+        assert_has(&api.tap_as(user, chat, message.data("Approve once")), "Only the person who paired");
     }
     assert_ne!(api.tap_as(USER, CHAT, &message.data("Deny").replace("deny", "allow.once")), "");
     assert_eq!(world.show(&id)["status"], "pending");
 
     api.tap(0, "Deny");
     assert_eq!(hook.finish().decision(), "deny");
-    assert_has(&api.tap_as(USER, CHAT, message.data("Allow always")), "already denied");
+    assert_has(&api.tap_as(USER, CHAT, message.data("Approve always")), "already denied");
     assert!(world.list(&["grants"]).is_empty());
 }
 
@@ -123,7 +128,7 @@ fn a_long_plan_comes_whole_through_the_rate_limit_and_rings_once() {
     let pages = api.state().messages.clone();
     assert_has(&pages.iter().map(|page| page.text.as_str()).collect::<String>(), plan.trim_end());
     assert_eq!(pages.iter().filter(|page| !page.silent).count(), 1);
-    api.tap(last, "Allow");
+    api.tap(last, "Approve plan");
     assert_eq!(hook.finish().decision(), "allow");
 }
 
@@ -144,7 +149,7 @@ fn an_agents_text_stays_text_and_its_secrets_stay_here() {
 fn a_command_that_is_cut_short_can_only_be_denied() {
     let (world, api) = paired();
     let (_hook, id) = world.park(&world.bash(&format!("echo {}; {RESET}", "😀".repeat(3000))));
-    assert_eq!(api.see(0, &format!("holdpoint show {id}")).labels(), ["Deny"]);
+    assert_eq!(api.see(0, &format!("holdpoint show {id}")).labels(), ["Deny", HAND_BACK]);
 }
 
 #[test]
@@ -154,7 +159,7 @@ fn a_command_that_masking_would_hide_can_only_be_denied() {
     let hidden = "Zq7x9;./wipe-it-all";
     world.write(".env", format!("API_TOKEN='{hidden}'\n"));
     let _hook = world.park(&world.bash(&format!("rm -r notes; echo {hidden}")));
-    assert_eq!(api.see(0, "could hide a command").labels(), ["Deny"]);
+    assert_eq!(api.see(0, "could hide a command").labels(), ["Deny", HAND_BACK]);
 }
 
 #[test]
@@ -171,7 +176,7 @@ fn the_phone_waits_for_a_reviewer_that_may_decide_and_passes_on_its_doubt() {
     );
     append_config(&world, &format!("url = '{url}'\n"));
     let _hook = world.park(&world.bash(RESET));
-    api.see(0, "The reviewer says: unsure, high risk: An afternoon");
+    api.see(0, "A model advises: unsure, high risk: An afternoon");
 }
 
 #[test]
@@ -194,11 +199,22 @@ fn harmless_calls_send_nothing_and_a_parked_call_one_message_across_restarts() {
 }
 
 #[test]
-fn listening_stops_with_the_last_request() {
+fn a_late_reply_is_answered_until_another_program_listens() {
     let (world, api) = paired();
-    let (hook, _) = world.park(&world.bash(RESET));
-    api.tap(0, "Deny");
+    let (hook, id) = world.park(&world.bash(RESET));
+    let message = api.see(0, RESET);
+    world.ok(&["approve", &id]);
     hook.finish();
+    api.see(0, "Approved by cli");
+    api.reply(0, "no, wait");
+    api.see(1, "This changed nothing");
+    assert_has(&api.tap_as(USER, CHAT, message.data("Deny")), "already approved by cli");
+
+    eventually("the daemon to stop listening", || {
+        api.poll_as_a_rival();
+        outbox(&world, "telegram")["listen_until"].is_null().then_some(())
+    });
+    doctor_says(&world, "telegram", "no failure");
     let polls = api.state().polls;
     eventually("an empty outbox", || (outbox(&world, "telegram")["posts"] == json!({})).then_some(()));
     // Each of these wakes the listener, and takes a request that the phone never hears of.
@@ -209,6 +225,39 @@ fn listening_stops_with_the_last_request() {
         hook.finish();
     }
     assert_eq!(api.state().polls, polls);
+}
+
+#[test]
+fn a_message_has_the_requests_context_masked_and_as_text() {
+    let (world, api) = paired();
+    let _hook = world.park(&call_with_context(&world));
+    let message = api.see(0, RESET);
+    assert_has_context(&message.text);
+    assert!(!message.linkable.contains(".com"), "{message:?}");
+}
+
+#[test]
+fn a_plan_names_its_default_mode_and_offers_the_others() {
+    let (world, api) = paired();
+    for (index, label) in ["Approve plan", "Approve: Ask before each edit"].into_iter().enumerate() {
+        let (hook, id) = mirror_plan(&world);
+        let modes = world.show(&id)["modes"].take();
+        api.see(index, &format!("“Approve plan” continues with: {}.", text(&modes[0]["label"])));
+        api.tap(index, label);
+        assert_eq!(hook.finish().decision(), "allow");
+        let expected = if index == 0 { modes[0]["mode"].clone() } else { json!("default") };
+        assert_eq!(world.show(&id)["decision"]["mode"], expected);
+    }
+}
+
+#[test]
+fn hand_back_is_offered_only_where_the_agent_has_a_prompt() {
+    let (world, api) = paired();
+    let _headless = world.parked(|| world.hook_with(&[], &[HEADLESS], &world.bash("rm -r notes")));
+    assert!(!api.see(0, "rm -r notes").labels().contains(&HAND_BACK));
+    let (hook, _) = world.park(&world.bash(RESET));
+    api.tap(1, HAND_BACK);
+    assert_eq!(hook.finish().decision(), "ask");
 }
 
 #[test]
@@ -250,9 +299,9 @@ fn after_the_delay_the_phone_is_told_and_learns_that_the_terminal_was_first() {
     let (dialog, _) = mirror(&world, &call);
     api.tap(0, "Deny");
     assert_eq!(dialog.finish().decision(), "deny");
-    api.see(0, "an earlier answer in the terminal would win");
+    api.see(0, "Denied by telegram");
     world.hook_with(&["--mirror"], &[ATTENDED], &event(&call, "PostToolUse")).finish();
-    api.see(0, "Approved by terminal");
+    api.see(0, "The terminal was answered first");
 }
 
 #[test]
@@ -260,7 +309,7 @@ fn a_subagent_waits_for_the_phone_rather_than_asking_at_once() {
     let (world, api) = paired();
     let call = with(&world.bash(RESET), json!({"agent_id": "a1", "agent_type": "general-purpose"}));
     let hook = world.hook_with(&["--mirror"], &[ATTENDED], &call);
-    api.tap(0, "Allow once");
+    api.tap(0, "Approve once");
     assert_eq!(hook.finish().decision(), "allow");
 }
 
@@ -275,7 +324,7 @@ fn a_running_daemon_takes_up_a_channel_collapses_a_burst_and_lets_the_channel_go
 
     world.ok(&["channel", "remove", "telegram"]);
     assert!(!world.state.join("channels/telegram").exists());
-    assert_has(&api.tap(5, "Allow once"), "removed");
+    assert_has(&api.tap(5, "Approve once"), "removed");
     assert_eq!(world.list(&["pending"]).len(), 7);
 }
 
@@ -305,7 +354,7 @@ fn a_conflict_shows_in_doctor_until_it_is_over() {
     eventually("a poll", || (api.state().polls > polls).then_some(()));
     api.poll_as_a_rival();
     doctor_says(&world, "telegram", "terminated by other getUpdates request); a bot serves one program");
-    api.tap(0, "Allow once");
+    api.tap(0, "Approve once");
     assert_eq!(hook.finish().decision(), "allow");
     doctor_says(&world, "telegram", "no failure");
 }
@@ -350,7 +399,7 @@ fn a_person_is_walked_through_pairing_and_a_test() {
     let screen = terminal.see("Waiting for the code");
     assert_has(&screen, "█▀▀▀▀▀█");
     api.write_as(USER, CHAT, None, screen.split("the code ").nth(1).unwrap().lines().next().unwrap());
-    api.tap(1, "Allow");
+    api.tap(1, "Approve");
     assert_has(&terminal.see("[exit 0]"), "Your answer arrived: approved. The round trip took");
     api.see(1, "Approved by telegram");
 }
@@ -377,7 +426,7 @@ fn a_group_that_becomes_a_supergroup_is_followed_however_that_is_learned() {
     let (world, api) = paired();
     api.state().is_migrated = true;
     let (hook, _) = world.park(&world.bash(RESET));
-    api.tap(0, "Allow once");
+    api.tap(0, "Approve once");
     assert_eq!(hook.finish().decision(), "allow");
     has_moved(&world);
 

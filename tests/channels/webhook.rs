@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::common::*;
 use crate::server::{self, Call};
-use crate::{RESET, doctor_says, outbox};
+use crate::{RESET, assert_has_context, call_with_context, doctor_says, outbox};
 
 struct Receiver {
     key: Vec<u8>,
@@ -69,6 +69,20 @@ fn events_come_signed_in_order_and_masked() {
     assert_eq!(types(&calls), ["request.created", "request.closed"]);
     assert_eq!(calls[1].json()["data"]["decision"]["reason"], "no");
     assert!(calls.iter().all(|call| !call.body.contains("Xk29")), "{calls:?}");
+}
+
+#[test]
+fn an_event_has_the_request_in_words_beside_every_field_of_show() {
+    let world = World::new();
+    let receiver = Receiver::add(&world);
+    let (_hook, id) = world.park(&call_with_context(&world));
+    let call = receiver.calls(200, 1).remove(0);
+    assert!(!call.body.contains("Xk29"), "{call:?}");
+    let data = call.json()["data"].take();
+    assert_has_context(&data["view"].to_string());
+    let shown = world.show(&id);
+    let missing = shown.as_object().unwrap().keys().filter(|key| data.get(key).is_none());
+    assert_eq!(missing.collect::<Vec<_>>(), ["lost_lines"]);
 }
 
 #[test]

@@ -20,18 +20,22 @@ use crate::state::channels::{PartialAnswers, Selection};
 /// A button of a question names that question first, so a second tap cannot land on the next one.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Button {
-    Allow(Scope),
+    Approve(Scope),
+    /// Approves a plan, and chooses this one of its next modes.
+    ApproveInMode(usize),
     Deny,
     Release,
     Pick(usize, usize),
     Unpick(usize, usize),
     Done(usize),
     Back(usize),
+    /// Shows other buttons, where a message has room for only a few.
+    Page(usize),
 }
 
 impl Button {
-    /// What the button sends back. It is good for this button of this request as it was shown, and
-    /// since a request is decided once, it is good once.
+    /// What the button sends back. It is valid only for this button of this request as it was shown.
+    /// A request is decided once, so a replay decides nothing.
     pub fn token(self, key: &str, request: &Request) -> String {
         let claim = format!("{}:{}", request.id, self.code());
         let signature = hmac(key.as_bytes(), &format!("{claim}:{}", request.asked.digest));
@@ -41,7 +45,9 @@ impl Button {
 
     fn code(self) -> String {
         match self {
-            Self::Allow(scope) => format!("allow.{scope}"),
+            Self::Approve(scope) => format!("allow.{scope}"),
+            Self::ApproveInMode(index) => format!("mode.{index}"),
+            Self::Page(number) => format!("page.{number}"),
             Self::Deny => "deny".to_owned(),
             Self::Release => "release".to_owned(),
             Self::Pick(question, option) => format!("pick.{question}.{option}"),
@@ -53,7 +59,9 @@ impl Button {
 
     fn from_code(code: &str) -> Option<Self> {
         Some(match *code.split('.').collect::<Vec<_>>() {
-            ["allow", scope] => Self::Allow(Scope::from_str(scope, false).ok()?),
+            ["allow", scope] => Self::Approve(Scope::from_str(scope, false).ok()?),
+            ["mode", index] => Self::ApproveInMode(index.parse().ok()?),
+            ["page", number] => Self::Page(number.parse().ok()?),
             ["deny"] => Self::Deny,
             ["release"] => Self::Release,
             ["pick", question, option] => Self::Pick(question.parse().ok()?, option.parse().ok()?),
@@ -70,7 +78,7 @@ pub fn hmac(key: &[u8], text: &str) -> [u8; 32] {
     mac.chain_update(text).finalize().into_bytes().into()
 }
 
-/// What came back from a button, or claims to have.
+/// A token that came back from a channel. It may be forged until `verify` accepts it.
 pub struct ButtonToken<'a> {
     pub request: &'a str,
     button: Button,
@@ -99,8 +107,16 @@ pub enum Input<'a> {
 pub fn apply(input: Input, request: &Request, partial: &mut PartialAnswers) -> Result<Option<DecisionForm>> {
     let form = |verb| DecisionForm { digest: Some(request.asked.digest.clone()), ..DecisionForm::new(verb) };
     Ok(match input {
-        Input::Press(Button::Allow(scope)) => {
+        Input::Press(Button::Approve(scope)) => {
             Some(DecisionForm { scope: Some(scope), ..form(Verb::Approve) })
+        }
+        Input::Press(Button::ApproveInMode(index)) => {
+            let next = request.asked.modes.get(index).context("This plan has no such mode.")?;
+            Some(DecisionForm { mode: Some(next.mode.clone()), ..form(Verb::Approve) })
+        }
+        Input::Press(Button::Page(number)) => {
+            partial.page = number;
+            None
         }
         Input::Press(Button::Deny) => Some(form(Verb::Deny)),
         Input::Press(Button::Release) => Some(form(Verb::Release)),
@@ -118,7 +134,7 @@ pub fn apply(input: Input, request: &Request, partial: &mut PartialAnswers) -> R
 
 fn fill_in(input: Input, questions: &[Question], partial: &mut PartialAnswers) -> Result<()> {
     let at = partial.done.len();
-    let multi_select = questions.get(at).context("Every question has its answer.")?.multi_select;
+    let multi_select = questions.get(at).context("Every question has been answered.")?.multi_select;
     let selection = &mut partial.current;
     if !multi_select {
         *selection = Selection::default();
@@ -137,7 +153,7 @@ fn fill_in(input: Input, questions: &[Question], partial: &mut PartialAnswers) -
             false
         }
         Input::Press(Button::Done(question)) if question == at => {
-            ensure!(!selection.options.is_empty(), "Tick at least one, or reply with your own answer.");
+            ensure!(!selection.options.is_empty(), "Tick at least one option first.");
             true
         }
         Input::Press(Button::Back(question)) if question == at => {
@@ -148,6 +164,7 @@ fn fill_in(input: Input, questions: &[Question], partial: &mut PartialAnswers) -
     };
     if moves_on {
         partial.done.push(mem::take(selection));
+        partial.page = 0;
     }
     Ok(())
 }
@@ -181,7 +198,8 @@ mod tests {
     fn every_button_comes_back_as_itself_within_64_bytes() {
         use Button::*;
         let request = request("k7f3q2ab", "d");
-        for button in [Allow(Scope::Session), Deny, Release, Pick(1, 2), Unpick(100, 200), Done(3), Back(4)] {
+        let deciding = [Approve(Scope::Session), ApproveInMode(1), Deny, Release];
+        for button in deciding.into_iter().chain([Pick(1, 2), Unpick(100, 200), Done(3), Back(4), Page(5)]) {
             let token = button.token("key", &request);
             assert!(token.len() <= 64, "{token}");
             assert_eq!(verify(&token, "key", &request), Some(button));

@@ -1,17 +1,21 @@
-//! A notification on this computer. It has no buttons, so nothing done to it is an answer.
+//! The desktop channel: a notification on this computer, through `notify-send` or `osascript`.
+//!
+//! It has no buttons, so clicking or dismissing it decides nothing.
 
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Channel;
-use super::notification::{Notification, escape};
+use super::notification::{LINE_WIDTH, Notification, escape, join_lines};
 use super::service::{ChannelError, SERVICE_TIMEOUT};
 use crate::model::text;
 use crate::process::{on_path, wait_until};
 use crate::state::channels::{self, Post};
 
 const NOTIFIER: &str = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
+/// Of a line, in characters.
+const WIDTH: usize = 120;
 
 pub struct Desktop;
 
@@ -25,9 +29,13 @@ pub fn unavailable_because() -> Option<String> {
 
 impl Channel for Desktop {
     fn send(&self, notification: &Notification, post: &mut Post) -> Result<(), ChannelError> {
-        // A notification cannot be made silent, and the inbox is close at hand.
+        // A desktop has no silent notifications, so a request that a summary has listed gets none.
         if !post.collapsed {
-            let text = format!("{}\n{}", text::one_line(&notification.body(), 200), notification.elsewhere());
+            // A desktop may show only the first lines, so the call comes first.
+            let mut lines = vec![text::one_line(&notification.body(), LINE_WIDTH)];
+            lines.extend(notification.stakes(WIDTH).into_iter().chain(notification.context(WIDTH)));
+            lines.extend([notification.footer(), notification.where_to_decide()]);
+            let text = join_lines(lines);
             post.messages.extend(notify(&notification.title(), &text)?);
         }
         Ok(())
@@ -87,7 +95,7 @@ fn notify(title: &str, text: &str) -> Result<Option<i64>> {
     }
 }
 
-/// What a program prints. One that hangs on a broken session bus is ended.
+/// What a program prints. One that hangs on a broken session bus is killed.
 fn run(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
     let spawned = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
@@ -95,7 +103,7 @@ fn run(command: &mut Command) -> Result<String> {
     if !wait_until(SERVICE_TIMEOUT, || !matches!(child.try_wait(), Ok(None))) {
         child.kill()?;
         child.wait()?;
-        bail!("{name} did not return; is a notification server running?");
+        bail!("{name} did not finish; is a notification server running?");
     }
     let output = child.wait_with_output()?;
     let said = text::one_line(&String::from_utf8_lossy(&output.stderr), 200);

@@ -1,24 +1,27 @@
 //! Turns a person's taps and typed replies into decisions.
 //!
-//! It holds a connection to the service only while a request that was sent there could get a reply.
+//! It holds a connection to the service while a request that was sent there is pending, and for a few minutes
+//! after it closes, so that a person who replies too late is told.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 
 use super::button::{self, ButtonToken, Input};
+use super::notification::Notification;
 use super::service::ChannelError;
 use super::worker::{Next, Worker};
-use super::{Reply, ReplyHandler, ReplySource};
+use super::{Ignored, Reply, ReplyHandler, ReplySource};
+use crate::model::Request;
 use crate::state::channels::{Activity, Cursor};
 
 /// Keeps a server that answers a long poll at once from being asked in a tight loop.
 const SHORTEST_POLL: Duration = Duration::from_millis(200);
 /// Telegram keeps a reply for a day, and after a quiet week numbers the next at random, so an old
 /// cursor could skip it.
-const CURSOR_LASTS: Duration = Duration::from_hours(24);
-const GONE: &str = "That request is no longer waiting.";
+const CURSOR_LIFETIME: Duration = Duration::from_hours(24);
+const UNKNOWN_REQUEST: &str = "This changed nothing: the request is no longer waiting.";
 
 pub fn step(worker: &Worker, reply_source: &dyn ReplySource) -> Result<Next, ChannelError> {
     if !worker.is_listening() {
@@ -26,22 +29,32 @@ pub fn step(worker: &Worker, reply_source: &dyn ReplySource) -> Result<Next, Cha
     }
     let started = Instant::now();
     match reply_source.listen(worker) {
-        // `channel test` may take over a poll that has outlived its request.
-        Err(error) if worker.is_listening() => return Err(error),
-        _ => worker.sleep(SHORTEST_POLL.saturating_sub(started.elapsed())),
+        Err(error) if has_pending_request(worker) => return Err(error),
+        // Late replies are not worth a retry, and `channel test` may have taken over the connection.
+        Err(_) => worker.update_outbox(|outbox| outbox.listen_until = None),
+        Ok(()) => worker.sleep(SHORTEST_POLL.saturating_sub(started.elapsed())),
     }
     Ok(Next::Now)
 }
 
+fn has_pending_request(worker: &Worker) -> bool {
+    let is_pending = |id| worker.request(id).is_ok_and(|found| found.is_some_and(|found| found.is_pending()));
+    worker.outbox().posts.iter().any(|(id, post)| post.sent.is_some() && is_pending(id))
+}
+
 impl ReplyHandler for Worker {
-    fn handle(&self, reply: Reply) -> Option<String> {
-        act(self, reply).err().map(|error| error.to_string())
+    fn handle(&self, reply: Reply) -> Option<Ignored> {
+        let (request, input) = match identify(self, reply) {
+            Ok(found) => found,
+            Err(error) => return Some(Ignored { why: error.to_string(), title: None }),
+        };
+        let why = act(self, &request, input).err()?.to_string();
+        Some(Ignored { why, title: Notification::new(&request, None, "").ok().map(|it| it.title()) })
     }
 
     fn is_listening(&self) -> bool {
-        let is_pending =
-            |id| self.request(id).is_ok_and(|found| found.is_some_and(|found| found.is_pending()));
-        self.is_open() && self.outbox().posts.iter().any(|(id, post)| post.sent.is_some() && is_pending(id))
+        let expects_late_replies = self.outbox().listen_until.is_some_and(|end| end > Timestamp::now());
+        self.is_open() && (expects_late_replies || has_pending_request(self))
     }
 
     fn connected(&self) {
@@ -51,7 +64,7 @@ impl ReplyHandler for Worker {
     fn cursor(&self) -> Option<i64> {
         self.outbox()
             .cursor
-            .filter(|cursor| cursor.at + CURSOR_LASTS > Timestamp::now())
+            .filter(|cursor| cursor.at + CURSOR_LIFETIME > Timestamp::now())
             .map(|cursor| cursor.next)
     }
 
@@ -60,32 +73,36 @@ impl ReplyHandler for Worker {
     }
 }
 
-/// An error is worded for the person who replied.
-fn act(worker: &Worker, reply: Reply) -> Result<()> {
-    let (request, input) = match reply {
+/// The request that a reply is to, and what it says. Here and in `act`, an error is worded for whoever replied.
+fn identify<'a>(worker: &Worker, reply: Reply<'a>) -> Result<(Request, Input<'a>)> {
+    match reply {
         Reply::Tap(token) => {
-            let token = ButtonToken::parse(token).context(GONE)?;
-            let request = worker.request(token.request)?.context(GONE)?;
-            let button = token.verify(&worker.outbox().key, &request).context(GONE)?;
-            (request, Input::Press(button))
+            let token = ButtonToken::parse(token).context(UNKNOWN_REQUEST)?;
+            let request = worker.request(token.request)?.context(UNKNOWN_REQUEST)?;
+            let button = token.verify(&worker.outbox().key, &request).context(UNKNOWN_REQUEST)?;
+            Ok((request, Input::Press(button)))
         }
         Reply::Text(message, text) => {
             drop(worker.lock_sending());
             let post = worker.outbox().posts.into_iter().find(|(_, post)| post.messages.contains(&message));
-            (worker.request(&post.context(GONE)?.0)?.context(GONE)?, Input::Write(text))
+            let (id, _) = post.context(UNKNOWN_REQUEST)?;
+            Ok((worker.request(&id)?.context(UNKNOWN_REQUEST)?, Input::Write(text)))
         }
-    };
-    ensure!(worker.is_open(), "This channel has been removed.");
-    if let Some(outcome) = request.view().outcome {
-        anyhow::bail!("That request is already {}.", outcome.headline.to_lowercase());
     }
-    let mut partial = worker.outbox().post(&request.id).sheet.clone();
-    match button::apply(input, &request, &mut partial)? {
+}
+
+fn act(worker: &Worker, request: &Request, input: Input) -> Result<()> {
+    ensure!(worker.is_open(), "This changed nothing: the channel has been removed.");
+    if let Some(outcome) = request.view().outcome {
+        bail!("This changed nothing: the request is already {}.", outcome.headline.to_lowercase());
+    }
+    let mut partial = worker.outbox().post(&request.id).answers.clone();
+    match button::apply(input, request, &mut partial)? {
         Some(form) => {
             let decided = worker.daemon.queue.decide(&request.id, form, worker.name.to_string().into());
             decided.map_err(|refusal| anyhow!(refusal.message()))?;
         }
-        None => worker.update_outbox(|outbox| outbox.post(&request.id).sheet = partial),
+        None => worker.update_outbox(|outbox| outbox.post(&request.id).answers = partial),
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use crate::model::{LossNotice, text};
 use crate::state::{env_files, inbox};
 
 /// In bytes. With its title and link, a message then fits every service.
-const MOST_BYTES: usize = 2400;
+const MOST_BYTES: usize = 1000;
 
 pub fn masked(notice: &LossNotice) -> Result<LossNotice> {
     let secrets = env_files::secrets(Some(Path::new(&notice.project_root)));

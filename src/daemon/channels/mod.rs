@@ -1,7 +1,7 @@
 //! Channels tell people about requests and lost work wherever they are, and bring their decisions back.
 //!
 //! A [`Channel`] is one service: ntfy, Telegram or the desktop. It shows a [`Notification`], which is a
-//! request with its secrets masked. One that can be answered also has a [`ReplySource`]. A webhook is
+//! request's view with its secrets masked. One that can be answered also has a [`ReplySource`]. A webhook is
 //! for programs, so it gets the queue's events instead.
 //!
 //! Each configured channel has a [`Worker`] with its own threads, so that a slow service delays nothing
@@ -30,6 +30,7 @@ use axum::body::Bytes;
 use axum::extract::State;
 use axum::routing::post;
 use axum::{Json, Router};
+use jiff::Timestamp;
 
 use self::notification::Notification;
 use self::service::ChannelError;
@@ -72,8 +73,8 @@ trait ReplySource {
 
 /// Receives the replies of a [`ReplySource`].
 trait ReplyHandler {
-    /// Acts on a reply, and returns what to tell the person if the message itself will not.
-    fn handle(&self, reply: Reply) -> Option<String>;
+    /// Acts on a reply, or says why it changed nothing.
+    fn handle(&self, reply: Reply) -> Option<Ignored>;
 
     fn is_listening(&self) -> bool;
 
@@ -93,6 +94,19 @@ enum Reply<'a> {
     Text(i64, &'a str),
 }
 
+/// A reply that changed nothing.
+struct Ignored {
+    /// Worded for the person who replied.
+    why: String,
+    /// The request's title, if the reply really was to one of its messages.
+    title: Option<String>,
+}
+
+/// Whether a reply that was sent at this second is so new that its sender still expects a response.
+fn is_recent(sent_at: i64) -> bool {
+    Timestamp::now().as_second().saturating_sub(sent_at) < 60
+}
+
 /// A channel that is ready for use.
 enum Destination {
     Person(Box<dyn Channel>),
@@ -102,18 +116,20 @@ enum Destination {
 
 impl Destination {
     fn open(settings: &Settings, token: Option<&str>) -> Result<Self> {
-        let needed =
+        let required_token =
             || token.with_context(|| format!("its token is missing; {}", settings.name().how_to_reset()));
         Ok(match settings {
             Settings::Ntfy(ntfy) => Self::Person(Box::new(ntfy::Ntfy::open(ntfy, token)?)),
-            Settings::Telegram(chat) => Self::Person(Box::new(telegram::Chat::open(chat, needed()?)?)),
+            Settings::Telegram(chat) => {
+                Self::Person(Box::new(telegram::Chat::open(chat, required_token()?)?))
+            }
             Settings::Desktop(_) => Self::Person(Box::new(desktop::Desktop)),
-            Settings::Webhook(hook) => Self::Program(webhook::Webhook::open(hook, needed()?)?),
+            Settings::Webhook(hook) => Self::Program(webhook::Webhook::open(hook, required_token()?)?),
         })
     }
 }
 
-/// Refuses a set-up that cannot work, without contacting anyone.
+/// Refuses settings that cannot work, without contacting anyone.
 pub fn validate(settings: &Settings, token: Option<&str>) -> Result<()> {
     Destination::open(settings, token).map(drop)
 }
@@ -193,12 +209,12 @@ impl Running {
             return Ok(());
         };
         let token = channels::token(&daemon.paths, name)?;
-        let setup = text::sha256(serde_json::to_vec(&(&settings, &token))?);
-        if self.open.get(&name).is_some_and(|worker| worker.set_config(config, &setup)) {
+        let settings_digest = text::sha256(serde_json::to_vec(&(&settings, &token))?);
+        if self.open.get(&name).is_some_and(|worker| worker.set_config(config, &settings_digest)) {
             return Ok(());
         }
         self.open.remove(&name).inspect(|worker| worker.close());
-        let outbox = channels::Outbox::open(&daemon.paths, name, setup, seq)?;
+        let outbox = channels::Outbox::open(&daemon.paths, name, settings_digest, seq)?;
         let worker = Worker::new(name, daemon.clone(), config.clone(), outbox);
         worker.start(settings, token)?;
         self.open.insert(name, worker);

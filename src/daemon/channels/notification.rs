@@ -1,14 +1,23 @@
-//! A request as it may leave the machine: its secrets masked, and put into words that fit a message.
+//! A request as it may leave the machine: its secrets masked, and its [`View`] as plain text.
+//!
+//! The words come from the view, so a phone says what the inbox says. This module cuts them into the pieces that
+//! a channel arranges, and adds only what is particular to a message: its buttons, and where to go when it cannot
+//! show everything.
 
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::button::Button;
-use crate::model::{Kind, Question, Request, Secrets, text, units};
+use crate::model::view::{Body, Line};
+use crate::model::{Choice, Kind, Question, Request, Scope, Secrets, View, text, units};
 use crate::state::env_files;
 
 const MOST_LISTED: usize = 5;
-const LINE: usize = 200;
+/// In characters, for a channel that has room.
+pub const LINE_WIDTH: usize = 200;
+
+/// A button with its label.
+pub type Labelled = (String, Button);
 
 pub struct Notification {
     /// Masked.
@@ -16,7 +25,7 @@ pub struct Notification {
     /// To the request in the web inbox.
     pub link: Option<String>,
     key: String,
-    /// What was masked may be commands dressed up as a key.
+    /// Masking took shell syntax away, so what looks like a secret may be more commands.
     hides_code: bool,
 }
 
@@ -28,83 +37,95 @@ impl Notification {
         Ok(Self { request: masked, link, key: key.to_owned(), hides_code })
     }
 
+    pub fn view(&self) -> View<'_> {
+        self.request.view()
+    }
+
     pub fn token(&self, button: Button) -> String {
         button.token(&self.key, &self.request)
     }
 
+    /// "shop (main): Discard uncommitted changes".
     pub fn title(&self) -> String {
-        title(&self.request)
+        let view = self.view();
+        title(&view.project, &view.title)
     }
 
-    /// What is at stake, a line for each thing.
-    pub fn facts(&self) -> String {
-        let request = &self.request;
-        let effects = request.asked.effects.iter().map(|effect| format!("• {effect}"));
-        let unexplained = request.asked.kind == Kind::Approval && request.asked.effects.is_empty();
-        let why = unexplained.then(|| format!("Why: {}", request.asked.reason));
-        let undo = request.asked.undo.as_ref().map(|undo| match undo.possible {
-            true => format!("Can be undone: {}", undo.detail),
-            false => format!("Cannot be undone: {}", undo.detail),
-        });
-        let review = request.review.as_ref().map(|review| format!("The reviewer says: {review}"));
-        let lines = request
-            .asked
-            .changed
-            .clone()
-            .into_iter()
-            .chain(listed(effects))
-            .chain(why)
-            .chain(undo)
-            .chain(review);
-        lines.map(|line| text::one_line(&line, LINE)).collect::<Vec<_>>().join("\n")
+    /// What is at stake and the reviewer's advice, in lines of at most `width` characters.
+    pub fn stakes(&self, width: usize) -> Vec<String> {
+        let (asked, view) = (&self.request.asked, self.view());
+        let mut lines: Vec<String> = Vec::new();
+        for group in view.stakes.chunk_by(|one, next| one.effect.is_some() && next.effect.is_some()) {
+            lines.extend(listed(group.iter().map(Line::to_string)));
+        }
+        // With no effect to explain why the call waits, the rule must. It is the first of the facts.
+        let rule = view.facts.first().filter(|_| asked.kind == Kind::Approval && asked.effects.is_empty());
+        lines.extend(rule.into_iter().chain(&view.advice).map(Line::to_string));
+        lines.iter().map(|line| text::clip(line, width).into_owned()).collect()
+    }
+
+    /// The agent's description of the call, and its task.
+    pub fn context(&self, width: usize) -> Vec<String> {
+        self.view().context.iter().map(|line| text::clip(&line.to_string(), width).into_owned()).collect()
     }
 
     /// The agent's own text, whole: its command, change, plan or questions.
     pub fn body(&self) -> String {
-        let request = &self.request;
-        let body = if let Some(text) = request.asked.command.as_ref().or(request.asked.plan.as_ref()) {
-            text.clone()
-        } else if !request.asked.questions.is_empty() {
-            request.asked.questions.iter().map(question).collect::<Vec<_>>().join("\n\n")
-        } else if !request.asked.diffs.is_empty() {
-            request
-                .asked
-                .diffs
-                .iter()
-                .map(|diff| format!("{}\n{}\n", diff.path, diff.diff.trim_end()))
-                .collect()
-        } else {
-            format!("{} {:#}", request.asked.tool, request.asked.input)
+        let body = match self.view().body {
+            Body::Command { line: text, .. } | Body::Plan(text) => text.to_owned(),
+            Body::Questions(questions) => {
+                questions.iter().map(|one| question(one, None)).collect::<Vec<_>>().join("\n\n")
+            }
+            Body::Diffs(diffs) => {
+                diffs.iter().map(|diff| format!("{}\n{}\n", diff.path, diff.diff.trim_end())).collect()
+            }
+            Body::Input { tool, input } => format!("{tool} {input:#}"),
         };
         text::visible(body.trim_end()).into_owned()
     }
 
-    /// "Request k7f3q2ab, open for 3m".
+    /// "Request k7f3q2ab from claude 68ba0e40, subagent Explore; 3m left".
     pub fn footer(&self) -> String {
-        let left = self.request.time_left(Timestamp::now()).filter(|_| self.request.is_pending());
-        let left = left.map(|left| format!(", open for {}", units::show_time(left)));
-        format!("Request {}{}", self.request.id, left.unwrap_or_default())
+        let left = self.request.time_left(Timestamp::now());
+        let left = left.map(|left| format!("; {} left", units::show_time(left))).unwrap_or_default();
+        format!("Request {} from {}{left}", self.request.id, fit(self.view().agent.trim_end(), 100))
     }
 
-    /// What to say in place of an Allow button, if the person cannot see all that they would allow.
-    pub fn gap(&self, is_cut: bool) -> Option<String> {
+    pub fn approve_button(&self) -> Labelled {
+        (self.view().actions.yes.to_owned(), Button::Approve(Scope::Once))
+    }
+
+    pub fn deny_button(&self) -> Labelled {
+        (self.view().actions.no.to_owned(), Button::Deny)
+    }
+
+    /// These approve a plan with a next mode other than the default.
+    pub fn mode_buttons(&self) -> Vec<Labelled> {
+        let modes = self.request.asked.modes.iter().enumerate().skip(1);
+        modes
+            .map(|(index, next)| (format!("Approve: {}", next.label), Button::ApproveInMode(index)))
+            .collect()
+    }
+
+    /// What to say in place of an Approve button, if the person cannot see all that they would approve.
+    pub fn why_no_approval(&self, is_cut: bool) -> Option<String> {
         let why = match (is_cut, self.hides_code) {
-            (true, _) => "Too long to show in full",
-            (false, true) => "What is masked could hide a command",
+            (true, _) => "This is too long to show in full",
+            (false, true) => "The masked text could hide a command",
             (false, false) => return None,
         };
-        Some(format!("{why}. {}", self.elsewhere()))
+        Some(format!("{why}. {}", self.where_to_decide()))
     }
 
-    /// Where to go when a message cannot do the job.
-    pub fn elsewhere(&self) -> String {
+    /// For a message that cannot take the decision itself.
+    pub fn where_to_decide(&self) -> String {
         let verb = if self.request.asked.kind == Kind::Question { "answer" } else { "show" };
         let command = format!("`holdpoint {verb} {}`", self.request.id);
         self.link.as_ref().map_or(format!("Run {command}"), |link| format!("Run {command}, or open {link}"))
     }
 }
 
-/// The lines that would be lost are the person's own files, and no part of the call, so they stay here.
+/// Leaves out the lines that would be lost, as they are from the person's files and no part of the call.
 pub fn masked(request: &Request) -> Result<Request> {
     let mut request = request.clone();
     request.asked.lost_lines = None;
@@ -112,36 +133,44 @@ pub fn masked(request: &Request) -> Result<Request> {
     Ok(serde_json::from_value(secrets.mask_json(&serde_json::to_value(request)?))?)
 }
 
-fn title(request: &Request) -> String {
-    let project = request.asked.project.as_ref().map(|project| format!("{}: ", text::one_line(project, 30)));
-    project.unwrap_or_default() + &text::one_line(&request.asked.title, 100)
+pub fn title(project: &str, subject: &str) -> String {
+    format!("{}: {}", fit(project, 60), fit(subject, 150))
 }
 
-pub fn question(question: &Question) -> String {
+/// A question with its options, numbered. With a `width`, their descriptions are cut and their previews left out.
+pub fn question(question: &Question, width: Option<usize>) -> String {
     let mut lines = vec![question.question.clone()];
-    for option in &question.options {
-        lines.push(match option.description.as_str() {
-            "" => format!("• {}", option.label),
-            description => format!("• {}: {description}", option.label),
+    for (number, Choice { label, description, preview }) in (1..).zip(&question.options) {
+        lines.push(match width {
+            _ if description.is_empty() || width == Some(0) => format!("{number}. {label}"),
+            Some(width) => format!("{number}. {label}: {}", text::clip(description, width)),
+            None => format!("{number}. {label}: {description}"),
         });
-        lines.extend(
-            option.preview.iter().flat_map(|preview| preview.lines()).map(|line| format!("    {line}")),
-        );
+        let preview = preview.iter().filter(|_| width.is_none()).flat_map(|preview| preview.lines());
+        lines.extend(preview.map(|line| format!("    {line}")));
     }
     text::visible(&lines.join("\n")).into_owned()
 }
 
-/// "Denied by cli: not on a Friday", or `None` while the request is pending.
+/// "Denied by cli: not on a Friday" and a line for what followed, or `None` while the request is pending.
 pub fn outcome(request: &Request) -> Option<String> {
-    request.view().outcome.map(|outcome| text::clip(&outcome.to_string(), 2 * LINE).into_owned())
+    let outcome = request.view().outcome?;
+    let lines: Vec<String> = [outcome.to_string()].into_iter().chain(outcome.details).collect();
+    Some(lines.iter().map(|line| fit(line, 250)).collect::<Vec<_>>().join("\n"))
 }
 
-/// The title and text of the one message that stands for a burst.
+/// The title and text of the one message that lists a burst of requests.
 pub fn summary(requests: &[&Request], is_remote: bool) -> Result<(String, String)> {
-    let line = |request: &&Request| Ok(format!("• {}", title(&masked(request)?)));
+    let line = |request: &&Request| {
+        let masked = masked(request)?;
+        let view = masked.view();
+        Ok(format!("• {}", title(&view.project, &view.title)))
+    };
     let lines = listed(requests.iter().map(line).collect::<Result<Vec<_>>>()?.into_iter());
-    let advice =
-        if is_remote { "Each follows silently, a few at a time." } else { "Run `holdpoint pending`." };
+    let advice = match is_remote {
+        true => "They will arrive silently, a few at a time.",
+        false => "Run `holdpoint pending` to see them.",
+    };
     let text = format!("{}\n{advice}", lines.join("\n"));
     Ok((format!("{} waiting", text::count(requests.len(), "more request")), text))
 }
@@ -151,6 +180,11 @@ fn listed(mut lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
     let mut listed: Vec<String> = lines.by_ref().take(MOST_LISTED).collect();
     listed.extend((lines.len() > 0).then(|| format!("and {} more", lines.len())));
     listed
+}
+
+/// Those of the lines that are not empty.
+pub fn join_lines(lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 /// At most `room` bytes of the text and an ellipsis, or the text itself if it fits.

@@ -54,7 +54,7 @@ pub fn next<'a>(
             Some(gathered) if gathered <= now => {
                 return Action::Collapse {
                     requests,
-                    with_summary: outbox.summed_up.is_none_or(|at| at + BURST <= now),
+                    with_summary: outbox.last_summary.is_none_or(|at| at + BURST <= now),
                 };
             }
             gathered => wake_times.extend(gathered),
@@ -103,7 +103,7 @@ mod tests {
                     }
                     Action::Collapse { requests, with_summary } => {
                         requests.iter().for_each(|request| self.outbox.post(&request.id).collapsed = true);
-                        self.outbox.summed_up = with_summary.then_some(now).or(self.outbox.summed_up);
+                        self.outbox.last_summary = with_summary.then_some(now).or(self.outbox.last_summary);
                         done += &format!(
                             "{} {}, ",
                             requests.len(),
@@ -125,7 +125,7 @@ mod tests {
     }
 
     #[test]
-    fn a_burst_is_summed_up_once_and_follows_as_room_is_made() {
+    fn a_burst_is_summarised_once_and_follows_as_room_is_made() {
         let mut run = Run::new("abcdefg", 0);
         assert_eq!(run.at(0), "a, b, c, After(2s)");
         assert_eq!(run.at(2), "4 aloud, After(58s)");

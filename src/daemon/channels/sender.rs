@@ -19,6 +19,8 @@ use crate::state::inbox;
 
 /// How long after a request has closed its message is still worth correcting.
 const CORRECTED_FOR: Duration = Duration::from_hours(1);
+/// How long after a request has closed a reply to it is still listened for.
+const LATE_REPLY_WINDOW: Duration = Duration::from_mins(10);
 
 pub fn step(worker: &Worker, channel: &dyn Channel) -> Result<Next, ChannelError> {
     if loss::send_next(worker, |notification| loss::tell(worker, channel, notification))? {
@@ -27,8 +29,8 @@ pub fn step(worker: &Worker, channel: &dyn Channel) -> Result<Next, ChannelError
     let (pending, outbox) = (worker.daemon.queue.pending()?, worker.outbox());
     let (config, has_viewer) = (worker.config(), *worker.daemon.viewers.borrow() > 0);
     let due = |request: &Request| {
-        let is_in_view = channel.is_remote() && (request.asked.dialog == Dialog::Open || has_viewer);
-        let waits = is_in_view || is_with_reviewer(request, &config);
+        let is_shown_elsewhere = channel.is_remote() && (request.asked.dialog == Dialog::Open || has_viewer);
+        let waits = is_shown_elsewhere || reviewer_may_decide(request, &config);
         request.asked.created_at + if waits { config.channels.delay } else { Duration::ZERO }
     };
     let sender = Sender { worker, channel, outbox: &outbox, now: Timestamp::now() };
@@ -41,8 +43,8 @@ pub fn step(worker: &Worker, channel: &dyn Channel) -> Result<Next, ChannelError
     Ok(Next::Now)
 }
 
-/// Whether a model may be about to decide, so that nobody need be disturbed.
-fn is_with_reviewer(request: &Request, config: &Config) -> bool {
+/// Whether a model may be about to decide, in which case no notification is needed.
+fn reviewer_may_decide(request: &Request, config: &Config) -> bool {
     request.asked.kind == Kind::Approval
         && config.reviewer.as_ref().is_some_and(|reviewer| reviewer.may_decide(&request.asked.effects))
         && request.review_error.is_none()
@@ -77,7 +79,7 @@ impl Sender<'_> {
     fn collapse(&self, requests: &[&Request], with_summary: bool) -> Result<(), ChannelError> {
         let mark = |outbox: &mut Outbox| {
             requests.iter().for_each(|request| outbox.post(&request.id).collapsed = true);
-            outbox.summed_up = if with_summary { Some(self.now) } else { outbox.summed_up };
+            outbox.last_summary = if with_summary { Some(self.now) } else { outbox.last_summary };
         };
         if !with_summary {
             self.worker.update_outbox(mark);
@@ -87,13 +89,13 @@ impl Sender<'_> {
         self.worker.finish_attempt(self.channel.send_text(&title, &text), mark)
     }
 
-    /// Deals with the first post that is out of date, and says whether there was one.
+    /// Updates or forgets the first post that is out of date, and says whether there was one.
     fn update_one(&self) -> Result<bool, ChannelError> {
         for (id, post) in &self.outbox.posts {
-            let is_recent =
+            let is_worth_updating =
                 |request: &Request| request.state.closed_at().is_none_or(|at| at + CORRECTED_FOR > self.now);
-            if let Some(request) = self.worker.request(id)?.filter(is_recent) {
-                let shown = Shown { outcome: notification::outcome(&request), sheet: post.sheet.clone() };
+            if let Some(request) = self.worker.request(id)?.filter(is_worth_updating) {
+                let shown = Shown { outcome: notification::outcome(&request), answers: post.answers.clone() };
                 if post.sent.is_some() && post.shown != shown {
                     match self.channel.update(&self.notification(&request)?, post) {
                         Err(error) if error.retry != Retry::Never => return Err(error),
@@ -101,10 +103,14 @@ impl Sender<'_> {
                         Err(_) => {}
                         Ok(()) => self.worker.succeeded(Activity::Sending),
                     }
-                    self.worker.update_outbox(|outbox| outbox.post(id).shown = shown);
+                    let listen_until = request.state.closed_at().map(|at| at + LATE_REPLY_WINDOW);
+                    self.worker.update_outbox(|outbox| {
+                        outbox.post(id).shown = shown;
+                        outbox.listen_until = outbox.listen_until.max(listen_until);
+                    });
                     return Ok(true);
                 }
-                // The terminal may yet turn out to have been first.
+                // A decision that was sent to the agent can still lose to an earlier one in its terminal.
                 if request.is_pending()
                     || matches!(request.state, State::Decided { delivery: Delivery::Sent, .. })
                 {

@@ -16,7 +16,7 @@ use crate::model::text;
 
 /// How long a service gets to answer.
 pub const SERVICE_TIMEOUT: Duration = Duration::from_secs(15);
-const LONGEST_WAIT_ASKED: Duration = Duration::from_hours(1);
+const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
 
 #[derive(Debug)]
 pub struct ChannelError {
@@ -29,12 +29,12 @@ pub struct ChannelError {
 pub enum Retry {
     Soon,
     After(Duration),
-    /// The service objects to this very message.
+    /// The service rejects this message, and would reject it again.
     Never,
-    /// The receiver wants nothing more, of this message or any other.
+    /// The receiver has asked for no more messages at all.
     Stop,
     /// Telegram has given the paired group this new id.
-    InChat(i64),
+    ChatMoved(i64),
 }
 
 impl Display for ChannelError {
@@ -54,10 +54,10 @@ impl From<anyhow::Error> for ChannelError {
 
 pub struct Service {
     agent: ureq::Agent,
-    /// All of the URL that errors may name.
+    /// The only part of the URL that errors may name.
     host: String,
     secrets: Vec<String>,
-    /// What to do about a status.
+    /// What the person should do about an HTTP status.
     advice: fn(u16) -> Option<&'static str>,
 }
 
@@ -100,8 +100,8 @@ impl Service {
         let asked = asked.or_else(|| outbound::retry_after(response.headers()));
         let retry = match (status.as_u16(), said["parameters"]["migrate_to_chat_id"].as_i64(), asked) {
             (410, ..) => Retry::Stop,
-            (_, Some(chat), _) => Retry::InChat(chat),
-            (.., Some(wait)) => Retry::After(wait.min(LONGEST_WAIT_ASKED)),
+            (_, Some(chat), _) => Retry::ChatMoved(chat),
+            (.., Some(wait)) => Retry::After(wait.min(LONGEST_RETRY_AFTER)),
             (400 | 413 | 422, ..) => Retry::Never,
             _ => Retry::Soon,
         };

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::button::{self, ButtonToken, Input};
 use super::notification::Notification;
 use super::service::{ChannelError, Retry};
-use super::{Destination, Reply, ReplyHandler, desktop};
+use super::{Destination, Ignored, Reply, ReplyHandler, desktop};
 use crate::model::{Asked, Decision, Lapse, Request, Scope, Status, Trigger, units};
 use crate::state;
 use crate::state::channels::{Name, PartialAnswers, Post, Settings};
@@ -23,7 +23,7 @@ const TIME_TO_TAP: Duration = Duration::from_mins(2);
 /// The Telegram group's new id, if that is why a test failed.
 pub fn moved_chat(error: &anyhow::Error) -> Option<i64> {
     match error.downcast_ref::<ChannelError>()?.retry {
-        Retry::InChat(chat) => Some(chat),
+        Retry::ChatMoved(chat) => Some(chat),
         _ => None,
     }
 }
@@ -62,10 +62,10 @@ impl ChannelTest {
         }?)
     }
 
-    /// Sends an approval that approves nothing, calls `sent`, and waits for the person's decision.
+    /// Sends a request that runs nothing, calls `sent`, and waits for the person's decision.
     pub fn ask(&self, sent: impl FnOnce()) -> Result<Status> {
         let Destination::Person(channel) = &self.destination else {
-            bail!("nobody can answer a {}", self.name)
+            bail!("a {} takes no answers", self.name)
         };
         let reply_source =
             channel.reply_source().with_context(|| format!("this {} channel has no buttons", self.name))?;
@@ -73,6 +73,8 @@ impl ChannelTest {
             id: state::new_id()?,
             asked: Asked {
                 title: TITLE.to_owned(),
+                project: Some("holdpoint".to_owned()),
+                host: "holdpoint".to_owned(),
                 reason: "you ran `holdpoint channel test`".to_owned(),
                 command: Some("Tap either button. Nothing will run.".to_owned()),
                 scopes: vec![Scope::Once],
@@ -116,7 +118,7 @@ struct TapWaiter<'a> {
 }
 
 impl ReplyHandler for TapWaiter<'_> {
-    fn handle(&self, reply: Reply) -> Option<String> {
+    fn handle(&self, reply: Reply) -> Option<Ignored> {
         let input = match reply {
             Reply::Tap(token) => Input::Press(ButtonToken::parse(token)?.verify(self.key, self.request)?),
             Reply::Text(message, text) => {

@@ -15,7 +15,8 @@ use ureq::http::Request;
 use super::service::{ChannelError, Retry, SERVICE_TIMEOUT, Service};
 use super::worker::{Next, Worker};
 use super::{button, loss, notification};
-use crate::model::{Event, EventKind, LossNotice, text};
+use crate::model::view::Line;
+use crate::model::{Event, EventKind, LossNotice, View, text};
 use crate::state::{channels, random_bytes};
 
 const PREFIX: &str = "whsec_";
@@ -64,7 +65,7 @@ impl Webhook {
             return Ok(Next::Now);
         }
         let latest = *worker.daemon.queue.subscribe().borrow();
-        // A number from the future is that of a database that has been replaced, so start again.
+        // A number past the latest is from a database that has been replaced, so start again.
         let sent = Some(worker.outbox().seq).filter(|sent| *sent <= latest).unwrap_or(0);
         let (event, seq) = worker.daemon.queue.event_after(sent)?;
         let Some(event) = event else { return Ok(Next::Never) };
@@ -80,12 +81,10 @@ impl Webhook {
             .closed_at()
             .filter(|_| *kind != EventKind::Created)
             .unwrap_or(request.asked.created_at);
-        self.post(
-            &format!("msg_{}_{seq}", request.id),
-            kind.as_str(),
-            at,
-            &json!(notification::masked(request)?),
-        )
+        let masked = notification::masked(request)?;
+        let mut data = json!(masked);
+        data["view"] = view_as_json(&masked.view());
+        self.post(&format!("msg_{}_{seq}", request.id), kind.as_str(), at, &data)
     }
 
     /// A call that goes on in the background can lose more, and so have a second notice.
@@ -108,6 +107,21 @@ impl Webhook {
     fn signature(&self, id: &str, timestamp: i64, body: &str) -> String {
         format!("v1,{}", BASE64_STANDARD.encode(button::hmac(&self.key, &format!("{id}.{timestamp}.{body}"))))
     }
+}
+
+/// The request in words, for a receiver that passes it on to people.
+fn view_as_json(view: &View) -> Value {
+    let lines = |lines: &[Line]| lines.iter().map(Line::to_string).collect::<Vec<_>>();
+    json!({
+        "title": view.title,
+        "project": view.project,
+        "agent": view.agent,
+        "stakes": lines(&view.stakes),
+        "advice": view.advice.as_ref().map(Line::to_string),
+        "context": lines(&view.context),
+        "remark": view.remark,
+        "outcome": view.outcome.as_ref().map(|outcome| outcome.to_string()),
+    })
 }
 
 /// What happens during a pause is not sent afterwards.

@@ -87,7 +87,7 @@ impl Worker {
     /// If a Telegram group has moved, puts its new id in the config. That replaces this worker with one
     /// that sends the pending requests to the new chat.
     fn follow_moved_chat(&self, error: ChannelError) -> ChannelError {
-        if let (Retry::InChat(chat), true) = (error.retry, self.is_open()) {
+        if let (Retry::ChatMoved(chat), true) = (error.retry, self.is_open()) {
             if let Err(unsaved) = channels::move_telegram_chat(&self.daemon.paths, chat) {
                 return unsaved.into();
             }
@@ -147,11 +147,11 @@ impl Worker {
         self.wakeup.notify_all();
     }
 
-    /// Takes the latest config, and says whether this channel's own set-up is still the same.
-    pub fn set_config(&self, config: &Arc<Config>, setup: &str) -> bool {
+    /// Takes the latest config, and says whether this channel's own settings are still the same.
+    pub fn set_config(&self, config: &Arc<Config>, settings_digest: &str) -> bool {
         let mut inner = self.lock();
         inner.config = config.clone();
-        inner.outbox.setup == setup
+        inner.outbox.settings_digest == settings_digest
     }
 
     pub fn config(&self) -> Arc<Config> {
@@ -171,7 +171,7 @@ impl Worker {
         self.wake();
     }
 
-    /// Records `change` unless the attempt to send is worth repeating.
+    /// Applies `change` if the attempt to send succeeded, or failed in a way that a retry would not fix.
     pub fn finish_attempt(
         &self,
         attempt: Result<(), ChannelError>,

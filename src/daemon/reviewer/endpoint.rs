@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use ureq::Agent;
 use ureq::http::StatusCode;
 
-use super::brief::INSTRUCTIONS;
+use super::prompt::INSTRUCTIONS;
 use super::reply;
 use crate::daemon::outbound;
 use crate::model::{Review, text, units};
@@ -26,20 +26,20 @@ struct Response {
     body: String,
 }
 
-/// Errors are worded to follow "the reviewer failed:". Retries end once `is_wanted` says no.
+/// In errors, "it" is the reviewer. Retries end once `is_wanted` returns false.
 pub fn ask(
     reviewer: &Reviewer,
     key: Option<&str>,
-    brief: &str,
+    prompt: &str,
     is_wanted: impl Fn() -> bool,
 ) -> Result<Review> {
     let (agent, started) = (outbound::agent(&reviewer.url)?, Instant::now());
     let time_left = || reviewer.timeout.saturating_sub(started.elapsed());
-    let (mut body, mut retries) = (request_body(reviewer, brief), 0);
+    let (mut body, mut retries) = (request_body(reviewer, prompt), 0);
     loop {
         let response = post(&agent, reviewer, key, &body, time_left())?;
         if response.status.is_success() {
-            return reply::parse(reviewer, &response.body, &format!("{INSTRUCTIONS}\n{brief}"));
+            return reply::parse(reviewer, &response.body, &format!("{INSTRUCTIONS}\n{prompt}"));
         }
         if response.is_busy() {
             let wait = outbound::backoff(retries).max(response.retry_after.unwrap_or_default());
@@ -54,8 +54,8 @@ pub fn ask(
     }
 }
 
-fn request_body(reviewer: &Reviewer, brief: &str) -> Value {
-    let question = json!({"role": "user", "content": brief});
+fn request_body(reviewer: &Reviewer, prompt: &str) -> Value {
+    let question = json!({"role": "user", "content": prompt});
     match reviewer.api {
         Api::OpenAi => json!({
             "model": reviewer.model,

@@ -1,11 +1,11 @@
 //! Has a model review each approval, and lets it decide where the config allows.
 //!
-//! For each new request, `brief` writes what the model is told, `endpoint` sends it, and `reply` reads the
+//! For each new request, `prompt` writes what the model is told, `endpoint` sends it, and `reply` reads the
 //! answer. The review, or the reason why there is none, goes on the request. Any doubt or failure leaves
 //! the request to a person.
 
-mod brief;
 mod endpoint;
+mod prompt;
 mod reply;
 
 use std::future;
@@ -21,10 +21,10 @@ use crate::state::Paths;
 use crate::state::config::Config;
 use crate::state::reviewer::Reviewer;
 
-/// A local server works through its requests one or two at a time anyway.
-const AT_ONCE: usize = 2;
+/// How many reviews run at once. A local server works through them one or two at a time anyway.
+const CONCURRENT_REVIEWS: usize = 2;
 /// How many recent requests are searched for the session's decisions.
-const RECENT: u32 = 200;
+const RECENT_REQUESTS: u32 = 200;
 
 pub async fn run(daemon: Arc<Daemon>) {
     let ids = events::feed(daemon.clone(), None).filter_map(|Event { kind, request, .. }| {
@@ -32,7 +32,7 @@ pub async fn run(daemon: Arc<Daemon>) {
             kind == EventKind::Created && request.asked.kind == Kind::Approval && request.review.is_none();
         future::ready(is_due.then_some(request.id))
     });
-    ids.for_each_concurrent(AT_ONCE, |id| {
+    ids.for_each_concurrent(CONCURRENT_REVIEWS, |id| {
         let daemon = daemon.clone();
         // The config is read each time, so that a change to it needs no restart.
         let work =
@@ -44,13 +44,13 @@ pub async fn run(daemon: Arc<Daemon>) {
 
 /// For `doctor`: asks about a made-up call, which shows that the address, key and model work.
 pub fn review_sample(paths: &Paths, reviewer: &Reviewer) -> Result<Review> {
-    const BRIEF: &str = r#"LEDGER
+    const PROMPT: &str = r#"LEDGER
 1. "Delete the build folder."
 
 UNTRUSTED sample
 {"tool": "Bash", "input": {"command": "rm -r build"}}
 END OF UNTRUSTED sample"#;
-    endpoint::ask(reviewer, reviewer.key(paths)?.as_deref(), BRIEF, || true)
+    endpoint::ask(reviewer, reviewer.key(paths)?.as_deref(), PROMPT, || true)
 }
 
 fn review(daemon: &Daemon, reviewer: &Reviewer, id: &str) -> Result<()> {
@@ -60,10 +60,10 @@ fn review(daemon: &Daemon, reviewer: &Reviewer, id: &str) -> Result<()> {
         return Ok(());
     };
     let consult = || -> Result<(Review, bool)> {
-        let brief = brief::write(&daemon.paths, &request, &daemon.queue.latest(None, RECENT)?)?;
+        let prompt = prompt::write(&daemon.paths, &request, &daemon.queue.latest(None, RECENT_REQUESTS)?)?;
         let is_pending = || daemon.queue.find(id).is_ok_and(|draft| draft.request.is_pending());
         let key = reviewer.key(&daemon.paths)?;
-        Ok((endpoint::ask(reviewer, key.as_deref(), &brief.text, is_pending)?, brief.is_whole))
+        Ok((endpoint::ask(reviewer, key.as_deref(), &prompt.text, is_pending)?, prompt.is_whole))
     };
     let (review, saw_all) = match consult() {
         Ok(consulted) => consulted,
@@ -72,7 +72,7 @@ fn review(daemon: &Daemon, reviewer: &Reviewer, id: &str) -> Result<()> {
     daemon.queue.add_review(id, Ok(review.clone()))?;
 
     let form = match review.opinion {
-        // A prompt of the host's own comes from the user's settings, which ask for a person.
+        // If the host asked and holdpoint did not hold, the user's own settings want a person to decide.
         _ if !terms.held || !reviewer.may_decide(&request.asked.effects) => return Ok(()),
         Opinion::Approve if saw_all && !review.drifted => DecisionForm::new(Verb::Approve),
         Opinion::Deny => DecisionForm { reason: Some(review.reason), ..DecisionForm::new(Verb::Deny) },
@@ -84,7 +84,7 @@ fn review(daemon: &Daemon, reviewer: &Reviewer, id: &str) -> Result<()> {
         Decider::Reviewer,
     ) {
         Err(Refusal::Failed(error)) => Err(error),
-        // If a person was first, that stands.
+        // A person may have decided first.
         _ => Ok(()),
     }
 }

@@ -75,6 +75,8 @@ pub struct Actions {
     pub reason_hint: &'static str,
     /// `None` where the agent has no prompt to take over.
     pub hand_back: Option<&'static str>,
+    /// For a plan, the mode that a plain yes leads to, as a sentence.
+    pub default_mode: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -210,7 +212,9 @@ fn actions(Request { asked, .. }: &Request) -> Actions {
         Kind::Plan => ("Approve plan", "Reject", "What should change? (optional)"),
     };
     let hand_back = (asked.dialog != Dialog::Absent).then_some("Hand back to terminal");
-    Actions { yes, no, reason_hint, hand_back }
+    let default_mode =
+        asked.modes.first().map(|next| flat(format!("“{yes}” continues with: {}.", next.label)));
+    Actions { yes, no, reason_hint, hand_back, default_mode }
 }
 
 fn outcome(request: &Request) -> Option<Outcome> {

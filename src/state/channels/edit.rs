@@ -1,4 +1,6 @@
 //! Edits the channels' tables in the config, and leaves every other byte as it is.
+//!
+//! `channel add` and `channel remove` use it, and so does the daemon when a Telegram group gets a new id.
 
 use anyhow::{Context, Result};
 use toml_edit::{Document, DocumentMut, Item};
@@ -10,7 +12,7 @@ use crate::state::config_edit::{append, rewrite};
 pub fn add(paths: &Paths, settings: &Settings, token: Option<String>) -> Result<()> {
     super::forget(paths, settings.name())?;
     // First the token, so that a daemon never finds the channel without it.
-    token.map(|token| super::keep_token(paths, settings.name(), token)).transpose()?;
+    token.map(|token| super::save_token(paths, settings.name(), token)).transpose()?;
     rewrite(paths, |text| with(text, settings))
 }
 

@@ -21,7 +21,7 @@ use super::{Paths, files};
 use crate::model::display_as_word;
 
 const VERSION: u32 = 1;
-/// An empty file.
+/// An empty file, which exists while the channel is paused.
 const PAUSED: &str = "paused";
 
 fn folder(paths: &Paths, name: Name) -> PathBuf {
@@ -45,7 +45,7 @@ pub fn token(paths: &Paths, name: Name) -> Result<Option<String>> {
     Ok(Some(file.token))
 }
 
-fn keep_token(paths: &Paths, name: Name, token: String) -> Result<()> {
+fn save_token(paths: &Paths, name: Name, token: String) -> Result<()> {
     let contents = serde_json::to_vec(&TokenFile { version: VERSION, token })?;
     files::replace(&folder(paths, name).join("token.json"), &contents, 0o600)
 }

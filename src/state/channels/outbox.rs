@@ -21,15 +21,20 @@ const MOST_LOSSES: usize = 50;
 pub struct Outbox {
     version: u32,
     /// A digest of the channel's settings and token. Keys and message ids mean nothing under other settings.
-    pub setup: String,
+    #[serde(rename = "setup")]
+    pub settings_digest: String,
     /// Signs the buttons.
     pub key: String,
-    /// The last event that a webhook was told of.
+    /// The last event that was posted to a webhook.
     pub seq: i64,
     pub cursor: Option<Cursor>,
     /// When the last summary of a burst was sent.
-    pub summed_up: Option<Timestamp>,
-    /// By request.
+    #[serde(rename = "summed_up")]
+    pub last_summary: Option<Timestamp>,
+    /// Until when to listen for late replies, though no request is pending.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listen_until: Option<Timestamp>,
+    /// By the request's id.
     pub posts: BTreeMap<String, Post>,
     /// The notices of lost work that are yet to be sent, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -51,7 +56,8 @@ pub struct Post {
     pub sent: Option<Timestamp>,
     /// The service's ids. The last message has the buttons.
     pub messages: Vec<i64>,
-    pub sheet: PartialAnswers,
+    #[serde(rename = "sheet")]
+    pub answers: PartialAnswers,
     pub shown: Shown,
 }
 
@@ -59,7 +65,8 @@ pub struct Post {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shown {
     pub outcome: Option<String>,
-    pub sheet: PartialAnswers,
+    #[serde(rename = "sheet")]
+    pub answers: PartialAnswers,
 }
 
 /// The answers so far to a set of questions.
@@ -68,6 +75,9 @@ pub struct PartialAnswers {
     /// One for each question before the current one.
     pub done: Vec<Selection>,
     pub current: Selection,
+    /// Which buttons are shown, where a message has room for only a few.
+    #[serde(default)]
+    pub page: usize,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -78,11 +88,11 @@ pub struct Selection {
 }
 
 impl Outbox {
-    /// The outbox of this set-up, or a new one that starts after the event `seq` and keeps the unsent losses.
-    pub fn open(paths: &Paths, name: Name, setup: String, seq: i64) -> Result<Self> {
+    /// The outbox for these settings, or a new one that starts after the event `seq` and keeps the unsent losses.
+    pub fn open(paths: &Paths, name: Name, settings_digest: String, seq: i64) -> Result<Self> {
         let found = files::read_versioned::<Self>(&folder(paths, name).join(FILE), VERSION)?;
         let losses = match found {
-            Some(outbox) if outbox.setup == setup => return Ok(outbox),
+            Some(outbox) if outbox.settings_digest == settings_digest => return Ok(outbox),
             Some(outdated) => {
                 super::clear_failures(paths, name);
                 outdated.losses
@@ -90,7 +100,17 @@ impl Outbox {
             None => Vec::new(),
         };
         let (key, posts) = (state::random_text(52)?, BTreeMap::new());
-        let outbox = Self { version: VERSION, setup, key, seq, cursor: None, summed_up: None, posts, losses };
+        let outbox = Self {
+            version: VERSION,
+            settings_digest,
+            key,
+            seq,
+            cursor: None,
+            last_summary: None,
+            listen_until: None,
+            posts,
+            losses,
+        };
         outbox.save(paths, name)?;
         Ok(outbox)
     }

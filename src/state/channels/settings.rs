@@ -1,4 +1,6 @@
 //! The `[channels]` table of the config. Its keys are public.
+//!
+//! [`Channels`] is the whole table, and [`Settings`] is the part for one channel, which a [`Name`] selects.
 
 use std::time::Duration;
 
@@ -9,9 +11,9 @@ use crate::process::variable;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Name {
-    /// Push notifications with Allow and Deny buttons; needs no account
+    /// Push notifications with Approve and Deny buttons; needs no account
     Ntfy,
-    /// Your own bot, which can also grant, deny with a reason and show long plans
+    /// Your own bot, which can also make grants, deny with a reason and show long plans
     Telegram,
     /// A notification on this computer
     Desktop,
@@ -22,7 +24,7 @@ pub enum Name {
 impl Name {
     pub const ALL: [Self; 4] = [Self::Ntfy, Self::Telegram, Self::Desktop, Self::Webhook];
 
-    /// The advice for a channel whose set-up cannot be repaired.
+    /// The advice for a channel whose settings cannot be repaired.
     pub fn how_to_reset(self) -> String {
         format!("run `holdpoint channel remove {self}`, then `holdpoint channel add {self}`")
     }
@@ -126,7 +128,7 @@ impl Telegram {
 pub struct Desktop {}
 
 impl Desktop {
-    /// A session bus proves nothing, as a login over SSH has one too.
+    /// Whether this login has a display. A session bus proves nothing, as a login over SSH has one too.
     pub fn is_here() -> bool {
         cfg!(target_os = "macos") || variable("DISPLAY").or(variable("WAYLAND_DISPLAY")).is_some()
     }

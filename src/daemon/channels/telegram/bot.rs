@@ -1,4 +1,7 @@
 //! Calls to the Bot API, and pairing a bot with a person.
+//!
+//! Anyone can write to a bot. To pair, `channel add` shows a random code, and whoever sends it becomes the one
+//! user who may decide.
 
 use std::time::{Duration, Instant};
 
@@ -40,7 +43,7 @@ impl Bot {
         let request = Request::post(format!("{}/bot{}/{method}", self.server, self.token));
         let request = request.header("content-type", "application/json");
         let reply = service::json(&mut self.service.call(request, &fields.to_string(), time)?);
-        Ok(reply.map_err(|error| self.service.error("does not answer as Telegram does", error))?["result"]
+        Ok(reply.map_err(|error| self.service.error("did not give a Telegram Bot API response", error))?["result"]
             .take())
     }
 

@@ -1,21 +1,25 @@
-//! A request as Telegram messages. Whatever an agent wrote goes inside `<code>` or `<pre>`, the only
+//! A request as Telegram messages.
+//!
+//! Whatever an agent wrote goes inside `<code>` or `<pre>`, the only
 //! places where Telegram makes no links of URLs, @names and /commands.
 
 use serde_json::{Value, json};
 
 use crate::daemon::channels::button::{self, Button};
-use crate::daemon::channels::notification::{self, Notification, escape, fit};
+use crate::daemon::channels::notification::{
+    self, LINE_WIDTH, Labelled, Notification, escape, fit, join_lines,
+};
 use crate::model::{Kind, Question, Scope, text};
-use crate::state::channels::PartialAnswers;
+use crate::state::channels::{PartialAnswers, Selection};
 
-/// Bytes for the facts and the agent's text. A message holds 4096 characters, and the rest is for
+/// Bytes for the stakes, the context and the agent's text. A message holds 4096 characters, and the rest is for
 /// the title and the footer.
 const MOST_BYTES: usize = 3000;
 const MOST_PAGES: usize = 10;
 /// Telegram takes 100 buttons.
 const MOST_OPTIONS: usize = 90;
 
-type Row = Vec<(String, Button)>;
+type Row = Vec<Labelled>;
 
 pub struct Page {
     pub html: String,
@@ -24,7 +28,8 @@ pub struct Page {
 
 impl Page {
     pub fn markup(&self, notification: &Notification) -> Value {
-        let key = |(label, button): &(String, Button)| json!({"text": label, "callback_data": notification.token(*button)});
+        let key =
+            |(label, button): &Labelled| json!({"text": label, "callback_data": notification.token(*button)});
         let rows: Vec<Value> = self.rows.iter().map(|row| row.iter().map(key).collect()).collect();
         json!({"inline_keyboard": rows})
     }
@@ -35,74 +40,85 @@ pub fn pages(notification: &Notification, partial: &PartialAnswers) -> Vec<Page>
     let request = &notification.request;
     let outcome = notification::outcome(request);
     let question = request.asked.questions.get(partial.done.len()).filter(|_| outcome.is_none());
-    let (facts, body) = match question {
-        Some(question) => (answered(&request.asked.questions, partial), notification::question(question)),
-        None => (notification.facts(), notification.body()),
+    let (head, body) = match question {
+        Some(question) => {
+            (answered(&request.asked.questions, partial), notification::question(question, None))
+        }
+        None => (notification.stakes(LINE_WIDTH), notification.body()),
     };
-    let facts = fit(&facts, MOST_BYTES / 2);
+    let head = fit(&join_lines(head.into_iter().chain(notification.context(LINE_WIDTH))), MOST_BYTES / 2);
     let most = if request.asked.kind == Kind::Plan { MOST_PAGES } else { 1 };
-    let (parts, is_whole) = split(&body, MOST_BYTES - facts.len(), most);
-    let gap = notification.gap(!is_whole).filter(|_| outcome.is_none());
+    let (parts, is_whole) = split(&body, MOST_BYTES - head.len(), most);
+    let why_no_approval = notification.why_no_approval(!is_whole).filter(|_| outcome.is_none());
 
     let (advice, rows) = match (outcome, question) {
         (Some(outcome), _) => (code(&outcome), Vec::new()),
-        (None, Some(question)) => ask(question, partial, request.asked.questions.len()),
-        (None, None) => offer(notification, gap.is_none()),
+        (None, Some(question)) => question_controls(notification, question, partial),
+        (None, None) => approval_controls(notification, why_no_approval.is_none()),
     };
-    let footer = [
-        gap.as_deref().map(escape),
-        Some(advice),
-        Some(format!("<i>{}</i>", escape(&notification.footer()))),
-    ];
+    let footer = join_lines([
+        escape(&why_no_approval.unwrap_or_default()),
+        advice,
+        escape(notification.view().remark.unwrap_or_default()),
+        code(&notification.footer()),
+    ]);
 
     let page = |part: &String| Page { html: format!("<pre>{}</pre>", escape(part)), rows: Vec::new() };
     let mut pages: Vec<Page> = parts.iter().map(page).collect();
     if let Some(first) = pages.first_mut() {
-        first.html = lines([Some(heading(notification)), Some(code(&facts)), Some(first.html.clone())]);
+        first.html = join_lines([heading(notification), code(&head), first.html.clone()]);
     }
     if let Some(last) = pages.last_mut() {
-        *last = Page { html: format!("{}\n{}", last.html, lines(footer)), rows };
+        *last = Page { html: format!("{}\n{footer}", last.html), rows };
     }
     pages
 }
 
 fn heading(notification: &Notification) -> String {
-    let request = &notification.request;
-    let kind = match request.asked.kind {
-        Kind::Approval => "Approval",
-        Kind::Question => "Question",
-        Kind::Plan => "Plan",
-    };
-    let project =
-        request.asked.project.as_ref().map(|project| format!(" in {}", code(&text::one_line(project, 30))));
-    format!("<b>{kind}</b>{}", project.unwrap_or_default())
+    let (kind, view) = (notification.request.asked.kind, notification.view());
+    // A question's title is its own text, which follows.
+    let title = if kind == Kind::Question { String::new() } else { code(&fit(&view.title, 150)) };
+    let kind = text::capitalized(&kind.to_string());
+    join_lines([format!("<b>{kind}</b> in {}", code(&fit(&view.project, 60))), title])
 }
 
-/// The advice and the buttons for an approval or a plan.
-fn offer(notification: &Notification, is_whole: bool) -> (String, Vec<Row>) {
-    const HOW_TO_DENY: &str = "Reply to this message to deny with a reason.";
-    let (request, deny) = (&notification.request, ("Deny".to_owned(), Button::Deny));
-    if !is_whole {
-        return (HOW_TO_DENY.to_owned(), vec![vec![deny]]);
+fn hand_back_button(notification: &Notification) -> Option<Labelled> {
+    Some((notification.view().actions.hand_back?.to_owned(), Button::Release))
+}
+
+/// The instructions and the buttons for an approval or a plan.
+fn approval_controls(notification: &Notification, can_approve: bool) -> (String, Vec<Row>) {
+    let (asked, actions) = (&notification.request.asked, notification.view().actions);
+    let how_to_deny = format!("Reply to this message to {} with a reason.", actions.no.to_lowercase());
+    let hand_back = hand_back_button(notification).map(|button| vec![button]);
+    if !can_approve {
+        return (how_to_deny, [vec![notification.deny_button()]].into_iter().chain(hand_back).collect());
     }
     let grant = |scope: &Scope| match scope {
         Scope::Once => None,
-        Scope::Always => Some(("Allow always".to_owned(), Button::Allow(*scope))),
-        _ => Some((format!("Allow for this {scope}"), Button::Allow(*scope))),
+        Scope::Always => Some((format!("{} always", actions.yes), Button::Approve(*scope))),
+        _ => Some((format!("{} for this {scope}", actions.yes), Button::Approve(*scope))),
     };
     // Nobody should grant what they were not shown.
-    let covers = request.asked.covers.as_deref().map(text::visible).filter(|covers| covers.len() <= 400);
-    let grants: Row = request.asked.scopes.iter().filter_map(grant).filter(|_| covers.is_some()).collect();
-    let allow = if grants.is_empty() { "Allow" } else { "Allow once" };
-    let mut rows = vec![vec![(allow.to_owned(), Button::Allow(Scope::Once)), deny]];
+    let covers = asked.covers.as_deref().map(text::visible).filter(|covers| covers.len() <= 400);
+    let grants: Row = asked.scopes.iter().filter_map(grant).filter(|_| covers.is_some()).collect();
+    let mut approve = notification.approve_button();
+    approve.0 += if grants.is_empty() { "" } else { " once" };
+    let mut rows = vec![vec![approve, notification.deny_button()]];
     rows.extend(grants.chunks(2).map(<[_]>::to_vec));
+    rows.extend(notification.mode_buttons().into_iter().map(|button| vec![button]).chain(hand_back));
     let covers = covers.map(|covers| format!("A grant would cover {}", code(&covers)));
-    (lines([covers, Some(HOW_TO_DENY.to_owned())]), rows)
+    let mode = actions.default_mode.as_deref().map(escape);
+    (join_lines(covers.into_iter().chain(mode).chain([how_to_deny])), rows)
 }
 
-/// The advice and the buttons for the current one of `count` questions.
-fn ask(question: &Question, partial: &PartialAnswers, count: usize) -> (String, Vec<Row>) {
-    let at = partial.done.len();
+/// The instructions and the buttons for the current question.
+fn question_controls(
+    notification: &Notification,
+    question: &Question,
+    partial: &PartialAnswers,
+) -> (String, Vec<Row>) {
+    let (at, count) = (partial.done.len(), notification.request.asked.questions.len());
     let mut rows: Vec<Row> = Vec::new();
     for (index, option) in question.options.iter().enumerate().take(MOST_OPTIONS) {
         let (mark, button) = match (question.multi_select, partial.current.options.contains(&index)) {
@@ -115,11 +131,12 @@ fn ask(question: &Question, partial: &PartialAnswers, count: usize) -> (String, 
     let onward = if at + 1 == count { "Send" } else { "Next" };
     let steps = [
         (at > 0).then(|| ("Back".to_owned(), Button::Back(at))),
-        Some(("Leave to the terminal".to_owned(), Button::Release)),
+        hand_back_button(notification),
         question.multi_select.then(|| (onward.to_owned(), Button::Done(at))),
     ];
     rows.push(steps.into_iter().flatten().collect());
-    let place = if count > 1 { format!("{} of {count}. ", at + 1) } else { String::new() };
+    rows.retain(|row| !row.is_empty());
+    let place = if count > 1 { format!("Question {} of {count}. ", at + 1) } else { String::new() };
     let how = match question.multi_select {
         true => format!("Tick any, then tap {onward}, or reply to this message to add your own answer."),
         false => "Choose one, or reply to this message with your own answer.".to_owned(),
@@ -128,12 +145,13 @@ fn ask(question: &Question, partial: &PartialAnswers, count: usize) -> (String, 
 }
 
 /// A line for each answer so far.
-fn answered(questions: &[Question], partial: &PartialAnswers) -> String {
-    lines(questions.iter().zip(&partial.done).map(|(question, mark)| {
+fn answered(questions: &[Question], partial: &PartialAnswers) -> Vec<String> {
+    let line = |(question, selection): (&Question, &Selection)| {
         let answer: Vec<&str> =
-            button::labels(question, mark).into_iter().chain(mark.text.as_deref()).collect();
-        Some(format!("✓ {}", text::one_line(&answer.join(", "), 100)))
-    }))
+            button::labels(question, selection).into_iter().chain(selection.text.as_deref()).collect();
+        format!("✓ {}", text::one_line(&answer.join(", "), 100))
+    };
+    questions.iter().zip(&partial.done).map(line).collect()
 }
 
 /// At least one part and at most `most`, broken at line ends where possible, and whether they hold all of the text.
@@ -152,10 +170,6 @@ fn split(mut text: &str, room: usize, most: usize) -> (Vec<String>, bool) {
 
 pub fn code(text: &str) -> String {
     if text.is_empty() { String::new() } else { format!("<code>{}</code>", escape(text)) }
-}
-
-fn lines(lines: impl IntoIterator<Item = Option<String>>) -> String {
-    lines.into_iter().flatten().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]

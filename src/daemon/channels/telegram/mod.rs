@@ -1,21 +1,21 @@
-//! Telegram: one bot, and the one person in one chat whom it obeys.
+//! The Telegram channel: a bot that takes decisions from one person in one chat.
+//!
+//! `layout` turns a request into messages, and `bot` calls the Bot API. Taps and typed replies come back by long
+//! polling, so no port is opened.
 
 mod bot;
 mod layout;
 
 use anyhow::{Result, anyhow};
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
 pub use self::bot::Bot;
 use super::notification::{Notification, escape};
 use super::service::{ChannelError, Retry};
-use super::{Channel, Reply, ReplyHandler, ReplySource};
+use super::{Channel, Reply, ReplyHandler, ReplySource, is_recent};
 use crate::model::text;
 use crate::state::channels::{Post, Telegram};
 
-/// Words that are older were written while nobody listened, and a response now would only puzzle.
-const RESPOND_WITHIN_SECONDS: i64 = 60;
 const HOW_TO_REPLY: &str = "To answer in words, reply to the request's own message.";
 
 pub(super) struct Chat {
@@ -43,12 +43,12 @@ impl Chat {
         author["id"] == self.user && message["chat"]["id"] == self.chat
     }
 
-    /// What is said in return is a courtesy, and not worth a retry.
+    /// Passes one update on. A response to the person that fails is not retried.
     fn receive(&self, update: &Value, handler: &dyn ReplyHandler) {
         let (tap, message) = (&update["callback_query"], &update["message"]);
         if let Some(token) = tap["data"].as_str() {
             let response = match self.is_paired(&tap["from"], &tap["message"]) {
-                true => handler.handle(Reply::Tap(token)).unwrap_or_default(),
+                true => handler.handle(Reply::Tap(token)).map(|ignored| ignored.why).unwrap_or_default(),
                 false => "Only the person who paired this bot can decide.".to_owned(),
             };
             let answer = json!({"callback_query_id": tap["id"], "text": text::clip(&response, 200)});
@@ -57,11 +57,11 @@ impl Chat {
             && self.is_paired(&message["from"], message)
         {
             let response = match message["reply_to_message"]["message_id"].as_i64() {
-                Some(id) => handler.handle(Reply::Text(id, words)),
+                Some(id) => handler.handle(Reply::Text(id, words)).map(|ignored| ignored.why),
                 None => Some(HOW_TO_REPLY.to_owned()),
             };
-            let age = Timestamp::now().as_second().saturating_sub(message["date"].as_i64().unwrap_or(0));
-            if let Some(response) = response.filter(|_| age < RESPOND_WITHIN_SECONDS) {
+            // A response to what was written long ago, while nobody listened, would only confuse.
+            if let Some(response) = response.filter(|_| message["date"].as_i64().is_some_and(is_recent)) {
                 let _ = self.write("sendMessage", &escape(&response), json!({"disable_notification": true}));
             }
         }
@@ -70,7 +70,7 @@ impl Chat {
 
 impl Channel for Chat {
     fn send(&self, notification: &Notification, post: &mut Post) -> Result<(), ChannelError> {
-        for page in layout::pages(notification, &post.sheet).iter().skip(post.messages.len()) {
+        for page in layout::pages(notification, &post.answers).iter().skip(post.messages.len()) {
             let silent = post.collapsed || !post.messages.is_empty();
             let fields = json!({"reply_markup": page.markup(notification), "disable_notification": silent});
             post.messages.push(self.write("sendMessage", &page.html, fields)?);
@@ -79,7 +79,8 @@ impl Channel for Chat {
     }
 
     fn update(&self, notification: &Notification, post: &Post) -> Result<(), ChannelError> {
-        if let Some((page, id)) = layout::pages(notification, &post.sheet).last().zip(post.messages.last()) {
+        if let Some((page, id)) = layout::pages(notification, &post.answers).last().zip(post.messages.last())
+        {
             self.write(
                 "editMessageText",
                 &page.html,
@@ -104,14 +105,14 @@ impl ReplySource for Chat {
         let updates = self.bot.updates(handler.cursor(), bot::POLL)?;
         handler.connected();
         for (next, update) in updates {
-            // First the cursor: heard again after a crash, words would answer the next question too.
+            // First the cursor: read again after a crash, a typed reply would answer the next question too.
             handler.advance(next);
             let message = &update["message"];
             if let Some(chat) = message["migrate_to_chat_id"].as_i64()
                 && message["chat"]["id"] == self.chat
             {
                 let why = "the group has become a supergroup".to_owned();
-                return Err(ChannelError { why, advice: None, retry: Retry::InChat(chat) });
+                return Err(ChannelError { why, advice: None, retry: Retry::ChatMoved(chat) });
             }
             self.receive(&update, handler);
         }

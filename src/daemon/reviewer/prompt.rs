@@ -1,4 +1,7 @@
-//! What the reviewer is told about one request.
+//! Writes the reviewer's prompt for one request.
+//!
+//! It has two parts. The ledger lists what the person typed in the session, which the model may trust. The call
+//! is the agent's, and is fenced off as untrusted. Both are masked, and cut to fit a small model's context.
 
 use anyhow::Result;
 use serde_json::json;
@@ -13,14 +16,14 @@ pub const INSTRUCTIONS: &str = include_str!("instructions.txt");
 const LONGEST_LEDGER: usize = 24_000;
 const LONGEST_CALL: usize = 16_000;
 
-pub struct Brief {
+pub struct Prompt {
     pub text: String,
     /// Nothing had to be left out, so an approval would be of what really runs.
     pub is_whole: bool,
 }
 
 /// `earlier` holds recent requests of any session.
-pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Brief> {
+pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Prompt> {
     let secrets = env_files::secrets(request.asked.project_root.as_deref());
     let mut ledger = ledger::read(paths, &request.asked.session)?;
     ledger.extend(
@@ -31,7 +34,7 @@ pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Br
     );
     ledger.sort_by_key(|instruction| instruction.at);
 
-    // The latest instructions count most, so the oldest give way.
+    // The latest instructions count most, so the oldest are left out first.
     let (mut lines, mut room) = (Vec::new(), LONGEST_LEDGER);
     for (index, instruction) in ledger.iter().enumerate().rev() {
         let line = format!("{}. {}", index + 1, json!(secrets.mask(&instruction.text)));
@@ -59,7 +62,7 @@ pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Br
         .command
         .as_ref()
         .is_some_and(|command| Secrets::hid_code(command, &secrets.mask(command)));
-    Ok(Brief { text, is_whole: left_out == 0 && shown == call && !hides_code })
+    Ok(Prompt { text, is_whole: left_out == 0 && shown == call && !hides_code })
 }
 
 /// What a person typed while deciding a request. Titles and labels are the agent's words, and stay out.
