@@ -16,7 +16,8 @@ pub struct Args {
     /// The request's id, or its first characters
     id: String,
     /// Maps each question's text to a label, a list of labels, or {"labels": […], "text": "…"}.
-    /// Without it you are prompted
+    /// Beside a single choice, the text is a note on it.
+    /// Without --answers you are prompted
     #[arg(long, value_name = "JSON")]
     answers: Option<String>,
 }

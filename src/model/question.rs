@@ -26,12 +26,30 @@ pub struct Answer {
     pub question: String,
     pub labels: Vec<String>,
     pub text: Option<String>,
+    /// The question takes one choice, and the text is a remark on that one. It is not a second choice.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub text_is_note: bool,
 }
 
 impl Answer {
-    /// The labels and the text on one line, for a person to read.
+    pub fn new(question: &Question, labels: Vec<String>, text: Option<String>) -> Self {
+        let text_is_note = !question.multi_select && !labels.is_empty() && text.is_some();
+        Self { question: question.question.clone(), labels, text, text_is_note }
+    }
+
+    /// The text, if it is a choice of the person's own.
+    pub fn own_choice(&self) -> Option<&String> {
+        self.text.as_ref().filter(|_| !self.text_is_note)
+    }
+
+    pub fn note(&self) -> Option<&String> {
+        self.text.as_ref().filter(|_| self.text_is_note)
+    }
+
+    /// "Tests, Docs", or "SQLite (note: only for now)".
     pub fn summary(&self) -> String {
-        self.labels.iter().chain(&self.text).map(String::as_str).collect::<Vec<_>>().join(", ")
+        let choices: Vec<&str> = self.labels.iter().chain(self.own_choice()).map(String::as_str).collect();
+        choices.join(", ") + &self.note().map(|note| format!(" (note: {note})")).unwrap_or_default()
     }
 }
 
@@ -85,7 +103,7 @@ impl Question {
         let text = text.filter(|text| !text.trim().is_empty()).map(str::to_owned);
         ensure!(self.multi_select || labels.len() <= 1, "{question:?} takes one label; {}", choices());
         ensure!(!labels.is_empty() || text.is_some(), "{question:?} has no answer; {}", choices());
-        Ok(Answer { question: question.clone(), labels, text })
+        Ok(Answer::new(self, labels, text))
     }
 }
 
@@ -137,6 +155,12 @@ mod tests {
             let answers = check_answers(&question(true), &json!({"Colour?": given})).unwrap();
             assert_eq!(answers[0].summary(), summary);
         }
+    }
+
+    #[test]
+    fn text_beside_a_single_choice_is_a_note() {
+        let given = json!({"Colour?": {"labels": "Blue", "text": "Green"}});
+        assert_eq!(check_answers(&question(false), &given).unwrap()[0].summary(), "Blue (note: Green)");
     }
 
     #[test]

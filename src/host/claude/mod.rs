@@ -1,5 +1,6 @@
 //! Claude Code. `docs/hosts.md` records the behaviour that this relies on.
 
+mod answers;
 mod modes;
 mod tools;
 
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 use super::fields::Fields;
 use super::shell::{Needs, Output, Script, Shell};
 use super::{ContextField, HookEvent, Host, Lifecycle, Marks, Payload, PromptMode, Reply, common};
-use crate::model::{Action, Answer, Call, Ending, Json, NextMode, Origin, Question, Setup};
+use crate::model::{Call, Ending, Json, NextMode, Origin, Setup};
 use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
@@ -54,8 +55,10 @@ impl Host for Claude {
             }
             "PostToolUse" | "PostToolUseFailure" => {
                 let call = call(json, origin.clone())?;
-                let ending =
-                    Ending::Ran { command: call.command().map(str::to_owned), answers: answers_in(&call) };
+                let ending = Ending::Ran {
+                    command: call.command().map(str::to_owned),
+                    answers: answers::given_in(&call),
+                };
                 Lifecycle::CallsEnded(vec![(call, ending)])
             }
             // Whatever ran has had its own event, so what is still open was refused.
@@ -267,41 +270,6 @@ fn call(json: &Json, origin: Origin) -> Result<Call> {
     Ok(Call { origin, id: json.optional("tool_use_id")?, tool, input: input.clone(), action })
 }
 
-/// An answer as the terminal words it: a multi-select quotes each label that could be misread.
-fn wording(answer: &Answer, multi_select: bool) -> String {
-    let label = |label: &String| match multi_select && label.contains([',', '"']) {
-        true => Value::from(label.as_str()).to_string(),
-        false => label.clone(),
-    };
-    answer.labels.iter().map(label).chain(answer.text.clone()).collect::<Vec<_>>().join(", ")
-}
-
-/// The answers that a question ran with: the reverse of `wording`.
-fn answers_in(call: &Call) -> Vec<Answer> {
-    let Action::Ask(questions) = &call.action else { return Vec::new() };
-    let answer = |question: &Question| {
-        let mut rest = call.input["answers"][&question.question].as_str()?;
-        let mut labels = Vec::new();
-        while let Some((label, after)) = question.options.iter().find_map(|option| {
-            let alone = Answer { question: String::new(), labels: vec![option.label.clone()], text: None };
-            let after = rest.strip_prefix(&wording(&alone, question.multi_select))?;
-            Some((&option.label, after.strip_prefix(", ").or(after.is_empty().then_some(after))?))
-        }) {
-            labels.push(label.clone());
-            rest = after;
-            if rest.is_empty() {
-                break;
-            }
-        }
-        Some(Answer {
-            question: question.question.clone(),
-            labels,
-            text: (!rest.is_empty()).then(|| rest.to_owned()),
-        })
-    };
-    questions.iter().filter_map(answer).collect()
-}
-
 /// `updatedInput` replaces the whole input, so it starts as a copy of what came.
 fn updated_input(json: &Json, reply: &Reply) -> Option<Value> {
     let original = || json["tool_input"].as_object().cloned();
@@ -309,17 +277,7 @@ fn updated_input(json: &Json, reply: &Reply) -> Option<Value> {
         Reply::Allow { command: Some(command), .. } => return Some(common::input_with(json, command)),
         // A bare `allow` would leave the plan's dialog up.
         Reply::Allow { .. } if json["tool_name"] == "ExitPlanMode" => original()?,
-        Reply::Answer(answers) => {
-            let mut input = original()?;
-            let asked = json["tool_input"].list("questions").ok()?.iter();
-            let worded = answers.iter().zip(asked).map(|(answer, question)| {
-                (answer.question.clone(), wording(answer, question["multiSelect"] == true).into())
-            });
-            input.insert("answers".into(), Value::Object(worded.collect()));
-            // The model can send these too, and they would be read as the person's words.
-            input.shift_remove("annotations");
-            input
-        }
+        Reply::Answer(answers) => answers::add_to(original()?, answers),
         _ => return None,
     };
     Some(Value::Object(input))
