@@ -45,7 +45,7 @@ fn an_edited_command_is_what_the_agent_gets_unless_it_risks_more() {
     let tmux = watch(&world);
     tmux.see(READY);
     tmux.press(&["e", " src", "Enter"]);
-    tmux.until("the edit to be held", |screen| screen.contains("Held again") && screen.contains(READY));
+    tmux.until("the edit to be held", |screen| screen.contains("Asked again") && screen.contains(READY));
     tmux.press(&["e", "C-w", "C-w", "notes/todo.md", "Enter"]);
     assert_eq!(hook.finish().output()["updatedInput"]["command"], "rm -rf notes/todo.md");
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::{pending, print, show};
 use crate::client::Client;
-use crate::model::{DecisionForm, Kind, Request, Scope, Status, Verb, text, units};
+use crate::model::{Decision, DecisionForm, Kind, Request, Scope, Status, Verb, text, units};
 use crate::state::Paths;
 
 #[derive(clap::Args)]
@@ -152,9 +152,13 @@ pub fn send(client: &Client, seen: &Request, form: &DecisionForm) -> Result<()> 
 
 /// Says how a request has just ended.
 pub fn report(request: &Request) {
-    let view = request.view();
-    let Some(outcome) = view.outcome else { return };
-    let word = show::colour(outcome.tone).bold().apply_to(outcome.word);
-    say!("{word} {}: {}", print::line(&request.id), view.title);
+    let Some(outcome) = request.view().outcome else { return };
+    let (id, word) = (print::line(&request.id), show::colour(outcome.tone).bold().apply_to(outcome.word));
+    say!("{word} {id}: {}", outcome.subject);
     outcome.details.iter().for_each(|detail| say!("{detail}"));
+    // The inboxes correct themselves if the edit is stopped, but this command has ended by then.
+    let decision = request.state.decided().map(|decided| &decided.decision);
+    if let Some(Decision::Approve { command: Some(_), .. }) = decision {
+        say!("The edit is checked before it runs. `holdpoint show {id}` says if it was stopped.");
+    }
 }

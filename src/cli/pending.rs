@@ -9,6 +9,7 @@ use crate::checkpoint;
 use crate::client::Client;
 use crate::model::{Request, text, units};
 use crate::state::Paths;
+use crate::state::history::ProjectNames;
 
 const MAX_NOTICES: usize = 3;
 
@@ -54,11 +55,12 @@ fn mention_losses(paths: &Paths) {
 
 pub fn list(requests: &[Request]) {
     let now = Timestamp::now();
+    let names: ProjectNames = requests.iter().flat_map(|request| &request.asked.project_root).collect();
     let row = |request: &Request| {
         [
             style(print::line(&request.id)).bold().to_string(),
             request.asked.kind.to_string(),
-            print::line(request.asked.project.as_deref().unwrap_or("-")),
+            print::line(request.asked.project_root.as_ref().map_or("-".into(), |root| names.of(root))),
             text::session(&request.asked.session),
             units::show_time(request.waited(now)),
             request.time_left(now).map_or("-".into(), units::show_time),

@@ -1,36 +1,40 @@
-//! What keys and news do. No I/O: decisions go out as orders, and the time is passed in.
+//! The state of `watch`, and what each key and each update from the daemon does to it.
+//!
+//! [`App`] is in one [`Mode`] at a time: browsing the list, or one of the prompts. It does no I/O. A key returns
+//! a [`Step`] for the main loop to carry out, and the time is passed in, so tests need no terminal or clock.
 
 use std::time::{Duration, Instant};
 
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
-use super::feed::News;
+use super::choices;
+use super::feed::Update;
 use super::field::Field;
-use super::inbox::{Inbox, same_session};
+use super::inbox::{Card, Inbox, same_session};
 use crate::client::Failure;
-use crate::model::{
-    Decider, DecisionForm, Delivery, Kind, LossNotice, NextMode, Request, Scope, State, Verb, text,
-};
+use crate::model::{Decider, DecisionForm, Delivery, Kind, LossNotice, Request, State, Verb, text};
 
-/// The daemon speaks every 15 seconds, if only to say that it is there.
-const SILENCE: Duration = Duration::from_secs(35);
+/// The daemon sends a keep-alive every 15 seconds.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(35);
 
 pub struct App {
     pub inbox: Inbox,
     /// Newest first.
     pub losses: Vec<LossNotice>,
     pub mode: Mode,
-    pub link: Link,
-    /// What happened last.
-    pub notice: Option<Notice>,
+    pub connection: Connection,
+    /// The line above the keys, which says what happened last.
+    pub status: Option<StatusLine>,
     pub scroll: Scroll,
+    /// The reason for "deny all". It is kept until it has been sent.
+    pub batch_reason: Field,
     now: Instant,
 }
 
 pub enum Mode {
     Browse,
     Help,
-    /// With the cursor's place among the ways to approve.
+    /// Choosing a scope or a mode, with the cursor's index.
     Choose(usize),
     /// Shows the rule that "stop asking" would add.
     Rule,
@@ -40,20 +44,21 @@ pub enum Mode {
     All(Batch),
 }
 
-/// The approvals that a session had when the person asked. Later ones are no part of it.
+/// The approvals that a session had when the person pressed `A` or `D`. Later ones are not included.
 pub struct Batch {
     pub requests: Vec<Request>,
-    /// `None` approves them.
-    pub reason: Option<Field>,
+    pub verb: Verb,
+    /// How many are left out of an approval, because the person has edited their commands.
+    pub edited: usize,
 }
 
-pub enum Link {
+pub enum Connection {
     Connecting,
-    Live { heard: Instant },
+    Live { last_seen: Instant },
     Lost(String),
 }
 
-pub struct Notice {
+pub struct StatusLine {
     pub text: String,
     pub tone: Tone,
 }
@@ -78,7 +83,7 @@ pub struct Scroll {
 #[must_use]
 pub enum Step {
     Stay,
-    Send(Vec<Order>),
+    Send(Vec<Submission>),
     StopAsking(Box<Request>),
     /// Dismiss the notice of lost work with this id.
     Dismiss(String),
@@ -86,12 +91,12 @@ pub enum Step {
 }
 
 /// A decision to send, bound to the request as it was on screen.
-pub struct Order {
+pub struct Submission {
     pub id: String,
     pub form: DecisionForm,
 }
 
-impl Order {
+impl Submission {
     fn new(seen: &Request, form: DecisionForm) -> Self {
         Self { id: seen.id.clone(), form: DecisionForm { digest: Some(seen.asked.digest.clone()), ..form } }
     }
@@ -104,9 +109,10 @@ impl App {
             inbox,
             losses: Vec::new(),
             mode: Mode::Browse,
-            link: Link::Connecting,
-            notice: None,
+            connection: Connection::Connecting,
+            status: None,
             scroll,
+            batch_reason: Field::default(),
             now,
         }
     }
@@ -115,35 +121,34 @@ impl App {
         self.now = now;
         self.inbox.set_time(now);
         if matches!(self.mode, Mode::Browse) {
-            self.inbox.tidy();
+            self.inbox.remove_last_ended();
         }
-        if matches!(self.link, Link::Live { heard } if now > heard + SILENCE) {
-            self.link = Link::Lost(Failure::Frozen.to_string());
+        if matches!(self.connection, Connection::Live { last_seen } if now > last_seen + SILENCE_TIMEOUT) {
+            self.connection = Connection::Lost(Failure::Frozen.to_string());
         }
     }
 
-    pub fn hear(&mut self, news: News) {
-        match news {
-            News::Live => self.link = Link::Live { heard: self.now },
-            News::Lost(cause) => self.link = Link::Lost(cause),
-            News::Losses(notices) => {
+    pub fn receive(&mut self, update: Update) {
+        match update {
+            Update::Live => self.connection = Connection::Live { last_seen: self.now },
+            Update::Lost(cause) => self.connection = Connection::Lost(cause),
+            Update::Losses(notices) => {
                 // A key must not dismiss a notice that has only just come up.
                 if notices.first().is_some_and(|newest| self.losses.first() != Some(newest)) {
-                    self.inbox.unsteady();
+                    self.inbox.pause_keys();
                 }
                 self.losses = notices;
             }
-            News::Request(request) => {
+            Update::Request(request) => {
                 if self.inbox.cards().is_empty() {
                     self.scroll.top = 0;
                 }
                 // The approval just given has not let the call run after all.
-                let is_new = request.is_pending() && self.inbox.position(&request.id).is_none();
+                let is_new = request.is_pending() && self.inbox.card(&request.id).is_none();
                 if let Some(changed) = request.asked.changed.as_ref().filter(|_| is_new) {
-                    self.tell(Tone::Failed, format!("Held again. {changed}"));
+                    self.set_status(Tone::Failed, format!("Asked again. {changed}"));
                 }
-                let view = request.view();
-                let told = view.outcome.map(|outcome| format!("{}: {}", outcome.headline, view.title));
+                let report = request.view().outcome.map(|outcome| outcome.report());
                 // These correct a decision that was reported already.
                 let is_correction = match &request.state {
                     State::Decided { decided, delivery, .. } => {
@@ -152,13 +157,13 @@ impl App {
                     _ => false,
                 };
                 if self.inbox.update(*request) || is_correction {
-                    self.tell(Tone::Plain, told.unwrap_or_default());
+                    self.set_status(Tone::Plain, report.unwrap_or_default());
                 }
             }
         }
     }
 
-    /// Takes in what became of `asked` orders. After a failure, what was typed is still there.
+    /// Takes the daemon's replies to `asked` decisions. After a failure, what was typed is still there.
     pub fn sent(&mut self, asked: usize, outcomes: Vec<Result<Request, Failure>>) {
         let (mut decided, mut failure) = (Vec::new(), None);
         for outcome in outcomes {
@@ -167,27 +172,29 @@ impl App {
                 Err(error) => failure = Some(error),
             }
         }
+        if failure.is_none() && matches!(self.mode, Mode::All(Batch { verb: Verb::Deny, .. })) {
+            self.batch_reason = Field::default();
+        }
         match (decided.as_slice(), failure) {
-            ([], None) => self.tell(Tone::Plain, "None of them is waiting any more."),
-            ([], Some(failure)) => return self.tell(Tone::Failed, format!("Not decided: {failure}")),
+            ([], None) => self.set_status(Tone::Plain, "None of them is waiting any more."),
+            ([], Some(failure)) => return self.set_status(Tone::Failed, format!("Not decided: {failure}")),
             (some, Some(failure)) => {
-                self.tell(Tone::Failed, format!("Decided only {} of {asked}: {failure}", some.len()));
+                self.set_status(Tone::Failed, format!("Decided only {} of {asked}: {failure}", some.len()));
             }
-            ([only], None) => self.tell(Tone::Done, receipt(only)),
+            ([only], None) => self.set_status(Tone::Done, confirmation(only)),
             (all @ [first, ..], None) => {
                 let word = first.view().outcome.map_or("Decided", |outcome| outcome.word);
-                self.tell(Tone::Done, format!("{word} {} requests.", all.len()));
+                self.set_status(Tone::Done, format!("{word} {} requests.", all.len()));
             }
         }
-        decided.into_iter().for_each(|request| _ = self.inbox.update(request));
-        self.mode = Mode::Browse;
-        self.step(0);
+        decided.iter().for_each(|request| self.inbox.finish(&request.id));
+        self.show(Mode::Browse);
     }
 
     pub fn dismissed(&mut self, outcome: Result<(), Failure>) {
         match outcome {
-            Ok(()) => self.tell(Tone::Done, "Dismissed. It can still be undone; see `holdpoint undo`."),
-            Err(failure) => self.tell(Tone::Failed, format!("Not dismissed: {failure}")),
+            Ok(()) => self.set_status(Tone::Done, "Dismissed. It can still be undone; see `holdpoint undo`."),
+            Err(failure) => self.set_status(Tone::Failed, format!("Not dismissed: {failure}")),
         }
     }
 
@@ -203,9 +210,9 @@ impl App {
     fn press(&mut self, key: KeyEvent) -> Step {
         let is_bare = key.modifiers.difference(KeyModifiers::SHIFT).is_empty();
         let is_reading =
-            matches!(self.mode, Mode::Browse | Mode::Help | Mode::All(Batch { reason: None, .. }));
-        // Someone who is typing may not have looked at the notice yet.
-        self.notice.take_if(|notice| is_reading || matches!(notice.tone, Tone::Failed));
+            matches!(self.mode, Mode::Browse | Mode::Help | Mode::All(Batch { verb: Verb::Approve, .. }));
+        // Someone who is typing may not have read the status line yet.
+        self.status.take_if(|status| is_reading || matches!(status.tone, Tone::Failed));
         self.scroll.by_hand = false;
         match (key.code, &self.mode) {
             (KeyCode::Char('c'), _) if key.modifiers == KeyModifiers::CONTROL => return Step::Quit,
@@ -217,7 +224,7 @@ impl App {
             (_, Mode::Help) | (KeyCode::Esc, Mode::All(_)) => self.show(Mode::Browse),
             (KeyCode::Esc, _) => self.mode = Mode::Browse,
             (KeyCode::Enter, _) if is_bare => return self.confirm(key),
-            _ => self.fill_in(key),
+            _ => self.edit_prompt(key),
         }
         Step::Stay
     }
@@ -231,52 +238,70 @@ impl App {
             KeyCode::Home | KeyCode::Char('g') => self.step(isize::MIN),
             KeyCode::End | KeyCode::Char('G') => self.step(isize::MAX),
             KeyCode::Enter | KeyCode::Esc if self.pending().is_none() => self.step(0),
-            // Starting the wait again keeps a key that is held down from going through the inbox.
-            _ if !self.inbox.is_steady() => self.inbox.unsteady(),
+            // Restart the pause, so that a key that is held down cannot decide one request after another.
+            _ if !self.inbox.accepts_keys() => self.inbox.pause_keys(),
             KeyCode::Char('x') => {
                 return self.losses.first().map_or(Step::Stay, |notice| Step::Dismiss(notice.id.clone()));
             }
-            _ => return self.act(key),
+            _ => return self.decide_by_key(key),
         }
         Step::Stay
     }
 
-    fn act(&mut self, key: KeyCode) -> Step {
-        let Some(request) = self.pending() else { return Step::Stay };
+    fn decide_by_key(&mut self, key: KeyCode) -> Step {
+        let Some(card) = self.inbox.current().filter(|card| card.request.is_pending()) else {
+            return Step::Stay;
+        };
+        let request = &card.request;
         match (key, request.asked.kind) {
             (KeyCode::Char('a') | KeyCode::Enter, Kind::Question) => self.mode = Mode::Answer,
             (KeyCode::Char('a'), _) => return self.decide(DecisionForm::new(Verb::Approve)),
             (KeyCode::Char('t'), _) if request.view().actions.hand_back.is_none() => {
-                self.tell(Tone::Failed, "This agent has no prompt to hand back to.");
+                self.set_status(Tone::Failed, "This agent has no prompt to hand back to.");
             }
-            (KeyCode::Char('t'), _) => return self.decide(DecisionForm::new(Verb::Release)),
+            (KeyCode::Char('t'), _) => {
+                let note = Some(card.message());
+                return self.decide(DecisionForm { note, ..DecisionForm::new(Verb::Release) });
+            }
             (KeyCode::Char('d'), _) => self.mode = Mode::Deny,
             (KeyCode::Char('s'), _) if request.asked.scopes.len() > 1 => self.mode = Mode::Choose(0),
-            (KeyCode::Char('s'), _) => self.tell(Tone::Failed, "No grant can cover this request."),
+            (KeyCode::Char('s'), _) => {
+                self.set_status(Tone::Failed, "This request can only be approved once.")
+            }
             (KeyCode::Char('m'), _) if !request.asked.modes.is_empty() => self.mode = Mode::Choose(0),
             (KeyCode::Char('n'), _) if request.asked.rule.is_some() => self.mode = Mode::Rule,
-            (KeyCode::Char('n'), _) => self.tell(Tone::Failed, "No rule would cover just this request."),
-            (KeyCode::Char('e'), _) if request.asked.command.is_some() => self.mode = Mode::Edit,
-            (KeyCode::Char('e'), _) => self.tell(Tone::Failed, "This request has no command to edit."),
-            (KeyCode::Char(key @ ('A' | 'D')), _) => {
-                let requests: Vec<Request> = self.approvals_beside(request).cloned().collect();
-                if requests.is_empty() {
-                    self.tell(Tone::Failed, "This session has no approval waiting.");
-                } else {
-                    self.show(Mode::All(Batch { requests, reason: (key == 'D').then(Field::default) }));
-                }
+            (KeyCode::Char('n'), _) => {
+                self.set_status(Tone::Failed, "No rule would cover just this request.")
             }
+            (KeyCode::Char('e'), _) if request.asked.command.is_some() => self.mode = Mode::Edit,
+            (KeyCode::Char('e'), _) => self.set_status(Tone::Failed, "This request has no command to edit."),
+            (KeyCode::Char('A'), _) => self.offer_batch(Verb::Approve),
+            (KeyCode::Char('D'), _) => self.offer_batch(Verb::Deny),
             _ => {}
         }
         Step::Stay
     }
 
-    fn fill_in(&mut self, key: KeyEvent) {
+    fn offer_batch(&mut self, verb: Verb) {
+        // The batch would approve the agent's own command, and an edit says that the person wants another.
+        let (edited, listed): (Vec<_>, Vec<_>) =
+            self.session_approvals().partition(|card| verb == Verb::Approve && card.edit().is_some());
+        let requests: Vec<Request> = listed.into_iter().map(|card| card.request.clone()).collect();
+        match (requests.is_empty(), edited.len()) {
+            (true, 0) => self.set_status(Tone::Failed, "This session has no approval waiting."),
+            (true, _) => {
+                self.set_status(Tone::Failed, "You have edited each command. Press e to approve an edit.")
+            }
+            (false, edited) => self.show(Mode::All(Batch { requests, verb, edited })),
+        }
+    }
+
+    fn edit_prompt(&mut self, key: KeyEvent) {
         match (&mut self.mode, self.inbox.current_mut()) {
             (Mode::Answer, Some(card)) => card.form.press(key),
             (Mode::Choose(cursor), Some(card)) => match key.code {
                 KeyCode::Down | KeyCode::Char('j') => {
-                    *cursor = (*cursor + 1).min(ways_to_approve(&card.request).len() - 1)
+                    *cursor = (*cursor + 1).min(choices::of(&card.request).len() - 1)
                 }
                 KeyCode::Up | KeyCode::Char('k') => *cursor = cursor.saturating_sub(1),
                 _ => {}
@@ -287,28 +312,20 @@ impl App {
 
     fn confirm(&mut self, enter: KeyEvent) -> Step {
         let approve = DecisionForm::new(Verb::Approve);
-        let deny = |reason: &Field| DecisionForm {
-            reason: Some(reason.text().to_owned()),
-            ..DecisionForm::new(Verb::Deny)
-        };
         let card = self.inbox.current_mut().filter(|card| card.request.is_pending());
         let form = match (&self.mode, card) {
-            (Mode::All(Batch { requests, reason }), _) => {
-                let form = reason.as_ref().map_or(approve, deny);
-                let waiting = requests.iter().filter(|request| !self.inbox.has_ended(&request.id));
-                return Step::Send(waiting.map(|request| Order::new(request, form.clone())).collect());
-            }
+            (Mode::All(batch), _) => return self.decide_batch(batch),
             (Mode::Choose(cursor), Some(card)) => {
-                ways_to_approve(&card.request).into_iter().nth(*cursor).map_or(approve, |way| way.form)
+                choices::of(&card.request).into_iter().nth(*cursor).map_or(approve, |choice| choice.form)
             }
             (Mode::Rule, Some(card)) => return Step::StopAsking(card.request.clone().into()),
             (Mode::Edit, Some(card)) => {
                 DecisionForm { command: Some(card.command.text().to_owned()), ..approve }
             }
-            (Mode::Deny, Some(card)) => deny(&card.reason),
+            (Mode::Deny, Some(card)) => denial(card.message()),
             (Mode::Answer, Some(card)) if card.form.is_on_send() => {
                 let Some(answers) = card.form.finish() else {
-                    self.tell(Tone::Failed, "Not sent: this question has no answer yet.");
+                    self.set_status(Tone::Failed, "Not sent: this question has no answer yet.");
                     return Step::Stay;
                 };
                 DecisionForm { answers: Some(answers), ..DecisionForm::new(Verb::Answer) }
@@ -323,8 +340,20 @@ impl App {
         self.decide(form)
     }
 
+    fn decide_batch(&self, batch: &Batch) -> Step {
+        let form = |card: &Card| match batch.verb {
+            Verb::Deny => denial([self.batch_reason.text(), &card.message()].join("\n").trim().to_owned()),
+            verb => DecisionForm::new(verb),
+        };
+        let submission = |seen: &Request| {
+            let card = self.inbox.card(&seen.id).filter(|card| card.request.is_pending())?;
+            Some(Submission::new(seen, form(card)))
+        };
+        Step::Send(batch.requests.iter().filter_map(submission).collect())
+    }
+
     fn decide(&self, form: DecisionForm) -> Step {
-        self.pending().map_or(Step::Stay, |request| Step::Send(vec![Order::new(request, form)]))
+        self.pending().map_or(Step::Stay, |request| Step::Send(vec![Submission::new(request, form)]))
     }
 
     /// The request under the cursor, if it is still waiting.
@@ -332,18 +361,18 @@ impl App {
         self.inbox.current().map(|card| &card.request).filter(|request| request.is_pending())
     }
 
-    /// The waiting approvals of this request's session.
-    pub fn approvals_beside<'a>(&'a self, request: &'a Request) -> impl Iterator<Item = &'a Request> {
-        let requests = self.inbox.cards().iter().map(|card| &card.request);
-        requests.filter(|other| {
-            other.asked.kind == Kind::Approval && other.is_pending() && same_session(other, request)
+    /// The waiting approvals of the session under the cursor.
+    pub fn session_approvals(&self) -> impl Iterator<Item = &Card> {
+        self.inbox.cards().iter().filter(|Card { request, .. }| {
+            let is_same_session = self.pending().is_some_and(|current| same_session(current, request));
+            is_same_session && request.asked.kind == Kind::Approval && request.is_pending()
         })
     }
 
     /// The field that takes what is typed.
     fn field(&mut self) -> Option<&mut Field> {
         match (&mut self.mode, self.inbox.current_mut()) {
-            (Mode::All(batch), _) => batch.reason.as_mut(),
+            (Mode::All(Batch { verb: Verb::Deny, .. }), _) => Some(&mut self.batch_reason),
             (Mode::Edit, Some(card)) => Some(&mut card.command),
             (Mode::Deny, Some(card)) => Some(&mut card.reason),
             (Mode::Answer, Some(card)) => card.form.field(),
@@ -367,41 +396,24 @@ impl App {
         self.scroll.by_hand = true;
     }
 
-    fn tell(&mut self, tone: Tone, text: impl AsRef<str>) {
-        self.notice = Some(Notice { text: text::one_line(text.as_ref(), 300), tone });
+    fn set_status(&mut self, tone: Tone, text: impl AsRef<str>) {
+        self.status = Some(StatusLine { text: text::one_line(text.as_ref(), 300), tone });
     }
 }
 
-/// One line of the list in `Mode::Choose`.
-pub struct Way {
-    pub name: String,
-    pub meaning: &'static str,
-    form: DecisionForm,
-}
-
-/// A plan's modes, or a call's scopes.
-pub fn ways_to_approve(Request { asked, .. }: &Request) -> Vec<Way> {
-    let approve = || DecisionForm::new(Verb::Approve);
-    let by_mode = |next: &NextMode| Way {
-        name: text::one_line(&next.label, 60),
-        meaning: "",
-        form: DecisionForm { mode: Some(next.mode.clone()), ..approve() },
-    };
-    let by_scope = |scope: &Scope| Way {
-        name: scope.to_string(),
-        meaning: scope.reach(),
-        form: DecisionForm { scope: Some(*scope), ..approve() },
-    };
-    match asked.modes.is_empty() {
-        true => asked.scopes.iter().map(by_scope).collect(),
-        false => asked.modes.iter().map(by_mode).collect(),
-    }
+fn denial(reason: String) -> DecisionForm {
+    DecisionForm { reason: Some(reason), ..DecisionForm::new(Verb::Deny) }
 }
 
 /// What the person's own decision did.
-fn receipt(request: &Request) -> String {
-    let view = request.view();
-    let Some(outcome) = view.outcome else { return view.title };
-    let said = outcome.said.map(|said| format!(" ({said})")).unwrap_or_default();
-    format!("{}: {}{said}. {}", outcome.word, view.title, outcome.details.join(" "))
+fn confirmation(request: &Request) -> String {
+    let Some(outcome) = request.view().outcome else { return String::new() };
+    let said = outcome.said.filter(|said| *said != outcome.subject).map(|said| format!(" ({said})"));
+    format!(
+        "{}: {}{}. {}",
+        outcome.word,
+        outcome.subject,
+        said.unwrap_or_default(),
+        outcome.details.join(" ")
+    )
 }

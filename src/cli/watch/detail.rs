@@ -1,9 +1,13 @@
-//! One request in full: what would be lost first, then the call, then where it comes from.
+//! The main pane: the request under the cursor, in full.
+//!
+//! It lays out the request's [`View`], which has the words: what would be lost first, then the call, then where
+//! it comes from.
 
 use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
+use super::app::Mode;
 use super::inbox::Card;
 use super::page::{Page, paint};
 use super::{list, markdown};
@@ -16,7 +20,7 @@ const HELD: Style = Style::new().red().bold().underlined();
 /// In a command of more rows than this, the held part could be out of sight.
 const SHORT: usize = 4;
 
-pub fn write(page: &mut Page, card: &Card, answering: bool, now: Timestamp) {
+pub fn write(page: &mut Page, card: &Card, mode: &Mode, now: Timestamp) {
     let view = card.request.view();
     if let Some(outcome) = &view.outcome {
         page.text([format!(" {} ", outcome.headline).yellow().bold().reversed()]);
@@ -24,8 +28,19 @@ pub fn write(page: &mut Page, card: &Card, answering: bool, now: Timestamp) {
         outcome.details.iter().for_each(|detail| page.text([detail.as_str().dim()]));
         page.gap();
     }
+    // In any other mode, the prompt shows what is being typed.
+    if let (Mode::Browse, Some(draft)) = (mode, card.draft()) {
+        let label = if card.request.is_pending() {
+            "Your draft:"
+        } else {
+            "You typed this, but the agent did not get it:"
+        };
+        page.text([label.yellow()]);
+        page.quote(0, [draft.into()]);
+        page.gap();
+    }
     if let Body::Questions(_) = view.body {
-        card.form.write(page, answering);
+        card.form.write(page, matches!(mode, Mode::Answer));
         page.gap();
         view.context.iter().for_each(|line| write_line(page, line));
     } else {

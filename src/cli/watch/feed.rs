@@ -1,4 +1,7 @@
-//! Follows the daemon, across its restarts.
+//! Reads the daemon's event streams, and passes each change on as an [`Update`].
+//!
+//! [`follow`] reads requests and [`follow_losses`] the notices of lost work, each on its own thread. Both
+//! reconnect when the daemon restarts, and `follow` then reports whatever ended in between.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -14,21 +17,21 @@ use crate::state::Paths;
 
 const RETRY: Duration = Duration::from_secs(1);
 
-pub enum News {
-    /// A request, as it now stands.
+pub enum Update {
+    /// A new or changed request.
     Request(Box<Request>),
-    /// All the notices of lost work that stand, newest first.
+    /// All current notices of lost work, newest first.
     Losses(Vec<LossNotice>),
-    /// Everything so far has been told, and the daemon is still there.
+    /// The daemon is connected, and every change so far has been passed on.
     Live,
     Lost(String),
 }
 
-pub fn follow(paths: &Paths, tell: &dyn Fn(News)) -> ! {
-    let mut feed = Feed { tell, pending: HashMap::new() };
+pub fn follow(paths: &Paths, send: &dyn Fn(Update)) -> ! {
+    let mut feed = Feed { send, pending: HashMap::new() };
     loop {
         let Err(error) = feed.listen(paths);
-        (feed.tell)(News::Lost(match error.downcast_ref() {
+        (feed.send)(Update::Lost(match error.downcast_ref() {
             Some(Failure::Lost(_)) => "the daemon has stopped".to_owned(),
             _ => format!("{error:#}"),
         }));
@@ -37,11 +40,11 @@ pub fn follow(paths: &Paths, tell: &dyn Fn(News)) -> ! {
 }
 
 /// Leaves it to `follow` to start the daemon, and to say when it is gone.
-pub fn follow_losses(paths: &Paths, tell: &dyn Fn(News)) -> ! {
+pub fn follow_losses(paths: &Paths, send: &dyn Fn(Update)) -> ! {
     loop {
         if let Some(mut losses) = Client::running(paths).and_then(|client| client.losses().ok()) {
             while let Ok(notices) = losses.receive() {
-                notices.map(News::Losses).into_iter().for_each(tell);
+                notices.map(Update::Losses).into_iter().for_each(send);
             }
         }
         thread::sleep(RETRY);
@@ -49,19 +52,19 @@ pub fn follow_losses(paths: &Paths, tell: &dyn Fn(News)) -> ! {
 }
 
 struct Feed<T> {
-    tell: T,
-    /// The requests last told of as pending.
+    send: T,
+    /// The requests that were pending when last reported.
     pending: HashMap<String, Request>,
 }
 
-impl<T: Fn(News)> Feed<T> {
+impl<T: Fn(Update)> Feed<T> {
     fn listen(&mut self, paths: &Paths) -> Result<Infallible> {
         let client = Client::start(paths)?;
         // The stream is opened first, so that nothing falls between it and the list.
         let mut events = client.events()?;
         self.catch_up(&client)?;
         loop {
-            (self.tell)(News::Live);
+            (self.send)(Update::Live);
             if let Some(event) = events.receive()? {
                 self.report(event.request);
             }
@@ -75,7 +78,7 @@ impl<T: Fn(News)> Feed<T> {
         let ended: Vec<Request> = self.pending.values().filter(has_ended).cloned().collect();
         for mut request in ended {
             match client.request(&request.id) {
-                Ok(standing) => request = standing,
+                Ok(current) => request = current,
                 Err(Failure::Refused(_)) => {
                     _ = request.apply(Trigger::Lapse(Lapse::Withdrawn), Timestamp::now())
                 }
@@ -93,6 +96,6 @@ impl<T: Fn(News)> Feed<T> {
         } else {
             self.pending.remove(&request.id);
         }
-        (self.tell)(News::Request(request.into()));
+        (self.send)(Update::Request(request.into()));
     }
 }

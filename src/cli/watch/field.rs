@@ -1,4 +1,6 @@
-//! A text being typed, with the usual line-editing keys.
+//! A text input with the usual line-editing keys.
+//!
+//! [`Field`] holds the text and the cursor. `Page::field` draws it.
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 

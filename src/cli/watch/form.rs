@@ -17,14 +17,14 @@ use crate::model::Question;
 const FREE_TEXT: &str = "Something else…";
 
 pub struct Form {
-    entries: Vec<Entry>,
+    entries: Vec<QuestionInput>,
     /// The question under the cursor. One past the last is the Send button.
     entry: usize,
     /// The option under the cursor. One past the last is the free text.
     row: usize,
 }
 
-struct Entry {
+struct QuestionInput {
     question: Question,
     picked: BTreeSet<usize>,
     text: Field,
@@ -32,7 +32,7 @@ struct Entry {
     prefers_text: bool,
 }
 
-impl Entry {
+impl QuestionInput {
     /// Whether the free text is in the answer.
     fn has_text(&self) -> bool {
         let is_chosen = self.question.multi_select || self.prefers_text || self.picked.is_empty();
@@ -73,7 +73,7 @@ impl Entry {
 
 impl Form {
     pub fn new(questions: &[Question]) -> Self {
-        let entry = |question| Entry {
+        let entry = |question| QuestionInput {
             question,
             picked: BTreeSet::new(),
             text: Field::default(),
@@ -92,6 +92,11 @@ impl Form {
             self.entries.get_mut(self.entry).filter(|entry| self.row == entry.question.options.len())?;
         entry.prefers_text = true;
         Some(&mut entry.text)
+    }
+
+    /// The free text of each question.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().map(|entry| entry.text.text())
     }
 
     pub fn is_typing(&self) -> bool {
@@ -120,7 +125,7 @@ impl Form {
             self.go_to(open);
             return None;
         }
-        let answer = |entry: &Entry| (entry.question.question.clone(), entry.answer());
+        let answer = |entry: &QuestionInput| (entry.question.question.clone(), entry.answer());
         Some(Value::Object(self.entries.iter().map(answer).collect()))
     }
 
@@ -185,7 +190,7 @@ impl Form {
     }
 }
 
-impl Entry {
+impl QuestionInput {
     fn write(&self, page: &mut Page, cursor: Option<usize>) {
         let Question { question, header, options, multi_select } = &self.question;
         let top = page.rows.len();

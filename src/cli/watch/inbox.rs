@@ -2,7 +2,7 @@
 //!
 //! A key must act on the request that the person meant. So the cursor follows its request through
 //! every update, and stays on it when it is decided elsewhere. Where another has to take its place,
-//! the inbox is unsteady for a moment, and takes no decision.
+//! the deciding keys are paused for a moment.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -12,10 +12,10 @@ use super::form::Form;
 use crate::model::Request;
 
 /// Longer than it takes to notice a change, or for a held key to start repeating.
-pub const SETTLING: Duration = Duration::from_millis(700);
+pub const KEY_PAUSE: Duration = Duration::from_millis(700);
 
 /// How long the last request stays once it has ended elsewhere.
-const LINGERING: Duration = Duration::from_millis(1500);
+const SHOW_ENDED_FOR: Duration = Duration::from_millis(1500);
 
 /// A request, and whatever has been typed for it.
 pub struct Card {
@@ -25,20 +25,40 @@ pub struct Card {
     pub form: Form,
 }
 
+impl Card {
+    /// The command, if the person has changed it.
+    pub fn edit(&self) -> Option<&str> {
+        Some(self.command.text())
+            .filter(|text| *text != self.request.asked.command.as_deref().unwrap_or_default())
+    }
+
+    /// What the person has written to the agent: a reason, or answers in their own words.
+    pub fn message(&self) -> String {
+        let texts = self.form.texts().chain([self.reason.text()]).filter(|text| !text.trim().is_empty());
+        texts.collect::<Vec<_>>().join("\n")
+    }
+
+    /// Everything that has been typed, if anything has.
+    pub fn draft(&self) -> Option<String> {
+        let draft = format!("{}\n{}", self.edit().unwrap_or_default(), self.message());
+        Some(draft.trim().to_owned()).filter(|draft| !draft.is_empty())
+    }
+}
+
 pub struct Inbox {
-    /// Grouped by project and session. Only the one under the cursor can have ended.
+    /// Grouped by project and session. One that has ended stays only under the cursor, or if it has a draft.
     cards: Vec<Card>,
     cursor: usize,
     /// An event can be older than the reply to a decision, and must not bring its request back.
     ended: HashSet<String>,
     now: Instant,
     changed_at: Instant,
-    steady_at: Instant,
+    paused_until: Instant,
 }
 
 impl Inbox {
     pub fn new(now: Instant) -> Self {
-        Self { cards: Vec::new(), cursor: 0, ended: HashSet::new(), now, changed_at: now, steady_at: now }
+        Self { cards: Vec::new(), cursor: 0, ended: HashSet::new(), now, changed_at: now, paused_until: now }
     }
 
     pub fn set_time(&mut self, now: Instant) {
@@ -65,15 +85,15 @@ impl Inbox {
         self.ended.contains(id)
     }
 
-    pub fn is_steady(&self) -> bool {
-        self.now >= self.steady_at
+    pub fn accepts_keys(&self) -> bool {
+        self.now >= self.paused_until
     }
 
-    pub fn unsteady(&mut self) {
-        self.steady_at = self.now + SETTLING;
+    pub fn pause_keys(&mut self) {
+        self.paused_until = self.now + KEY_PAUSE;
     }
 
-    /// Takes in a request as it now stands, and says whether that ends one that was waiting.
+    /// Adds or replaces a request. Returns true if that ends one that was waiting.
     pub fn update(&mut self, request: Request) -> bool {
         let is_pending = request.is_pending();
         if is_pending && self.has_ended(&request.id) {
@@ -87,16 +107,25 @@ impl Inbox {
         };
         let ends = !is_pending && self.ended.insert(request.id.clone());
         if index == self.cursor && request.asked.digest != self.cards[index].request.asked.digest {
-            self.unsteady();
+            self.pause_keys();
         }
         self.cards[index].request = request;
         if ends {
             self.changed_at = self.now;
-            if index != self.cursor {
+            if index != self.cursor && self.cards[index].draft().is_none() {
                 self.remove(index);
             }
         }
         ends
+    }
+
+    /// Removes a request that the person has just decided here.
+    pub fn finish(&mut self, id: &str) {
+        self.ended.insert(id.to_owned());
+        if let Some(index) = self.position(id) {
+            self.changed_at = self.now;
+            self.remove(index);
+        }
     }
 
     /// Moves the cursor, as the person asked.
@@ -105,26 +134,30 @@ impl Inbox {
         self.cursor = from.saturating_add_signed(by).min(self.cards.len().saturating_sub(1));
         if self.cursor != from {
             // They may have aimed at the list as it was just before.
-            self.steady_at = self.changed_at + SETTLING;
+            self.paused_until = self.changed_at + KEY_PAUSE;
         }
         if self.cards.get(from).is_some_and(|card| !card.request.is_pending()) {
             self.remove(from);
         }
     }
 
-    /// Leaves the request under the cursor, if it has ended.
-    pub fn move_on(&mut self) {
-        self.step(0);
-    }
-
-    /// Clears away a request that has ended, if no other would take its place.
-    pub fn tidy(&mut self) {
-        if self.waiting() == 0 && self.now >= self.changed_at + LINGERING {
-            self.move_on();
+    /// Removes a request that has ended, unless it has a draft or another would take its place.
+    pub fn remove_last_ended(&mut self) {
+        let has_draft = self.current().is_some_and(|card| card.draft().is_some());
+        if self.cards.len() == 1
+            && self.waiting() == 0
+            && !has_draft
+            && self.now >= self.changed_at + SHOW_ENDED_FOR
+        {
+            self.step(0);
         }
     }
 
-    pub fn position(&self, id: &str) -> Option<usize> {
+    pub fn card(&self, id: &str) -> Option<&Card> {
+        self.cards.get(self.position(id)?)
+    }
+
+    fn position(&self, id: &str) -> Option<usize> {
         self.cards.iter().position(|card| card.request.id == id)
     }
 
@@ -135,7 +168,7 @@ impl Inbox {
         };
         let index = after(same_session).or_else(|| after(same_project)).unwrap_or(self.cards.len());
         if self.cards.is_empty() {
-            self.unsteady();
+            self.pause_keys();
         } else if index <= self.cursor {
             self.cursor += 1;
         }
@@ -148,7 +181,7 @@ impl Inbox {
     fn remove(&mut self, index: usize) {
         self.cards.remove(index);
         if index == self.cursor {
-            self.unsteady();
+            self.pause_keys();
         }
         if index < self.cursor || self.cursor == self.cards.len() {
             self.cursor = self.cursor.saturating_sub(1);

@@ -1,4 +1,6 @@
-//! Who is waiting and for what, by project and session.
+//! The list of requests, under a heading for each session.
+//!
+//! Beside the main pane a request has two rows, and above it one.
 
 use std::time::Duration;
 
@@ -7,27 +9,37 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use super::form::marker;
-use super::inbox::{Inbox, same_project, same_session};
+use super::inbox::{Card, Inbox, same_project, same_session};
 use super::page::Page;
 use crate::model::{Kind, Request, units};
+use crate::state::history::ProjectNames;
 
 const URGENT: Duration = Duration::from_secs(30);
 
-/// A `roomy` list gives each request a second row, for its times.
-pub fn write(page: &mut Page, inbox: &Inbox, roomy: bool, now: Timestamp) {
+/// With `two_rows`, each request's times are on a row of their own.
+pub fn write(page: &mut Page, inbox: &Inbox, two_rows: bool, now: Timestamp) {
     let current = inbox.current().map(|card| &card.request.id);
     let mut previous: Option<&Request> = None;
-    for request in inbox.cards().iter().map(|card| &card.request) {
+    let roots = inbox.cards().iter().flat_map(|card| &card.request.asked.project_root);
+    let names: ProjectNames = roots.collect();
+    for card @ Card { request, .. } in inbox.cards() {
         let start = page.rows.len();
         if !previous.is_some_and(|previous| same_session(previous, request)) {
-            if roomy && !previous.is_some_and(|previous| same_project(previous, request)) {
+            if two_rows && !previous.is_some_and(|previous| same_project(previous, request)) {
                 page.gap();
             }
             let view = request.view();
-            page.row("".into(), view.project.bold(), format!(" {}", view.agent).dim());
+            // Parent folders tell projects with the same name apart.
+            let name = request.asked.project_root.as_ref().map(|root| names.of(root)).unwrap_or_default();
+            let parents = name.trim_end_matches(|c| c != '/');
+            page.row(
+                "".into(),
+                format!("{parents}{}", view.project).bold(),
+                format!(" {}", view.agent).dim(),
+            );
         }
         let is_current = current == Some(&request.id);
-        entry(page, request, is_current, roomy, now);
+        write_request(page, card, is_current, two_rows, now);
         if is_current {
             page.focus_from(start);
         }
@@ -35,7 +47,8 @@ pub fn write(page: &mut Page, inbox: &Inbox, roomy: bool, now: Timestamp) {
     }
 }
 
-fn entry(page: &mut Page, request: &Request, is_current: bool, roomy: bool, now: Timestamp) {
+fn write_request(page: &mut Page, card: &Card, is_current: bool, two_rows: bool, now: Timestamp) {
+    let request = &card.request;
     let mark = match request.asked.kind {
         Kind::Approval => "! ",
         Kind::Question => "? ",
@@ -46,15 +59,17 @@ fn entry(page: &mut Page, request: &Request, is_current: bool, roomy: bool, now:
         title if is_current => title.cyan().bold(),
         title => title.into(),
     };
+    let unsent = if !request.is_pending() && card.draft().is_some() { "unsent text · " } else { "" };
     let left = request.time_left(now);
     let clock = if left.is_some_and(|left| left <= URGENT) { Style::new().red() } else { Style::new().dim() };
-    if roomy {
+    if two_rows {
         page.row(marker(is_current, mark), title, "".into());
         let below = request.view().outcome.map_or_else(|| times(request, now), |outcome| outcome.headline);
+        let below = format!("{unsent}{below}");
         page.row("    ".into(), Span::styled(below, clock), "".into());
     } else {
         let time = match left {
-            _ if !request.is_pending() => format!(" {}", request.state.status()),
+            _ if !request.is_pending() => format!(" {unsent}{}", request.state.status()),
             Some(left) if page.width < 70 => format!(" {} left", units::show_time(left)),
             _ => format!(" {}", times(request, now)),
         };

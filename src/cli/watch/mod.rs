@@ -1,9 +1,11 @@
 //! `holdpoint watch`: the live inbox for a terminal pane.
 //!
-//! Keys and the daemon's news arrive on one channel. `App` turns them into state and decisions
-//! without any I/O, `view` draws that state, and the loop here sends the decisions.
+//! Keys, and the updates that `feed` reads from the daemon, arrive on one channel. `app` turns them into state
+//! and decisions without any I/O, and keeps the requests in an `inbox`. `view` draws that state. The loop here
+//! ties them together, and sends the decisions.
 
 mod app;
+mod choices;
 mod detail;
 mod feed;
 mod field;
@@ -29,8 +31,8 @@ use ratatui::crossterm::execute;
 use ratatui::crossterm::style::Print;
 use ratatui::crossterm::terminal::SetTitle;
 
-use self::app::{App, Order, Step};
-use self::feed::News;
+use self::app::{App, Step, Submission};
+use self::feed::Update;
 use crate::client::{Client, Failure};
 use crate::model::Request;
 use crate::process::variable;
@@ -41,7 +43,7 @@ const RESTORE_TITLE: &str = "\x1b[23;0t";
 
 enum Input {
     Terminal(io::Result<Event>),
-    Daemon(News),
+    Daemon(Update),
 }
 
 pub fn run(paths: &Paths) -> Result<()> {
@@ -54,8 +56,8 @@ pub fn run(paths: &Paths) -> Result<()> {
     let mut screen = Screen::enter().context("cannot take over the terminal")?;
     let (keys, inputs) = mpsc::channel();
     for follow in [feed::follow, feed::follow_losses] {
-        let (news, paths) = (keys.clone(), paths.clone());
-        thread::spawn(move || follow(&paths, &|item| _ = news.send(Input::Daemon(item))));
+        let (updates, paths) = (keys.clone(), paths.clone());
+        thread::spawn(move || follow(&paths, &|item| _ = updates.send(Input::Daemon(item))));
     }
     thread::spawn(move || while keys.send(Input::Terminal(event::read())).is_ok() {});
     interact(paths, &mut screen, &inputs)
@@ -66,12 +68,12 @@ fn interact(paths: &Paths, screen: &mut Screen, inputs: &Receiver<Input>) -> Res
     loop {
         app.tick(Instant::now());
         screen.draw(&mut app)?;
-        let pause = Duration::from_millis(if app.inbox.is_steady() { 1000 } else { 50 });
+        let pause = Duration::from_millis(if app.inbox.accepts_keys() { 1000 } else { 50 });
         let first = inputs.recv_timeout(pause).ok();
         for input in first.into_iter().chain(inputs.try_iter()) {
             app.tick(Instant::now());
             match input {
-                Input::Daemon(news) => app.hear(news),
+                Input::Daemon(updates) => app.receive(updates),
                 Input::Terminal(event) => match app.handle(&event.context("cannot read the terminal")?) {
                     Step::Stay => {}
                     Step::Quit => return Ok(()),
@@ -81,11 +83,11 @@ fn interact(paths: &Paths, screen: &mut Screen, inputs: &Receiver<Input>) -> Res
                     Step::StopAsking(seen) => {
                         app.sent(1, vec![connect(paths).and_then(|client| client.stop_asking(&seen))]);
                     }
-                    Step::Send(orders) => {
+                    Step::Send(submissions) => {
                         screen.draw(&mut app)?;
-                        let outcomes = send(paths, &orders);
+                        let outcomes = send(paths, &submissions);
                         app.tick(Instant::now());
-                        app.sent(orders.len(), outcomes);
+                        app.sent(submissions.len(), outcomes);
                     }
                 },
             }
@@ -98,13 +100,13 @@ fn connect(paths: &Paths) -> Result<Client, Failure> {
 }
 
 /// Stops at the first sign that the daemon is in trouble, as each further try could take seconds.
-fn send(paths: &Paths, orders: &[Order]) -> Vec<Result<Request, Failure>> {
+fn send(paths: &Paths, submissions: &[Submission]) -> Vec<Result<Request, Failure>> {
     let client = match connect(paths) {
         Ok(client) => client,
         Err(failure) => return vec![Err(failure)],
     };
     let mut outcomes = Vec::new();
-    for Order { id, form } in orders {
+    for Submission { id, form } in submissions {
         outcomes.push(client.decide(id, form));
         if !matches!(outcomes.last(), Some(Ok(_) | Err(Failure::Refused(_)))) {
             break;
@@ -113,7 +115,7 @@ fn send(paths: &Paths, orders: &[Order]) -> Vec<Result<Request, Failure>> {
     outcomes
 }
 
-/// The terminal, which is given back as it was however the program ends.
+/// The terminal, which is restored however the program ends.
 struct Screen {
     terminal: DefaultTerminal,
     colour: bool,

@@ -1,14 +1,18 @@
-//! What the screen says about the next step: prompts, keys, help and the empty inbox.
+//! What the screen says about the next step.
+//!
+//! [`prompt`] is the question below the main pane, and [`keys`] the hints in the footer; both depend on the mode.
+//! [`help`], [`empty`] and [`batch`] take the main pane's place.
 
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::app::{App, Batch, Mode, ways_to_approve};
+use super::app::{App, Batch, Mode};
+use super::choices;
 use super::detail::{self, one_line};
 use super::form::marker;
 use super::inbox::Inbox;
 use super::page::Page;
-use crate::model::{Kind, Request, text};
+use crate::model::{Kind, Request, Verb, text};
 
 type Key = (&'static str, &'static str);
 
@@ -21,11 +25,11 @@ const HELP: &[Key] = &[
     ("n", "Stop asking about this: see a rule, and add it to your config"),
     ("e", "Edit the command, then approve it"),
     ("d", "Deny, with a reason for the agent"),
-    ("t", "Hand back to the agent's terminal"),
-    ("A  D", "Approve or deny all the approvals of this session, after a look at them"),
+    ("t", "Hand back to the agent's terminal, with any message that you typed"),
+    ("A  D", "List this session's waiting calls, then approve or deny them all"),
     ("x", "Dismiss the notice of lost work"),
     ("Esc", "Leave a prompt; what you typed is kept"),
-    ("Ctrl-J", "Start a new line in a text"),
+    ("Ctrl-J", "Start a new line while typing"),
     ("q", "Quit; requests keep waiting"),
 ];
 
@@ -42,7 +46,7 @@ pub fn empty(page: &mut Page) {
     page.text(["Calls that would destroy something appear here, as do questions and plans.".into()]);
     page.gap();
     for (command, does) in [
-        ("holdpoint demo", "plays an agent; run it in another terminal"),
+        ("holdpoint demo", "sends sample requests; run it in another terminal"),
         ("holdpoint install", "connects your agent"),
         ("holdpoint doctor", "checks that it is connected"),
     ] {
@@ -70,12 +74,17 @@ pub fn batch(page: &mut Page, batch: &Batch, inbox: &Inbox) {
 /// The prompt below the main pane, in the modes that have one.
 pub fn prompt(page: &mut Page, app: &App) {
     match (&app.mode, app.inbox.current()) {
-        (Mode::All(Batch { requests, reason }), _) => {
+        (Mode::All(Batch { requests, verb, edited }), _) => {
             let waiting = requests.iter().filter(|request| !app.inbox.has_ended(&request.id)).count();
-            let verb = if reason.is_some() { "Deny" } else { "Approve" };
-            page.text([format!("{verb} the {} above?", text::count(waiting, "request")).bold()]);
-            let hint = requests.first().map_or("", |first| first.view().actions.reason_hint);
-            reason.iter().for_each(|reason| page.field(marker(true, ""), reason, hint));
+            let action = text::capitalized(&verb.to_string());
+            page.text([format!("{action} the {} above?", text::count(waiting, "request")).bold()]);
+            if *edited > 0 {
+                let commands = text::count(*edited, "command");
+                page.text([format!("This leaves out {commands} that you have edited.").yellow()]);
+            }
+            if let (Verb::Deny, Some(first)) = (verb, requests.first()) {
+                page.field(marker(true, ""), &app.batch_reason, first.view().actions.reason_hint);
+            }
         }
         (Mode::Edit, Some(card)) => {
             page.text(["Run this instead.".bold(), " If it risks more, you are asked again.".dim()]);
@@ -94,9 +103,9 @@ pub fn prompt(page: &mut Page, app: &App) {
                 ]),
                 None => page.text(["How should the agent go on?".bold()]),
             }
-            for (index, way) in ways_to_approve(&card.request).into_iter().enumerate() {
+            for (index, choice) in choices::of(&card.request).into_iter().enumerate() {
                 let start = if index == 0 { 0 } else { page.rows.len() };
-                page.item(marker(index == *cursor, &format!("{:<9}", way.name)), [way.meaning.dim()]);
+                page.item(marker(index == *cursor, &format!("{:<9}", choice.name)), [choice.meaning.dim()]);
                 if index == *cursor {
                     page.focus_from(start);
                 }
@@ -119,12 +128,13 @@ pub fn keys(app: &App) -> Vec<Key> {
     const ALWAYS: [Key; 2] = [("?", "help"), ("q", "quit")];
     match (&app.mode, app.pending(), app.inbox.current().map(|card| &card.form)) {
         (Mode::Help, ..) => vec![BACK],
-        (Mode::All(Batch { reason: None, .. }), ..) => vec![("Enter", "approve all"), BACK],
+        (Mode::All(Batch { verb: Verb::Approve, .. }), ..) => vec![("Enter", "approve all"), BACK],
         (Mode::All(_), ..) => vec![("Enter", "deny all"), BACK],
         (Mode::Browse, Some(request), _) => [actions(app, request), ALWAYS.into()].concat(),
         (Mode::Browse, None, _) if app.inbox.waiting() > 0 => {
             [&[("Enter", "next request")], &ALWAYS[..]].concat()
         }
+        (Mode::Browse, None, Some(_)) => [&[("Enter", "close")], &ALWAYS[..]].concat(),
         (Mode::Browse, None, _) => ALWAYS.into(),
         (_, None, _) => vec![("Esc", "back; it has ended, so nothing will be sent")],
         (Mode::Choose(_), ..) => vec![("↑↓", "choose"), ("Enter", "approve"), BACK],
@@ -146,7 +156,7 @@ fn actions(app: &App, request: &Request) -> Vec<Key> {
         (true, ("d", request.view().actions.no)),
         (request.view().actions.hand_back.is_some(), ("t", "hand back")),
         (request.asked.rule.is_some(), ("n", "stop asking")),
-        (app.approvals_beside(request).count() > 1, ("A/D", "all")),
+        (app.session_approvals().count() > 1, ("A/D", "all")),
     ];
     keys.into_iter().filter_map(|(applies, key)| applies.then_some(key)).collect()
 }

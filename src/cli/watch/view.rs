@@ -1,4 +1,7 @@
-//! Puts the panes on the screen: side by side where there is room, and else one above the other.
+//! Draws the screen: a header, the list, the main pane, the prompt and a footer with the keys.
+//!
+//! Other modules fill a [`Page`] for each pane. This one gives them their places and scrolls them. The list is
+//! beside the main pane if there is room, and otherwise above it.
 
 use jiff::Timestamp;
 use ratatui::buffer::Buffer;
@@ -8,7 +11,7 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Widget};
 
-use super::app::{App, Link, Mode, Notice, Tone};
+use super::app::{App, Connection, Mode, StatusLine, Tone};
 use super::page::Page;
 use super::{detail, list, prompts};
 use crate::model::text;
@@ -29,7 +32,7 @@ pub fn draw(app: &mut App, buffer: &mut Buffer, colour: bool) {
     show(&footer, 0, bottom, buffer);
 
     let now = Timestamp::now();
-    let body = rule(body, Borders::TOP | Borders::BOTTOM, buffer);
+    let body = border(body, Borders::TOP | Borders::BOTTOM, buffer);
     let body = draw_list(app, body, buffer, now);
     let body = draw_prompt(app, body, buffer);
     draw_main(app, body, buffer, now);
@@ -44,13 +47,13 @@ fn header(app: &App, width: u16) -> Page {
         0 => Span::default(),
         waiting => format!("{waiting} waiting").yellow().bold(),
     };
-    let link = match app.link {
-        Link::Connecting => "connecting".dim(),
-        Link::Live { .. } => "● live".green(),
-        Link::Lost(_) => " offline ".red().bold().reversed(),
+    let connection = match app.connection {
+        Connection::Connecting => "connecting".dim(),
+        Connection::Live { .. } => "● live".green(),
+        Connection::Lost(_) => " offline ".red().bold().reversed(),
     };
-    page.row("holdpoint  ".bold(), waiting, link);
-    if let Link::Lost(cause) = &app.link {
+    page.row("holdpoint  ".bold(), waiting, connection);
+    if let Connection::Lost(cause) = &app.connection {
         page.text([
             format!("Reconnecting; what you see may be out of date: {}", detail::one_line(cause)).red()
         ]);
@@ -69,15 +72,15 @@ fn header(app: &App, width: u16) -> Page {
 
 fn footer(app: &App, width: u16) -> Page {
     let mut page = Page::new(width);
-    // The notice keeps its row, so that one arriving moves nothing.
-    match &app.notice {
-        Some(Notice { text, tone: Tone::Failed }) => page.item("✗ ".red(), [text.as_str().red()]),
-        Some(Notice { text, tone: Tone::Done }) => page.row("✓ ".green(), text.into(), "".into()),
-        Some(Notice { text, tone: Tone::Plain }) => page.row("· ".dim(), text.into(), "".into()),
+    // The status line keeps its row when empty, so that a message moves nothing.
+    match &app.status {
+        Some(StatusLine { text, tone: Tone::Failed }) => page.item("✗ ".red(), [text.as_str().red()]),
+        Some(StatusLine { text, tone: Tone::Done }) => page.row("✓ ".green(), text.into(), "".into()),
+        Some(StatusLine { text, tone: Tone::Plain }) => page.row("· ".dim(), text.into(), "".into()),
         None => page.text([]),
     }
-    // While no decision is taken, the keys leave their rows empty.
-    let is_offered = app.inbox.is_steady() || app.pending().is_none() || !matches!(app.mode, Mode::Browse);
+    // While the keys are paused, their rows are blank.
+    let is_offered = app.inbox.accepts_keys() || app.pending().is_none() || !matches!(app.mode, Mode::Browse);
     let mut used = page.width;
     for (key, does) in prompts::keys(app) {
         let hint = [key.cyan().bold(), format!(" {}  ", does.to_lowercase()).into()];
@@ -106,11 +109,11 @@ fn draw_list(app: &mut App, area: Rect, buffer: &mut Buffer, now: Timestamp) -> 
     let (pane, rest) = if is_wide {
         let [pane, line, rest] =
             Layout::horizontal([Length(width), Length(1), Fill(1)]).spacing(1).areas(area);
-        rule(line, Borders::LEFT, buffer);
+        border(line, Borders::LEFT, buffer);
         (pane, rest)
     } else {
         let [pane, rest] = Layout::vertical([fit(&page, area.height / 3), Fill(1)]).areas(area);
-        (pane, rule(rest, Borders::TOP, buffer))
+        (pane, border(rest, Borders::TOP, buffer))
     };
     app.scroll.list_top = scroll(&page, app.scroll.list_top, pane, "", buffer);
     rest
@@ -125,7 +128,7 @@ fn draw_prompt(app: &App, area: Rect, buffer: &mut Buffer) -> Rect {
     }
     let [rest, pane] = Layout::vertical([Fill(1), fit(&page, (area.height * 2 / 3).max(2))]).areas(area);
     scroll(&page, 0, pane, "", buffer);
-    rule(rest, Borders::BOTTOM, buffer)
+    border(rest, Borders::BOTTOM, buffer)
 }
 
 fn draw_main(app: &mut App, area: Rect, buffer: &mut Buffer, now: Timestamp) {
@@ -133,8 +136,8 @@ fn draw_main(app: &mut App, area: Rect, buffer: &mut Buffer, now: Timestamp) {
     match (&app.mode, app.inbox.current()) {
         (Mode::Help, _) => prompts::help(&mut page),
         (Mode::All(batch), _) => prompts::batch(&mut page, batch, &app.inbox),
-        (mode, Some(card)) => detail::write(&mut page, card, matches!(mode, Mode::Answer), now),
-        (_, None) if matches!(app.link, Link::Live { .. }) => prompts::empty(&mut page),
+        (mode, Some(card)) => detail::write(&mut page, card, mode, now),
+        (_, None) if matches!(app.connection, Connection::Live { .. }) => prompts::empty(&mut page),
         (_, None) => {}
     }
     page.focus.take_if(|_| app.scroll.by_hand);
@@ -144,7 +147,7 @@ fn draw_main(app: &mut App, area: Rect, buffer: &mut Buffer, now: Timestamp) {
 }
 
 /// Shows the page from about `top`, and returns from where exactly. What is out of sight is
-/// counted on the rules above and below the pane.
+/// counted on the borders above and below the pane.
 fn scroll(page: &Page, top: usize, area: Rect, key: &str, buffer: &mut Buffer) -> usize {
     let top = page.top(top, area.height.into());
     show(page, top, area, buffer);
@@ -164,7 +167,7 @@ fn show(page: &Page, top: usize, area: Rect, buffer: &mut Buffer) {
 }
 
 /// Draws lines along these sides, and returns the room within.
-fn rule(area: Rect, sides: Borders, buffer: &mut Buffer) -> Rect {
+fn border(area: Rect, sides: Borders, buffer: &mut Buffer) -> Rect {
     let block = Block::new().borders(sides).border_style(Style::new().dim());
     let inner = block.inner(area);
     block.render(area, buffer);

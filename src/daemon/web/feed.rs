@@ -18,7 +18,8 @@ use super::views::{self, card, list};
 use crate::daemon::api::{Answer, Caller, parse};
 use crate::daemon::refusal::Refusal;
 use crate::daemon::{Daemon, blocking, events, losses};
-use crate::model::{Decided, Decider, Decision, Kind, LossNotice, Request, Status, View, text};
+use crate::model::view::Outcome;
+use crate::model::{Kind, LossNotice, Request, Status, text};
 
 /// `Item` in `assets/feed.js`.
 #[derive(Serialize)]
@@ -43,6 +44,7 @@ struct Item {
 impl Item {
     fn of(request: &Request) -> Self {
         let (asked, view) = (&request.asked, request.view());
+        let report = view.outcome.as_ref().map(Outcome::report);
         Self {
             id: request.id.clone(),
             kind: asked.kind,
@@ -50,25 +52,13 @@ impl Item {
             pending: request.is_pending(),
             digest: asked.digest.clone(),
             supersedes: asked.supersedes.clone(),
-            outcome: text::clip(&outcome(request, &view), 200).into_owned(),
+            outcome: text::clip(&report.unwrap_or_default(), 200).into_owned(),
             title: text::clip(&view.title, 200).into_owned(),
             project: text::clip(&view.project, 80).into_owned(),
             group: list::group(asked, &view).into_string(),
             row: list::row(request, &view).into_string(),
             card: card::card(request, &view).into_string(),
         }
-    }
-}
-
-/// The title is of the agent's own call, so it must not stand for an edit, or for a rule's denial of one.
-fn outcome(request: &Request, view: &View) -> String {
-    let is_of_edit = |Decided { decision, by, .. }: &Decided| {
-        *by == Decider::Policy || matches!(decision, Decision::Approve { command: Some(_), .. })
-    };
-    match &view.outcome {
-        Some(outcome) if request.state.decided().is_some_and(is_of_edit) => outcome.to_string(),
-        Some(outcome) => format!("{}: {}", outcome.headline, view.title),
-        None => String::new(),
     }
 }
 

@@ -85,6 +85,9 @@ pub struct Outcome {
     pub word: &'static str,
     /// "Denied by web".
     pub headline: String,
+    /// What was decided on, for a one-line report. It is the title, unless that would mislead: the title is of
+    /// the agent's own call, and not of an edit or of a rule's denial of one.
+    pub subject: String,
     pub tone: Tone,
     /// The person's reason, note, edit or answers.
     pub said: Option<String>,
@@ -135,6 +138,13 @@ impl fmt::Display for Line {
             "" => write!(f, "• {}", self.text),
             label => write!(f, "{label}: {}", self.text),
         }
+    }
+}
+
+impl Outcome {
+    /// "Denied by web: Delete 2 untracked files in notes/".
+    pub fn report(&self) -> String {
+        format!("{}: {}", self.headline, self.subject)
     }
 }
 
@@ -233,10 +243,14 @@ fn outcome(request: &Request) -> Option<Outcome> {
     };
     let by = state.decided().map(|decided| format!(" {}", decided.by.phrase())).unwrap_or_default();
     let said = state.decided().and_then(|decided| decided.decision.typed());
+    let is_of_edit = state.decided().is_some_and(|Decided { decision, by, .. }| {
+        *by == Decider::Policy || matches!(decision, Decision::Approve { command: Some(_), .. })
+    });
     let details = state.decided().and_then(|decided| terms(request, decided)).into_iter();
     Some(Outcome {
         word,
         headline: flat(format!("{word}{by}")),
+        subject: flat(said.as_ref().filter(|_| is_of_edit).unwrap_or(&request.asked.title)),
         tone,
         said: said.map(flat),
         details: details.chain(consequence(request).map(str::to_owned)).map(flat).collect(),

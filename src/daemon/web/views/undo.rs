@@ -34,7 +34,7 @@ pub fn dialog() -> Markup {
     }
 }
 
-/// `was_whole` says that the undo was of all of the entry, and not of some files.
+/// `was_whole` is true if the whole entry was undone, and not only some files.
 pub fn outcome(id: &str, outcome: &Outcome, was_whole: bool) -> Markup {
     let Outcome { restored, replaced, merged, removed, .. } = outcome;
     let done = [("restored", restored), ("replaced", replaced), ("merged", merged), ("removed", removed)];
