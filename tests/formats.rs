@@ -109,3 +109,85 @@ fn the_first_format_of_checkpoints_still_opens() {
         (1..=20_000).map(|line| format!("{line}\n")).collect::<String>()
     );
 }
+
+/// Each name is a field, or a path to one through `/`.
+#[track_caller]
+fn assert_fields(value: &Value, names: &str) {
+    for name in names.split_whitespace() {
+        assert!(value.pointer(&format!("/{name}")).is_some(), "{name} is missing from {value:#}");
+    }
+}
+
+#[test]
+fn the_json_output_and_the_api_have_every_field_of_the_first_release() {
+    const REQUEST: &str = "id kind status decided_by host session agent project project_root cwd tool input summary \
+        title reason effects command held diffs digest scopes covers undo review review_error supersedes changed \
+        mirrored deferred created_at expires_at decided_at decision delivery ran";
+    const EFFECT: &str = "effects/0/id effects/0/verb effects/0/target effects/0/detail effects/0/title";
+    const GRANT: &str = "id effect target scope project label created_at expires_at";
+    const STATUS: &str = "pid version socket pending viewers";
+    let world = World::new();
+    let get = |path: &str| world.api("GET", path, &Value::Null).1;
+    let call = world.bash("rm -rf notes");
+    let (hook, id) = world.park(&call);
+    let path = format!("/v1/requests/{id}");
+    for request in [&world.pending(1)[0], &world.show(&id), &get("/v1/requests")[0], &get(&path)] {
+        assert_fields(request, &format!("{REQUEST} {EFFECT} undo/possible undo/detail"));
+    }
+    assert_fields(&world.json(&["daemon", "status"]), &format!("running {STATUS}"));
+    assert_fields(&get("/v1/status"), STATUS);
+    let explained = "verdict reason mode parts/0/text parts/0/verdict parts/0/reason parts/0/effects";
+    assert_fields(&world.json(&["check", "rm -rf notes"]), &format!("{explained} {EFFECT}"));
+
+    let approved =
+        world.api("POST", &format!("{path}/decision"), &json!({"decision": "approve", "for": 60})).1;
+    assert_fields(
+        &approved,
+        &format!("{REQUEST} decision/decision decision/scope decision/for decision/command decision/note"),
+    );
+    hook.finish();
+    world.sh("rm -r notes");
+    world.hook(&event(&call, "PostToolUse")).finish();
+    assert_fields(&world.list(&["grants"])[0], GRANT);
+    assert_fields(&get("/v1/grants")[0], GRANT);
+    assert_fields(&world.list(&["undo"])[0], "id title project created_at bytes files tips");
+    let logged = "version at id kind host session project tool call title verdict reason outcome decided_by said review waited_ms ran";
+    assert_fields(&world.list(&["log"])[0], &format!("{logged} {EFFECT}"));
+    assert_fields(
+        &world.json(&["log", "--summary"]),
+        "total outcomes/approved holds/0/what holds/0/count holds/0/approved",
+    );
+    assert_fields(&world.json(&["replay", "notes"]), "transcripts calls held denied skipped effects");
+
+    let (_hook, id) = world.park(&world.question());
+    let answers =
+        json!({"Which database should the shop use?": "SQLite", "Which checks should run?": "Docs"});
+    let answered = world
+        .api(
+            "POST",
+            &format!("/v1/requests/{id}/decision"),
+            &json!({"decision": "answer", "answers": answers}),
+        )
+        .1;
+    assert_fields(
+        &answered["questions"][0],
+        "question header multi_select options/0/label options/0/description",
+    );
+    assert_fields(&answered["decision"]["answers"][0], "question labels text");
+    assert_fields(&world.show(&world.park(&world.plan()).1), "plan");
+}
+
+#[test]
+fn a_request_that_the_first_release_stored_is_served_with_every_value_unchanged() {
+    let (world, _listener) = version_1();
+    let database = rusqlite::Connection::open(world.state.join("holdpoint.db")).unwrap();
+    let mut rows = database.prepare("SELECT request FROM requests").unwrap();
+    let stored: Vec<String> = rows.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect();
+    assert!(stored.len() > 1);
+    for stored in stored.iter().map(|json| serde_json::from_str::<Value>(json).unwrap()) {
+        let served = world.show(&text(&stored["id"]));
+        for (field, value) in stored.as_object().unwrap() {
+            assert_eq!(served.get(field), Some(value), "{field}");
+        }
+    }
+}

@@ -58,6 +58,62 @@ fn f26_ticks_and_free_text_all_arrive_and_the_models_own_answers_do_not() {
 }
 
 #[test]
+fn text_beside_a_single_choice_reaches_the_model_as_a_note_on_it() {
+    let world = World::new();
+    let answers = json!({DATABASE: {"labels": ["SQLite"], "text": "MySQL"}, CHECKS: "Docs"});
+    let updated = answered(&world, &world.question(), &answers);
+    assert_eq!(updated["answers"], json!({DATABASE: "SQLite", CHECKS: "Docs"}));
+    assert_eq!(updated["annotations"], json!({DATABASE: {"notes": "MySQL"}}));
+    assert_eq!(world.list(&["log"])[0]["said"], "SQLite (note: MySQL); Docs");
+}
+
+/// Parks a plan at its dialog, under this model.
+fn plan_at_dialog(world: &World, model: &str) -> (Hook, String) {
+    let fields = json!({"model": model, "permission_mode": "plan"});
+    let prompt = with(&event(&world.plan(), "PermissionRequest"), fields);
+    world.parked(|| world.hook_with(&["--mirror"], &[ATTENDED], &prompt))
+}
+
+fn next_mode(hook: Hook) -> Value {
+    hook.finish().output()["decision"]["updatedPermissions"][0]["mode"].clone()
+}
+
+#[test]
+fn a_plan_goes_on_in_the_mode_that_its_dialog_would_choose() {
+    for (earlier_mode, permissions, model, expected) in [
+        ("default", json!({}), "claude-haiku-4-5", "acceptEdits"),
+        ("default", json!({}), "claude-opus-5-6", "auto"),
+        ("default", json!({"disableAutoMode": "disable"}), "claude-opus-5-6", "acceptEdits"),
+        ("bypassPermissions", json!({}), "claude-opus-5-6", "bypassPermissions"),
+        ("default", json!({"defaultMode": "bypassPermissions"}), "claude-opus-5-6", "bypassPermissions"),
+        ("bypassPermissions", json!({"disableBypassPermissionsMode": "disable"}), "claude-opus-5-6", "auto"),
+    ] {
+        let world = World::new();
+        world
+            .write(world.home.join(".claude/settings.json"), json!({"permissions": permissions}).to_string());
+        let turn = json!({"prompt": "Plan the orders table", "permission_mode": earlier_mode});
+        world.hook(&with(&event(&world.plan(), "UserPromptSubmit"), turn)).finish();
+        let (hook, id) = plan_at_dialog(&world, model);
+        world.ok(&["approve", &id]);
+        assert_eq!(next_mode(hook), expected, "{earlier_mode} {permissions} {model}");
+    }
+}
+
+#[test]
+fn a_plan_takes_any_mode_on_offer_and_a_call_takes_none() {
+    let world = World::new();
+    let (hook, id) = plan_at_dialog(&world, "claude-opus-5-6");
+    assert_has(&world.ok(&["show", &id]), "--mode acceptEdits");
+    assert_has(&world.refused(&["approve", &id, "--mode", "yolo"]), "choose from auto, acceptEdits, default");
+    assert_has(&world.ok(&["approve", &id, "--mode", "default"]), "Ask before each edit");
+    assert_eq!(next_mode(hook), "default");
+    assert_eq!(world.list(&["log"])[0]["said"], "mode default");
+
+    let (_hook, id) = world.park(&world.bash("git reset --hard"));
+    assert_has(&world.refused(&["approve", &id, "--mode", "auto"]), "only with a plan");
+}
+
+#[test]
 fn f27_a_wrong_answer_lists_the_choices_and_leaves_the_request_pending() {
     let world = World::new();
     let (mut hook, id) = world.park(&world.question());

@@ -89,11 +89,10 @@ fn in_a_terminal_a_question_answered_from_the_cli_reaches_the_model() {
         &[],
     );
     terminal.see("Which database should the shop use?");
-    let answers = json!({"Which database should the shop use?": "SQLite", "Which checks should run?": ["Lint, strict", "Docs"]});
+    let answers = json!({"Which database should the shop use?": {"labels": "SQLite", "text": "Only for now"}, "Which checks should run?": ["Lint, strict", "Docs"]});
     let id = decide(&world, &["answer", "--answers", &answers.to_string()]);
     let read = text(&interactive_results(&world)[0]["content"]);
-    assert_has(&read, "Your questions have been answered");
-    assert_has(&read, r#"="SQLite""#);
+    assert_has(&read, r#"="SQLite" notes: Only for now"#);
     assert_has(&read, r#""Lint, strict", Docs"#);
     assert_eq!(world.show(&id)["delivery"], "confirmed");
 }
@@ -140,6 +139,57 @@ fn in_a_terminal_a_plan_is_rejected_with_feedback_and_then_approved() {
     let results = interactive_results(&world);
     assert_has(&text(&results[0]["content"]), "Add an index");
     assert_eq!(results[1]["is_error"], false);
+}
+
+#[test]
+#[ignore = "needs Claude Code and tmux; tests/run runs it"]
+fn in_a_terminal_a_plan_approved_elsewhere_goes_on_in_the_chosen_mode() {
+    for (flags, footer, asks) in [
+        (&[][..], "auto mode on", false),
+        (&["--mode", "acceptEdits"], "accept edits on", false),
+        (&["--mode", "default"], "Do you want to create", true),
+    ] {
+        let world = installed("");
+        let write =
+            |path: &str, content| json!({"name": "Write", "input": {"file_path": path, "content": content}});
+        let schema = world.project.join("orders.sql");
+        let calls = [
+            write("$PLAN_FILE", "# Orders\n\n1. Add the table.\n"),
+            json!({"name": "ExitPlanMode", "input": {}}),
+            write(schema.to_str().unwrap(), "CREATE TABLE orders (id int);\n"),
+        ];
+        let terminal = interactive(&world, &calls, &["--mode", "plan"]);
+        assert_eq!(world.pending(1)[0]["title"], "Review a plan: Orders");
+        let id = decide(&world, &[&["approve"], flags].concat());
+        terminal.see(footer);
+        if !asks {
+            assert!(interactive_results(&world).iter().all(|result| result["is_error"] == false));
+        }
+        assert_eq!(schema.exists(), !asks);
+        assert_eq!(world.show(&id)["delivery"], "confirmed");
+    }
+}
+
+#[test]
+#[ignore = "needs Claude Code and tmux; tests/run runs it"]
+fn in_a_terminal_the_log_has_a_yes_and_a_no_given_in_a_subagents_dialog() {
+    let world = installed("");
+    let input = json!({"description": "Tidy up", "prompt": "Tidy up", "subagent_type": "general-purpose"});
+    let agent = json!({"name": "Agent", "input": input, "subagent": [bash("rm -rf notes"), bash("git reset --hard")]});
+    let terminal = interactive(&world, &[agent], &[]);
+    for (dialog, key) in [("Delete 2 untracked files", "Enter"), ("Discard uncommitted changes", "Escape")] {
+        terminal.see(dialog);
+        answer_dialog(&terminal, key);
+    }
+    let log = eventually("both answers", || {
+        Some(world.list(&["log"])).filter(|log| log.iter().all(|entry| entry["decided_by"] == "terminal"))
+    });
+    assert_eq!(
+        log.iter().map(|entry| [&entry["call"], &entry["outcome"]]).collect::<Vec<_>>(),
+        [["rm -rf notes", "approved"], ["git reset --hard", "denied"]]
+    );
+    assert!(!world.project.join("notes").exists());
+    assert_eq!(world.read("src/main.rs"), "an afternoon of work\n");
 }
 
 #[test]

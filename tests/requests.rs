@@ -53,8 +53,12 @@ fn an_edit_replaces_only_the_command_and_the_model_is_told() {
 fn an_edit_is_judged_afresh() {
     let world = World::new();
     let (hook, id) = world.park(&world.bash("rm -rf notes"));
-    world.ok(&["approve", &id, "--command", "rm -rf ~"]);
+    assert_has(&world.ok(&["approve", &id, "--command", "rm -rf ~"]), &format!("{id}: edited to: rm -rf ~"));
     hook.finish().assert("deny", "fs.wipe");
+    let (request, logged) = (world.show(&id), world.list(&["log"]));
+    assert_eq!([&request["status"], &request["decided_by"]], ["denied", "policy"]);
+    assert_eq!([&logged[0]["outcome"], &logged[0]["decided_by"]], ["denied", "policy"]);
+    assert_has(&world.ok(&["show", &id]), "Denied by a rule: the edited command `rm -rf ~` is not allowed");
 
     let (hook, id) = world.park(&world.bash("rm -rf notes"));
     let (_, second) = world.parked(|| world.ok(&["approve", &id, "--command", RISKY]));

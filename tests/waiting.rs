@@ -107,6 +107,107 @@ fn answers_given_in_the_terminal_are_recorded() {
 }
 
 #[test]
+fn a_note_on_a_choice_is_confirmed_and_typed_text_is_no_choice() {
+    const DATABASE: &str = "Which database should the shop use?";
+    let world = World::new();
+    let call = world.question();
+    let (hook, id) = mirrored(&world, &call);
+    let answers =
+        json!({DATABASE: {"labels": "SQLite", "text": "For now"}, "Which checks should run?": "Docs"});
+    world.ok(&["answer", &id, "--answers", &answers.to_string()]);
+    let input = hook.finish().output()["decision"]["updatedInput"].clone();
+    report(&world, &with(&event(&call, "PostToolUse"), json!({"tool_input": input})));
+    assert_eq!(standing(&world, &id), ["answered", "cli", "confirmed"]);
+
+    let mut call = world.question();
+    let (_hook, id) = mirrored(&world, &call);
+    call["tool_input"]["answers"] = json!({DATABASE: "SQLite, or else MySQL"});
+    report(&world, &event(&call, "PostToolUse"));
+    let typed = json!({"question": DATABASE, "labels": [], "text": "SQLite, or else MySQL"});
+    assert_eq!(world.show(&id)["decision"]["answers"][0], typed);
+}
+
+#[test]
+fn the_terminals_answer_is_logged_and_counted_however_the_call_came_to_it() {
+    let handed_back = |world: &World, call: &Value| {
+        let (hook, id) = mirrored(world, call);
+        world.ok(&["release", &id]);
+        hook.finish();
+    };
+    let handed_back_before_the_dialog = |world: &World, call: &Value| {
+        let (hook, id) = world.parked(|| world.hook_with(&[], &[ATTENDED], call));
+        world.ok(&["release", &id]);
+        hook.finish().assert("ask", "handed this back");
+    };
+    let expired = |world: &World, call: &Value| {
+        let reply = world.hook_with(&[], &[ATTENDED, ("HOLDPOINT_WINDOW", "1")], call).finish();
+        reply.assert("ask", "nobody decided");
+    };
+    let unwatched = |world: &World, call: &Value| {
+        report(world, call).assert("ask", "src/main.rs");
+        report(world, &event(call, "PermissionRequest"));
+    };
+    let ways: [(fn(&World, &Value), _); 4] = [
+        (handed_back, None),
+        (handed_back_before_the_dialog, None),
+        (expired, None),
+        (unwatched, Some("a1")),
+    ];
+    for (reach_dialog, agent) in ways {
+        let world = World::new();
+        for ending in ["PostToolUse", "PostToolBatch"] {
+            let call = with(&world.bash(RISKY), json!({"agent_id": agent}));
+            reach_dialog(&world, &call);
+            report(&world, &event(&call, ending));
+        }
+        let said = |entry: &Value| json!([entry["outcome"], entry["decided_by"], entry["ran"]]);
+        assert_eq!(
+            world.list(&["log"]).iter().map(said).collect::<Vec<_>>(),
+            [json!(["approved", "terminal", true]), json!(["denied", "terminal", false])]
+        );
+        assert_eq!(world.json(&["log", "--summary"])["outcomes"], json!({"approved": 1, "denied": 1}));
+    }
+}
+
+#[test]
+fn only_a_call_with_a_prompt_can_be_handed_back_and_a_headless_refusal_is_nobodys_no() {
+    let world = World::new();
+    let (_hook, id) = mirrored(&world, &world.bash(RISKY));
+    assert_eq!(world.show(&id)["can_hand_back"], true);
+    assert_has(&world.ok(&["show", &id]), "holdpoint release");
+
+    let call = world.bash(RISKY);
+    let codex = with(&call, json!({"prompt_id": null, "turn_id": "t1", "session_id": "other"}));
+    for (flags, variables, call) in [(&["--host", "codex"][..], &[][..], &codex), (&[], &[HEADLESS], &call)] {
+        let (hook, id) = world.parked(|| world.hook_with(flags, variables, call));
+        assert_eq!(world.show(&id)["can_hand_back"], false);
+        assert!(!world.ok(&["show", &id]).contains("holdpoint release"));
+        assert_has(&world.ok(&["release", &id]), "no prompt to ask in, so the call does not run");
+        assert_has(hook.finish().reason(), "did not run");
+        world.hook_with(flags, variables, &event(call, "PostToolBatch")).finish();
+        assert_eq!(standing(&world, &id)[..2], ["released", "cli"]);
+    }
+}
+
+#[test]
+fn a_note_with_a_hand_back_reaches_the_model_after_a_yes_or_a_no() {
+    let world = World::new();
+    for ending in ["PostToolUse", "PostToolBatch"] {
+        let call = world.bash(RISKY);
+        let (hook, id) = mirrored(&world, &call);
+        world.ok(&["release", &id, "--note", "Stash it first"]);
+        assert_eq!(hook.finish().decision(), "pass");
+        assert_has(
+            &text(&report(&world, &event(&call, ending)).output()["additionalContext"]),
+            "Stash it first",
+        );
+    }
+    let (hook, id) = world.parked(|| world.hook_with(&[], &[HEADLESS], &world.bash(RISKY)));
+    world.ok(&["release", &id, "--note", "Stash it first"]);
+    hook.finish().assert("ask", "Stash it first");
+}
+
+#[test]
 fn the_model_hears_of_a_mirrored_edit_once_it_has_run() {
     let world = World::new();
     let call = world.bash("rm -rf notes");
