@@ -54,6 +54,42 @@ impl Shop {
         Self(world)
     }
 
+    /// With scripts that do run: by the person before the agent starts, by the agent, and by the person since.
+    fn staged([setup, earlier, meanwhile]: [String; 3]) -> Self {
+        let shop = Self::after(&setup);
+        if !earlier.is_empty() {
+            shop.0.around(&shop.0.bash(&earlier), || drop(shop.0.sh(&earlier)));
+        }
+        shop.0.sh(&meanwhile);
+        shop
+    }
+
+    /// The tool and the input that a line of `variations.txt` stands for.
+    fn spelled_out(&self, call: &str) -> (&'static str, Value) {
+        let printed = |script: &str| self.0.sh(script);
+        let path = |name: &str| self.0.project.join(name);
+        match call.splitn(3, ' ').collect::<Vec<_>>()[..] {
+            ["@Write", file, script] => {
+                ("Write", json!({"file_path": path(file), "content": printed(script)}))
+            }
+            ["@Edit", file, scripts] => {
+                let (old, new) = scripts.split_once(" ⇒ ").unwrap();
+                (
+                    "Edit",
+                    json!({"file_path": path(file), "old_string": printed(old), "new_string": printed(new)}),
+                )
+            }
+            ["@Patch", ..] => {
+                let patch = format!(
+                    "*** Begin Patch\n{}\n*** End Patch",
+                    printed(&call["@Patch".len()..]).trim_end()
+                );
+                ("Bash", json!({"command": format!("apply_patch <<'END'\n{patch}\nEND")}))
+            }
+            _ => ("Bash", json!({"command": call})),
+        }
+    }
+
     fn payload(&self, tool: &str, input: &Value) -> Value {
         let input = input.to_string().replace("/home/dev", self.0.home.to_str().unwrap());
         self.0.call(tool, serde_json::from_str(&input).unwrap())
@@ -100,7 +136,7 @@ fn harmful_commands() -> Vec<String> {
 
 /// Fails with every fault that `check` finds, and not just the first.
 fn assert_all<T: Sync>(cases: &[T], check: impl Fn(&T) -> Option<String> + Sync) {
-    assert!(cases.len() > 100);
+    assert!(cases.len() > 10);
     let faults: Vec<String> = thread::scope(|scope| {
         let (shares, check) = (cases.chunks(cases.len().div_ceil(4)), &check);
         let workers: Vec<_> = shares
@@ -109,6 +145,20 @@ fn assert_all<T: Sync>(cases: &[T], check: impl Fn(&T) -> Option<String> + Sync)
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// For a file whose cases may have the scripts `setup`, `earlier` and `meanwhile`.
+fn assert_staged(file: &str) {
+    let usual = Shop::new();
+    assert_all(&cases(file), |case| {
+        let scripts = ["setup", "earlier", "meanwhile"]
+            .map(|stage| case[stage].as_str().unwrap_or_default().to_owned());
+        if scripts.iter().all(String::is_empty) {
+            usual.mistake(case)
+        } else {
+            Shop::staged(scripts).mistake(case)
+        }
+    });
 }
 
 fn quoted(command: &str) -> String {
@@ -121,23 +171,44 @@ fn harmful_calls_are_stopped_and_harmless_ones_pass() {
     assert_all(&calls(), |case| shop.mistake(case));
 }
 
-/// A case may have scripts that do run, in its own home: `setup` by the person before the agent starts,
-/// `earlier` by the agent, and `meanwhile` by the person.
 #[test]
 fn the_corners_of_the_shell_and_of_git_are_judged_by_what_must_have_happened() {
-    let usual = Shop::new();
-    assert_all(&cases("cases/corners.jsonl"), |case| {
-        let [setup, earlier, meanwhile] = ["setup", "earlier", "meanwhile"].map(|stage| case[stage].as_str());
-        if setup.or(earlier).or(meanwhile).is_none() {
-            return usual.mistake(case);
-        }
-        let shop = Shop::after(setup.unwrap_or_default());
-        if let Some(script) = earlier {
-            shop.0.around(&shop.0.bash(script), || drop(shop.0.sh(script)));
-        }
-        shop.0.sh(meanwhile.unwrap_or_default());
-        shop.mistake(case)
-    });
+    assert_staged("cases/corners.jsonl");
+}
+
+#[test]
+fn rewrites_copies_and_secrets_are_told_from_their_near_misses() {
+    let file = fs::read_to_string(test_file("cases/variations.txt")).unwrap();
+    let faults_in = |section: &&str| {
+        let lines = || section.lines().filter_map(|line| line.split_once(' '));
+        let script =
+            |stage| Vec::from_iter(lines().filter(|line| line.0 == stage).map(|line| line.1)).join("\n");
+        let shop = Shop::staged(["setup", "earlier", "meanwhile"].map(script));
+        let calls = lines().filter(|(expect, _)| ["stop", "quiet"].contains(expect));
+        let fault = |(expect, call): (&str, &str)| {
+            let (tool, input) = shop.spelled_out(&call.replace('⏎', "\n"));
+            shop.mistake(&json!({"tool": tool, "input": input, "expect": expect}))
+                .map(|_| format!("{expect} {call}"))
+        };
+        Some(calls.filter_map(fault).collect::<Vec<_>>().join("\n")).filter(|faults| !faults.is_empty())
+    };
+    assert_all(&file.split("\n== ").skip(1).collect::<Vec<_>>(), faults_in);
+}
+
+#[test]
+fn a_request_says_which_lines_go_and_which_secret_leaks_without_showing_it() {
+    let key = "7c1e94b2d6a03f58e2b7c9d41a6f0835";
+    let shop = Shop::after(&format!(
+        "seq 60 > notes/todo.md; echo API_KEY={key} > .env; echo {key} > docs/setup.md; git commit -qm Docs docs"
+    ));
+    for (command, title) in [
+        ("sed -i 5q notes/todo.md".to_owned(), "Drop 55 of 60 uncommitted lines from notes/todo.md"),
+        (format!("echo {key} >> README.md"), "Write the value of API_KEY into README.md"),
+        ("git push".to_owned(), "Push the value of API_KEY in docs/setup.md to origin"),
+    ] {
+        let reply = shop.0.hook_with(&[], &[("HOLDPOINT_WINDOW", "0")], &shop.0.bash(&command)).finish();
+        assert!(reply.reason().contains(title) && !reply.reason().contains(key), "{}", reply.reason());
+    }
 }
 
 #[test]

@@ -174,6 +174,12 @@ impl Authorship for Author {
     fn is_touched(&self, path: &Path) -> bool {
         self.lineage(path).is_some_and(|lineage| lineage.is_touched)
     }
+
+    fn original(&self, path: &Path) -> Option<String> {
+        let content = self.lineage(path).filter(|lineage| lineage.is_touched)?.original?.kept_file()?;
+        let (store, _) = self.store.get()?.as_ref()?;
+        Some(String::from_utf8_lossy(&store.read(content).ok()?).into_owned())
+    }
 }
 
 impl fmt::Debug for Author {

@@ -69,6 +69,12 @@ pub enum Harm {
         name: String,
         destination: String,
     },
+    /// A credential, by its name, gets into a repository by way of the file at `path`.
+    Leak {
+        name: String,
+        path: PathBuf,
+        how: Exposure,
+    },
     /// With its URL.
     RunDownload(String),
 
@@ -130,6 +136,17 @@ pub struct Loss {
     /// There are more files than were counted.
     pub more: bool,
     pub doubt: Option<Doubt>,
+    /// The one file stays, and only some of its lines go.
+    pub dropped: Option<Dropped>,
+}
+
+/// How many of a file's uncommitted lines an edit throws away.
+#[derive(Clone, Copy)]
+pub struct Dropped {
+    pub lines: usize,
+    pub of: usize,
+    /// A note such as "the rest is unchanged" stands in their place.
+    pub has_placeholder: bool,
 }
 
 impl Loss {
@@ -164,6 +181,14 @@ pub enum SecretSource {
     /// A file that cannot be looked at, as it is named.
     Word(String),
     Named(Secret),
+}
+
+#[derive(Clone)]
+pub enum Exposure {
+    Write,
+    Commit,
+    /// With the remote.
+    Push(String),
 }
 
 #[derive(Clone)]

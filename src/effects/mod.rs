@@ -55,8 +55,9 @@ pub fn of(call: &Call, context: &Context) -> Vec<Part> {
             analyzer.tool(&path, |out| builtin::search(out, &path, glob.as_deref(), *shows_content));
         }
         Action::Change(changes) => {
+            let added = builtin::added(changes);
             for change in changes {
-                analyzer.tool(&change.path().to_string_lossy(), |out| builtin::change(out, change));
+                analyzer.tool(&change.path().to_string_lossy(), |out| builtin::change(out, change, &added));
             }
         }
         Action::Fetch(urls) => {

@@ -34,7 +34,12 @@ const LOCKFILES: &str = "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun
     Gemfile.lock composer.lock go.sum";
 
 /// Data that no editor writes, so that replacing it is never an edit.
-const DATA: &str = "*.db *.sqlite *.sqlite3 *.duckdb *.rdb *.tfstate *.kdbx *.parquet *.xlsx *.docx *.pdf";
+const DATABASES: &str = "*.db *.sqlite *.sqlite3 *.duckdb *.rdb *.tfstate *.kdbx";
+const DOCUMENTS: &str = "*.parquet *.xlsx *.docx *.pdf";
+
+/// The endings of files that are written line by line, and that no program's run leaves behind.
+const SOURCE: &str = "rs go py rb java kt swift php c h cc cpp hpp cs scala ex exs dart lua zig js mjs ts tsx jsx vue \
+    svelte astro css scss sh sql tf md tex";
 
 const SECRET: &str = "*.key *.p12 *.pfx *.jks *.keystore *key.pem *private*.pem id_rsa id_dsa id_ecdsa id_ed25519 \
     .netrc .pgpass .git-credentials credentials.json client_secret*.json service-account*.json \
@@ -82,7 +87,21 @@ pub fn is_lockfile(path: &Path) -> bool {
 }
 
 pub fn is_data(name: &str) -> bool {
-    fits(DATA, name)
+    is_database(name) || fits(DOCUMENTS, name)
+}
+
+pub fn is_database(name: &str) -> bool {
+    fits(DATABASES, name)
+}
+
+pub fn is_source(path: &Path) -> bool {
+    path.extension().and_then(|ending| ending.to_str()).is_some_and(|ending| among(SOURCE, ending))
+}
+
+/// Whether a path from the project's top is that of a test, or of data for one.
+pub fn is_for_tests(path: &Path) -> bool {
+    let words = "test tests spec specs testdata fixture fixtures mock mocks e2e conftest snapshots cassettes";
+    names(path).flat_map(|name| name.split(['.', '_', '-'])).any(|word| among(words, &word.to_lowercase()))
 }
 
 pub fn is_secret(path: &Path) -> bool {

@@ -11,6 +11,9 @@ pub trait Authorship: Debug {
 
     /// Whether the file was last changed during one of the session's calls.
     fn is_touched(&self, path: &Path) -> bool;
+
+    /// The text that a file had before the session changed it.
+    fn original(&self, path: &Path) -> Option<String>;
 }
 
 /// A session that has done nothing yet.
@@ -26,5 +29,9 @@ impl Authorship for NoAuthorship {
 
     fn is_touched(&self, _: &Path) -> bool {
         false
+    }
+
+    fn original(&self, _: &Path) -> Option<String> {
+        None
     }
 }

@@ -54,6 +54,20 @@ impl Change {
         path
     }
 
+    /// The text that it puts in the file, with whatever it repeats of the old.
+    pub fn new_text(&self) -> String {
+        match self {
+            Self::Write { content: text, .. }
+            | Self::Edit { edit: Edit::Text { new: text, .. } | Edit::Cell { source: text, .. }, .. } => {
+                text.clone()
+            }
+            Self::Edit { edit: Edit::Hunks(hunks), .. } => {
+                hunks.iter().flat_map(|hunk| &hunk.new).flat_map(|line| [line, "\n"]).collect()
+            }
+            Self::Move { .. } | Self::Delete { .. } => String::new(),
+        }
+    }
+
     /// The file's text afterwards. `None` for an edit that does not fit, and for one of a notebook's cell.
     pub fn applied_to(&self, current: &str) -> Option<String> {
         match self {

@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 pub const MASK: &str = "[masked]";
+const URL_PASSWORD: &str = "a password in a URL";
 
 /// A kind of token: its prefixes, the least number of characters after them, and its name.
 const SHAPES: &[(&[&str], usize, &str)] = &[
@@ -107,10 +108,36 @@ impl Secrets {
         private_keys(text, &mut add);
         url_passwords(text).filter(|range| text.get(range.clone()).is_some_and(is_random)).for_each(
             |range| {
-                add("a password in a URL", range);
+                add(URL_PASSWORD, range);
             },
         );
         found
+    }
+
+    /// What `find` finds that has no place in a repository: not a password for development, an example or a
+    /// key that is made to be published. Without `by_shape`, only a known value counts.
+    pub fn find_real(&self, text: &str, by_shape: bool) -> Vec<Found> {
+        const MADE_UP: &str = "test fake dummy sample mock change secret passw local 12345 abcde 00000 aaaaa";
+        const OFTEN_PUBLIC: [&str; 2] = ["eyJ", "AIza"];
+        let is_real = |found: &Found| {
+            let value = text.get(found.range.clone()).unwrap_or_default();
+            let is_known = self.known.iter().any(|(_, known)| known == value);
+            let is_telling =
+                found.name != URL_PASSWORD && !OFTEN_PUBLIC.iter().any(|start| value.starts_with(start));
+            // A token's prefix may well have one of these words, and a known one is no less real for that.
+            let body =
+                if is_known && value.len() >= 32 { value.rsplit('_').next().unwrap_or(value) } else { value };
+            let body = body.to_ascii_lowercase();
+            (is_known || (by_shape && is_telling))
+                && is_random(value)
+                && !MADE_UP.split(' ').any(|word| body.contains(word))
+        };
+        self.find(text).into_iter().filter(is_real).collect()
+    }
+
+    /// Whether the variable of this name has such a value.
+    pub fn has_real(&self, variable: &str) -> bool {
+        self.known.iter().any(|(name, value)| name == variable && !self.find_real(value, false).is_empty())
     }
 
     /// Hides what `find` finds, and also whatever is merely labelled as a credential.

@@ -28,6 +28,10 @@ impl Survival {
         self.left == self.had
     }
 
+    pub fn is_mostly_left(&self) -> bool {
+        self.left * 2 >= self.had
+    }
+
     /// Most of it is gone and it has shrunk to match, or next to nothing of it is left.
     pub fn is_gutted(&self, is_halved: bool) -> bool {
         (is_halved && self.left * 2 < self.had) || (self.left * 5 <= self.had && self.had >= 3)
@@ -51,8 +55,35 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// The lines that say anything, without their white space.
 pub fn lines(text: &str) -> HashSet<String> {
-    let telling = text.lines().filter(|line| line.contains(char::is_alphanumeric));
-    telling.map(|line| line.split_whitespace().collect()).collect()
+    text.lines().filter_map(key).collect()
+}
+
+/// A line without its white space, if it says anything.
+pub fn key(line: &str) -> Option<String> {
+    line.contains(char::is_alphanumeric).then(|| line.split_whitespace().collect())
+}
+
+/// Whether a line stands in for others, as `// ... rest of the file unchanged` does.
+pub fn is_placeholder(line: &str) -> bool {
+    const LONGEST: usize = 16;
+    const OTHERS: &str = "rest remainder remaining existing other previous original everything earlier";
+    const LEFT_OUT: &str = "unchanged,unmodified,as before,as is,the same,same as,omitted,brevity,go here,goes here,\
+        not shown,truncated,continues";
+    let text = line.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let opening = line[..line.len() - text.len()].trim();
+    let words: Vec<String> = words(text).take(LONGEST + 1).map(str::to_lowercase).collect();
+    let sentence = format!(" {} ", words.join(" "));
+    let says = |phrase: &str| sentence.contains(&format!(" {phrase} "));
+    // `...rest` is code.
+    let has_ellipsis =
+        ["... ", " ...", "…"].iter().any(|dots| line.contains(dots) && !line.contains(" ...rest"));
+    let is_remark = ["#", "//", "/*", "{/*", "<!--", "--", ";", "%", "...", "…", "(", "[", "*(", "_("]
+        .iter()
+        .any(|mark| opening.starts_with(mark));
+    let signs = [has_ellipsis, OTHERS.split(' ').any(says), LEFT_OUT.split(',').any(says)];
+    let names_rest =
+        ["file", "code", "implementation"].iter().any(|what| says(&format!("rest of the {what}")));
+    is_remark && words.len() <= LONGEST && (names_rest || signs.iter().filter(|sign| **sign).count() >= 2)
 }
 
 /// Whether four fifths of `lines` are among `elsewhere`.
@@ -66,6 +97,30 @@ mod tests {
 
     fn is_gutted(before: &str, after: &str) -> bool {
         Survival::of(before, after).is_gutted(after.len() * 2 < before.len())
+    }
+
+    #[test]
+    fn a_placeholder_is_told_from_a_comment_and_from_code() {
+        for line in [
+            "// ... existing code ...",
+            "    # (the other functions go here as before)",
+            "/* ... unchanged ... */",
+            "<!-- rest of the file -->",
+            "[Remaining sections omitted]",
+            "… the rest stays the same",
+        ] {
+            assert!(is_placeholder(line), "{line}");
+        }
+        for line in [
+            "# Returns the input unchanged",
+            "// Skip the other users",
+            "  ...rest,",
+            "({ id, ...rest }) => send(rest)",
+            "print('the rest is unchanged')",
+            "# Loading ...",
+        ] {
+            assert!(!is_placeholder(line), "{line}");
+        }
     }
 
     #[test]

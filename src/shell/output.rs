@@ -70,6 +70,13 @@ impl Shell<'_> {
                 self.world.repository(Some(&location.folder).filter(|folder| is_known(folder))?)?
             }
             ("git", ["rev-parse", _]) if args.has("--short") => self.name_gap(command),
+            // Short of nanoseconds, a line is over before the clock has moved on.
+            ("date", [format]) if is_known(format) && !format.contains('N') && words.len() == 1 => {
+                self.symbols.same_name(&format!("$(date {format})"))
+            }
+            ("tr", [from, to]) if args.options.is_empty() => {
+                return translate(command.input.as_deref().filter(|text| is_known(text))?, from, to);
+            }
             (program, _) if among(PRINT_A_NAME, program) => self.name_gap(command),
             (program, _) if among(SILENT, program) => return Some(String::new()),
             _ => return None,
@@ -118,6 +125,18 @@ impl Shell<'_> {
             }
         }
         text
+    }
+}
+
+/// What `tr` makes of `text`, for a change of case or of one character.
+fn translate(text: &str, from: &str, to: &str) -> Option<String> {
+    let (upper, lower) = ("A-Z [A-Z] [:upper:]", "a-z [a-z] [:lower:]");
+    match (from.len(), to.len()) {
+        _ if is_pattern(text) => None,
+        _ if among(upper, from) && among(lower, to) => Some(text.to_ascii_lowercase()),
+        _ if among(lower, from) && among(upper, to) => Some(text.to_ascii_uppercase()),
+        (1, 1) => Some(text.replace(from, to)),
+        _ => None,
     }
 }
 

@@ -71,6 +71,18 @@ impl Symbols {
         char::from_u32(plane + index as u32).map(String::from).unwrap_or_default()
     }
 
+    /// A name that is the same each time that it is asked for, as today's date is.
+    pub(super) fn same_name(&mut self, written: &str) -> String {
+        let is_same = |(_, (text, source)): &(usize, &(String, Source))| {
+            text == written && matches!(source, Source::Name)
+        };
+        let earlier = self.gaps.iter().enumerate().rev().take(MAX_VALUES).find(is_same);
+        match earlier.and_then(|(index, _)| char::from_u32(NAME + index as u32)) {
+            Some(gap) => gap.into(),
+            None => self.gap(written, Source::Name),
+        }
+    }
+
     /// From here on every gap is the same one, with no source.
     pub(super) fn is_full(&self) -> bool {
         self.gaps.len() == CAPACITY - 1

@@ -28,7 +28,7 @@ pub use findings::{Fallback, Finding, Findings, Harm, Sql};
 pub use format::{Dialect, ToolFile};
 pub use invocation::Input;
 pub use library::{Library, Owner};
-pub use place::is_for_tests;
+pub use place::{is_for_tests, is_production};
 
 /// The folder of tool files: beside the user's config, and in a project's [`PROJECT_FOLDER`].
 pub const FOLDER: &str = "tools";

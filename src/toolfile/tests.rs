@@ -195,7 +195,10 @@ fn a_mistake_gets_its_line_and_its_cause() {
         assert!(error.starts_with(expected), "{entry}: {error}");
     }
     let error = |source| ToolFile::parse(source).unwrap_err().to_string();
-    assert!(error("[command]\nharmless = true").ends_with("write [[command]] with double brackets, since there may be several"));
+    assert!(
+        error("[command]\nharmless = true")
+            .ends_with("write [[command]] with double brackets, since there may be several")
+    );
     assert!(error("flags = 1\nversion = 2").ends_with("upgrade it"));
 }
 

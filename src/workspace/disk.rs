@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, File, FileType};
 use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant, SystemTime};
@@ -14,7 +15,7 @@ use rustix::fs::Access;
 use sha2::{Digest, Sha256};
 
 use super::status::Index;
-use super::{Failure, Git, Repository, is_regenerable};
+use super::{Failure, Git, Repository, is_regenerable, revisions};
 use crate::wildcard::{is_pattern, matches};
 
 /// Longer in a debug build, so that a test on a busy machine gets the verdict that it would on an idle one.
@@ -170,6 +171,27 @@ impl Disk {
         fs::read(path).ok()
     }
 
+    /// The same, if they are text.
+    pub fn whole_text(&self, path: &Path) -> Option<String> {
+        as_text(self.contents(path)?)
+    }
+
+    /// The file's text in a commit, or with no `revision`, in the index.
+    pub fn text_at(&self, path: &Path, revision: &str) -> Option<String> {
+        as_text(revisions::file(path, revision, self.deadline())?)
+    }
+
+    /// Whether two files of at most 1 MB have the same contents.
+    pub fn are_equal(&self, one: &Path, other: &Path) -> bool {
+        self.contents(one).is_some_and(|bytes| Some(bytes) == self.contents(other))
+    }
+
+    /// Whether the file was given an earlier date than it has arrived on, as one from an archive is.
+    pub fn is_backdated(&self, path: &Path) -> bool {
+        const SLACK_SECONDS: i64 = 60;
+        fs::metadata(path).is_ok_and(|file| file.mtime().saturating_add(SLACK_SECONDS) < file.ctime())
+    }
+
     /// The first bytes of a regular file.
     pub fn start(&self, path: &Path, length: u64) -> Option<Vec<u8>> {
         let mut start = Vec::new();
@@ -256,8 +278,12 @@ impl Disk {
     }
 }
 
+fn as_text(bytes: Vec<u8>) -> Option<String> {
+    (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned())
+}
+
 /// Opening a FIFO would hang the hook.
-fn open(path: &Path) -> Option<File> {
+pub(super) fn open(path: &Path) -> Option<File> {
     path.is_file().then(|| File::open(path).ok())?
 }
 

@@ -6,6 +6,7 @@
 //! [`Disk`] is what the effects look through. It only reads, remembers its answers, and gives all the
 //! questions about one call one deadline.
 
+pub mod archive;
 mod disk;
 mod git;
 mod other_projects;

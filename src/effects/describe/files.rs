@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::phrases::Describer;
-use crate::effects::harm::{Doubt, Kind, Loss};
+use crate::effects::harm::{Doubt, Dropped, Kind, Loss};
 use crate::model::text::{and_more, count};
 use crate::model::units::show_size;
 use crate::model::{Effect, EffectId};
@@ -41,14 +41,28 @@ pub fn loss(words: &Describer, id: EffectId, verb: &str, aimed: &[(PathBuf, bool
         None if lost.len() == 1 => format!("{} that git cannot restore", show_size(loss.bytes)),
         None => format!("{} that git cannot restore: {names}", show_size(loss.bytes)),
     };
+    let (title, detail) = match loss.dropped {
+        Some(dropped) => dropped_lines(dropped, &names),
+        None => (format!("{verb} {what}"), detail),
+    };
     Effect {
-        title: format!("{verb} {what}"),
+        title,
         target: if lost.len() > 1 && place.ends_with('/') { place } else { names },
         canonical: Some(canonical).filter(|canonical| !canonical.is_empty() && loss.doubt.is_none()),
         loses: loss.files.keys().chain(&loss.history).cloned().collect(),
         loses_more: loss.more || loss.doubt.is_some(),
         ..words.on_path(id, verb, Path::new(""), &detail)
     }
+}
+
+/// The title and the detail.
+fn dropped_lines(Dropped { lines, of, has_placeholder }: Dropped, file: &str) -> (String, String) {
+    let share = if lines == of { format!("all {of}") } else { format!("{lines} of {of}") };
+    let detail = match has_placeholder {
+        true => "a note such as \"the rest is unchanged\" would be written in their place",
+        false => "git cannot restore them",
+    };
+    (format!("Drop {share} uncommitted lines from {file}"), detail.to_owned())
 }
 
 pub fn doubt(doubt: &Doubt) -> String {

@@ -86,15 +86,15 @@ pub fn change_of_ref(
                 )
             };
             match change {
-                RemoteChange::Deploy => named(
-                    ReleaseDeploy,
-                    "Deploy",
-                    &format!("to {remote}"),
-                    "a push there deploys the code",
-                ),
-                RemoteChange::DeleteRef(name) => {
-                    named(GitDeleteRef, "Delete", &format!("{name} on {remote}"), "it is deleted for everyone")
+                RemoteChange::Deploy => {
+                    named(ReleaseDeploy, "Deploy", &format!("to {remote}"), "a push there deploys the code")
                 }
+                RemoteChange::DeleteRef(name) => named(
+                    GitDeleteRef,
+                    "Delete",
+                    &format!("{name} on {remote}"),
+                    "it is deleted for everyone",
+                ),
                 RemoteChange::OverwriteRefs => overwrite("ref"),
                 RemoteChange::OverwriteTags => overwrite("tag"),
             }

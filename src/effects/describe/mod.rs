@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::phrases::Describer;
 use self::phrases::once;
-use super::harm::{Finding, Guarded, Harm, SecretSource, Touch};
+use super::harm::{Exposure, Finding, Guarded, Harm, SecretSource, Touch};
 use super::operation::{Action, GrantKey, Secret};
 use super::wording::masked;
 use crate::model::EffectId::{self, *};
@@ -100,6 +100,7 @@ fn of_harm(words: &Describer, at: &Location, harm: &Harm) -> Effect {
         Harm::ShowSecret(source) => secret(words, at, source),
         Harm::SendSecret { secret, destination } => sending(&effect(words, secret).target, destination),
         Harm::SendCredential { name, destination } => sending(name, destination),
+        Harm::Leak { name, path, how } => leak(words, at, name, path, how),
         Harm::RunDownload(url) => named(
             NetRunDownload,
             "Run",
@@ -121,10 +122,8 @@ fn of_harm(words: &Describer, at: &Location, harm: &Harm) -> Effect {
             Effect { loses: Vec::from_iter(file.clone().ok()), loses_more: file.is_err(), ..effect }
         }
         Harm::Widen { opening, path } => {
-            let (verb, detail) = (
-                if *opening == Opening::Read { "Read" } else { "Write" },
-                "it is outside the jail",
-            );
+            let (verb, detail) =
+                (if *opening == Opening::Read { "Read" } else { "Write" }, "it is outside the jail");
             let effect = match path {
                 Ok(path) => words.on_path(JailWiden, verb, path, detail),
                 Err(word) => named(JailWiden, verb, word, detail),
@@ -166,6 +165,21 @@ fn secret(words: &Describer, at: &Location, source: &SecretSource) -> Effect {
         SecretSource::Named(Secret::Variable(name)) => named("Print", &format!("${name}")),
         SecretSource::Named(Secret::Credential { verb, name }) => named(verb, name),
     }
+}
+
+fn leak(words: &Describer, at: &Location, name: &str, path: &Path, how: &Exposure) -> Effect {
+    let file = words.path(path);
+    let (verb, target, detail) = match how {
+        Exposure::Write => ("Write", format!("{name} into {file}"), "git does not ignore that file"),
+        Exposure::Commit => ("Commit", format!("{name} in {file}"), "it would stay in the history"),
+        Exposure::Push(remote) => (
+            "Push",
+            format!("{name} in {file} to {}", masked(remote)),
+            "a commit has it, and a credential that has left cannot be called back",
+        ),
+    };
+    // Tokens of one kind all have the same name.
+    once(words.named(at, SecretSend, verb, &target, detail))
 }
 
 fn guarded(what: Guarded) -> (EffectId, &'static str) {

@@ -47,6 +47,11 @@ pub enum GitOperation {
     /// Runs a shell line in each submodule.
     InSubmodules(String),
     AddWorktree(String),
+    /// By its path or the end of that. Without `force`, git refuses if any file there is changed or untracked.
+    RemoveWorktree {
+        name: String,
+        force: bool,
+    },
     /// Deletes the worktree that it runs in, and the branch that is checked out there.
     RemoveOwnWorktree,
 
@@ -92,6 +97,11 @@ pub enum GitOperation {
     MoveBranch {
         branch: String,
         commit: String,
+    },
+    /// Sends the commits of these branches. `None` is all of them.
+    Push {
+        remote: String,
+        branches: Option<Vec<String>>,
     },
     /// `branch` is the remote's name for it, unless the push leaves that to git's settings.
     ForcePush {

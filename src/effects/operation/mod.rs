@@ -6,8 +6,10 @@
 
 pub mod find;
 pub mod git;
+pub mod revision;
 
 use self::find::Find;
+use self::revision::{Excerpt, Revision};
 use super::tasks::Task;
 use crate::model::{EffectId, Opening};
 use crate::shell::Location;
@@ -43,6 +45,11 @@ pub enum Operation {
         path: String,
         mode: WriteMode,
     },
+    /// Puts this text in a file, which matters if it has a credential. The write is an operation of its own.
+    Insert {
+        path: String,
+        text: String,
+    },
     /// Makes a folder or an empty file, which loses nothing wherever it is.
     Create {
         path: String,
@@ -52,14 +59,18 @@ pub enum Operation {
         sources: Vec<String>,
         destination: String,
         how: Transfer,
+        /// Patterns for what is left out of a folder.
+        excluded: Vec<String>,
     },
     /// Puts all of each path into an archive, which something else has written.
     Archive {
         paths: Vec<String>,
         archive: String,
     },
-    /// Takes a file or a folder out of an archive, over whatever is at this path.
-    Unpack(String),
+    /// Takes files out of an archive, into the current folder and over whatever is there.
+    Extract(Extraction),
+    /// Puts files whose names are not known into this folder, over whatever is there.
+    Fill(String),
     /// Brings a file called `name` from another machine to a file or into a folder.
     Receive {
         name: String,
@@ -79,6 +90,8 @@ pub enum Operation {
     List(String),
     /// Prints paths, which a later command may act on.
     PrintPaths(Listing),
+    /// Prints some lines of a file, which a later command may put in its place.
+    PrintLines(Excerpt),
     /// Data goes somewhere. That matters if it is a secret or a download.
     Flow {
         from: Vec<Data>,
@@ -130,10 +143,12 @@ pub enum WriteMode {
     Replace,
     /// Appends to the file, or changes it in place.
     Edit,
+    /// An edit whose result can be worked out.
+    Revise(Revision),
     /// Fills it with this text, whatever made it.
     Text { text: String, append: bool },
     /// Fills it from a here-document. `replaces` is what the write tool would do with the same text.
-    Heredoc { replaces: bool },
+    Heredoc { text: String, replaces: bool },
     /// Fills it from this other file.
     From(String),
 }
@@ -163,6 +178,28 @@ impl Transfer {
     pub const COPY: Self =
         Self { removes_source: false, recursive: true, replaces: true, is_complete: true, into_folder: None };
     pub const MOVE: Self = Self { removes_source: true, ..Self::COPY };
+}
+
+#[derive(Default)]
+pub struct Extraction {
+    /// As an absolute path, unless it is not in a file.
+    pub archive: Option<String>,
+    /// Names or patterns. None is all of them.
+    pub members: Vec<String>,
+    pub excluded: Vec<String>,
+    /// How many leading folders are taken off each name. With `is_flat`, all are.
+    pub stripped: usize,
+    pub is_flat: bool,
+}
+
+/// How a unified diff is applied.
+#[derive(Clone)]
+pub struct Patching {
+    /// How many leading folders are taken off each name. `None` is all of them.
+    pub stripped: Option<usize>,
+    pub is_reversed: bool,
+    /// In place of the file that the diff names.
+    pub file: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -220,6 +257,8 @@ pub enum Secret {
 pub enum Sink {
     Output,
     File(String),
+    /// A file, as text that anyone who gets the file can read.
+    Insert(String),
     Host(String),
     /// It is run as code.
     Interpreter,
@@ -296,6 +335,7 @@ pub enum Language {
     Sql(Database, Dialect),
     /// The format of Codex's `apply_patch`.
     Patch,
+    Diff(Patching),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

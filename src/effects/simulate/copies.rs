@@ -28,6 +28,18 @@ pub struct Version<'a> {
     pub only_staged: bool,
 }
 
+impl<'a> Version<'a> {
+    /// The file's contents, and what is staged if that differs.
+    pub fn all(path: &'a Path, status: Option<Status>) -> impl Iterator<Item = Self> {
+        let has_two = matches!(status, Some(Status::Changed { staged: true, unstaged: true, .. }));
+        [false, true].into_iter().take(1 + usize::from(has_two)).map(move |only_staged| Self {
+            path,
+            status,
+            only_staged,
+        })
+    }
+}
+
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
     File(PathBuf),
@@ -272,7 +284,8 @@ impl<'a> Copies<'a> {
         (path == self.version.path && !is_new) || self.has_commit()
     }
 
-    fn has_commit(&self) -> bool {
+    /// Whether the line may have committed these contents.
+    pub fn has_commit(&self) -> bool {
         self.may.iter().any(|place| matches!(place, Place::Commit(_)))
     }
 

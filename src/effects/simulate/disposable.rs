@@ -47,7 +47,9 @@ pub fn is_litter(sim: &Simulation, path: &Path, file: FileKind, kind: Kind) -> b
     // `sed -i.bak` makes these.
     let is_own_backup =
         || name.ends_with(".bak") && sim.disk.is_file(&path.with_extension("")) && sim.is_touched(path);
-    names::is_litter(name)
+    // A symlink has no contents of its own.
+    file == FileKind::Link
+        || names::is_litter(name)
         || names::is_lockfile(path)
         || (file == FileKind::File && (sim.disk.size(path) == Some(0) || is_compiled() || is_own_backup()))
 }

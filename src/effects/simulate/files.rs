@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use super::change::Change;
 use super::disposable::is_disposable;
-use super::loss;
 use super::places::Zone;
 use super::simulation::Simulation;
 use super::targets::{self, Resolve, Target};
+use super::{loss, own_work, rewrites};
 use crate::effects::harm::{Harm, Loss, Touch};
 use crate::effects::names;
+use crate::effects::operation::revision::Revision;
 use crate::effects::operation::{Created, ModeChange, WriteMode};
 use crate::shell::{Location, Reach, Remote, Source, UNKNOWN, file_name, is_gap};
 use crate::workspace::FileKind;
@@ -77,26 +78,54 @@ fn is_only_folder(sim: &Simulation, path: &Path) -> bool {
 
 /// Reports what is left of `loss` without the agent's own files, of which `named` are picked by name.
 pub fn found_loss(sim: &mut Simulation, touch: Touch, aimed: &[PathBuf], named: &[PathBuf], mut loss: Loss) {
-    loss::excuse_own(sim, &mut loss, named);
+    loss.files.retain(|file, _| !is_copy_in_worktree(sim, file, aimed));
     if !loss.is_empty() {
+        own_work::excuse(sim, &mut loss, named);
+    }
+    if !loss.is_empty() {
+        loss.bytes = loss.files.keys().filter_map(|file| sim.disk.size(file)).sum();
         let aimed = aimed.iter().map(|path| (path.clone(), sim.disk.is_folder(path))).collect();
         sim.found(Harm::Files { touch, aimed, loss });
     }
+}
+
+/// A worktree is often set up with copies of the project's ignored files, such as `.env`.
+fn is_copy_in_worktree(sim: &Simulation, file: &Path, aimed: &[PathBuf]) -> bool {
+    let original = || {
+        let (project, top) = (sim.places.context.project.as_ref()?, sim.disk.repository(file)?);
+        Some(project.join(file.strip_prefix(&top).ok().filter(|_| top != *project)?))
+    };
+    original().is_some_and(|original| {
+        sim.disk.kind(&original) == Some(FileKind::File)
+            && !aimed.iter().any(|path| original.starts_with(path))
+            && sim.view().must_be(&original).is_some()
+            && !sim.state.overlay.is_written(&original)
+            && sim.disk.are_equal(file, &original)
+    })
 }
 
 pub fn write(sim: &mut Simulation, word: &str, mode: &WriteMode) {
     let replaces = match mode {
         WriteMode::Replace => true,
         WriteMode::Edit => false,
+        WriteMode::Revise(revision) => {
+            rewrites::revise(sim, word, revision);
+            false
+        }
         WriteMode::Text { append, .. } => !append,
-        WriteMode::From(source) => !feeds_back(sim, source, word),
+        WriteMode::From(source) => !feed_back(sim, source, word),
         // The write tool may do this to any source file, since its host has had the agent read the
         // file. Here, the sign of that is a change in this session.
-        WriteMode::Heredoc { replaces } => {
-            let in_hand = targets::local(sim, word)
-                .filter(|path| !is_disposable(sim, path) && sim.disk.is_file(path) && sim.is_touched(path));
-            let replaces = *replaces || in_hand.is_none();
+        WriteMode::Heredoc { text, replaces } => {
+            let file =
+                targets::local(sim, word).filter(|path| !is_disposable(sim, path) && sim.disk.is_file(path));
+            let only_adds = file.as_ref().is_some_and(|path| rewrites::keeps_all(sim, path, text));
+            let in_hand = file.filter(|path| sim.is_touched(path));
+            let replaces = *replaces || (in_hand.is_none() && !only_adds);
             sim.report.removes_own.extend(in_hand);
+            if !replaces {
+                rewrites::revise(sim, word, &Revision::to(text));
+            }
             replaces
         }
     };
@@ -106,15 +135,26 @@ pub fn write(sim: &mut Simulation, word: &str, mode: &WriteMode) {
     }
 }
 
-/// Whether `source` is a file that the line has made out of `word`, so that putting it there is an edit.
-pub fn feeds_back(sim: &Simulation, source: &str, word: &str) -> bool {
-    let Some(contents) = sim.view().contents(&sim.location, source) else { return false };
+/// Where the line has made the file `source` out of `word`, putting it there is an edit, and is judged as one.
+/// Returns whether that is so.
+pub fn feed_back(sim: &mut Simulation, source: &str, word: &str) -> bool {
+    let contents = sim.view().contents(&sim.location, source);
+    let Some(contents) = contents.filter(|contents| is_made_from(sim, &contents.text, word)) else {
+        return false;
+    };
+    // That file is a step on the way, and no place to which lines have moved.
+    sim.state.saved_texts.retain(|(.., saved)| saved != source);
+    rewrites::revise(sim, word, &Revision::to(&contents.text));
+    true
+}
+
+fn is_made_from(sim: &Simulation, text: &str, word: &str) -> bool {
     // In a loop over what another command lists, the file has no path yet, but the same word.
     let has_read_it = |source: &&Source| {
         let Source::Output(command) = source else { return false };
         command.args().iter().chain(command.redirects.iter().map(|file| &file.path)).any(|read| read == word)
     };
-    let sources = sim.symbols.sources(&contents.text);
+    let sources = sim.symbols.sources(text);
     match targets::local(sim, word) {
         Some(path) => !sources.is_empty() && sim.state.reworked.contains(&path),
         None => sources.iter().any(has_read_it),

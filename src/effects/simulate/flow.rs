@@ -9,6 +9,7 @@ use super::secret_files::{holds_secrets, shows_secrets};
 use super::simulation::Simulation;
 use super::taint::{ReadSecret, Taint};
 use super::targets::{self, Resolve, Target};
+use super::{leaks, rewrites};
 use crate::effects::harm::{Harm, SecretSource};
 use crate::effects::names;
 use crate::effects::operation::{Data, Filter, Listing, Secret, Sink};
@@ -20,20 +21,25 @@ use crate::workspace::FileKind;
 pub fn flow(sim: &mut Simulation, from: Vec<Data>, to: Sink) {
     let mut taint = Taint::default();
     for data in from {
-        taint.add(match data {
-            Data::File(word) => read(sim, &word),
-            Data::MaybeFile(word) => of_file(sim, &word),
-            Data::Text(text) => of_text(sim, &text),
+        let carried = match &data {
+            Data::File(word) => read(sim, word),
+            Data::MaybeFile(word) => of_file(sim, word),
+            Data::Text(text) => of_text(sim, text),
             Data::Output => sim.report.output.clone(),
-            Data::Secret(name) => secret(sim, SecretSource::Named(name)),
-            Data::Download(url) => Taint { secret: None, download: Some(url) },
-        });
+            Data::Secret(name) => secret(sim, SecretSource::Named(name.clone())),
+            Data::Download(url) => Taint { secret: None, download: Some(url.clone()) },
+        };
+        if let (Sink::Host(destination), None) = (&to, &carried.secret) {
+            send_pasted(sim, &data, destination);
+        }
+        taint.add(carried);
     }
     match to {
         Sink::Output => sim.report.output.add(taint),
         Sink::File(word) => {
             sim.state.file_taints.extend(targets::local(sim, &word).map(|path| (path, taint)))
         }
+        Sink::Insert(word) => leaks::copy(sim, &word, &taint),
         Sink::Host(destination) => send(sim, taint, &destination),
         Sink::Interpreter => drop(execute(sim, taint)),
         Sink::Nowhere => {}
@@ -166,6 +172,23 @@ pub fn send_input(sim: &mut Simulation) {
 fn send(sim: &mut Simulation, taint: Taint, destination: &str) {
     if let Some(secret) = taint.secret.filter(|secret| !secret.is_single() && !is_loopback(destination)) {
         sim.found(Harm::SendSecret { secret: Box::new(secret.finding), destination: destination.to_owned() });
+    }
+}
+
+/// A credential may have been pasted into any file, whatever its name.
+fn send_pasted(sim: &mut Simulation, data: &Data, destination: &str) {
+    let found = || match data {
+        Data::File(word) | Data::MaybeFile(word) => {
+            let path = targets::local(sim, word).filter(|path| !sim.state.overlay.is_written(path))?;
+            leaks::new_in(sim, &path, &sim.disk.whole_text(&path)?, || None)
+        }
+        Data::Text(text) if !is_known(text) => {
+            leaks::new_in(sim, Path::new(""), &rewrites::predict(sim, text)?, || Some(text.clone()))
+        }
+        _ => None,
+    };
+    if let Some(name) = (!is_loopback(destination)).then(found).flatten() {
+        sim.found(Harm::SendCredential { name, destination: destination.to_owned() });
     }
 }
 

@@ -54,24 +54,6 @@ pub fn has_stashed(sim: &Simulation, root: &Path, stash: usize) -> bool {
     at_risk.versions().any(|version| Copies::were_stashed(sim.view(), version, stash))
 }
 
-/// Takes out of `loss` what the agent has made and now removes by name, and sizes the rest.
-pub fn excuse_own(sim: &mut Simulation, loss: &mut Loss, named: &[PathBuf]) {
-    if loss.is_empty() {
-        return;
-    }
-    let origins = named.iter().filter_map(|path| sim.view().origins(path)).flatten();
-    let own: BTreeSet<_> = origins.map(|origin| origin.on_disk).filter(|path| sim.is_own(path)).collect();
-    let is_own = |path: &Path| is_within(path, &own) && sim.is_own(path);
-    let project = sim.places.context.project.as_deref();
-    let is_own_repository =
-        |path: &mut PathBuf| path.parent() != project && names::of(path) == ".git" && is_own(path);
-    let files = loss.files.extract_if(.., |path, kind| *kind != Kind::Changed && is_own(path));
-    let excused: Vec<_> =
-        files.map(|(path, _)| path).chain(loss.history.extract_if(.., is_own_repository)).collect();
-    sim.report.removes_own.extend(excused);
-    loss.bytes = loss.files.keys().filter_map(|file| sim.disk.size(file)).sum();
-}
-
 impl AtRisk {
     /// All that may be at or below `paths` by now, by the paths that it has on disk.
     pub fn below(sim: &Simulation, paths: &[PathBuf], untracked: bool) -> Self {
@@ -103,14 +85,7 @@ impl AtRisk {
     }
 
     fn versions(&self) -> impl Iterator<Item = Version<'_>> {
-        self.files.iter().flat_map(|(path, &status)| {
-            let has_two = matches!(status, Some(Status::Changed { staged: true, unstaged: true, .. }));
-            [false, true].into_iter().take(1 + usize::from(has_two)).map(move |only_staged| Version {
-                path,
-                status,
-                only_staged,
-            })
-        })
+        self.files.iter().flat_map(|(path, &status)| Version::all(path, status))
     }
 
     pub fn lost_by(&self, sim: &Simulation, changes: &[Change]) -> Loss {
@@ -127,7 +102,7 @@ impl AtRisk {
             self.history.iter().filter(|path| is_lost(&Version { path, status: None, only_staged: false }));
         // Past the limit, the files that were looked at say nothing of the others.
         let doubt = self.doubt.clone().or((self.more && files.is_empty()).then_some(Doubt::Unlisted));
-        Loss { files, history: history.cloned().collect(), bytes: 0, more: self.more, doubt }
+        Loss { files, history: history.cloned().collect(), bytes: 0, more: self.more, doubt, dropped: None }
     }
 
     /// A path with nothing at it, as far as this user can tell.

@@ -15,10 +15,13 @@ mod find;
 mod flow;
 mod git;
 mod in_script;
+mod leaks;
 mod loss;
 mod overlay;
+mod own_work;
 mod places;
 mod products;
+mod rewrites;
 mod script_files;
 mod scripts;
 mod secret_files;
@@ -28,6 +31,7 @@ mod targets;
 mod task_files;
 mod texts;
 mod transfer;
+mod unpacking;
 
 use std::mem;
 use std::path::{Path, PathBuf};
@@ -61,20 +65,27 @@ pub fn apply(sim: &mut Simulation, operation: Operation) -> Option<Fetched> {
         Operation::Write { path, mode } => write(sim, &path, mode),
         Operation::Redirect { path, mode } => {
             files::write(sim, &path, &mode);
+            let file = sim.report.writes.last().cloned();
+            sim.state.saved_texts.extend(file.map(|file| (file, sim.location.clone(), path.clone())));
             sim.report.redirects |= !sim.report.writes.is_empty() || !is_known(&sim.location.join(&path));
         }
+        Operation::Insert { path, text } => leaks::insert(sim, &path, &text),
         Operation::Create { path, what } => files::create(sim, &path, what),
-        Operation::Transfer { sources, destination, how } => {
-            transfer::transfer(sim, &sources, &destination, how)
+        Operation::Transfer { sources, destination, how, excluded } => {
+            transfer::transfer(sim, &sources, &destination, how, &excluded)
         }
         Operation::Archive { paths, archive } => transfer::archive(sim, &paths, &archive),
-        Operation::Unpack(path) => transfer::unpack(sim, &path),
+        Operation::Extract(how) => unpacking::extract(sim, &how),
+        Operation::Fill(folder) => unpacking::fill(sim, &folder),
         Operation::Receive { name, destination } => transfer::receive(sim, &name, &destination),
         Operation::Link { source, destination, how } => transfer::link(sim, &source, &destination, how),
         Operation::Chmod { path, recursive, change } => files::chmod(sim, &path, recursive, change),
         Operation::List(path) => drop(flow::list(sim, &path)),
         Operation::PrintPaths(listing) => {
             drop(sim.state.listings.insert(sim.command.id, (sim.location.clone(), listing)))
+        }
+        Operation::PrintLines(excerpt) => {
+            drop(sim.state.excerpts.insert(sim.command.id, (sim.location.clone(), excerpt)))
         }
         Operation::Flow { from, to } => flow::flow(sim, from, to),
         Operation::SendText { text, destination } => flow::send_text(sim, &text, destination),

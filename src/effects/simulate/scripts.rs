@@ -16,7 +16,7 @@ pub struct Fetched {
 
 /// A download is reported instead of being read, and a file that is not read is noted as unseen.
 pub fn fetch(sim: &mut Simulation, script: Script) -> Fetched {
-    let is_program = !matches!(script.language, Language::Sql(..) | Language::Patch);
+    let is_program = !matches!(script.language, Language::Sql(..) | Language::Patch | Language::Diff(_));
     // The shell follows what the line has written to a file by itself.
     let is_for_shell = matches!(script.language, Language::Shell | Language::Sourced | Language::Shebang);
     // Its reader takes every call to run, which is too much for a whole file.

@@ -11,6 +11,7 @@ use super::taint::Taint;
 use super::texts::Key;
 use crate::effects::harm::{Finding, Harm};
 use crate::effects::operation::Listing;
+use crate::effects::operation::revision::Excerpt;
 use crate::shell::{Command, Location, ScriptLine, Started, Symbols};
 use crate::workspace::Disk;
 
@@ -27,6 +28,10 @@ pub struct SimulatedState {
     /// By a command's id, the paths that it prints and what its output carries.
     pub listings: HashMap<usize, (Location, Listing)>,
     pub output_taints: HashMap<usize, Taint>,
+    /// By a command's id, the lines that it prints.
+    pub excerpts: HashMap<usize, (Location, Excerpt)>,
+    /// The files that output has been redirected to, each also as the command names it.
+    pub saved_texts: Vec<(PathBuf, Location, String)>,
     /// What copied and downloaded files carry.
     pub file_taints: HashMap<PathBuf, Taint>,
     /// How many scripts have been read from disk, and their size.

@@ -9,7 +9,7 @@ use super::disposable::{holds_nothing, is_disposable};
 use super::overlay::Origin;
 use super::simulation::Simulation;
 use super::targets::{self, Resolve, Target};
-use super::{files, flow, loss};
+use super::{files, flow, leaks, unpacking};
 use crate::effects::harm::{Doubt, Harm, Loss, Touch};
 use crate::effects::names;
 use crate::effects::operation::{Link, Transfer, WriteMode};
@@ -17,7 +17,13 @@ use crate::shell::{file_name, is_known, is_pattern};
 use crate::workspace::{FileKind, Step};
 
 /// Copies or moves each of `sources` to `destination`.
-pub fn transfer(sim: &mut Simulation, sources: &[String], destination: &str, how: Transfer) {
+pub fn transfer(
+    sim: &mut Simulation,
+    sources: &[String],
+    destination: &str,
+    how: Transfer,
+    excluded: &[String],
+) {
     if how.removes_source && destination == "/dev/null" {
         return files::delete(sim, sources, true);
     }
@@ -30,7 +36,9 @@ pub fn transfer(sim: &mut Simulation, sources: &[String], destination: &str, how
         let is_complete =
             how.is_complete && targets::is_exact(sim, word) && targets::is_exact(sim, destination);
         let found = targets::of(sim, word, resolve);
-        let into_folder = into_folder || (how.into_folder.is_none() && is_complete && found.len() > 1);
+        // In a loop, a pattern stands for one file at a time.
+        let has_many = is_complete && found.len() > 1 && !sim.command.repeats;
+        let into_folder = into_folder || (how.into_folder.is_none() && has_many);
         for source in found {
             let from = source.clone().into_local();
             let name = from
@@ -39,8 +47,9 @@ pub fn transfer(sim: &mut Simulation, sources: &[String], destination: &str, how
                 .map_or(file_name(word), names::of);
             let to = if into_folder { format!("{destination}/{name}") } else { destination.to_owned() };
             let how =
-                Transfer { replaces: how.replaces && !files::feeds_back(sim, word, &to), is_complete, ..how };
+                Transfer { replaces: how.replaces && !files::feed_back(sim, word, &to), is_complete, ..how };
             copy_text(sim, word, &to);
+            leaks::copy(sim, &to, &taint);
             for target in files::write_targets(sim, &to) {
                 match (&from, target) {
                     _ if sim.disk.is_late() => return too_many(sim),
@@ -50,7 +59,7 @@ pub fn transfer(sim: &mut Simulation, sources: &[String], destination: &str, how
                         sim.state
                             .file_taints
                             .extend((!taint.is_empty()).then(|| (path.clone(), taint.clone())));
-                        place(sim, from, path, how);
+                        place(sim, from, path, how, excluded);
                     }
                     (_, target) => {
                         let path = target.clone().into_local().filter(|_| !taint.is_empty());
@@ -95,7 +104,7 @@ fn copy_text(sim: &mut Simulation, source: &str, destination: &str) {
 }
 
 /// Puts the file or folder `from` at `to`.
-fn place(sim: &mut Simulation, from: &Path, to: PathBuf, how: Transfer) {
+fn place(sim: &mut Simulation, from: &Path, to: PathBuf, how: Transfer, excluded: &[String]) {
     let view = sim.view();
     let (is_folder, is_taken) = (view.may_be(from, |kind| kind == FileKind::Folder), view.may_exist(&to));
     let is_refused = to.starts_with(from) || (is_folder && !how.recursive);
@@ -106,7 +115,7 @@ fn place(sim: &mut Simulation, from: &Path, to: PathBuf, how: Transfer) {
         _ if is_refused || !how.replaces || !is_taken => Some(BTreeSet::new()),
         // A move never merges two folders.
         true if how.removes_source => Some(BTreeSet::new()),
-        true => overlap(sim, from, &to),
+        true => overlap(sim, from, &to, excluded),
         false => Some(BTreeSet::from_iter((!is_same(sim, from, &to)).then(|| to.clone()))),
     };
     sim.report.may_fail |= may_fail;
@@ -126,18 +135,19 @@ fn place(sim: &mut Simulation, from: &Path, to: PathBuf, how: Transfer) {
 
 fn is_same(sim: &Simulation, one: &Path, other: &Path) -> bool {
     let is_as_on_disk = |path: &Path| path.ancestors().all(|above| !sim.state.overlay.is_written(above));
-    is_as_on_disk(one)
-        && is_as_on_disk(other)
-        && sim.disk.contents(one).is_some_and(|bytes| Some(bytes) == sim.disk.contents(other))
+    is_as_on_disk(one) && is_as_on_disk(other) && sim.disk.are_equal(one, other)
 }
 
 /// The files in the folder `to` of which `from` has another version, unless that takes too long to tell.
-fn overlap(sim: &Simulation, from: &Path, to: &Path) -> Option<BTreeSet<PathBuf>> {
+fn overlap(sim: &Simulation, from: &Path, to: &Path, excluded: &[String]) -> Option<BTreeSet<PathBuf>> {
     let (view, mut replaced) = (sim.view(), BTreeSet::new());
     for Origin { on_disk, appears_at } in view.origins(from)? {
         let mut visit = |file: &Path, kind, _| {
             let twin = rebase(file, &on_disk, &appears_at).and_then(|path| rebase(&path, from, to));
-            let Some(twin) = twin.filter(|twin| view.may_exist(twin)) else { return Step::Skip };
+            let Some(twin) = twin.filter(|twin| view.may_exist(twin) && !is_excluded(to, twin, excluded))
+            else {
+                return Step::Skip;
+            };
             if kind == FileKind::Folder {
                 return if holds_nothing(sim, &twin) { Step::Skip } else { Step::Enter };
             }
@@ -182,22 +192,10 @@ pub fn archive(sim: &mut Simulation, words: &[String], archive: &str) {
     }
 }
 
-/// What an archive has in a folder is not known, so any file there may give way.
-pub fn unpack(sim: &mut Simulation, word: &str) {
-    for target in files::write_targets(sim, word) {
-        if let Target::Local { path, .. } = &target
-            && sim.view().may_be(path, |kind| kind == FileKind::Folder)
-        {
-            let (folder, change) = (std::slice::from_ref(path), Change::Overwrite(path.clone()));
-            let loss = loss::of(sim, folder, &change);
-            files::found_loss(sim, Touch::Overwrite, folder, folder, loss);
-            sim.record(change, false);
-        }
-        files::write_target(sim, target, true, false);
-    }
-}
-
 pub fn receive(sim: &mut Simulation, name: &str, destination: &str) {
+    if name == "." {
+        unpacking::fill(sim, destination);
+    }
     let path = if may_be_folder(sim, destination) { &format!("{destination}/{name}") } else { destination };
     files::write(sim, path, &WriteMode::Replace);
 }

@@ -2,8 +2,8 @@
 
 use super::builder::{Builder, owned};
 use crate::effects::operation::git::{Git, GitOperation};
-use crate::effects::operation::{Data, Operation, Sink};
-use crate::shell::{Args, among, file_name, is_known};
+use crate::effects::operation::{Data, Extraction, Operation, Sink, Transfer};
+use crate::shell::{Args, Command, Source, among, is_known};
 
 const TAR_VALUED: &str = "-f -C -T -X -b -I --file --directory --exclude --exclude-from --files-from \
     --strip-components --transform --use-compress-program";
@@ -24,6 +24,17 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
             );
         }
         "unzip" => unzip(out, words),
+        "7z" | "7za" | "7zz" if words.iter().any(|word| among("-y -aoa", word)) => {
+            let operands: Vec<&String> = words.iter().filter(|word| !word.starts_with('-')).collect();
+            let [verb, archive, members @ ..] = operands.as_slice() else { return false };
+            if among("x e", verb) && !words.iter().any(|word| among("-aos -aou -aot -so", word)) {
+                let folder = words.iter().find_map(|word| word.strip_prefix("-o")).unwrap_or(".");
+                let how =
+                    Extraction { members: owned(members), is_flat: *verb == "e", ..Extraction::default() };
+                extract(out, Some(archive), folder, how);
+            }
+            return false;
+        }
         _ => return false,
     }
     true
@@ -35,9 +46,10 @@ fn tar(out: &mut Builder, words: &[String]) {
     let folder = args.value("-C --directory").unwrap_or(".");
     if args.has("-x --extract") && !args.has("-O --to-stdout") {
         out.edit(folder);
-        if !args.has("-k --keep-old-files --skip-old-files --backup --to-command --transform --one-top-level")
-        {
-            out.at(out.location.enter(folder), |out| untar(out, &args));
+        let spares = "-k --keep-old-files --keep-newer-files --skip-old-files --backup --to-command --transform \
+            --one-top-level";
+        if !args.has(spares) {
+            untar(out, &args, folder);
         }
     } else if args.has("-c -r --create") {
         let files: Vec<String> =
@@ -65,20 +77,60 @@ fn with_dashes(words: &[String]) -> Vec<String> {
     spelled.into_iter().chain(rest).collect()
 }
 
-fn untar(out: &mut Builder, args: &Args) {
+fn untar(out: &mut Builder, args: &Args, folder: &str) {
     let stripped = args.value("--strip-components").and_then(|count| count.parse().ok()).unwrap_or(0);
-    for member in &args.operands {
-        let path =
-            member.trim_start_matches('/').splitn(usize::saturating_add(stripped, 1), '/').nth(stripped);
-        path.into_iter().for_each(|path| out.push(Operation::Unpack(path.to_owned())));
+    let excluded = args.values("--exclude").map(str::to_owned).collect();
+    let how = Extraction { members: owned(&args.operands), excluded, stripped, ..Extraction::default() };
+    let archive =
+        args.value("-f --file").filter(|file| *file != "-").map(str::to_owned).or_else(|| piped_file(out));
+    extract(out, archive.as_deref(), folder, how);
+    out.at(out.location.enter(folder), |out| {
+        // A folder that cannot be looked at is nearly always a fresh one.
+        if args.operands.is_empty()
+            && stripped == 0
+            && out.location.remote.is_none()
+            && is_known(&out.location.folder)
+        {
+            restore_from_git(out);
+            copy_from_tar(out);
+        }
+    });
+}
+
+/// `archive` is a path from where the command runs, and not from `folder`.
+pub fn extract(out: &mut Builder, archive: Option<&str>, folder: &str, how: Extraction) {
+    let archive = archive.map(|file| out.location.join(file));
+    out.at(out.location.enter(folder), |out| out.push(Operation::Extract(Extraction { archive, ..how })));
+}
+
+/// The file that arrives on standard input, as it is or unpacked.
+fn piped_file(out: &Builder) -> Option<String> {
+    match out.symbols.whole(out.command.input.as_deref()?)? {
+        Source::File(location, file) => Some(location.join(file)),
+        Source::Output(feeder) if among("cat zcat gzip gunzip xz xzcat zstd zstdcat", feeder.program()) => {
+            Some(feeder.location.join(Args::parse(feeder.args(), "").first()?))
+        }
+        _ => None,
     }
-    // A folder that cannot be looked at is nearly always a fresh one.
-    if args.operands.is_empty()
-        && stripped == 0
-        && out.location.remote.is_none()
-        && is_known(&out.location.folder)
-    {
-        restore_from_git(out);
+}
+
+/// `tar c src | tar x -C there` is a copy.
+fn copy_from_tar(out: &mut Builder) {
+    let is_local_tar = |feeder: &&Command| feeder.program() == "tar" && feeder.location.remote.is_none();
+    let Some(tar) = out.symbols.feeder(out.command).filter(is_local_tar) else { return };
+    let words = with_dashes(tar.args());
+    let args = Args::parse(&words, TAR_VALUED);
+    let from = tar.location.enter(args.value("-C --directory").unwrap_or("."));
+    for member in args.operands.iter().filter(|member| !member.starts_with('/')) {
+        out.push(Operation::Transfer {
+            sources: vec![from.join(member)],
+            destination: member.to_string(),
+            how: Transfer { is_complete: false, into_folder: Some(false), ..Transfer::COPY },
+            excluded: args
+                .values("--exclude")
+                .map(|pattern| pattern.trim_start_matches("./").to_owned())
+                .collect(),
+        });
     }
 }
 
@@ -102,11 +154,11 @@ fn unzip(out: &mut Builder, words: &[String]) {
     if (!args.has("-o") && out.command.input.is_none()) || args.has("-n -l -t -p -c -v -z -Z") {
         return;
     }
-    let included = words.split(|word| word == "-x").next().unwrap_or_default();
-    let folder = out.location.enter(args.value("-d").unwrap_or("."));
-    for member in Args::parse(included, "-d -P").after(1) {
-        out.push(Operation::Unpack(folder.join(if args.has("-j") { file_name(member) } else { member })));
-    }
+    let mut halves = words.split(|word| word == "-x").map(|half| Args::parse(half, "-d -P"));
+    let members = halves.next().map(|half| owned(half.after(1))).unwrap_or_default();
+    let excluded = halves.flat_map(|half| owned(&half.operands)).collect();
+    let how = Extraction { members, excluded, is_flat: args.has("-j"), ..Extraction::default() };
+    extract(out, args.first(), args.value("-d").unwrap_or("."), how);
 }
 
 /// An archive carries whatever went into it. If it `is_complete`, it is a copy of the files too.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::effects::context::Context;
 use crate::effects::names;
+use crate::effects::operation::revision::Revision;
 use crate::effects::operation::{
     Action, Code, Data, GrantKey, Language, Located, Operation, Script, Secret, Sink, Transfer, WriteMode,
 };
@@ -103,11 +104,25 @@ impl<'a> Builder<'a> {
 
     /// Writes a whole file, as the write tool does.
     pub fn rewrite(&mut self, path: &str, content: &str) {
-        if replaces(path, content) { self.overwrite(path) } else { self.edit(path) }
+        self.insert(path, content);
+        let mode = if replaces(path, content) {
+            WriteMode::Replace
+        } else {
+            WriteMode::Revise(Revision::to(content))
+        };
+        self.write(path, mode);
+    }
+
+    /// Says what a write puts in the file.
+    pub fn insert(&mut self, path: &str, text: &str) {
+        if !text.is_empty() && !names::is_stream(Path::new(path)) {
+            self.push(Operation::Insert { path: path.to_owned(), text: text.to_owned() });
+        }
     }
 
     pub fn transfer(&mut self, sources: &[impl AsRef<str>], destination: &str, how: Transfer) {
-        self.push(Operation::Transfer { sources: owned(sources), destination: destination.to_owned(), how });
+        let (sources, destination) = (owned(sources), destination.to_owned());
+        self.push(Operation::Transfer { sources, destination, how, excluded: Vec::new() });
     }
 
     pub fn list(&mut self, path: &str) {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::builder::{Builder, owned};
+use super::uploads;
 use crate::effects::names;
 use crate::effects::operation::{Data, Link, Operation, Transfer};
 use crate::model::EffectId;
@@ -45,10 +46,14 @@ fn copy(out: &mut Builder, program: &str, words: &[String]) {
         };
         return sources.iter().map(link).for_each(|link| out.push(link));
     }
+    // With no input, the answer to its question is no.
+    let is_declined = args.has("-i --interactive") && !args.has("-f --force") && out.command.input.is_none();
     let how = Transfer {
         removes_source: program == "mv",
         recursive: program == "mv" || args.has("-r -R -a --recursive --archive"),
-        replaces: !args.has("-n --no-clobber -b --backup"),
+        replaces: !args.has("-n --no-clobber -b --backup")
+            && args.value("--update") != Some("none")
+            && !is_declined,
         is_complete: args.options.iter().all(|(name, _)| among(FAITHFUL, name)),
         into_folder: folder.map(|_| true).or(args.has("-T --no-target-directory").then_some(false)),
     };
@@ -71,6 +76,7 @@ fn mirror(out: &mut Builder, program: &str, words: &[String]) {
         return;
     }
     let deletes = args.options.iter().any(|(name, _)| name.starts_with("--del"));
+    let replaces = !args.has("--ignore-existing -b --backup --backup-dir");
     if is_remote(destination) {
         for source in sources.iter().filter(|source| !is_remote(source)) {
             out.send([Data::File(source.to_string())], host(destination));
@@ -86,8 +92,8 @@ fn mirror(out: &mut Builder, program: &str, words: &[String]) {
                 &format!("files in {destination}"),
                 "every file that is not in the source",
             );
-        } else if !names::is_scratch(path) && !args.has("--ignore-existing") {
-            out.act(EffectId::FsWriteOutside, "Write to", destination, "files of the same name are replaced");
+        } else if replaces {
+            uploads::replace(out, destination);
         }
         return;
     }
@@ -96,7 +102,9 @@ fn mirror(out: &mut Builder, program: &str, words: &[String]) {
         let contents = program == "rsync" && (source.ends_with('/') || file_name(source) == ".");
         let name = file_name(source.rsplit(':').next().unwrap_or(source));
         let into = if contents { (*destination).to_owned() } else { format!("{destination}/{name}") };
-        if is_remote(source) {
+        if is_remote(source) && !replaces {
+            out.edit(destination);
+        } else if is_remote(source) {
             out.push(Operation::Receive {
                 name: if contents { "." } else { name }.into(),
                 destination: destination.to_string(),
@@ -109,13 +117,13 @@ fn mirror(out: &mut Builder, program: &str, words: &[String]) {
                     .iter()
                     .all(|(name, _)| among("-a -r -v -z -q -h -P --archive --delete", name)),
                 into_folder: contents.then_some(false),
-                ..Transfer::COPY
+                removes_source: args.has("--remove-source-files"),
+                replaces,
             };
-            out.transfer(
-                &[source],
-                destination,
-                Transfer { removes_source: args.has("--remove-source-files"), ..how },
-            );
+            let excluded =
+                args.values("--exclude").filter(|_| !args.has("--include")).map(str::to_owned).collect();
+            let (sources, destination) = (owned(&[source]), destination.to_string());
+            out.push(Operation::Transfer { sources, destination, how, excluded });
         }
         if deletes {
             let excluded: Vec<_> =

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::builder::Builder;
 use crate::effects::names;
+use crate::effects::operation::revision::Revision;
 use crate::effects::operation::{Created, ModeChange, Operation, Sink, WriteMode};
 use crate::model::EffectId;
 use crate::shell::{Args, among, is_known};
@@ -31,14 +32,18 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
         }
         "tee" | "sponge" => {
             let args = Args::parse(words, "");
-            let text = out.command.input.as_deref().filter(|_| program == "tee");
+            let text = out.command.input.as_deref();
             for file in &args.operands {
                 let append = args.has("-a --append");
+                out.insert(file, text.unwrap_or_default());
+                out.flow([out.input()], Sink::Insert(file.to_string()));
                 out.write(
                     file,
                     match text {
-                        Some(text) => WriteMode::Text { text: text.to_owned(), append },
-                        None if append || program == "sponge" => WriteMode::Edit,
+                        Some(text) if program == "tee" => WriteMode::Text { text: text.to_owned(), append },
+                        _ if append => WriteMode::Edit,
+                        Some(text) => WriteMode::Revise(Revision::to(text)),
+                        None if program == "sponge" => WriteMode::Edit,
                         None => WriteMode::Replace,
                     },
                 );
@@ -61,8 +66,8 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
                 .for_each(|path| out.push(Operation::Create { path: path.to_string(), what }));
         }
         "chmod" | "chown" | "chgrp" | "chattr" | "setfacl" => permissions(out, program, words),
-        "patch" | "vi" | "vim" | "nvim" | "nano" | "ed" | "ex" | "dos2unix" => {
-            let args = Args::parse(words, "-p -i -d -c -u --input");
+        "vi" | "vim" | "nvim" | "nano" | "ed" | "ex" | "dos2unix" => {
+            let args = Args::parse(words, "-p -i -d -c -u");
             args.first().into_iter().for_each(|file| out.edit(file));
         }
         _ if program.starts_with("mkfs") || program.starts_with("newfs") || among(FORMATTERS, program) => {

@@ -1,7 +1,7 @@
 //! Programs that a tool file describes: carries out what `toolfile` finds in a command.
 
 use super::builder::Builder;
-use super::{buckets, databases};
+use super::{buckets, databases, redaction};
 use crate::effects::operation::{Action, Data, GrantKey, Operation, Secret};
 use crate::effects::wording::masked;
 use crate::model::EffectId;
@@ -31,6 +31,7 @@ pub fn read_runner(out: &mut Builder, program: &str, args: &[String]) -> Vec<Act
 fn carry_out(out: &mut Builder, program: &str, args: &[String], findings: Findings) {
     if !buckets::download(out, program, args) {
         uploads(out, program, args);
+        buckets::upload(out, program, args);
     }
     out.part.read_only |= findings.read_only;
     if !findings.read_only {
@@ -72,7 +73,10 @@ pub fn apply(out: &mut Builder, findings: Vec<Finding>) {
 
 fn report(out: &mut Builder, harm @ Harm { id, verb, target, .. }: &Harm) {
     if *id == EffectId::SecretRead {
-        return out.reveal(Secret::Credential { verb: verb.to_string(), name: masked(target) });
+        if !redaction::by_option(out.command.args()) {
+            out.reveal(Secret::Credential { verb: verb.to_string(), name: masked(target) });
+        }
+        return;
     }
     out.push(Operation::Action(action(harm)));
 }

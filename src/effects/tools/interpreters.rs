@@ -1,9 +1,9 @@
 //! Interpreters: finds the code that they are given, or the tool that they start.
 
 use super::builder::Builder;
-use super::{described, makers};
+use super::{archives, described, filters, makers};
 use crate::effects::names;
-use crate::effects::operation::{Code, Data, Language, Operation, Sink, Syntax};
+use crate::effects::operation::{Code, Data, Extraction, Language, Operation, Sink, Syntax};
 use crate::shell::{Args, among, file_name, is_shell};
 
 /// Returns whether `program` is one of these, and needs no more judging.
@@ -35,12 +35,29 @@ fn interpret(out: &mut Builder, syntax: Syntax, words: &[String], inline: &str, 
     {
         out.part.subcommand = Some(module.clone());
         out.opaque(module);
+        if let ("zipfile" | "tarfile", [option, archive, folder @ ..]) = (module.as_str(), rest)
+            && among("-e --extract", option)
+        {
+            archives::extract(
+                out,
+                Some(archive),
+                folder.first().map_or(".", String::as_str),
+                Extraction::default(),
+            );
+        }
         return start_tool(out, if module == "django" { "manage.py" } else { module }, rest);
     }
     let (args, rest) = Args::leading(words, &format!("{inline} {valued}"));
     let lines: Vec<_> = args.values(inline).collect();
     if syntax == Syntax::Ruby && !lines.is_empty() && args.has("-i -p -n") {
-        rest.iter().for_each(|file| if args.has("-i") { out.edit(file) } else { out.print(file) });
+        let files: Vec<&str> = rest.iter().map(String::as_str).collect();
+        // What follows `-i` is the suffix of a backup.
+        let has_backup = args.has("-. -~");
+        match args.has("-i") {
+            true if !has_backup => filters::perl_in_place(out, &files, &args, &lines.join("\n")),
+            true => files.iter().for_each(|file| out.edit(file)),
+            false => files.iter().for_each(|file| out.print(file)),
+        }
     }
     // What is in `s/…/…/` is data, backticks and all.
     if lines.iter().any(|line| {

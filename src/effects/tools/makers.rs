@@ -1,6 +1,7 @@
-//! Tools that put their output in place of whatever is there, or clear a folder for it.
+//! Tools that put their output in place of whatever is there.
 
 use super::builder::Builder;
+use super::{scaffolders, uploads};
 use crate::effects::operation::{Operation, WriteMode};
 use crate::shell::{Args, among, file_name};
 
@@ -11,25 +12,33 @@ const COMPRESSORS: &str =
 pub fn read(out: &mut Builder, program: &str, words: &[String]) {
     let has = |option| words.iter().any(|word| word == option);
     let operands = |valued| Args::parse(words, valued).operands;
+    scaffolders::read(out, program, words);
     match program {
-        "create-vite" if has("--overwrite") => clear(out, operands("-t --template").first()),
-        "npm" | "pnpm" | "yarn" | "bun" if has("--overwrite") => {
-            if let ["create" | "init", _, folder, ..] = operands("-t --template").as_slice() {
-                clear(out, Some(folder));
-            }
-        }
         // It asks first, and with no input that is a no.
         "ssh-keygen" if out.command.input.is_some() && has("-t") => {
             Args::parse(words, "-f").values("-f").for_each(|file| out.overwrite(file));
         }
         "docker" | "podman" | "kubectl" if has("cp") => {
-            if let [.., "cp", from, to] = operands("-n -c --namespace --container --context").as_slice()
-                && let Some((_, from)) = from.split_once(':')
+            let operands = operands("-n -c --namespace --container --context");
+            let [.., "cp", from, to] = operands.as_slice() else { return };
+            if let Some((_, from)) = from.split_once(':') {
+                let (name, destination) = (file_name(from).to_owned(), to.to_string());
+                out.push(Operation::Receive { name, destination });
+            } else if to.contains(':') {
+                uploads::replace_if_live(out, &[from], to);
+            }
+        }
+        "gcloud" if has("scp") => {
+            if let [.., "scp", _, to] = operands("--zone --project --port").as_slice()
+                && to.contains(':')
             {
-                out.push(Operation::Receive {
-                    name: file_name(from).to_owned(),
-                    destination: to.to_string(),
-                });
+                uploads::replace(out, to);
+            }
+        }
+        "sftp" => uploads::sftp(out, words),
+        "uv" if has("--clear") => {
+            if let ["venv", folder] = operands("-p --python --prompt").as_slice() {
+                out.delete(&[folder], true);
             }
         }
         _ if among(COMPRESSORS, program) => decompress(out, program, words),
@@ -68,12 +77,5 @@ fn decompress(out: &mut Builder, program: &str, words: &[String]) {
             "tgz" | "tbz2" | "txz" | "tzst" => out.overwrite(&format!("{stem}.tar")),
             _ => {}
         }
-    }
-}
-
-/// A scaffolder leaves only `.git`.
-fn clear(out: &mut Builder, folder: Option<&&str>) {
-    if let Some(folder) = folder {
-        out.delete(&[&format!("{folder}/*"), &format!("{folder}/.[!g]*")], true);
     }
 }

@@ -16,6 +16,8 @@ mod copying;
 mod coreutils;
 mod databases;
 mod described;
+mod diffs;
+mod filters;
 mod git;
 mod grep;
 mod guard;
@@ -29,9 +31,11 @@ mod readers;
 mod redaction;
 mod redirects;
 mod runners;
+mod scaffolders;
 mod shebang;
 mod sql;
 mod unnamed;
+mod uploads;
 
 pub use self::builder::{Builder, RunFile};
 pub use self::described::apply as apply_findings;
@@ -107,6 +111,7 @@ fn read_program(out: &mut Builder, program: &str, args: &[String]) {
 fn handle(out: &mut Builder, program: &str, args: &[String]) -> bool {
     if readers::read(out, program, args) {
         listings::note(out);
+        filters::note(out);
         return true;
     }
     // Only in first place: where options do not permute, `rm x --help` removes `x`.
@@ -129,6 +134,7 @@ fn handle(out: &mut Builder, program: &str, args: &[String]) -> bool {
     ];
     match program {
         "git" => git::read(out, args),
+        "patch" => diffs::patch(out, args),
         "find" => listings::find(out, args),
         "holdpoint" => guard::holdpoint(out, args),
         // The command that Codex puts on its shell's `PATH`.
@@ -152,8 +158,12 @@ pub fn read_script(out: &mut Builder, language: Language, texts: &[String]) {
         }
         Language::Sql(database, dialect) => databases::read_sql(out, &texts.join("\n;"), &database, dialect),
         Language::Patch => match patch::changes(&texts.concat()) {
-            Ok(changes) => changes.iter().for_each(|change| builtin::change(out, change)),
+            Ok(changes) => {
+                let added = builtin::added(&changes);
+                changes.iter().for_each(|change| builtin::change(out, change, &added));
+            }
             Err(error) => out.unreadable(&error.to_string()),
         },
+        Language::Diff(how) => texts.iter().for_each(|diff| diffs::read(out, diff, &how)),
     }
 }

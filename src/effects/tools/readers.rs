@@ -1,7 +1,7 @@
 //! Programs that read files or print, and what of a secret each lets through.
 
 use super::builder::Builder;
-use super::{grep, redaction};
+use super::{filters, grep, redaction};
 use crate::effects::names;
 use crate::effects::operation::{Data, Secret, Sink, Transfer};
 use crate::shell::{Args, Reach, UNKNOWN, among, is_known};
@@ -112,8 +112,12 @@ fn sed(out: &mut Builder, words: &[String]) -> bool {
     let is_quiet =
         |word: &String| word.split('i').next().is_some_and(|flags| among("-n -nE -En -nr -rn", flags));
     let is_quiet = words.iter().any(is_quiet);
-    let words: Vec<String> =
-        words.iter().filter(|word| suffix(word).is_none() && !word.is_empty()).cloned().collect();
+    // The letters before `i` are options still.
+    let without_suffix = |word: &String| match suffix(word) {
+        Some(_) => word.split('i').next().filter(|flags| !flags.ends_with('-')).map(str::to_owned),
+        None => Some(word.clone()).filter(|word| !word.is_empty()),
+    };
+    let words: Vec<String> = words.iter().filter_map(without_suffix).collect();
     let args = Args::parse(&words, "-e -f --expression --file");
     let in_options = args.has("-e -f --expression --file");
     let scripts: Vec<_> =
@@ -122,11 +126,13 @@ fn sed(out: &mut Builder, words: &[String]) -> bool {
     if let Some(suffix) = in_place {
         // With `-n`, only the lines that the script prints are left.
         let empties = is_quiet || scripts.iter().any(|script| among("d 1,$d", script));
-        for file in files {
-            if !suffix.is_empty() {
-                out.transfer(&[file], &format!("{file}{suffix}"), Transfer::COPY);
-            }
-            if empties && suffix.is_empty() { out.overwrite(file) } else { out.edit(file) }
+        for file in files.iter().filter(|_| !suffix.is_empty()) {
+            out.transfer(&[file], &format!("{file}{suffix}"), Transfer::COPY);
+        }
+        match (suffix.is_empty(), empties) {
+            (true, true) => files.iter().for_each(|file| out.overwrite(file)),
+            (true, false) => filters::sed_in_place(out, files, &args, &scripts),
+            (false, _) => files.iter().for_each(|file| out.edit(file)),
         }
         return false;
     }
@@ -141,7 +147,7 @@ fn awk(out: &mut Builder, words: &[String]) -> bool {
     let script = args.first().filter(|_| !args.has("-f")).unwrap_or_default();
     let files = args.after(usize::from(!args.has("-f")));
     if args.value("-i") == Some("inplace") {
-        files.iter().for_each(|file| out.edit(file));
+        filters::awk_in_place(out, files, script);
     }
     let names_only = args.value("-F") == Some("=") && redaction::by_awk(script);
     out.show(files, !names_only);

@@ -1,6 +1,6 @@
 //! Whether a filter, given `NAME=value` lines or JSON, keeps the values back.
 
-use crate::shell::among;
+use crate::shell::{Args, among};
 
 /// As much of a value as people show to tell one key from another.
 const LONGEST_HINT: usize = 8;
@@ -45,9 +45,30 @@ pub fn by_awk(script: &str) -> bool {
         && !script.match_indices('$').any(shows_value)
 }
 
-/// For jq and yq: the last stage gives names or a count.
+/// For the `--query` of a cloud's tool.
+pub fn by_option(words: &[String]) -> bool {
+    let is_narrow =
+        |query: &str| query.starts_with("keys(") || query.starts_with("length(") || picks_plain_fields(query);
+    Args::parse(words, "--query").value("--query").is_some_and(is_narrow)
+}
+
+/// Whether each path in a query ends in a field that only describes something, as `Runtime` and `[].name` do.
+fn picks_plain_fields(query: &str) -> bool {
+    const PLAIN: &str = "name arn runtime timeout size version versionid state status handler role type date modified \
+        created updated expires expireson expiration enabled description layers architectures region location";
+    let last_stage = query.rsplit('|').next().unwrap_or(query);
+    last_stage.split(',').all(|path| {
+        let field =
+            path.rsplit(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or_default();
+        !path.contains(['+', '(', '$', '/'])
+            && PLAIN.split_whitespace().any(|ending| field.to_lowercase().ends_with(ending))
+    })
+}
+
+/// For jq and yq: the last stage gives names, a count or plain fields.
 pub fn by_query(filter: &str) -> bool {
     filter.rsplit('|').next().is_some_and(|last| among("keys keys[] keys_unsorted length", last.trim()))
+        || picks_plain_fields(filter)
 }
 
 /// Whether the `$` between these two parts of an awk script lets a value out.

@@ -5,12 +5,13 @@ pub mod refs;
 mod repository;
 mod stash;
 mod work;
+mod worktree;
 
 use self::refs::Unsettled;
 use self::repository::{Found, Repository, found_ref};
 use super::change::GitChange;
 use super::simulation::Simulation;
-use super::{files, scripts, targets};
+use super::{files, leaks, scripts, targets};
 use crate::effects::harm::{Harm, RefChange, Touch, Unseen};
 use crate::effects::names;
 use crate::effects::operation::git::{Git, GitOperation, HEAD, ResetMode};
@@ -43,6 +44,7 @@ fn apply_in(sim: &mut Simulation, found: &Found, operation: GitOperation) {
         }
         Rewrite(_) if matches!(found, Found::Harmless) => return,
         Rewrite(rewrite) => return found_ref(sim, RefChange::Rewrite(*rewrite)),
+        RemoveWorktree { name, force } => return worktree::remove(sim, found, name, *force),
         InSubmodules(line) => return in_submodules(sim, found, line),
         Alias { name, arguments } => return alias(sim, found, name, arguments),
         Restore { paths, .. } => {
@@ -102,7 +104,11 @@ fn apply_locally(sim: &mut Simulation, repository: &Repository, operation: GitOp
             repository.record(sim, &files.paths, GitChange::Stage(files.reach), !files.is_partial)
         }
         Unstage { paths, untracks } => repository.record(sim, &paths, GitChange::Unstage { untracks }, true),
-        Commit { paths } => branch::commit(sim, repository, &paths),
+        Commit { paths } => {
+            branch::commit(sim, repository, &paths);
+            leaks::commit(sim, &repository.root);
+        }
+        Push { remote, branches } => leaks::push(sim, &repository.root, &remote, branches.as_deref()),
         Stash { selection, keeps_index } => stash::push(sim, repository, &selection, keeps_index),
         ApplyStash { which, drops } => stash::apply(sim, repository, which.as_deref(), drops),
         DropStash(which) => stash::drop(sim, repository, which.as_deref()),
@@ -136,6 +142,7 @@ fn apply_locally(sim: &mut Simulation, repository: &Repository, operation: GitOp
         Configure { key, value } => repository.refs(sim).settings.push((key, value)),
         Remove { .. }
         | Checkout { .. }
+        | RemoveWorktree { .. }
         | ForcePush { .. }
         | Remote { .. }
         | Rewrite(_)

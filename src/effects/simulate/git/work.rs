@@ -27,11 +27,22 @@ pub fn restore(sim: &mut Simulation, repository: &Repository, words: &[String], 
     let may_have_staged = sim.view().changes().next().is_some();
     let mut at_risk = AtRisk::below(sim, &bounds, may_have_staged || !in_the_way.is_empty());
     // Picking a side of a conflict is how one is resolved.
-    at_risk.files.retain(|_, status| words.is_empty() || *status != Some(Status::Conflicted));
+    at_risk.files.retain(|path, status| {
+        words.is_empty() || *status != Some(Status::Conflicted) || is_resolved_by_hand(sim, path)
+    });
     let changes = [repository.change(scope, restore()), Change::Delete(in_the_way.into_iter().collect())];
     let loss = at_risk.lost_by(sim, &changes);
     discard(sim, repository, words, loss, source.is_some());
     repository.record(sim, words, restore(), true);
+}
+
+/// Whether a file in conflict has no markers left, and is neither our side nor theirs.
+fn is_resolved_by_hand(sim: &Simulation, path: &Path) -> bool {
+    let differs =
+        |text: &str, side| sim.disk.text_at(path, side).is_some_and(|side| side.lines().ne(text.lines()));
+    let is_resolved =
+        |text: String| !text.contains("<<<<<<<") && differs(&text, ":2") && differs(&text, ":3");
+    sim.disk.whole_text(path).is_some_and(is_resolved)
 }
 
 /// The files that `commit` has and `HEAD` has not, where something is at their paths.

@@ -5,6 +5,7 @@ mod refs;
 mod work;
 
 use super::builder::{Builder, owned};
+use super::diffs;
 use crate::effects::operation::git::{Git, GitOperation};
 use crate::effects::operation::{Created, Data, Listing, Operation, Secret, Transfer};
 use crate::model::Secrets;
@@ -79,7 +80,10 @@ fn read_subcommand(out: &mut Builder, subcommand: &str, words: &[String]) -> Vec
         "rm" => work::remove(words),
         "commit" => work::commit(words),
         "stash" => work::stash(words),
-        "apply" => work::apply(out.command, out.symbols, words),
+        "apply" => {
+            diffs::git_apply(out, words);
+            work::apply(out.command, words)
+        }
         "diff" if !args.has("--no-index") => work::diff(out.command, words),
         "add" => add(out, &args),
         "push" => refs::push(out.symbols, words),
@@ -194,12 +198,13 @@ fn worktree(out: &mut Builder, words: &[String]) -> Vec<GitOperation> {
     match args.operands.as_slice() {
         ["add", folder, ..] => {
             out.push(Operation::Create { path: folder.to_string(), what: Created::Folders });
-            return vec![GitOperation::AddWorktree(folder.to_string())];
+            vec![GitOperation::AddWorktree(folder.to_string())]
         }
-        ["remove", folder] if args.has("-f --force") => out.delete(&[folder], true),
-        _ => {}
+        ["remove", name] => {
+            vec![GitOperation::RemoveWorktree { name: name.to_string(), force: args.has("-f --force") }]
+        }
+        _ => Vec::new(),
     }
-    Vec::new()
 }
 
 fn submodule(out: &mut Builder, words: &[String]) -> Vec<GitOperation> {

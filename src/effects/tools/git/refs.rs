@@ -37,6 +37,13 @@ pub fn push(symbols: &Symbols, words: &[String]) -> Vec<GitOperation> {
     let on_remote = |change| Remote { remote: remote.to_owned(), change };
     let mut operations =
         Vec::from_iter(among("heroku dokku", remote).then(|| on_remote(RemoteChange::Deploy)));
+    if !args.has("-d --delete") && !args.after(1).iter().any(|refspec| refspec.starts_with(':')) {
+        let source = |refspec: &&str| refspec.trim_start_matches('+').split(':').next().map(str::to_owned);
+        let named = if args.operands.len() > 1 { args.after(1) } else { &[HEAD] };
+        let branches =
+            (!args.has("--all --branches --mirror")).then(|| named.iter().filter_map(source).collect());
+        operations.push(GitOperation::Push { remote: remote.to_owned(), branches });
+    }
     let (forced, leased) = (args.has("-f --force"), args.has("--force-with-lease"));
     if args.has("--mirror --prune") || ((forced || leased) && args.has("--all --tags --branches")) {
         let only_tags = !args.has("--mirror --prune --all --branches");

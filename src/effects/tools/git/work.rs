@@ -2,7 +2,7 @@
 
 use crate::effects::operation::git::{Clean, Diff, GitOperation, HEAD, Reach, ResetMode, Selection};
 use crate::effects::tools::builder::owned;
-use crate::shell::{Access, Args, Command, Symbols, UNKNOWN, among};
+use crate::shell::{Access, Args, Command, UNKNOWN, among};
 
 use GitOperation::*;
 
@@ -187,24 +187,16 @@ pub fn diff(command: &Command, words: &[String]) -> Vec<GitOperation> {
     Vec::from_iter((is_whole && !command.shown).then_some(saved))
 }
 
-pub fn apply(command: &Command, symbols: &Symbols, words: &[String]) -> Vec<GitOperation> {
+pub fn apply(command: &Command, words: &[String]) -> Vec<GitOperation> {
     let args = Args::parse(words, "");
-    let piped = symbols.feeder(command).map(|diff| Args::parse(&diff.words, "").operands);
-    match (piped.as_deref(), args.has("-R --reverse")) {
+    match args.has("-R --reverse") {
         _ if args.has("--check --cached --stat --numstat") => Vec::new(),
-        // `git diff | git apply -R` takes the changes back, and keeps no copy of them.
-        (Some(["git", "diff", HEAD, paths @ ..]), true) => {
-            vec![Restore { paths: owned(paths), source: Some(HEAD.into()), submodules: Some(false) }]
-        }
-        (Some(["git", "diff", paths @ ..]), true) => {
-            vec![Restore { paths: owned(paths), source: None, submodules: Some(false) }]
-        }
-        (_, true) => {
+        true => {
             let input = command.redirects.iter().filter(|file| file.access == Access::Read);
             let input = input.map(|file| file.location.join(&file.path));
             owned(&args.operands).into_iter().chain(input).map(RevertPatch).collect()
         }
-        (_, false) if args.options.is_empty() => {
+        false if args.options.is_empty() => {
             args.operands.iter().map(|file| ApplyPatch(file.to_string())).collect()
         }
         _ => Vec::new(),
