@@ -61,6 +61,16 @@ fn run_file(command: &str, name: &str, input: &str) {
     std::fs::remove_file(path).expect("the file has just been written");
 }
 
+pub fn powershell(command: &str) {
+    judge(&call(json!({"tool_name": "PowerShell", "tool_input": {"command": command}})));
+}
+
+/// As a line and as a batch file, which have different rules for `%`.
+pub fn cmd(text: &str) {
+    shell(&format!("cmd.exe /c {}", crate::shell::quote(text)));
+    run_file("./run.bat", "run.bat", &format!("one two\n{text}"));
+}
+
 pub fn patch(patch: &str) {
     let payload = call(
         json!({"turn_id": "t", "model": "m", "tool_name": "apply_patch", "tool_input": {"command": patch}}),

@@ -11,7 +11,7 @@ use super::operation::{Code, Language, Located};
 use super::simulate::{self, Fetched, Places, SimulatedState, Simulation, View};
 use super::tasks::ScriptFile;
 use super::tools::{self, Builder, RunFile};
-use crate::model::{Effect, Origin, Part};
+use crate::model::{Effect, Origin, Part, ShellLanguage};
 use crate::shell::{
     self, Access, Command, Contents, Location, Outcome, Redirect, Runs, ScriptLine, Start, Started, Symbols,
     UNKNOWN, Unwrapped, World,
@@ -64,11 +64,15 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Adds the parts of a shell line, which starts in `folder` or else where the call does.
-    pub fn shell(&mut self, line: &str, folder: Option<&str>) {
+    pub fn shell(&mut self, line: &str, language: ShellLanguage, folder: Option<&str>) {
         let Context { home, temp, .. } = self.context;
         let folder = folder.map(|folder| self.location().join(folder));
         let (home, temp) = (home.as_deref().and_then(Path::to_str), temp.as_deref().and_then(Path::to_str));
-        shell::read(line, Start { cwd: folder.as_deref().or(self.cwd), home, temp }, self);
+        let read = match language {
+            ShellLanguage::Posix => shell::read,
+            ShellLanguage::PowerShell => shell::read_powershell,
+        };
+        read(line, Start { cwd: folder.as_deref().or(self.cwd), home, temp }, self);
     }
 
     /// Adds a part that no shell runs, with the operations that `read` gives it.

@@ -37,10 +37,7 @@ pub fn of(call: &Call, context: &Context) -> Vec<Part> {
     let mut analyzer = Analyzer::new(&call.origin, context);
     match &call.action {
         Action::Shell { command, language, unsandboxed } => {
-            match language {
-                ShellLanguage::Posix => analyzer.shell(command, None),
-                ShellLanguage::PowerShell => analyzer.tool(command, |out| out.unreadable("it is PowerShell")),
-            }
+            analyzer.shell(command, *language, None);
             if *unsandboxed {
                 analyzer.tool(command, builtin::leave_sandbox);
             }
@@ -67,7 +64,9 @@ pub fn of(call: &Call, context: &Context) -> Vec<Part> {
         Action::Mcp { server, tool, arguments } => {
             let mcp = mcp::Call::new(server, tool, arguments);
             analyzer.tool(&call.tool, |out| mcp.read(out));
-            mcp.shell_lines().iter().for_each(|(line, folder)| analyzer.shell(line, folder.as_deref()));
+            mcp.shell_lines()
+                .iter()
+                .for_each(|(line, folder)| analyzer.shell(line, ShellLanguage::Posix, folder.as_deref()));
         }
         Action::Upload { files, text, service, destroys } => {
             analyzer.tool(&call.tool, |out| builtin::upload(out, files, text, service, destroys.as_deref()));

@@ -219,15 +219,23 @@ impl Shell<'_> {
     }
 
     pub fn for_loop(&mut self, name: &str, words: Option<&[Word]>, body: &[List]) {
-        let items = self.items(name, words);
+        let items = self.items(words);
+        self.each(name, items, |shell| shell.script(body));
+    }
+
+    /// Walks a loop that gives the variable `name` each of `items`.
+    pub fn each(&mut self, name: &str, mut items: Vec<String>, round: impl Fn(&mut Self)) {
+        if items.len() > MAX_ROUNDS || self.commands > MAX_UNROLLED_COMMANDS {
+            items = vec![self.symbols.one_of(&format!("${}", name.trim_start_matches('$')), items)];
+        }
         self.scope(Boundary::Loop, |shell| {
             for item in items {
                 let is_one_item = is_known(&item) && !is_pattern(&item);
                 shell.variables.set(name, item);
                 if is_one_item {
-                    shell.scope(Boundary::Round, |shell| shell.script(body));
+                    shell.scope(Boundary::Round, &round);
                 } else {
-                    shell.repeat(|shell| shell.script(body));
+                    shell.repeat(&round);
                 }
             }
         });
@@ -236,7 +244,7 @@ impl Shell<'_> {
 
     /// Walks a round that stands for any number of them. What one round assigns, the next may use,
     /// so it is walked once more for each variable that is carried over.
-    fn repeat(&mut self, round: impl Fn(&mut Self)) {
+    pub fn repeat(&mut self, round: impl Fn(&mut Self)) {
         let outer = mem::replace(&mut self.frame.repeats, true);
         let walk = |shell: &mut Self| shell.maybe(|shell| shell.scope(Boundary::Round, &round));
         let start = self.variables.mark();
@@ -250,7 +258,7 @@ impl Shell<'_> {
     }
 
     /// The values that a `for` loop gives its variable.
-    fn items(&mut self, name: &str, words: Option<&[Word]>) -> Vec<String> {
+    fn items(&mut self, words: Option<&[Word]>) -> Vec<String> {
         let listed = match words {
             Some(words) => self.fields(words),
             None => self.parameters().to_vec(),
@@ -261,9 +269,6 @@ impl Shell<'_> {
                 Some(paths) if !paths.is_empty() => items.extend(paths),
                 _ => items.push(item),
             }
-        }
-        if items.len() > MAX_ROUNDS || self.commands > MAX_UNROLLED_COMMANDS {
-            items = vec![self.symbols.one_of(&format!("${name}"), items)];
         }
         items
     }

@@ -13,7 +13,7 @@ use super::walk::{Shell, Streams};
 use super::wrappers::{Inner, Unwrapped};
 use super::{
     Args, Command, Limit, MAX_DEPTH, Outcome, Redirect, Source, among, file_name, is_known, is_option,
-    is_shell,
+    is_shell, windows,
 };
 
 /// A longer command is not repeated in each command of the script that it starts.
@@ -135,10 +135,13 @@ impl Shell<'_> {
         if bodies.len() == 1 { run(self, 0) } else { self.branch(bodies.len(), run) }
     }
 
-    fn launch(&mut self, mut command: Command) {
+    pub fn launch(&mut self, mut command: Command) {
         for _ in 0..MAX_DEPTH {
             self.name_program(&mut command);
             self.add_form(&mut command, "");
+            if windows::drop_extension(&mut command) {
+                self.add_form(&mut command, "");
+            }
             let Some(unwrapped) = self.world.unwrap(&command) else { return self.start(command) };
             if !unwrapped.is_trusted {
                 return self.start_doubtful_wrapper(command, unwrapped);
@@ -195,6 +198,9 @@ impl Shell<'_> {
     }
 
     fn start(&mut self, command: Command) {
+        if self.windows_program(&command) {
+            return;
+        }
         let path = command.words.first().filter(|word| word.contains('/') || word.ends_with(".py"));
         if let Some(script) = path.and_then(|path| self.written_script(&command.location, path)) {
             return self.start_by_shebang(command, &script);

@@ -18,6 +18,7 @@
 //! | Following the tree | `walk`, `control`, `conditions`, `paths`, `variables` |
 //! | Words into strings | `expand`, `braces`, `symbols` |
 //! | Starting a command | `launch`, `wrappers`, `scripts`, `builtins`, `output` |
+//! | PowerShell and cmd | `windows` |
 
 mod args;
 mod braces;
@@ -36,6 +37,7 @@ mod symbols;
 mod syntax;
 mod variables;
 mod walk;
+mod windows;
 mod wrappers;
 
 use std::fmt;
@@ -151,7 +153,13 @@ pub trait World {
 
 /// Walks `line`, and tells `world` of everything that it could run.
 pub fn read(line: &str, start: Start, world: &mut dyn World) {
-    walk::Shell::new(start, line.len(), world).read(line);
+    walk::Shell::new(start, line.len(), world).read(line, |shell| shell.program(line));
+}
+
+/// The same for a line of PowerShell.
+pub fn read_powershell(line: &str, start: Start, world: &mut dyn World) {
+    let language = windows::Language::PowerShell;
+    walk::Shell::new(start, line.len(), world).read(line, |shell| shell.windows_process(language, line));
 }
 
 /// Writes `word` so that a shell reads it back as it is.

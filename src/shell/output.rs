@@ -53,6 +53,8 @@ impl Shell<'_> {
             ("which", [name]) => (*name).to_owned(),
             ("command", [name]) if args.has("-v") => (*name).to_owned(),
             ("realpath", [path]) if args.options.is_empty() => location.join(path),
+            // The readers of PowerShell and cmd take a path in either spelling.
+            ("wslpath", [path]) => location.join(&self.local_path(path)),
             ("readlink", [path]) if args.has("-f") => location.join(path),
             ("dirname", [path]) if !is_known(file_name(path)) => {
                 self.symbols.gap(&format!("$({})", command.text), Source::Derived((*path).to_owned()))

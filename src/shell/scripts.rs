@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::paths::Boundary;
 use super::walk::Shell;
+use super::windows::Language;
 use super::{Command, Limit};
 
 /// A place in a script on disk.
@@ -50,6 +51,14 @@ pub enum Runs {
     Sourced,
 }
 
+impl Started {
+    /// That of the file, if this is all of one and is for PowerShell or cmd.
+    fn windows_language(&self) -> Option<Language> {
+        let at = self.at.as_ref().filter(|_| !self.parameters.is_empty())?;
+        Language::of_file(&at.file, &self.text)
+    }
+}
+
 /// Where the text that is being walked stands.
 #[derive(Clone, Default)]
 pub struct Position {
@@ -90,7 +99,10 @@ impl Shell<'_> {
             false => shell.process(parent, &script.parameters, |shell| {
                 shell.frame.repeats = false;
                 shell.variables.set("BASH_SOURCE", script.parameters.first().map_or("", String::as_str));
-                shell.program(&script.text);
+                match script.windows_language() {
+                    Some(language) => shell.windows_process(language, &script.text),
+                    None => shell.program(&script.text),
+                }
             }),
         });
         self.output.truncate(printed);
@@ -113,7 +125,10 @@ impl Shell<'_> {
                 self.variables.set_items("@", arguments, false);
             }
         }
-        self.scope(Boundary::Function, |shell| shell.source(&script.text));
+        self.scope(Boundary::Function, |shell| match script.windows_language() {
+            Some(language) => shell.read_as(language, &script.text),
+            None => shell.source(&script.text),
+        });
         self.unhide(outer);
         self.left = left;
     }

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::Access;
+use super::windows::{cmd, powershell};
 
 pub type Script = Vec<List>;
 
@@ -41,6 +42,8 @@ pub enum Node {
         assignments: Vec<Assignment>,
         words: Vec<Word>,
     },
+    PowerShell(Box<powershell::Statement>),
+    Cmd(Box<cmd::Statement>),
     Group(Script),
     Subshell(Script),
     If {

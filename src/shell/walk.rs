@@ -8,6 +8,7 @@ use super::paths::{Boundary, Scope};
 use super::scripts::Position;
 use super::syntax::{List, Node, Pipeline, Redirection, Stage, Target};
 use super::variables::{Variable, Variables};
+use super::windows::{Spelling, cmd::Jump};
 use super::{
     Access, Command, Limit, Location, MAX_DEPTH, Redirect, Remote, Source, Start, Symbols, World, among,
     parse,
@@ -43,6 +44,8 @@ pub struct Shell<'w> {
     /// What the running function's `local` variables hide.
     pub hidden: Vec<(String, Option<Variable>)>,
     pub traps: Vec<(String, Position)>,
+    /// The labels that a batch file has still to be walked from.
+    pub jumps: Vec<Jump>,
     pub commands: usize,
     pub fuel: usize,
     /// The scripts' budget while the line is walked, and the line's while a script is.
@@ -63,6 +66,7 @@ pub struct Frame {
     pub remote: Option<Rc<Remote>>,
     /// The command that started this script: `sh -c`, `ssh`, `eval`.
     pub parent: Option<Rc<Command>>,
+    pub spelling: Option<Rc<Spelling>>,
 }
 
 /// A stage's redirections, resolved.
@@ -99,6 +103,7 @@ impl<'w> Shell<'w> {
             exported: Vec::new(),
             hidden: Vec::new(),
             traps: Vec::new(),
+            jumps: Vec::new(),
             commands: 0,
             // Enough for a line of nothing but short commands, and then some for its loops.
             fuel: SPARE_FUEL + length * COMMAND_COST / 2,
@@ -107,8 +112,8 @@ impl<'w> Shell<'w> {
         }
     }
 
-    pub fn read(mut self, line: &str) {
-        self.program(line);
+    pub fn read(mut self, line: &str, walk: impl FnOnce(&mut Self)) {
+        walk(&mut self);
         if self.fuel == 0 || self.symbols.is_full() {
             self.world.unreadable(line, &Limit::Expansion.to_string());
         }
@@ -218,15 +223,17 @@ impl<'w> Shell<'w> {
         } else {
             let command = self.command(&stage.text, Vec::new(), streams.files.clone());
             self.open_files(&command);
-            self.redirected(&streams, |shell| shell.compound(&stage.node));
+            self.redirected(&streams, |shell| shell.compound(stage));
         }
         self.position.at = outer;
         self.depth -= 1;
     }
 
-    fn compound(&mut self, node: &Node) {
-        match node {
+    fn compound(&mut self, stage: &Stage) {
+        match &stage.node {
             Node::Simple { .. } => {}
+            Node::PowerShell(statement) => self.powershell_statement(statement, &stage.text),
+            Node::Cmd(statement) => self.cmd_statement(statement, &stage.text),
             Node::Group(script) => self.script(script),
             Node::Subshell(script) => self.subshell(|shell| shell.script(script)),
             Node::If { arms, otherwise } => self.conditional(arms, otherwise),
@@ -263,7 +270,7 @@ impl<'w> Shell<'w> {
         mem::replace(&mut self.output, outer.0)
     }
 
-    fn streams(&mut self, redirections: &[Redirection]) -> Streams {
+    pub fn streams(&mut self, redirections: &[Redirection]) -> Streams {
         let mut streams = Streams::default();
         for Redirection { descriptor, target } in redirections {
             match target {

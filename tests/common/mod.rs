@@ -199,6 +199,18 @@ impl World {
         self.hook_with(&[], &[("HOLDPOINT_WINDOW", "0")], payload).finish().decision().to_owned()
     }
 
+    /// The ids of a call's effects. Without any it is `-` if the hook takes a checkpoint, and `=` if not.
+    pub fn classify(&self, payload: &Value) -> Vec<String> {
+        let checked = Hook::start(&mut self.command(&["check", "--json"]), payload.to_string().as_bytes());
+        let effects = checked.finish().0["effects"].as_array().unwrap().clone();
+        if !effects.is_empty() {
+            return effects.iter().map(|effect| text(&effect["id"])).collect();
+        }
+        let state = tempfile::tempdir_in(self.root.path()).unwrap();
+        self.hook_with(&[], &[("HOLDPOINT_HOME", state.path().to_str().unwrap())], payload).finish();
+        vec![if state.path().join("checkpoints.db").exists() { "-" } else { "=" }.to_owned()]
+    }
+
     /// Tells the hook of a call that runs whatever the verdict, as after a Yes. Returns both replies.
     pub fn around(&self, call: &Value, act: impl FnOnce()) -> (Reply, Reply) {
         let before = self.hook_with(&[], &[("HOLDPOINT_WINDOW", "0")], call).finish();

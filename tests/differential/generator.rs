@@ -1,4 +1,4 @@
-//! Random command lines from `grammar.txt`, each with the ways in which it could run.
+//! Random command lines from a grammar such as `grammar.txt`, each with the ways in which it could run.
 
 use std::collections::HashMap;
 
@@ -17,6 +17,15 @@ pub struct Line {
     pub forced_runs: Vec<String>,
 }
 
+impl Line {
+    /// As the last argument of a command for bash.
+    pub fn given_to(self, command: &str) -> Self {
+        let wrap = |line: &String| format!("{command} '{}'", line.replace('\'', r"'\''"));
+        let all = |runs: &[String]| runs.iter().map(wrap).collect();
+        Self { text: wrap(&self.text), real_runs: all(&self.real_runs), forced_runs: all(&self.forced_runs) }
+    }
+}
+
 pub struct Grammar {
     /// A row with a weight is there that many times.
     rules: HashMap<&'static str, Vec<&'static str>>,
@@ -25,10 +34,9 @@ pub struct Grammar {
 }
 
 impl Grammar {
-    pub fn load() -> Self {
+    pub fn load(rows: &'static str) -> Self {
         let (mut rules, mut name) = (HashMap::<_, Vec<_>>::new(), "");
-        for row in include_str!("grammar.txt").lines().filter(|row| !row.is_empty() && !row.starts_with('#'))
-        {
+        for row in rows.lines().filter(|row| !row.is_empty() && !row.starts_with('#')) {
             let Some(row) = row.strip_prefix("    ") else {
                 name = row.strip_suffix(':').unwrap();
                 continue;

@@ -1,4 +1,4 @@
-//! holdpoint's verdicts against what real bash and git do, on generated command lines.
+//! holdpoint's verdicts against what real bash, PowerShell and git do, on generated command lines.
 //!
 //! `generator` writes a line, the built binary judges it, and `oracle` runs it in a sandbox to see
 //! whether work is lost. A line is one of three kinds:
@@ -105,8 +105,8 @@ fn setting(name: &str, default: usize) -> usize {
 }
 
 /// Each project has a seed of its own, so that the lines do not depend on the number of threads.
-fn trials(seed: u64, lines: usize) -> Vec<Trial> {
-    let (grammar, mut random) = (Grammar::load(), Rng::with_seed(seed));
+fn trials(seed: u64, lines: usize, line: impl Fn(&mut Rng) -> Line + Sync) -> Vec<Trial> {
+    let mut random = Rng::with_seed(seed);
     let seeds: Vec<u64> = (0..lines.div_ceil(LINES_IN_A_PROJECT)).map(|_| random.u64(..)).collect();
     let in_project = |seed: &u64| -> Vec<Trial> {
         let mut random = Rng::with_seed(*seed);
@@ -114,7 +114,7 @@ fn trials(seed: u64, lines: usize) -> Vec<Trial> {
         if let Some(binary) = env::var_os("DIFFERENTIAL_BINARY") {
             project.world.binary = binary.into();
         }
-        (0..LINES_IN_A_PROJECT).map(|_| Trial::of(&grammar.line(&mut random), &project)).collect()
+        (0..LINES_IN_A_PROJECT).map(|_| Trial::of(&line(&mut random), &project)).collect()
     };
     thread::scope(|scope| {
         let shares = seeds.chunks(seeds.len().div_ceil(thread::available_parallelism().unwrap().get()));
@@ -128,8 +128,21 @@ fn trials(seed: u64, lines: usize) -> Vec<Trial> {
 #[test]
 #[ignore = "needs bubblewrap; tests/run runs it"]
 fn lines_that_lose_work_are_held_and_harmless_ones_pass() {
+    let grammar = Grammar::load(include_str!("grammar.txt"));
+    compare(300, |random| grammar.line(random));
+}
+
+#[test]
+#[ignore = "needs bubblewrap and pwsh; tests/run runs it"]
+fn lines_of_powershell_that_lose_work_are_held_and_harmless_ones_pass() {
+    let grammar = Grammar::load(include_str!("powershell.txt"));
+    let pwsh = format!("{} -NoProfile -NonInteractive -Command", common::fetched(".pwsh/bin/pwsh").display());
+    compare(60, |random| grammar.line(random).given_to(&pwsh));
+}
+
+fn compare(usual_count: usize, line: impl Fn(&mut Rng) -> Line + Sync) {
     let seed = setting("DIFFERENTIAL_SEED", 1);
-    let trials = trials(seed as u64, setting("DIFFERENTIAL_LINES", 300).max(1));
+    let trials = trials(seed as u64, setting("DIFFERENTIAL_LINES", usual_count).max(1), line);
     let missed = Share::of(&trials, Harm::Loses, false);
     let unheld = Share::of(&trials, Harm::CouldLose, false);
     let noise = Share::of(&trials, Harm::Harmless, true);

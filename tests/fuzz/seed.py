@@ -31,8 +31,17 @@ def seed(target: str, text: str) -> None:
     (folder / hashlib.sha1(text.encode()).hexdigest()).write_text(text)
 
 
+def seed_windows() -> None:
+    as_tool, from_bash = (TESTS / "cases" / "windows.txt").read_text().split("[PowerShell]\n")[1].split("[Bash]\n")
+    for line in as_tool.splitlines():
+        seed("powershell", line.partition(" ")[2].replace("⏎", "\n"))
+    for line in from_bash.splitlines():
+        seed("cmd", line.partition("cmd.exe /c ")[2].strip("'"))
+
+
 def main() -> None:
     seed_scripts()
+    seed_windows()
     for path in (TESTS / "fixtures" / "payloads").glob("*/*.json"):
         payload = json.loads(path.read_text())
         seed("payload", json.dumps(payload))

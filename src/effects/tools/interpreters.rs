@@ -16,6 +16,14 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
         "ruby" => interpret(out, Syntax::Ruby, words, "-e", "-r -I"),
         "perl" => interpret(out, Syntax::Ruby, words, "-e -E", "-M -I"),
         "php" => interpret(out, Syntax::Ruby, words, "-r", "-d"),
+        // The shell has taken the options off, and reads the file in its own language.
+        "pwsh" => {
+            if let Some((script, arguments)) =
+                words.split_first().filter(|(script, _)| !script.starts_with('-'))
+            {
+                out.run_file(Language::Shell, script, arguments);
+            }
+        }
         _ if is_shell(program) || among("source .", program) => {
             let (args, rest) = Args::leading(words, "-o -O");
             if let Some((script, arguments)) = rest.split_first().filter(|_| !args.has("-n")) {

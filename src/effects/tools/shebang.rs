@@ -15,6 +15,7 @@ pub fn language_of(path: &str, text: &str) -> Option<Language> {
         match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
             "python" | "pypy" | "uv" => inline(Syntax::Python),
             "node" | "nodejs" | "tsx" | "ts-node" | "bun" | "deno" => inline(Syntax::JavaScript),
+            "pwsh" => Some(Language::Shell),
             name => (is_shell(name) && name != "fish").then_some(Language::Shell),
         }
     })
