@@ -14,6 +14,7 @@ mod areas;
 mod authorship;
 mod calls;
 mod capture;
+pub mod changed;
 mod coverage;
 mod database;
 mod diff;

@@ -1,6 +1,7 @@
 //! `holdpoint hook`: parses the hook's flags. A bad flag becomes the fallback reply, never an exit code.
 
 use std::env;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -10,7 +11,7 @@ use crate::hook::{self, Options};
 use crate::host;
 use crate::model::units;
 
-/// Read a hook event as JSON on stdin, and print the reply for the agent. Always exits 0.
+/// Read a hook event as JSON on stdin, and print the reply for the agent. Exits 0, unless it wakes an idle session.
 #[derive(Parser)]
 #[command(name = "holdpoint hook", bin_name = "holdpoint hook")]
 pub struct Args {
@@ -23,24 +24,30 @@ pub struct Args {
     /// Let the agent ask in its terminal while the inbox asks too. Needs the PermissionRequest hook
     #[arg(long)]
     mirror: bool,
+    /// Have the host watch a file, by which the FileChanged hook wakes an idle session
+    #[arg(long)]
+    wakes: bool,
     /// Reply within this time, whatever happens [default: the agent's own timeout for hooks]
     #[arg(long, value_name = "TIME", value_parser = units::parse_time)]
     deadline: Option<Duration>,
 }
 
-pub fn main() {
+pub fn main() -> ExitCode {
     match Args::try_parse_from(env::args_os().skip(1)) {
-        Err(help) if !help.use_stderr() => _ = help.print(),
+        Err(help) if !help.use_stderr() => {
+            let _ = help.print();
+            ExitCode::SUCCESS
+        }
         parsed => {
             run(parsed.map_err(|error| anyhow!("{}", error.to_string().lines().next().unwrap_or_default())))
         }
     }
 }
 
-pub fn run(args: Result<Args>) {
-    let options = args.and_then(|Args { host, event, mirror, deadline }| {
+pub fn run(args: Result<Args>) -> ExitCode {
+    let options = args.and_then(|Args { host, event, mirror, wakes, deadline }| {
         let host = host.as_deref().map(host::named).transpose()?;
-        Ok(Options { host, event, mirror, deadline, config: None })
+        Ok(Options { host, event, mirror, wakes, deadline, config: None })
     });
     match options {
         Ok(options) => hook::run(&options, Ok(())),

@@ -10,6 +10,7 @@
 #[macro_use]
 mod print;
 
+mod agents;
 mod answer;
 mod channel;
 mod check;
@@ -66,6 +67,12 @@ enum Verb {
     Release(decide::Release),
     /// Add a rule to your config, so that a call like this one is not held again
     StopAsking(stop_asking::Args),
+    /// List the agents, and what each is doing
+    Agents(agents::List),
+    /// Send an agent a message, which wakes it if it is idle
+    Tell(agents::Tell),
+    /// End an agent's turn before its next call runs
+    Stop(agents::Stop),
     /// Open the web inbox
     Inbox(inbox::Args),
     /// List, add and revoke remembered approvals
@@ -113,8 +120,7 @@ pub fn main() -> ExitCode {
     // The hook has its own parser: building the full one would slow every call, and clap's exit code 2
     // for a bad flag would make the host block the call.
     if env::args_os().nth(1).is_some_and(|verb| verb == "hook") {
-        hook::main();
-        return ExitCode::SUCCESS;
+        return hook::main();
     }
     let Cli { verb } = Cli::parse();
     match run(verb) {
@@ -137,6 +143,9 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Answer(args) => answer::run(paths, args),
         Verb::StopAsking(args) => stop_asking::run(paths, &args),
         Verb::Release(args) => decide::release(paths, &args),
+        Verb::Agents(args) => agents::list(paths, &args),
+        Verb::Tell(args) => agents::tell(paths, &args),
+        Verb::Stop(args) => agents::stop(paths, &args),
         Verb::Inbox(args) => inbox::run(paths, &args),
         Verb::Grants(args) => grants::run(paths, args),
         Verb::Channel(action) => channel::run(paths, action),

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use ureq::http::Method;
 
 use super::{Client, Failure};
-use crate::model::{Event, LossNotice};
+use crate::model::{Agent, Event, LossNotice};
 
 pub struct Events<R, T>(R, PhantomData<T>);
 
@@ -21,6 +21,11 @@ impl Client {
     /// The notices of lost work that stand: now, and again after each change.
     pub fn losses(&self) -> Result<Events<impl BufRead + use<>, Vec<LossNotice>>, Failure> {
         self.stream("/internal/losses")
+    }
+
+    /// The agents: now, and again after each change.
+    pub fn follow_agents(&self) -> Result<Events<impl BufRead + use<>, Vec<Agent>>, Failure> {
+        self.stream("/internal/agents")
     }
 
     fn stream<T>(&self, path: &str) -> Result<Events<impl BufRead + use<T>, T>, Failure> {

@@ -1,5 +1,6 @@
 //! Talks to the daemon, and starts it.
 
+mod agents;
 mod events;
 pub mod launch;
 mod transport;

@@ -53,6 +53,7 @@ pub fn routes() -> Router<Arc<Daemon>> {
         .route("/v1/timeline", get(timeline::list))
         .route("/v1/grants", get(list_grants))
         .route("/v1/grants/{id}", delete(revoke))
+        .merge(super::agents::public_routes())
 }
 
 /// Parses a body whatever its content type says, so that a bare `curl -d` works.

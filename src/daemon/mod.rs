@@ -2,12 +2,13 @@
 //!
 //! The `queue` is its centre, and saves every change in the `store`. Hooks and commands reach it through the
 //! Unix `socket`, by the routes in `api` and `internal`, and browsers through `web`. `channels` and the
-//! `reviewer` follow its `events`. `losses`, `timeline` and `watching` serve the checkpoints.
+//! `reviewer` follow its `events`. `agents` lists the sessions and takes messages for them. `losses`, `timeline` and `watching` serve the checkpoints.
 //!
 //! One thread runs all connections, so that a thousand waiting hooks cost little. Nothing may block it: work
 //! with the queue, files or other processes goes through [`blocking`]. The daemon stops on a signal, when
 //! `upkeep` finds it idle, or on the `removal` of its state folder.
 
+mod agents;
 mod api;
 pub mod channels;
 mod events;
@@ -57,6 +58,8 @@ pub struct Daemon {
     is_removed: watch::Sender<bool>,
     /// Sent to when the notices of lost work may have changed.
     losses: watch::Sender<()>,
+    /// Sent to when the record of a session has changed.
+    agents: watch::Sender<()>,
     channels: channels::Workers,
     watching: watching::Watching,
 }
@@ -91,6 +94,7 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
         viewers: watch::Sender::new(0),
         is_removed: watch::Sender::new(false),
         losses: watch::Sender::new(()),
+        agents: watch::Sender::new(()),
         channels: channels::Workers::default(),
         watching: watching::Watching::default(),
     });

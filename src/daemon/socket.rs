@@ -20,7 +20,7 @@ use tokio::net::unix::UCred;
 
 use super::api::{self, Caller};
 use super::refusal::Refusal;
-use super::{Daemon, channels, internal, losses};
+use super::{Daemon, agents, channels, internal, losses};
 use crate::state::instance::{self, NONCE_HEADER};
 
 /// A request can hold the input of the largest payload up to three times.
@@ -46,6 +46,7 @@ pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
         .merge(internal::routes())
         .merge(channels::routes())
         .merge(losses::routes())
+        .merge(agents::internal_routes())
         .fallback(async || Refusal::Unknown("there is no such route".into()))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(daemon.clone(), check_peer))

@@ -15,6 +15,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(2);
 pub async fn run_until_idle(daemon: Arc<Daemon>, idle: Duration) {
     let (mut events, mut viewers) = (daemon.queue.subscribe(), daemon.viewers.subscribe());
     let (mut asked, mut losses) = (daemon.watching.asked.subscribe(), daemon.losses.subscribe());
+    let mut agents = daemon.agents.subscribe();
     let (mut is_failing, is_removed) = (false, daemon.is_removed.subscribe());
     loop {
         if *is_removed.borrow() {
@@ -41,6 +42,7 @@ pub async fn run_until_idle(daemon: Arc<Daemon>, idle: Duration) {
             () = daemon.queue.needs_clean_up(), if again.is_none() => {}
             _ = asked.changed(), if is_idle => {}
             _ = losses.changed(), if is_idle => {}
+            _ = agents.changed(), if is_idle => {}
             () = tokio::time::sleep(timer.unwrap_or_default()), if timer.is_some() => if is_idle { return },
         }
     }

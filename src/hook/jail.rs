@@ -99,7 +99,7 @@ pub(super) fn on_event(
         Lifecycle::Interrupted(_) => folder.interrupt(origin.agent.as_deref()),
         Lifecycle::SessionEnd => folder.remove(),
         Lifecycle::TurnStart(_) => folder.clear_failure(),
-        Lifecycle::TurnEnd => {}
+        Lifecycle::TurnEnd(_) | Lifecycle::FolderChanged | Lifecycle::FileChanged => {}
     }
     Ok(None)
 }

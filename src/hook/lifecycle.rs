@@ -6,10 +6,10 @@ use jiff::Timestamp;
 use super::checkpoints::{self, Boundary};
 use super::{Run, pending_call};
 use crate::client::Client;
-use crate::host::Lifecycle;
+use crate::host::{Background, Lifecycle};
 use crate::model::{Call, Ending, Origin, Scope, Trigger};
 use crate::state::notes::{self, Note, Notes, Stage};
-use crate::state::{audit, grants, ledger, sessions, warnings};
+use crate::state::{audit, grants, ledger, warnings};
 
 /// Returns what the model should be told. `still_running` says that the reported call is still running.
 pub(super) fn on_event(
@@ -30,21 +30,19 @@ pub(super) fn on_event(
             pending_call::register(run, origin)?;
             notes::sweep(paths);
             ledger::sweep(paths);
-            sessions::sweep(paths);
             warnings::sweep(paths);
             checkpoints::between_turns(run, origin, Boundary::SessionStart);
             grants::sweep(paths)?;
         }
-        Lifecycle::TurnStart(prompt) => {
-            let recorded = record_prompt(run, origin, prompt);
+        Lifecycle::TurnStart(_) => {
             checkpoints::between_turns(run, origin, Boundary::TurnStart);
             end_turns(origin.turn.as_ref())?;
-            recorded?;
         }
-        Lifecycle::TurnEnd => {
+        Lifecycle::TurnEnd(end) if end.background == Background::None => {
             checkpoints::between_turns(run, origin, Boundary::End);
             end_turns(None)?;
         }
+        Lifecycle::TurnEnd(_) | Lifecycle::FolderChanged | Lifecycle::FileChanged => {}
         Lifecycle::CallsEnded(calls) => {
             let mut messages = Vec::new();
             for (call, ending) in calls {
@@ -78,21 +76,6 @@ pub(super) fn on_event(
         }
     }
     Ok(Vec::new())
-}
-
-/// Keeps the prompt as the session's task, and for the reviewer.
-fn record_prompt(run: &Run, origin: &Origin, prompt: Option<String>) -> Result<()> {
-    let (paths, config) = (&run.paths, &run.config);
-    let prompt = prompt.map(|prompt| run.secrets_near(origin).mask(&prompt));
-    let recorded = sessions::update(paths, &origin.session, |session| {
-        session.modes.extend(origin.mode.clone());
-        prompt.iter().for_each(|prompt| session.set_task(prompt));
-        session.task.take_if(|_| !config.keep_conversation);
-    });
-    match prompt.filter(|_| config.reviewer.is_some()) {
-        Some(prompt) => ledger::append(paths, &origin.session, prompt).and(recorded),
-        None => recorded,
-    }
 }
 
 fn is_about(note: &Note, call: &Call) -> bool {

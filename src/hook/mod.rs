@@ -1,8 +1,17 @@
-//! A payload in, one reply out. Every failure on the way becomes the fallback, here.
+//! The hook: a payload in, one reply out. Every failure on the way becomes the fallback, here.
+//!
+//! The host runs it for many events. Before a call, `gate` has the `judge` give a verdict, takes the
+//! `checkpoints`, and for a held call drafts a `request`, which `parking` and `wait` see through to a decision.
+//! `mirror` does the same beside a dialog of the host's own, and `form` for an MCP server's form. After a call and
+//! between turns, `lifecycle` closes what is open. Around all of these, `session` keeps the record of what the
+//! agent is doing, and passes on what a person has told it.
+//!
+//! Each event is a new process, so they leave notes for each other in the state folder.
 
 mod checkpoints;
 mod diff;
 mod expectation;
+mod form;
 mod gate;
 pub mod input;
 mod jail;
@@ -15,6 +24,7 @@ mod parking;
 mod pending_call;
 mod request;
 mod results;
+mod session;
 mod suggested_rule;
 mod wait;
 mod wording;
@@ -22,13 +32,14 @@ mod wording;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 pub use judge::Judge;
 
-use crate::host::{self, HookEvent, Host, Payload, Remarks, Reply};
+use crate::host::{self, HookEvent, Host, Lifecycle, Payload, Remarks, Reply};
 use crate::model::{Json, Kind, Mode, Origin, Secrets, text};
 use crate::state::config::Config;
 use crate::state::{Paths, env_files, project};
@@ -40,6 +51,8 @@ pub struct Options {
     pub event: Option<String>,
     /// The installed entries: PermissionRequest is registered too, so a dialog can be mirrored.
     pub mirror: bool,
+    /// The installed entries: FileChanged is registered too, so an idle session can be woken.
+    pub wakes: bool,
     pub deadline: Option<Duration>,
     /// Stands in for the user's config, in the demo.
     pub config: Option<Config>,
@@ -51,6 +64,7 @@ struct Run {
     config: Config,
     host: &'static dyn Host,
     mirror: bool,
+    wakes: bool,
     /// When the hook must have replied.
     deadline: Instant,
     remarks: Remarks,
@@ -71,7 +85,7 @@ impl Run {
 
 /// Reads stdin and replies on stdout. `usage` is the outcome of parsing the flags, since a bad
 /// flag is one more failure.
-pub fn run(options: &Options, usage: Result<()>) {
+pub fn run(options: &Options, usage: Result<()>) -> ExitCode {
     let started = Instant::now();
     let ready = |json| {
         let payload = Payload::new(json, options.host, options.event.as_deref());
@@ -94,6 +108,13 @@ pub fn run(options: &Options, usage: Result<()>) {
     let reply = panic::catch_unwind(AssertUnwindSafe(respond))
         .unwrap_or_else(|_| failed("internal error (a panic); please report it"));
     last_resort::print_once(&render(&payload, &reply, &remarks));
+    match reply {
+        Reply::Wake(message) => {
+            let _ = writeln!(io::stderr(), "{message}");
+            ExitCode::from(host::WAKE_EXIT_CODE)
+        }
+        _ => ExitCode::SUCCESS,
+    }
 }
 
 /// `--deadline` speaks of the timeout in one host's entry. Another host that runs it may keep its own.
@@ -146,23 +167,55 @@ fn respond(payload: &Payload, options: &Options, deadline: Instant, remarks: &Re
         config,
         host: payload.host,
         mirror: options.mirror,
+        wakes: options.wakes,
         deadline,
         remarks: remarks.clone(),
     };
     match payload.decode()? {
-        HookEvent::Call(call, prompt_mode) => gate::on_call(&run(paths, config?), call, prompt_mode),
+        HookEvent::Call(call, prompt_mode) => {
+            let run = &run(paths, config?);
+            session::calls::before(run, payload, call, prompt_mode, |call| {
+                gate::on_call(run, call, prompt_mode)
+            })
+        }
         HookEvent::Prompt { call, prompt_mode, planning } => {
-            mirror::on_prompt(&run(paths, config?), payload, call, prompt_mode, planning)
+            let run = &run(paths, config?);
+            session::calls::at_dialog(run, &call.origin.clone(), prompt_mode, || {
+                mirror::on_prompt(run, payload, call, prompt_mode, planning)
+            })
+        }
+        HookEvent::Form(call, prompt_mode) => {
+            let run = &run(paths, config?);
+            session::calls::at_dialog(run, &call.origin.clone(), prompt_mode, || {
+                form::on_form(run, call, prompt_mode)
+            })
+        }
+        HookEvent::TerminalQuestion { origin, question, prompt_mode } => {
+            session::calls::asks_in_terminal(&run(paths, config?), &origin, &question, prompt_mode)?;
+            Ok(Reply::Silent)
         }
         // What is open must be closed even while the config is broken.
-        HookEvent::Lifecycle(origin, event) => {
-            let run = run(paths, config.unwrap_or_default());
-            // A failure of the jail's must not keep requests from being closed.
-            let of_jail = jail::on_event(&run, payload, &origin, &event);
-            let mut messages = lifecycle::on_event(&run, &origin, event, run.host.still_running(payload))?;
-            messages.extend(of_jail?);
-            Ok(results::reply(&run, payload, &origin, messages))
-        }
+        HookEvent::Lifecycle(origin, event) => on_lifecycle(
+            &run(paths, config.unwrap_or_else(|_| Config::while_broken())),
+            payload,
+            &origin,
+            event,
+        ),
         HookEvent::Other => Ok(Reply::Silent),
     }
+}
+
+/// A failure of the session's record or of the jail must not keep requests from being closed.
+fn on_lifecycle(run: &Run, payload: &Payload, origin: &Origin, event: Lifecycle) -> Result<Reply> {
+    let of_session = match session::turns::on_event(run, payload, origin, &event) {
+        Ok(Some(reply)) => return Ok(reply),
+        other => other,
+    };
+    let of_jail = jail::on_event(run, payload, origin, &event);
+    let mut messages = lifecycle::on_event(run, origin, event, run.host.still_running(payload))?;
+    messages.extend(of_jail?);
+    if let Err(error) = of_session {
+        let _ = writeln!(io::stderr(), "holdpoint failed: {error:#}");
+    }
+    Ok(results::reply(run, payload, origin, messages))
 }

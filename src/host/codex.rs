@@ -13,7 +13,7 @@ use super::launcher::Launcher;
 use super::{
     ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons,
 };
-use crate::model::{Action, Call, Ending, Json, Origin, Setup, patch, text};
+use crate::model::{Action, Call, Ending, Json, Origin, Setup, Wake, patch, text};
 use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
@@ -59,8 +59,8 @@ impl Host for Codex {
             POST_TOOL_USE => return call(json, origin).map(common::ran),
             "SessionStart" => Lifecycle::SessionStart,
             // A subagent's prompt is the agent's words.
-            "UserPromptSubmit" if origin.agent.is_none() => Lifecycle::TurnStart(json.optional("prompt")?),
-            "Stop" => Lifecycle::TurnEnd,
+            "UserPromptSubmit" if origin.agent.is_none() => common::turn_start(json)?,
+            "Stop" => Lifecycle::TurnEnd(common::turn_end(json)),
             "Interrupt" => Lifecycle::Interrupted(Ending::Unknown),
             "SessionEnd" => Lifecycle::SessionEnd,
             _ => return Ok(HookEvent::Other),
@@ -72,6 +72,7 @@ impl Host for Codex {
         match (payload.event.as_deref().unwrap_or(PRE_TOOL_USE), reply) {
             (PRE_TOOL_USE, _) => before_call(&payload.json, reply),
             (PERMISSION_REQUEST, _) => at_prompt(reply),
+            ("Stop", Reply::Continue(message)) => Some(common::block(message)),
             (POST_TOOL_USE, Reply::Tell(message)) => {
                 Some(common::output(POST_TOOL_USE, json!({"additionalContext": message})))
             }
@@ -92,6 +93,22 @@ impl Host for Codex {
 
     fn can_ask(&self) -> bool {
         false
+    }
+
+    fn is_headless(&self) -> bool {
+        Launcher::named("codex")
+            .is_some_and(|codex| codex.arguments.iter().any(|word| word == "exec" || word == "e"))
+    }
+
+    fn wake(&self, origin: &Origin, _: bool) -> Wake {
+        let program =
+            Launcher::named("codex").filter(|_| !self.is_headless()).and_then(|codex| codex.program());
+        let kept = |name: &str| Some((name.to_owned(), variable(name)?.into()));
+        program.map_or(Wake::Never, |program| Wake::Command {
+            program,
+            arguments: vec!["queue".into(), format!("--thread={}", origin.session), "--message".into()],
+            environment: ["HOME", "CODEX_HOME", "CODEX_SQLITE_HOME"].into_iter().filter_map(kept).collect(),
+        })
     }
 
     fn marks(&self, origin: &Origin) -> Option<Marks> {
@@ -183,12 +200,12 @@ fn before_call(json: &Json, reply: &Reply) -> Option<Value> {
             common::output(PRE_TOOL_USE, fields)
         }
         Reply::Answer(answers) => deny(&reasons::answered(answers)),
-        Reply::Deny(reason) => deny(reason),
+        Reply::Deny(reason) | Reply::Stop(reason) => deny(reason),
         Reply::Ask(_) if matches!(json["tool_name"].as_str(), Some(QUESTION | ASYNC_QUESTION)) => {
             return None;
         }
         Reply::Ask(why) => deny(&reasons::cannot_ask(why)),
-        Reply::Silent | Reply::Defer | Reply::Tell(_) | Reply::Replace { .. } => return None,
+        _ => return None,
     })
 }
 
@@ -199,7 +216,7 @@ fn at_prompt(reply: &Reply) -> Option<Value> {
         Reply::Allow { command: Some(edit), .. } => {
             json!({"behavior": "deny", "message": reasons::edited(edit)})
         }
-        Reply::Deny(reason) => json!({"behavior": "deny", "message": reason}),
+        Reply::Deny(reason) | Reply::Stop(reason) => json!({"behavior": "deny", "message": reason}),
         _ => return None,
     };
     Some(common::output(PERMISSION_REQUEST, json!({"decision": decision})))

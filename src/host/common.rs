@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::fields::Fields;
-use super::{ContextField, HookEvent, Lifecycle};
+use super::{ContextField, HookEvent, Lifecycle, Prompt, TurnEnd};
 use crate::model::{Action, Call, Choice, Ending, Json, Origin, Question};
 
 /// The fields that every host sends. Each adds its own.
@@ -36,6 +36,19 @@ pub fn ran(call: Call) -> HookEvent {
     HookEvent::Lifecycle(call.origin.clone(), Lifecycle::CallsEnded(vec![(call, ending)]))
 }
 
+pub fn turn_start(json: &Json) -> Result<Lifecycle> {
+    Ok(Lifecycle::TurnStart(Prompt::Typed(json.optional("prompt")?.unwrap_or_default())))
+}
+
+pub fn turn_end(json: &Json) -> TurnEnd {
+    TurnEnd { last_message: json["last_assistant_message"].as_str().map(str::to_owned), ..TurnEnd::default() }
+}
+
+/// At a prompt this cancels the turn. At a turn's end it keeps the turn going, with `reason` for the model.
+pub fn block(reason: &str) -> Value {
+    json!({"decision": "block", "reason": reason})
+}
+
 pub fn shell(input: &Json) -> Result<Action> {
     Ok(Action::shell(input.text("command")?))
 }
@@ -57,6 +70,7 @@ pub fn question(json: &Value, key: &str) -> Result<Question> {
         header: json.optional("header")?.unwrap_or_default(),
         options: options.iter().map(choice).collect::<Result<_>>()?,
         multi_select: json.flag("multiSelect")?,
+        field: None,
     })
 }
 

@@ -1,9 +1,9 @@
 //! The process that started the hook, for hosts that do not give their process id.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::process::Process;
+use crate::process::{Process, on_path};
 
 pub struct Launcher {
     pub pid: u32,
@@ -27,6 +27,14 @@ impl Launcher {
             Err(_) => File::open("/dev/tty").is_ok(),
         };
         is_terminal(0) && is_terminal(1)
+    }
+
+    /// Its executable, by a path that works from any folder.
+    pub fn program(&self) -> Option<PathBuf> {
+        let started_as = Path::new(self.arguments.first()?);
+        let by_name =
+            || if started_as.is_absolute() { Some(started_as.into()) } else { on_path(started_as.to_str()?) };
+        fs::read_link(format!("/proc/{}/exe", self.pid)).ok().or_else(by_name)
     }
 
     fn runs(&self, program: &str) -> bool {

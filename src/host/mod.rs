@@ -1,14 +1,20 @@
-//! One file for each host: its payloads in, its replies out. Nothing else knows a host's field names.
+//! The agent programs: their payloads in, their replies out. Nothing else knows a host's field names.
+//!
+//! Each host implements [`Host`]. A [`Payload`] is what one of them sent, and decodes into a [`HookEvent`], in
+//! terms that belong to no host. The hook answers with a [`Reply`] and any [`Remarks`], which the same host encodes
+//! as well as it can. `compatible` has the hosts that run Claude Code's entries without our installing into them.
 
 mod claude;
 mod codex;
 mod common;
 mod compatible;
+mod event;
 mod fields;
 mod gemini;
 mod launcher;
 pub mod reasons;
 mod remarks;
+mod reply;
 mod shell;
 
 use std::collections::BTreeSet;
@@ -18,11 +24,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+pub use event::{Background, HookEvent, Lifecycle, Prompt, PromptMode, TurnEnd};
 use remarks::ContextField;
 pub use remarks::Remarks;
+pub use reply::{Reply, WAKE_EXIT_CODE};
 pub use shell::{Output, Shell};
 
-use crate::model::{Action, Answer, Call, Ending, Json, NextMode, Origin, Setup};
+use crate::model::{Action, Call, Json, NextMode, Origin, Setup, Wake};
 
 /// In the order in which they are asked whether a payload is theirs.
 const HOSTS: &[&dyn Host] = &[
@@ -66,6 +74,21 @@ pub trait Host: Sync {
     /// for a call that is held or has failed.
     fn can_ask(&self) -> bool {
         true
+    }
+
+    /// Whether nobody is at a terminal. This may look at other processes.
+    fn is_headless(&self) -> bool {
+        false
+    }
+
+    /// How the session can be woken when it is idle. `has_entry` says that our entry for a watched file is installed.
+    fn wake(&self, _origin: &Origin, _has_entry: bool) -> Wake {
+        Wake::Never
+    }
+
+    /// Whether `Reply::Stop` ends the turn. Otherwise it only denies the call.
+    fn can_end_turn(&self) -> bool {
+        false
     }
 
     /// Whether a message for the model must wait for `Reply::Tell`, as an `allow` has no room for one.
@@ -118,73 +141,6 @@ pub struct Payload {
     pub json: Json,
 }
 
-/// Why the hook was run.
-pub enum HookEvent {
-    /// A call is about to be made.
-    Call(Call, PromptMode),
-    /// The host is about to ask a person about a call.
-    Prompt {
-        call: Call,
-        prompt_mode: PromptMode,
-        /// The host asks because the person wants a plan first, which no grant should override.
-        planning: bool,
-    },
-    Lifecycle(Origin, Lifecycle),
-    Other,
-}
-
-/// When the host would show its own prompt, as far as the hook can tell.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum PromptMode {
-    /// While the hook runs, so its dialog can race a remote answer.
-    Concurrent,
-    /// Only once the hook has ended.
-    AfterHook,
-    /// Never, as nobody is at a terminal.
-    Headless { can_defer: bool },
-    /// Most likely a payload piped in by hand.
-    Unknown,
-}
-
-pub enum Lifecycle {
-    SessionStart,
-    /// With what the user typed, if it was the user who started it.
-    TurnStart(Option<String>),
-    /// The turn is over, and so is all work that it started.
-    TurnEnd,
-    CallsEnded(Vec<(Call, Ending)>),
-    /// Every open call of this agent has ended so.
-    Interrupted(Ending),
-    SessionEnd,
-}
-
-/// What the hook has to say.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Reply {
-    Silent,
-    Allow {
-        reason: String,
-        /// Runs in place of the agent's command.
-        command: Option<String>,
-        /// The host's permission mode from now on.
-        mode: Option<String>,
-        /// For the model.
-        message: Option<String>,
-    },
-    Answer(Vec<Answer>),
-    Deny(String),
-    /// Let the host ask. This is the fallback, so each host makes of it the safest thing it can.
-    Ask(String),
-    Defer,
-    /// Tell the model something about a call that has run.
-    Tell(String),
-    /// Give the model this in place of what `Host::result` found.
-    Replace {
-        result: Value,
-        message: String,
-    },
-}
-
 /// What the processes of a guarded agent have in common.
 pub struct Marks {
     /// The host's process id.
@@ -218,8 +174,13 @@ impl Payload {
         self.host.encode(self, reply)
     }
 
+    /// Whether the reply to this event has room for a message to the model.
+    pub fn can_tell_model(&self) -> bool {
+        !matches!(self.host.context_field(self), ContextField::None)
+    }
+
     pub fn encode_with(&self, reply: &Reply, remarks: &Remarks) -> Option<Value> {
-        remarks.added_to(self.encode(reply), self.host.context_field(self))
+        remarks.added_to(self.encode(reply), self.event.as_deref(), self.host.context_field(self))
     }
 }
 

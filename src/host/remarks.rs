@@ -5,6 +5,7 @@
 //! host's output at the end.
 
 use std::cell::RefCell;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use serde_json::{Value, json};
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 pub struct Remarks {
     for_person: Rc<RefCell<Vec<String>>>,
     for_model: Rc<RefCell<Vec<String>>>,
+    watched: Rc<RefCell<Option<PathBuf>>>,
 }
 
 /// Where a host takes a message for the model, in the output of one event.
@@ -34,15 +36,30 @@ impl Remarks {
         self.for_model.borrow_mut().push(text);
     }
 
+    /// Asks Claude Code to run the FileChanged hook when this file changes.
+    pub fn watch(&self, file: PathBuf) {
+        self.watched.replace(Some(file));
+    }
+
     /// The output, with the remarks after any text that it has for the same reader.
-    pub(super) fn added_to(&self, output: Option<Value>, context: ContextField) -> Option<Value> {
+    pub(super) fn added_to(
+        &self,
+        output: Option<Value>,
+        event: Option<&str>,
+        context: ContextField,
+    ) -> Option<Value> {
         let (for_person, for_model) = (self.for_person.borrow(), self.for_model.borrow());
-        if for_person.is_empty() && for_model.is_empty() {
+        let watched = self.watched.borrow();
+        if for_person.is_empty() && for_model.is_empty() && watched.is_none() {
             return output;
         }
         let mut output = output.unwrap_or_else(|| json!({}));
         if !for_person.is_empty() {
             append(&mut output["systemMessage"], &for_person);
+        }
+        if let Some(file) = &*watched {
+            output["hookSpecificOutput"]["hookEventName"] = event.into();
+            output["hookSpecificOutput"]["watchPaths"] = json!([file.to_string_lossy()]);
         }
         match context {
             ContextField::Specific(event) if !for_model.is_empty() => {

@@ -13,6 +13,7 @@ macro_rules! display_as_word {
 pub(crate) use display_as_word;
 
 pub mod address;
+mod agent;
 mod at_risk;
 mod authorship;
 mod call;
@@ -21,8 +22,10 @@ mod decision;
 mod draft;
 mod effect;
 mod event;
+pub mod form;
 mod grant;
 mod json;
+pub mod last_words;
 mod loss_notice;
 mod part;
 pub mod patch;
@@ -41,6 +44,7 @@ pub mod text;
 mod timeline;
 pub mod units;
 
+pub use agent::{Agent, AgentNotice, AgentState, Message, MessageStatus, NoticeReason, Overlap, Wake};
 pub use at_risk::{AtRisk, Ref, Tip};
 pub use authorship::Authorship;
 #[cfg(test)]

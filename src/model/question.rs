@@ -4,12 +4,17 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::form::{Field, LEAVE_EMPTY};
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     pub question: String,
     pub header: String,
     pub options: Vec<Choice>,
     pub multi_select: bool,
+    /// Set if it is a field of an MCP server's form.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<Field>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -71,13 +76,37 @@ pub fn check_answers(questions: &[Question], given: &Value) -> Result<Vec<Answer
     let Some(given) = given.as_object() else {
         bail!("answers must be a JSON object with a key for each question: {}", asked());
     };
-    if let Some(unknown) = given.keys().find(|key| questions.iter().all(|q| q.question != **key)) {
+    if let Some(unknown) = given.keys().find(|key| !questions.iter().any(|q| q.is_named(key))) {
         bail!("{unknown:?} was not asked; the questions are {}", asked());
     }
-    questions.iter().map(|question| question.answer(given.get(&question.question))).collect()
+    let answer = |question: &Question| {
+        let given = given.iter().find(|(key, _)| question.is_named(key)).map(|(_, answer)| answer);
+        match &question.field {
+            Some(field) => question.fill_in(field, given),
+            None => question.answer(given),
+        }
+    };
+    questions.iter().map(answer).collect()
 }
 
 impl Question {
+    fn is_named(&self, key: &str) -> bool {
+        self.question == key || self.field.as_ref().is_some_and(|field| field.name == key)
+    }
+
+    /// A form's field also takes its value as plain JSON.
+    fn fill_in(&self, field: &Field, given: Option<&Value>) -> Result<Answer> {
+        let is_label = |text: &str| self.options.iter().any(|option| option.label == text);
+        let given = match given.cloned().unwrap_or_default() {
+            Value::Null if !field.required => LEAVE_EMPTY.into(),
+            Value::String(text) if !is_label(&text) => serde_json::json!({"text": text}),
+            value @ (Value::Bool(_) | Value::Number(_)) => serde_json::json!({"text": value.to_string()}),
+            value => value,
+        };
+        let answer = self.answer(Some(&given))?;
+        field.value(&answer).map(|_| answer)
+    }
+
     fn answer(&self, given: Option<&Value>) -> Result<Answer> {
         let question = &self.question;
         let offered = || self.options.iter().map(|option| &option.label);
@@ -141,7 +170,13 @@ mod tests {
     fn question(multi_select: bool) -> Vec<Question> {
         let choice = |label: &str| Choice { label: label.into(), description: String::new(), preview: None };
         let options = vec![choice("Red, dark"), choice("Blue")];
-        vec![Question { question: "Colour?".into(), header: String::new(), options, multi_select }]
+        vec![Question {
+            question: "Colour?".into(),
+            header: String::new(),
+            options,
+            multi_select,
+            field: None,
+        }]
     }
 
     #[test]

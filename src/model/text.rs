@@ -62,6 +62,14 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// The same, with the start missing in place of the end.
+pub fn clip_start(text: &str, limit: usize) -> Cow<'_, str> {
+    match text.chars().count().saturating_sub(limit) {
+        0 => Cow::Borrowed(text),
+        excess => ['…'].into_iter().chain(text.chars().skip(excess + 1)).collect(),
+    }
+}
+
 pub fn capitalized(text: &str) -> String {
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()

@@ -35,7 +35,7 @@ pub struct Config {
     pub jail_unconfined: bool,
     /// Hide secrets in tools' results from the model.
     pub mask_results: bool,
-    /// Remember what each agent was told to do, to show beside its requests.
+    /// Remember each agent's task, its last message and the messages to it.
     pub keep_conversation: bool,
     /// How long the daemon runs with nothing to do before it exits.
     #[serde(deserialize_with = "units::time")]
@@ -130,6 +130,11 @@ impl Config {
         }
         config.questions = variable("HOLDPOINT_QUESTIONS", parse_switch)?.unwrap_or(config.questions);
         Ok(config)
+    }
+
+    /// Stands in for a config that cannot be read, which may have turned `keep_conversation` off.
+    pub fn while_broken() -> Self {
+        Self { keep_conversation: false, ..Self::default() }
     }
 
     /// Whether the mode is `observe` or `off`, as far as can be told of a config that may be broken.

@@ -8,7 +8,8 @@ Hooks are read from DIR/.claude/settings.json. --calls is a JSON list (or @file)
 Each item is one assistant message: a call {"name": ..., "input": {...}}, or a
 list of calls to make in parallel. An Agent call may carry "subagent": [items],
 the script its subagent will follow. In plan mode, $PLAN_FILE in an input stands
-for the file that the client wants the plan in.
+for the file that the client wants the plan in. An item {"say": TEXT} ends the
+turn with that text, and {"status": 429} fails the request with that status.
 
 Prints the tool results the model received as a JSON list of {tool_use_id, name,
 is_error, content, context}; "context" is any text sent along with the result.
@@ -17,7 +18,8 @@ Exits 0 if the script ran to its end and 1 if not (timeout, defer, interrupt).
 With --tmux the client runs interactively on `tmux -L SOCKET`, session "claude".
 The session and its mock outlive this command: answer dialogs with send-keys
 (give a new dialog a second first), read later results from
-DIR/drive-results.json, and finish with kill-server. --timeout 0 returns at
+DIR/drive-results.json (its "heard" is all the other text that the model was
+last sent), and finish with kill-server. --timeout 0 returns at
 once. Typing "[script:main]" plays the script again.
 
 Headless, AskUserQuestion exists only with `-- --permission-prompt-tool stdio`.
@@ -69,6 +71,7 @@ class Model:
     def __init__(self, calls: list[Any], results_path: Path) -> None:
         self.scripts: dict[str, list[list[Json]]] = {}
         self.results: dict[str, Json] = {}
+        self.heard: list[str] = []
         self.done = False
         self.results_path = results_path
         self.lock = threading.Lock()
@@ -85,7 +88,8 @@ class Model:
 
     def save(self) -> None:
         partial = self.results_path.with_suffix(".tmp")
-        partial.write_text(json.dumps({"done": self.done, "results": list(self.results.values())}))
+        state = {"done": self.done, "results": list(self.results.values()), "heard": self.heard}
+        partial.write_text(json.dumps(state))
         partial.replace(self.results_path)
 
     def record(self, messages: list[Json]) -> None:
@@ -117,6 +121,10 @@ class Model:
                 played += 1
             elif found := MARKER.findall(" ".join(texts(message))):
                 key, start, played = found[-1], index, 0
+        if request.get("tools") and key in (None, "main"):
+            with self.lock:
+                self.heard = [text for sent in messages if sent["role"] != "assistant" for text in texts(sent)]
+                self.save()
         if key not in self.scripts or not request.get("tools"):
             return [{"type": "text", "text": "ok"}]  # A side request, such as a session title.
         with self.lock:
@@ -127,6 +135,8 @@ class Model:
             self.save()
         if played >= len(steps):
             return [{"type": "text", "text": "Script finished."}]
+        if "name" not in (step := steps[played][0]):
+            return [{"type": "text", "text": step["say"]} if "say" in step else {"type": "error", **step}]
         plan_file = "".join(PLAN_FILE.findall(json.dumps(request))[:1])
         return [
             {"type": "tool_use", "id": f"toolu_{key}_{start}_{played}_{n}",
@@ -159,6 +169,9 @@ def serve(model: Model) -> ThreadingHTTPServer:
                 self.send_error(404)
                 return
             content = model.reply(request)
+            if content[0]["type"] == "error":
+                self.send_error(content[0]["status"])
+                return
             message = {
                 "id": f"msg_{time.time_ns()}", "type": "message", "role": "assistant",
                 "model": request["model"], "content": content, "stop_sequence": None,
@@ -209,6 +222,7 @@ def client_env(home: Path, port: int) -> dict[str, str]:
         "ANTHROPIC_API_KEY": API_KEY,
         "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{port}",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_MAX_RETRIES": "0",
         "DISABLE_AUTOUPDATER": "1",
     }
 

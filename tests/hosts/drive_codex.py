@@ -91,8 +91,9 @@ def main() -> int:
     parser = scripted.arguments(__doc__)
     parser.add_argument(
         "mode",
-        choices=["trust", "exec", "default", "plan"],
-        help="trust the installed hooks; run headless; or take a turn with a person there, in either mode",
+        choices=["trust", "exec", "default", "plan", "terminal"],
+        help="trust the installed hooks; run headless; take a turn with a person there, in either mode; "
+        "or run in this terminal",
     )
     options = parser.parse_args()
     model = scripted.serve(lambda _, request: respond(options.script, request))
@@ -106,6 +107,10 @@ def main() -> int:
     codex = [options.binary, *(f"--config={setting}" for setting in settings)]
     if options.mode == "exec":
         return scripted.start([*codex, "exec", "--sandbox", SANDBOX, PROMPT], model, {}).wait()
+
+    if options.mode == "terminal":
+        trusted = f'--config=projects={{{json.dumps(os.getcwd())}={{trust_level="trusted"}}}}'
+        return scripted.start([*codex, trusted, "--sandbox", SANDBOX, PROMPT], model, {}).wait()
 
     server = scripted.start([*codex, "app-server"], model, {}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     interface = Interface(server)

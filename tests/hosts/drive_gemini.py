@@ -23,6 +23,7 @@ def next_part(script: Script, request: Json) -> Json:
         for result in (part["functionResponse"] for part in content["parts"] if "functionResponse" in part):
             # Gemini puts its own words before the id.
             script.results[re.sub(r".*(?=call_)", "", result["id"])] = result["response"]
+    script.report["input"] = request["contents"]
     call = script.next_call()
     return {"functionCall": call} if call else {"text": "done"}
 

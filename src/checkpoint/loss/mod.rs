@@ -16,6 +16,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+pub use self::byproducts::is_named_as_one as is_named_as_byproduct;
 pub use self::foreign::foreign;
 use super::node::Change;
 use super::store::Store;

@@ -138,6 +138,23 @@ impl Store {
         Ok(())
     }
 
+    /// The files in a session's latest changes, the latest first, and whether the session alone can have
+    /// changed each.
+    pub fn changed_by(&self, session: &str, most_changes: u32) -> Result<Vec<(PathBuf, bool)>> {
+        let sql = r#"
+            SELECT path, max(is_certain) FROM (
+                SELECT seq, path, NOT EXISTS (
+                    SELECT 1 FROM during AS rival JOIN entries AS other ON other.id = rival.entry
+                    WHERE rival.change = seq AND rival.claim = '"likely"' AND other.session != ?1
+                ) AS is_certain
+                FROM entries JOIN during ON entry = id JOIN changes ON seq = change
+                WHERE session = ?1 AND undone_by IS NULL AND claim IN ('"sole"', '"likely"')
+                    AND before IS NOT after AND coalesce(after, before) ->> 'kind' != 'folder'
+                ORDER BY latest DESC LIMIT ?2
+            ) GROUP BY path ORDER BY max(seq) DESC"#;
+        self.all(sql, params![session, most_changes], |row| Ok((path(row, 0)?, row.get(1)?)))
+    }
+
     /// The root of each project that has an entry.
     pub fn projects(&self) -> Result<Vec<PathBuf>> {
         self.all("SELECT DISTINCT project FROM entries ORDER BY project", [], |row| path(row, 0))

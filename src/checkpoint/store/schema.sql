@@ -55,6 +55,7 @@ CREATE TABLE entries (
     record    TEXT NOT NULL
 );
 CREATE INDEX entries_in_order ON entries (latest);
+CREATE INDEX entries_by_session ON entries (session, latest);
 CREATE INDEX notices ON entries (latest) WHERE notice IS NOT NULL;
 CREATE TABLE during (
     entry  TEXT,

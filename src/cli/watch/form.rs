@@ -192,7 +192,7 @@ impl Form {
 
 impl QuestionInput {
     fn write(&self, page: &mut Page, cursor: Option<usize>) {
-        let Question { question, header, options, multi_select } = &self.question;
+        let Question { question, header, options, multi_select, .. } = &self.question;
         let top = page.rows.len();
         let mark = |is_chosen| match (multi_select, is_chosen) {
             (true, true) => "[x] ",

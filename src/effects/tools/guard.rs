@@ -21,7 +21,8 @@ pub fn holdpoint(out: &mut Builder, words: &[String]) {
         ["daemon", action, ..] => among("stop run detach", action) || !is_known(action),
         ["undo", ..] => return undo(out, words),
         [verb, ..] => {
-            among("approve deny answer release stop-asking watch inbox uninstall", verb) || !is_known(verb)
+            among("approve deny answer release stop-asking tell stop watch inbox uninstall", verb)
+                || !is_known(verb)
         }
         [] => false,
     };

@@ -1,6 +1,7 @@
 //! Claude Code. `docs/hosts.md` records the behaviour that this relies on.
 
 mod answers;
+mod elicitation;
 mod modes;
 mod tools;
 
@@ -14,13 +15,19 @@ use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::shell::{Needs, Output, Script, Shell};
-use super::{ContextField, HookEvent, Host, Lifecycle, Marks, Payload, PromptMode, Reply, common};
-use crate::model::{Call, Ending, Json, NextMode, Origin, Setup};
+use super::{
+    Background, ContextField, HookEvent, Host, Lifecycle, Marks, Payload, Prompt, PromptMode, Reply, TurnEnd,
+    common,
+};
+use crate::model::{Call, Ending, Json, NextMode, Origin, Setup, Wake};
 use crate::process::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
 const PRE_SKILL_SHELL: &str = "PreSkillShellCommand";
 const PERMISSION_REQUEST: &str = "PermissionRequest";
+const ELICITATION: &str = "Elicitation";
+/// "1" at a terminal, and "0" with `-p`.
+const ATTENDED: &str = "CLAUDE_CODE_SESSION_ATTENDED";
 
 pub struct Claude;
 
@@ -70,11 +77,17 @@ impl Host for Claude {
             "Interrupt" if json["reason"] == "permission_denied" => Lifecycle::Interrupted(Ending::Refused),
             "Interrupt" => Lifecycle::Interrupted(Ending::Unknown),
             "SessionStart" => Lifecycle::SessionStart,
-            // A subagent's report arrives as a prompt too, and is the agent's words.
-            "UserPromptSubmit" => Lifecycle::TurnStart(
-                json.optional("prompt")?.filter(|prompt| !prompt.contains("<task-notification>")),
-            ),
-            "Stop" if json.list("background_tasks").unwrap_or_default().is_empty() => Lifecycle::TurnEnd,
+            "UserPromptSubmit" => Lifecycle::TurnStart(match json.optional("prompt")?.unwrap_or_default() {
+                prompt if prompt.contains("<task-notification>") => Prompt::Notification(prompt),
+                prompt => Prompt::Typed(prompt),
+            }),
+            "Stop" => Lifecycle::TurnEnd(turn_end(json, None)),
+            "StopFailure" => {
+                Lifecycle::TurnEnd(turn_end(json, Some(json["error"].as_str().unwrap_or("unknown"))))
+            }
+            "CwdChanged" => Lifecycle::FolderChanged,
+            "FileChanged" => Lifecycle::FileChanged,
+            ELICITATION => return elicitation::decode(json, origin, prompt_mode(json, event)),
             "SessionEnd" => Lifecycle::SessionEnd,
             _ => return Ok(HookEvent::Other),
         };
@@ -85,6 +98,18 @@ impl Host for Claude {
         let event = payload.event.as_deref().unwrap_or(PRE_TOOL_USE);
         let input = updated_input(&payload.json, reply);
         let fields = match (event, reply) {
+            (ELICITATION, _) => elicitation::encode(&payload.json, reply)?,
+            // By itself, `continue: false` would let the call run first.
+            (PRE_TOOL_USE | PRE_SKILL_SHELL, Reply::Stop(reason)) => {
+                let mut output = common::output(event, verdict("deny", reason));
+                (output["continue"], output["stopReason"]) = (false.into(), reason.as_str().into());
+                return Some(output);
+            }
+            (PERMISSION_REQUEST, Reply::Stop(reason)) => {
+                json!({"decision": {"behavior": "deny", "message": reason, "interrupt": true}})
+            }
+            ("Stop", Reply::Continue(message)) => json!({"additionalContext": message}),
+            ("UserPromptSubmit", Reply::Cancel(reason)) => return Some(common::block(reason)),
             (PRE_TOOL_USE, _) => permission(reply, input)?,
             // A skill's command cannot be rewritten, and must not run unedited.
             (PRE_SKILL_SHELL, Reply::Allow { command: Some(_), message, .. }) => {
@@ -134,6 +159,19 @@ impl Host for Claude {
 
     fn timeout(&self) -> Duration {
         Duration::from_mins(10)
+    }
+
+    fn is_headless(&self) -> bool {
+        variable(ATTENDED).is_some_and(|attended| attended == "0")
+    }
+
+    /// With `-p` the hook runs, but what it says is lost.
+    fn wake(&self, _: &Origin, has_entry: bool) -> Wake {
+        if has_entry && !self.is_headless() { Wake::WatchedFile } else { Wake::Never }
+    }
+
+    fn can_end_turn(&self) -> bool {
+        true
     }
 
     fn modes_after_plan(&self, payload: &Payload, seen: &BTreeSet<String>) -> Vec<NextMode> {
@@ -253,7 +291,7 @@ fn path_in(name: &str) -> Option<PathBuf> {
 
 fn prompt_mode(json: &Json, event: &str) -> PromptMode {
     let main_thread = json["agent_id"].is_null() && event != PRE_SKILL_SHELL;
-    match env::var("CLAUDE_CODE_SESSION_ATTENDED").as_deref() {
+    match env::var(ATTENDED).as_deref() {
         Ok("0") => PromptMode::Headless { can_defer: main_thread },
         Ok("1") if json["permission_mode"] == "dontAsk" && event != PERMISSION_REQUEST => {
             PromptMode::Headless { can_defer: false }
@@ -262,6 +300,17 @@ fn prompt_mode(json: &Json, event: &str) -> PromptMode {
         Ok("1") => PromptMode::AfterHook,
         _ => PromptMode::Unknown,
     }
+}
+
+fn turn_end(json: &Json, error: Option<&str>) -> TurnEnd {
+    let tasks = json.list("background_tasks").unwrap_or_default();
+    let background =
+        match tasks.iter().any(|task| matches!(task["type"].as_str(), Some("subagent" | "workflow"))) {
+            true => Background::Agents,
+            false if tasks.is_empty() => Background::None,
+            false => Background::Commands,
+        };
+    TurnEnd { error: error.map(str::to_owned), background, ..common::turn_end(json) }
 }
 
 fn call(json: &Json, origin: Origin) -> Result<Call> {
@@ -290,7 +339,7 @@ fn permission(reply: &Reply, input: Option<Value>) -> Option<Value> {
         Reply::Deny(reason) => (verdict("deny", reason), None),
         Reply::Ask(reason) => (verdict("ask", reason), None),
         Reply::Defer => (verdict("defer", "holdpoint: resume the session once the request is decided"), None),
-        Reply::Silent | Reply::Tell(_) | Reply::Replace { .. } => return None,
+        _ => return None,
     };
     fields["updatedInput"] = input.into();
     fields["additionalContext"] = message.into();

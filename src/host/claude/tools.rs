@@ -122,6 +122,7 @@ fn questions(input: &Json) -> Result<Vec<Question>> {
             header,
             options,
             multi_select: json.flag("multiSelect")?,
+            field: None,
         })
     };
     let questions: Vec<Question> = input.list("questions")?.iter().map(question).collect::<Result<_>>()?;

@@ -87,11 +87,11 @@ impl Host for CompatibleHost {
                 ReplyFormat::Permission => Some(json!({"permission": "allow"})),
                 ReplyFormat::Block => None,
             },
-            Reply::Deny(reason) => Some(self.deny(reason)),
+            Reply::Deny(reason) | Reply::Stop(reason) => Some(self.deny(reason)),
             Reply::Ask(_) if tools::is_question(&payload.json) => None,
             Reply::Ask(why) if self.can_ask() => Some(common::permission("ask", why)),
             Reply::Ask(why) => Some(self.deny(&reasons::cannot_ask(why))),
-            Reply::Silent | Reply::Answer(_) | Reply::Defer | Reply::Tell(_) | Reply::Replace { .. } => None,
+            _ => None,
         }
     }
 

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{
-    ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons,
+    ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, TurnEnd, common,
+    reasons,
 };
 use crate::model::{Action, Call, Change, Choice, Edit, Json, Origin, Question, Setup};
 use crate::process::variable;
@@ -21,6 +22,7 @@ use crate::process::variable;
 const BEFORE_TOOL: &str = "BeforeTool";
 const AFTER_TOOL: &str = "AfterTool";
 const BEFORE_AGENT: &str = "BeforeAgent";
+const AFTER_AGENT: &str = "AfterAgent";
 const SHELL: &str = "run_shell_command";
 const QUESTION: &str = "ask_user";
 const INTERNAL: &str = "write_todos update_topic enter_plan_mode exit_plan_mode activate_skill \
@@ -36,8 +38,10 @@ impl Host for Gemini {
     }
 
     fn recognises(&self, payload: &Json) -> bool {
-        matches!(payload["hook_event_name"].as_str(), Some(BEFORE_TOOL | AFTER_TOOL | BEFORE_AGENT))
-            || (payload.is_null() && env::var_os("GEMINI_SESSION_ID").is_some())
+        matches!(
+            payload["hook_event_name"].as_str(),
+            Some(BEFORE_TOOL | AFTER_TOOL | BEFORE_AGENT | AFTER_AGENT)
+        ) || (payload.is_null() && env::var_os("GEMINI_SESSION_ID").is_some())
     }
 
     fn decode(&self, payload: &Payload) -> Result<HookEvent> {
@@ -46,7 +50,8 @@ impl Host for Gemini {
         Ok(match event(payload) {
             BEFORE_TOOL => HookEvent::Call(call(json, origin)?, PromptMode::AfterHook),
             AFTER_TOOL => common::ran(call(json, origin)?),
-            BEFORE_AGENT => HookEvent::Lifecycle(origin, Lifecycle::TurnStart(json.optional("prompt")?)),
+            BEFORE_AGENT => HookEvent::Lifecycle(origin, common::turn_start(json)?),
+            AFTER_AGENT => HookEvent::Lifecycle(origin, Lifecycle::TurnEnd(turn_end(json))),
             "SessionStart" => HookEvent::Lifecycle(origin, Lifecycle::SessionStart),
             "SessionEnd" => HookEvent::Lifecycle(origin, Lifecycle::SessionEnd),
             _ => HookEvent::Other,
@@ -62,6 +67,10 @@ impl Host for Gemini {
             (BEFORE_TOOL, Reply::Allow { reason, .. }) => json!({"decision": "allow", "reason": reason}),
             (BEFORE_TOOL, Reply::Answer(answers)) => deny(&reasons::answered(answers)),
             (BEFORE_TOOL, Reply::Deny(reason)) => deny(reason),
+            (BEFORE_TOOL, Reply::Stop(reason)) => {
+                json!({"decision": "deny", "reason": reason, "continue": false, "stopReason": reason})
+            }
+            (AFTER_AGENT, Reply::Continue(message)) => common::block(message),
             (BEFORE_TOOL, Reply::Ask(why)) if payload.json["tool_name"] != QUESTION => {
                 json!({"decision": "ask", "systemMessage": why})
             }
@@ -88,6 +97,14 @@ impl Host for Gemini {
         let in_ci =
             ["CI", "GITHUB_ACTIONS"].iter().any(|name| env::var_os(name).is_some_and(|on| on == "true"));
         !gemini.arguments.iter().any(is_prompt) && !in_ci && gemini.is_at_terminal()
+    }
+
+    fn is_headless(&self) -> bool {
+        !self.can_ask()
+    }
+
+    fn can_end_turn(&self) -> bool {
+        true
     }
 
     fn tells_afterwards(&self) -> bool {
@@ -137,6 +154,14 @@ impl Host for Gemini {
 /// An entry that Gemini imported from Claude Code still has that host's word in `--event`.
 fn event(payload: &Payload) -> &str {
     payload.event.as_deref().filter(|event| *event != "PreToolUse").unwrap_or(BEFORE_TOOL)
+}
+
+/// An empty response is the only sign that the model's service has failed.
+fn turn_end(json: &Json) -> TurnEnd {
+    match json["prompt_response"].as_str() {
+        Some("[no response text]") => TurnEnd { error: Some("no_response".into()), ..TurnEnd::default() },
+        response => TurnEnd { last_message: response.map(str::to_owned), ..TurnEnd::default() },
+    }
 }
 
 fn call(json: &Json, mut origin: Origin) -> Result<Call> {

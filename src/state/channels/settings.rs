@@ -38,6 +38,9 @@ pub struct Channels {
     /// How long a phone stays silent about a request that is already shown in a terminal or an inbox.
     #[serde(deserialize_with = "units::time")]
     pub delay: Duration,
+    /// From this length on, the end of an agent's turn is worth a notification.
+    #[serde(deserialize_with = "units::time")]
+    pub long_turn: Duration,
     ntfy: Option<Ntfy>,
     telegram: Option<Telegram>,
     desktop: Option<Desktop>,
@@ -46,7 +49,14 @@ pub struct Channels {
 
 impl Default for Channels {
     fn default() -> Self {
-        Self { delay: Duration::from_secs(20), ntfy: None, telegram: None, desktop: None, webhook: None }
+        Self {
+            delay: Duration::from_secs(20),
+            long_turn: Duration::from_mins(2),
+            ntfy: None,
+            telegram: None,
+            desktop: None,
+            webhook: None,
+        }
     }
 }
 
@@ -62,6 +72,11 @@ impl Channels {
 
     pub fn is_empty(&self) -> bool {
         Name::ALL.iter().all(|name| self.get(*name).is_none())
+    }
+
+    /// Whether any channel wants to hear what the agents are doing.
+    pub fn follow_agents(&self) -> bool {
+        !self.is_empty()
     }
 
     /// Whether someone would be told of a request. A webhook may feed nothing but a log.
