@@ -39,6 +39,17 @@ fn a_bash_rule_holds_the_command_in_any_part_and_wrapper_but_not_as_data() {
 }
 
 #[test]
+fn a_hold_names_each_built_in_rule_once_and_the_users_rule_apart() {
+    let world = World::with_config(&format!("window = 0\n{}", rules(&[("Bash(git push *)", "hold")])));
+    let reply = |command| world.hook(&world.bash(command)).finish();
+    let both = reply("rm notes/ideas.md; rm notes/todo.md; git reset --hard; git push");
+    both.assert("ask", "holdpoint paused this:\n");
+    both.assert("ask", "\nRule: fs.delete, git.discard\nWhy: rule Bash(git push *)\n");
+    assert!(!reply("git push").reason().contains("Rule:"));
+    assert!(!reply("git reset --hard").reason().contains("Why:"));
+}
+
+#[test]
 fn a_pasted_rule_matches_despite_its_spaces_and_quotes_or_is_refused() {
     let world = World::with_config(&rules(&[
         ("Bash(git\u{a0}push  *)", "hold"),
