@@ -1,4 +1,4 @@
-//! A request as one ntfy message, which has about 800 bytes of text and three buttons.
+//! A request as one ntfy message, which has about 1,000 bytes of text and three buttons.
 //!
 //! Each layout tries its fullest form first, and drops detail until the [`Message`] would reach a phone whole. A
 //! call can be approved only from a message that shows all of it. More than three buttons are shown two at a time,
