@@ -111,6 +111,7 @@ test("on a phone a plan opens at its top, keeps its layout, and has the reason b
     return new Set([...range.getClientRects()].map(({ top }) => top)).size;
   };
   assert.equal(await page.getByRole("cell", { name: "Irreversible" }).evaluate(linesIn), 1);
+  assert.ok((await page.getByRole("cell", { name: "A report still reads" }).evaluate(linesIn)) <= 2);
   assert.equal(await page.locator(".prose pre code").last().evaluate(linesIn), 3);
 
   const [field, reject] = [await message(page).boundingBox(), await button(page, "Reject").boundingBox()];
@@ -127,5 +128,5 @@ test("the list names each agent in full, and tells projects with one name apart"
   const agent = page.locator(".group h2 > span").first();
   assert.ok(await agent.evaluate((name) => name.scrollWidth <= name.clientWidth));
   const names = await page.locator(".group h2 b").allInnerTexts();
-  assert.deepEqual(names, [`${world.home.split("/").at(-1)}/shop`, "old/shop"]);
+  assert.deepEqual(names, [`${world.home.split("/").at(-1)}/shop (main)`, "old/shop (main)"]);
 });

@@ -217,7 +217,7 @@ fn facts(Request { id, asked, .. }: &Request) -> Vec<Line> {
 
 fn actions(Request { asked, .. }: &Request) -> Actions {
     let (yes, no, reason_hint) = match asked.kind {
-        Kind::Approval => ("Approve", "Deny", "Tell the agent why, or what to do instead (optional)"),
+        Kind::Approval => ("Approve", "Deny", "Message to the agent (optional)"),
         Kind::Question => ("Answer", "Decline", "Tell the agent why (optional)"),
         Kind::Plan => ("Approve plan", "Reject", "What should change? (optional)"),
     };

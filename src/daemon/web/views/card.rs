@@ -17,8 +17,14 @@ pub fn card(request: &Request, view: &View) -> Markup {
                 div.body {
                     (heading(request, view))
                     (stakes(&view.stakes))
-                    (labelled("context", &view.context))
-                    (body(request, &view.body))
+                    // On a phone, the agent's words would push the command itself out of sight.
+                    @if let Body::Command { .. } = view.body {
+                        (body(request, &view.body))
+                        (labelled("context", &view.context))
+                    } @else {
+                        (labelled("context", &view.context))
+                        (body(request, &view.body))
+                    }
                     div data-slot="advice" { @if let Some(advice) = &view.advice { (advice_box(advice)) } }
                     @if let Some(lost) = &request.asked.lost_lines { (diff::of_lost_lines(lost)) }
                     (labelled("facts", &view.facts))

@@ -80,7 +80,8 @@ fn lines(diff: &str) -> Markup {
                 Some(' ') => "kept",
                 _ => "hunk",
             };
-            div class=(class) data-line=[number] { (shown(line)) }
+            @let (sign, text) = line.split_at(usize::from(number.is_some()));
+            div class=(class) data-line=[number] { span.sign { (sign) } (shown(text)) }
         }
     }
 }
