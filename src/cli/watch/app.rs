@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
+use super::batch::Batch;
 use super::choices;
 use super::feed::Update;
 use super::field::Field;
-use super::inbox::{Card, Inbox, same_session};
+use super::inbox::Inbox;
 use crate::client::Failure;
 use crate::model::{Decider, DecisionForm, Delivery, Kind, LossNotice, Request, State, Verb, text};
 
@@ -42,14 +43,6 @@ pub enum Mode {
     Deny,
     Answer,
     All(Batch),
-}
-
-/// The approvals that a session had when the person pressed `A` or `D`. Later ones are not included.
-pub struct Batch {
-    pub requests: Vec<Request>,
-    pub verb: Verb,
-    /// How many are left out of an approval, because the person has edited their commands.
-    pub edited: usize,
 }
 
 pub enum Connection {
@@ -97,7 +90,7 @@ pub struct Submission {
 }
 
 impl Submission {
-    fn new(seen: &Request, form: DecisionForm) -> Self {
+    pub fn new(seen: &Request, form: DecisionForm) -> Self {
         Self { id: seen.id.clone(), form: DecisionForm { digest: Some(seen.asked.digest.clone()), ..form } }
     }
 }
@@ -283,16 +276,13 @@ impl App {
     }
 
     fn offer_batch(&mut self, verb: Verb) {
-        // The batch would approve the agent's own command, and an edit says that the person wants another.
-        let (edited, listed): (Vec<_>, Vec<_>) =
-            self.session_approvals().partition(|card| verb == Verb::Approve && card.edit().is_some());
-        let requests: Vec<Request> = listed.into_iter().map(|card| card.request.clone()).collect();
-        match (requests.is_empty(), edited.len()) {
+        let batch = Batch::new(&self.inbox, verb);
+        match (batch.requests.is_empty(), batch.edited) {
             (true, 0) => self.set_status(Tone::Failed, "This session has no approval waiting."),
             (true, _) => {
-                self.set_status(Tone::Failed, "You have edited each command. Press e to approve an edit.")
+                self.set_status(Tone::Failed, "You have edited each command. Press e to approve one.")
             }
-            (false, edited) => self.show(Mode::All(Batch { requests, verb, edited })),
+            (false, _) => self.show(Mode::All(batch)),
         }
     }
 
@@ -314,7 +304,9 @@ impl App {
         let approve = DecisionForm::new(Verb::Approve);
         let card = self.inbox.current_mut().filter(|card| card.request.is_pending());
         let form = match (&self.mode, card) {
-            (Mode::All(batch), _) => return self.decide_batch(batch),
+            (Mode::All(batch), _) => {
+                return Step::Send(batch.submissions(&self.inbox, self.batch_reason.text()));
+            }
             (Mode::Choose(cursor), Some(card)) => {
                 choices::of(&card.request).into_iter().nth(*cursor).map_or(approve, |choice| choice.form)
             }
@@ -322,7 +314,9 @@ impl App {
             (Mode::Edit, Some(card)) => {
                 DecisionForm { command: Some(card.command.text().to_owned()), ..approve }
             }
-            (Mode::Deny, Some(card)) => denial(card.message()),
+            (Mode::Deny, Some(card)) => {
+                DecisionForm { reason: Some(card.message()), ..DecisionForm::new(Verb::Deny) }
+            }
             (Mode::Answer, Some(card)) if card.form.is_on_send() => {
                 let Some(answers) = card.form.finish() else {
                     self.set_status(Tone::Failed, "Not sent: this question has no answer yet.");
@@ -340,18 +334,6 @@ impl App {
         self.decide(form)
     }
 
-    fn decide_batch(&self, batch: &Batch) -> Step {
-        let form = |card: &Card| match batch.verb {
-            Verb::Deny => denial([self.batch_reason.text(), &card.message()].join("\n").trim().to_owned()),
-            verb => DecisionForm::new(verb),
-        };
-        let submission = |seen: &Request| {
-            let card = self.inbox.card(&seen.id).filter(|card| card.request.is_pending())?;
-            Some(Submission::new(seen, form(card)))
-        };
-        Step::Send(batch.requests.iter().filter_map(submission).collect())
-    }
-
     fn decide(&self, form: DecisionForm) -> Step {
         self.pending().map_or(Step::Stay, |request| Step::Send(vec![Submission::new(request, form)]))
     }
@@ -359,14 +341,6 @@ impl App {
     /// The request under the cursor, if it is still waiting.
     pub fn pending(&self) -> Option<&Request> {
         self.inbox.current().map(|card| &card.request).filter(|request| request.is_pending())
-    }
-
-    /// The waiting approvals of the session under the cursor.
-    pub fn session_approvals(&self) -> impl Iterator<Item = &Card> {
-        self.inbox.cards().iter().filter(|Card { request, .. }| {
-            let is_same_session = self.pending().is_some_and(|current| same_session(current, request));
-            is_same_session && request.asked.kind == Kind::Approval && request.is_pending()
-        })
     }
 
     /// The field that takes what is typed.
@@ -399,10 +373,6 @@ impl App {
     fn set_status(&mut self, tone: Tone, text: impl AsRef<str>) {
         self.status = Some(StatusLine { text: text::one_line(text.as_ref(), 300), tone });
     }
-}
-
-fn denial(reason: String) -> DecisionForm {
-    DecisionForm { reason: Some(reason), ..DecisionForm::new(Verb::Deny) }
 }
 
 /// What the person's own decision did.

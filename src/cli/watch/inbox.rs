@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::field::Field;
 use super::form::Form;
-use crate::model::Request;
+use crate::model::{Kind, Request};
 
 /// Longer than it takes to notice a change, or for a held key to start repeating.
 pub const KEY_PAUSE: Duration = Duration::from_millis(700);
@@ -79,6 +79,15 @@ impl Inbox {
 
     pub fn waiting(&self) -> usize {
         self.cards.iter().filter(|card| card.request.is_pending()).count()
+    }
+
+    /// The waiting approvals of the session under the cursor.
+    pub fn session_approvals(&self) -> impl Iterator<Item = &Card> {
+        self.cards.iter().filter(|Card { request, .. }| {
+            let is_same_session =
+                self.current().is_some_and(|current| same_session(&current.request, request));
+            is_same_session && request.asked.kind == Kind::Approval && request.is_pending()
+        })
     }
 
     pub fn has_ended(&self, id: &str) -> bool {

@@ -5,6 +5,7 @@
 //! ties them together, and sends the decisions.
 
 mod app;
+mod batch;
 mod choices;
 mod detail;
 mod feed;

@@ -6,7 +6,8 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::app::{App, Batch, Mode};
+use super::app::{App, Mode};
+use super::batch::Batch;
 use super::choices;
 use super::detail::{self, one_line};
 use super::form::marker;
@@ -156,7 +157,7 @@ fn actions(app: &App, request: &Request) -> Vec<Key> {
         (true, ("d", request.view().actions.no)),
         (request.view().actions.hand_back.is_some(), ("t", "hand back")),
         (request.asked.rule.is_some(), ("n", "stop asking")),
-        (app.session_approvals().count() > 1, ("A/D", "all")),
+        (app.inbox.session_approvals().count() > 1, ("A/D", "all")),
     ];
     keys.into_iter().filter_map(|(applies, key)| applies.then_some(key)).collect()
 }

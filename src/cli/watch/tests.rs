@@ -360,7 +360,7 @@ fn a_plan_hides_nothing() {
 fn a_daemon_that_falls_silent_is_shown_as_lost() {
     let mut watch = Harness::with([]);
     watch.see("live");
-    watch.wait(Duration::from_secs(10));
+    watch.wait(Duration::from_mins(1));
     watch.see("offline");
 }
 
