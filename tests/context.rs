@@ -135,6 +135,25 @@ fn stop_asking_shows_the_rule_first_and_then_only_that_call_is_not_asked_about()
 }
 
 #[test]
+fn stop_asking_works_for_a_file_an_mcp_tool_awkward_words_and_the_hosts_own_prompt() {
+    let world = World::new();
+    for call in [
+        world.call("Write", json!({"file_path": "/etc/holdpoint test/a.conf", "content": "x"})),
+        world.call("mcp__warehouse__delete_database", json!({"name": "orders"})),
+        world.bash("psql -c 'DROP TABLE Größe' && rm -r notes"),
+        event(&world.bash("touch stamp"), "PermissionRequest"),
+    ] {
+        let (hook, id) = world.park(&call);
+        world.ok(&["stop-asking", &id, "--yes"]);
+        assert_eq!(hook.finish().decision(), "allow", "{call}");
+        let again = world.call(&text(&call["tool_name"]), call["tool_input"].clone());
+        assert!(matches!(&*world.outcome(&again), "allow" | "pass"), "{call}");
+    }
+    assert_eq!(world.outcome(&world.bash("touch stamp")), "allow");
+    assert_eq!(world.outcome(&world.bash("psql -c 'DROP TABLE orders'")), "ask");
+}
+
+#[test]
 fn stop_asking_keeps_every_byte_of_the_config_and_its_line_ends_link_and_permissions() {
     let world = World::new();
     let (_hook, id) = world.park(&world.bash(RISKY));
@@ -171,6 +190,6 @@ fn stop_asking_changes_nothing_where_no_rule_would_do() {
     world.configure("[[rule]]\nmatch = 'Bash(make *)'\naction = 'hold'\n");
     for command in ["make deploy", "rm -rf notes/*", "holdpoint undo --last"] {
         let (_hook, id) = world.park(&world.bash(command));
-        assert_has(&world.refused(&["stop-asking", &id, "--yes"]), "no rule would");
+        assert_has(&world.refused(&["stop-asking", &id, "--yes"]), "no rule narrow enough");
     }
 }

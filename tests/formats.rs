@@ -157,7 +157,7 @@ fn the_json_output_and_the_api_have_every_field_of_the_first_release() {
         &world.json(&["log", "--summary"]),
         "total outcomes/approved holds/0/what holds/0/count holds/0/approved",
     );
-    assert_fields(&world.json(&["replay", "notes"]), "transcripts calls held denied skipped effects");
+    assert_fields(&world.json(&["replay", "src"]), "transcripts calls held denied skipped effects");
 
     let (_hook, id) = world.park(&world.question());
     let answers =

@@ -20,9 +20,9 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     let seen = client.request(&args.id)?;
     let config = print::line(paths.config.display());
     let rule = seen.asked.rule.as_ref().with_context(|| {
+        let grant = if seen.asked.scopes.len() > 1 { "Approve it with a wider --scope, or edit" } else { "Edit" };
         format!(
-            "there is no rule narrow enough to allow only this call (it was held by: {}). Approve it with a wider \
-             --scope, or change the rules in {config}",
+            "there is no rule narrow enough to allow only this call (it was held by: {}). {grant} the rules in {config}",
             print::line(&seen.asked.reason)
         )
     })?;

@@ -136,7 +136,8 @@ async fn stop_asking(
                 format!("the rule for request {} is not the one that you saw; look at it again", request.id);
             return Err(Refusal::Conflict(why, request.into()));
         }
-        config_edit::add_rules(&daemon.paths, &rule)?;
+        config_edit::add_rules(&daemon.paths, &rule)
+            .map_err(|error| Refusal::Invalid(format!("the rule was not added: {error:#}")))?;
         let approval = DecisionForm { note, ..DecisionForm::new(Verb::Approve) };
         match daemon.queue.decide(&request.id, approval, caller.decider()) {
             // The rule is for later calls, however this one has ended.

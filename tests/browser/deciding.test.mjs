@@ -163,7 +163,7 @@ test("a request shows its task, its branch and the agent's own words, and its ti
 
 test("Hand back is not offered for an agent that has no prompt", async (world) => {
   const page = await world.open();
-  const held = await world.bash("rm -r notes", { host: "codex", turn_id: "turn-1" });
+  const held = await world.bash("rm -r notes", { host: "codex", turn_id: "turn-1", prompt_id: undefined });
   await ready(page, held.id);
   assert.equal(await button(page, "Hand back to terminal").count(), 0);
   await page.keyboard.type("td");

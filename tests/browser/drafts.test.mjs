@@ -121,13 +121,17 @@ test("a note goes on to the request that asks again", async (world) => {
 });
 
 test("a hand-back delivers the message, and keeps an edit that cannot go with it", async (world) => {
-  const held = await world.bash("rm -r notes");
+  const call = { tool_use_id: "toolu_handed_back" };
+  const held = await world.bash("rm -r notes", call);
   const page = await world.open();
   await message(page).fill("Check with me first");
   await button(page, "Edit").click();
   await page.getByLabel("Run this instead").fill("rm notes/todo.md");
   await button(page, "Hand back to terminal").click();
-  assert.match(JSON.stringify(await assertReply(held, "ask")), /Check with me first/);
+  await assertReply(held, "ask");
+  const after = { ...call, hook_event_name: "PostToolUse" };
+  const ended = await world.hook("Bash", { command: "rm -r notes" }, after);
+  assert.match(ended.additionalContext, /Check with me first/);
   assert.equal(await unsent(page).inputValue(), "rm notes/todo.md");
 });
 

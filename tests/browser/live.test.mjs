@@ -17,7 +17,7 @@ test("of two tabs the first wins, and the second is told", async (world) => {
   await button(fast, "Deny").click();
   await assertReply(held, "deny");
   await late.continue();
-  await slow.getByText("is already denied by web, and that stands").waitFor();
+  await slow.getByText("was already denied by web, so nothing has changed").waitFor();
   await slow.locator(".ending", { hasText: "Denied by web" }).waitFor();
 });
 

@@ -1,5 +1,5 @@
-//! The requests, and every change to them. One lock and one conditional write make the first
-//! decision the only one, whichever way it came.
+//! The queue of requests. Every change to a request goes through it, under one lock and by one conditional
+//! write, so that of two decisions only the first is stored.
 //!
 //! What may happen to a request is up to `State::after`. The queue carries out the result: it stores the new
 //! state, keeps the grants in step with it, wakes the hook and the viewers, and writes the log.
@@ -24,12 +24,12 @@ use crate::process::Process;
 use crate::state::audit::{self, LogEntry};
 use crate::state::{Paths, grants, notes};
 
-/// How often to look whether a hook that is not connected is still alive.
+/// How often to check whether a hook that is not connected is still alive.
 const ORPHAN_CHECK: Duration = Duration::from_millis(500);
 
 pub struct Queue {
     paths: Paths,
-    /// The most hooks that can wait at once, as each holds a descriptor.
+    /// The most hooks that can wait at once, since each holds a file descriptor.
     capacity: usize,
     inner: Mutex<Inner>,
     /// The number of the latest event.
@@ -43,8 +43,9 @@ struct Inner {
     pending: HashMap<String, Slot>,
 }
 
-/// What is known of a pending request only while this daemon runs.
+/// The in-memory state of a pending request, which is rebuilt at each start.
 struct Slot {
+    /// The same for every hook that runs for one call.
     key: Option<String>,
     hook: Option<Process>,
     deferred: bool,
@@ -59,6 +60,7 @@ impl Slot {
         Self { key, hook, deferred, since: Instant::now(), open: watch::Sender::new(()) }
     }
 
+    /// Whether a hook should be connected, and none is.
     fn is_orphan(&self) -> bool {
         !self.deferred && self.open.receiver_count() == 0
     }
@@ -150,10 +152,11 @@ impl Queue {
             self.wait_to_take_back(old, &Trigger::Supersede)?;
         }
         let mut inner = self.lock();
-        let twin = inner.pending.iter().find(|(_, slot)| slot.key.is_some() && slot.key == draft.terms.key);
-        let twin = twin.map(|(id, _)| id.clone());
-        let known = match (inner.store.get(&draft.request.id)?, twin) {
-            (None, Some(twin)) => inner.store.get(&twin)?,
+        let duplicate =
+            inner.pending.iter().find(|(_, slot)| slot.key.is_some() && slot.key == draft.terms.key);
+        let duplicate = duplicate.map(|(id, _)| id.clone());
+        let known = match (inner.store.get(&draft.request.id)?, duplicate) {
+            (None, Some(duplicate)) => inner.store.get(&duplicate)?,
             (known, _) => known,
         };
         if let Some(Draft { mut request, terms }) = known {
@@ -167,7 +170,10 @@ impl Queue {
         }
 
         if inner.pending.values().filter(|slot| !slot.deferred).count() >= self.capacity {
-            let why = anyhow!("{} calls are waiting, all that its limit of open files allows", self.capacity);
+            let why = anyhow!(
+                "{} calls are waiting already, which is all that the daemon's limit of open files allows",
+                self.capacity
+            );
             return Err(why.into());
         }
         if !draft.request.is_pending() || draft.request.id.is_empty() {
@@ -184,12 +190,12 @@ impl Queue {
         Ok(Parked { request: draft.request, shown: draft.terms.stakes })
     }
 
-    /// Closes when the request is no longer pending. While it is held, the request has a hook.
+    /// Counts the caller as the request's hook while it holds the receiver, which closes when the request ends.
     pub fn attach(&self, id: &str) -> Option<watch::Receiver<()>> {
         self.lock().pending.get(id).map(|slot| slot.open.subscribe())
     }
 
-    /// Moves on a pending request for which no hook is waiting any more. If that cannot be stored, as on a
+    /// Applies `trigger` to a pending request if no hook is waiting for it any more. If that cannot be stored, as on a
     /// full disk, `clean_up` withdraws it later.
     pub fn if_abandoned(&self, id: &str, trigger: Trigger) -> Result<()> {
         self.step_if(id, Slot::is_orphan, trigger).inspect_err(|_| self.left_open.notify_one())
@@ -221,7 +227,7 @@ impl Queue {
         Ok((has_orphans || has_more_to_prune).then_some(ORPHAN_CHECK))
     }
 
-    /// Moves on a request that is pending, and whose slot still meets the condition.
+    /// Applies `trigger` if the request is pending, and its slot still meets the condition.
     fn step_if(&self, id: &str, condition: impl Fn(&Slot) -> bool, trigger: Trigger) -> Result<()> {
         let mut inner = self.lock();
         if inner.pending.get(id).is_some_and(condition)
@@ -246,19 +252,19 @@ impl Queue {
         }
         if form.digest.as_ref().is_some_and(|seen| *seen != request.asked.digest) {
             let why = format!(
-                "request {} is not what you saw: its digest differs, so look at it again",
+                "request {} has changed since you saw it (its digest differs); look at it again",
                 request.id
             );
             return Err(Refusal::Conflict(why, request.into()));
         }
         let decision = form.check(&request.asked);
         if let Some(outcome) = request.view().outcome {
-            let stands = request.state.decided().map(|decided| &decided.decision);
-            if decision.is_ok_and(|decision| stands == Some(&decision)) {
+            let earlier = request.state.decided().map(|decided| &decided.decision);
+            if decision.is_ok_and(|decision| earlier == Some(&decision)) {
                 return Ok(request);
             }
             let why = format!(
-                "request {} is already {}, and that stands",
+                "request {} was already {}, so nothing has changed",
                 request.id,
                 outcome.headline.to_lowercase()
             );
@@ -271,7 +277,7 @@ impl Queue {
             }
             _ => None,
         };
-        // First the grant: if it cannot be stored, the request stays open for a plain yes.
+        // Store the grant first. If that fails, the request stays pending and can be approved once.
         if let Some((scope, lasts)) = grant {
             grants::add(&self.paths, &terms.grants, scope, &terms.place, lasts, Some(&request.id))?;
         }
@@ -313,7 +319,7 @@ impl Queue {
         Ok(())
     }
 
-    /// Moves a request on, for what a hook reports.
+    /// Applies what a hook reports about a request.
     pub fn apply(&self, id: &str, trigger: Trigger) -> Result<(), Refusal> {
         self.wait_to_take_back(id, &trigger)?;
         let mut inner = self.lock();
@@ -342,7 +348,7 @@ impl Queue {
         self.save(inner, request, was)
     }
 
-    /// To disk, then to its hook, the log and the viewers.
+    /// Writes the request to disk, then wakes its hook, logs it and notifies the viewers.
     fn save(&self, inner: &mut Inner, request: Request, was: Status) -> Result<Request> {
         let seq = inner.store.update(&request, was)?;
         if !request.is_pending() {
@@ -357,7 +363,7 @@ impl Queue {
 }
 
 impl Inner {
-    /// A prefix means a pending request if it can, so that history does not force longer ids.
+    /// Pending requests are matched first, so that old ones do not force a longer prefix.
     fn find(&self, prefix: &str) -> Result<Draft, Refusal> {
         let mut ids: Vec<String> = self.pending.keys().filter(|id| id.starts_with(prefix)).cloned().collect();
         if ids.is_empty() {

@@ -1,10 +1,10 @@
-//! The trials of a request's life, with a real database, grants file and log.
+//! Runs the property test in `model::trials` against the queue, with a real database, grants file and log.
 
 use super::*;
 use crate::model::trials::{self, Keeper};
 use crate::model::{Subject, Terms, Verb};
 
-struct Kept {
+struct StoredRequest {
     queue: Queue,
     id: String,
 }
@@ -13,7 +13,7 @@ fn open(folder: &std::path::Path) -> Queue {
     Queue::open(Paths { home: None, state: folder.into(), config: folder.join("config.toml") }, 100).unwrap()
 }
 
-impl Keeper for Kept {
+impl Keeper for StoredRequest {
     fn park(&mut self, request: Request) {
         self.id.clone_from(&request.id);
         audit::append(&self.queue.paths, &LogEntry::of(&request)).unwrap();
@@ -58,18 +58,18 @@ impl Keeper for Kept {
 #[test]
 fn in_any_order_of_events_the_grants_and_the_log_follow_the_request() {
     let folder = tempfile::tempdir().unwrap();
-    let mut kept = Kept { queue: open(folder.path()), id: String::new() };
-    (0..200).for_each(|seed| trials::run(&mut kept, seed));
+    let mut stored = StoredRequest { queue: open(folder.path()), id: String::new() };
+    (0..200).for_each(|seed| trials::run(&mut stored, seed));
 }
 
 #[test]
 fn a_grant_whose_approval_was_never_stored_goes_at_the_next_start() {
     let folder = tempfile::tempdir().unwrap();
-    let mut kept = Kept { queue: open(folder.path()), id: String::new() };
-    kept.park(Request { id: "a".into(), ..Request::default() });
+    let mut stored = StoredRequest { queue: open(folder.path()), id: String::new() };
+    stored.park(Request { id: "a".into(), ..Request::default() });
     let subjects = [Subject::Program { program: "make".into() }];
-    grants::add(&kept.queue.paths, &subjects, Scope::Always, &Default::default(), None, Some("a")).unwrap();
-    assert!(kept.has_grant());
-    kept.restart();
-    assert!(!kept.has_grant() && kept.request().is_pending());
+    grants::add(&stored.queue.paths, &subjects, Scope::Always, &Default::default(), None, Some("a")).unwrap();
+    assert!(stored.has_grant());
+    stored.restart();
+    assert!(!stored.has_grant() && stored.request().is_pending());
 }
