@@ -174,7 +174,7 @@ fn past_a_limit_the_call_passes_and_check_says_why() {
     assert_eq!(mistake(&world, "fs.delete 9.sh:1 sh 2.sh"), None);
     world.around(&world.bash("sh large.sh"), || drop(world.sh("sh large.sh")));
     assert!(!world.project.join("notes").exists());
-    world.ok(&["undo", "--last", "--yes"]);
+    world.ok(&["undo", "--last"]);
     assert_eq!(world.read("notes/todo.md"), "- ship\n");
 }
 

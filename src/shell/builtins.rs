@@ -75,6 +75,7 @@ impl Shell<'_> {
                 } else if args.has("-e") || args.values("-o").any(|name| name == "errexit") {
                     self.variables.set(EXIT_ON_ERROR, "on");
                 }
+                self.checks_settings |= args.has("-u") || args.values("-o").any(|name| name == "nounset");
                 if args.dashes.is_some() || parameters.first().is_some_and(|word| !word.starts_with('+')) {
                     self.variables.set_items("@", parameters, false);
                 }

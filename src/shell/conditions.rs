@@ -7,7 +7,7 @@
 use super::control::Status;
 use super::syntax::{Script, Word};
 use super::walk::Shell;
-use super::{Source, UNSET, among, is_gap, is_known, is_open_gap, is_option, is_pattern, matches};
+use super::{Source, among, is_gap, is_known, is_open_gap, is_option, is_pattern, matches};
 
 /// Every shell has these.
 const ALWAYS_SET: &str = "PATH SHELL TERM LANG OSTYPE MACHTYPE BASH BASH_VERSION BASH_VERSINFO OLDPWD";
@@ -34,6 +34,8 @@ impl Shell<'_> {
         if !self.in_script() || words.len() > MAX_WORDS || words.iter().any(|word| among("( )", word)) {
             return None;
         }
+        let is_setting = |source: &&Source| matches!(source, Source::Variable(_));
+        self.checks_settings |= words.iter().any(|word| self.symbols.sources(word).iter().any(is_setting));
         let mut any = Some(false);
         for clause in words.split(|word| among("-o |", word)).filter(|clause| !clause.is_empty()) {
             let mut all = Some(true);
@@ -81,7 +83,7 @@ impl Shell<'_> {
         }
         let is_setting =
             |source: &&Source| matches!(source, Source::Variable(name) if !among(SET_BY_CI, name));
-        self.lacks_setting |= text.contains(UNSET) || self.symbols.sources(text).iter().any(is_setting);
+        self.lacks_setting |= self.symbols.sources(text).iter().any(is_setting);
         agreed(self.presumed(text)?.iter().map(|value| Some(value.is_empty())))
     }
 
@@ -90,7 +92,7 @@ impl Shell<'_> {
         let is_loaded = self.variables.get(SETTINGS_LOADED).is_some();
         let is_unset = |c: char| match self.symbols.source(c) {
             Source::Variable(name) => among(SET_BY_CI, name) || !(is_loaded || among(ALWAYS_SET, name)),
-            _ => c == UNSET,
+            _ => false,
         };
         let values = self
             .symbols

@@ -236,6 +236,7 @@ impl Shell<'_> {
         let is_set = items.as_ref().map(|items| items.iter().any(|item| !item.is_empty()));
         let items = items.unwrap_or_else(|| vec![self.variable(name)]);
         let operand = self.text(operand);
+        self.checks_settings |= is_set.is_none() && operator.ends_with('?');
         match (operator.trim_start_matches(':'), is_set) {
             ("", _) if parameter.operand.is_empty() => items,
             ("?", _) | ("-" | "=", Some(true)) => items,

@@ -89,6 +89,7 @@ impl Shell<'_> {
             shown: !self.frame.captured,
             repeats: self.frame.repeats,
             in_trap: self.frame.in_trap,
+            after_settings_check: self.checks_settings,
             only_without: self.frame.only_without.clone(),
             location: self.location(),
             altered: self.altered || self.in_script() || parent.is_some_and(|parent| parent.altered),
@@ -228,6 +229,7 @@ impl Shell<'_> {
             self.world.finished(&command);
         } else if among("source .", command.program()) {
             self.variables.export(SETTINGS_LOADED, "");
+            self.checks_settings = true;
         }
         let success = Implied { successes: vec![command.id], ..Implied::default() };
         if cannot_fail {

@@ -46,7 +46,7 @@ pub use args::{Args, among, is_option};
 pub use builtins::without_dots;
 pub use command::{Access, Command, Location, Reach, Redirect, Remote, file_name, is_shell};
 pub use scripts::{Runs, ScriptLine, Started};
-pub use symbols::{Source, Symbols, UNKNOWN, UNSET, is_gap, is_known, is_open_gap};
+pub use symbols::{Source, Symbols, UNKNOWN, is_gap, is_known, is_open_gap};
 pub use wrappers::{Inner, Unwrapped};
 
 pub use crate::wildcard::{is_pattern, matches};

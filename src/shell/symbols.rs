@@ -20,9 +20,6 @@ const MAX_VALUES: usize = 1024;
 /// A gap with no source, for readers of other languages.
 pub const UNKNOWN: char = '\u{FFFFF}';
 
-/// The same, for a variable of theirs that only the environment could set.
-pub const UNSET: char = '\u{FFFFE}';
-
 pub fn is_gap(c: char) -> bool {
     u32::from(c) >= OPEN
 }

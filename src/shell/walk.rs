@@ -39,6 +39,8 @@ pub struct Shell<'w> {
     pub altered: bool,
     /// A test in the current list has presumed that a setting is not in the environment.
     pub lacks_setting: bool,
+    /// Something has tested, required or loaded variables that the line does not set.
+    pub checks_settings: bool,
     /// The names that the line has exported.
     pub exported: Vec<String>,
     /// What the running function's `local` variables hide.
@@ -100,6 +102,7 @@ impl<'w> Shell<'w> {
             left: false,
             altered: false,
             lacks_setting: false,
+            checks_settings: false,
             exported: Vec::new(),
             hidden: Vec::new(),
             traps: Vec::new(),

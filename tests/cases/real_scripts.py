@@ -48,6 +48,11 @@ def commands(project: Path) -> Iterator[tuple[str, Path, str]]:
             yield "shell", project, f"bash {shlex.quote(str(path.relative_to(project)))}"
 
 
+def left_out(folder: str, names: list[str]) -> list[str]:
+    """Links are among them, so that no edit can reach the original."""
+    return [name for name in names if name in ("node_modules", ".git") or Path(folder, name).is_symlink()]
+
+
 def start_work(project: Path, environment: dict[str, str]) -> None:
     with (project / ".gitignore").open("a") as ignored:
         ignored.write(IGNORED)
@@ -68,8 +73,7 @@ def main() -> None:
         # Outside temp, where nothing counts as a loss.
         with tempfile.TemporaryDirectory(prefix="hp", dir=Path.home()) as home:
             project, environment = Path(home) / "project", {"HOME": home, "PATH": os.environ["PATH"]}
-            skipped = shutil.ignore_patterns("node_modules", ".git")
-            shutil.copytree(folder, project, ignore=skipped, ignore_dangling_symlinks=True)
+            shutil.copytree(folder, project, ignore=left_out)
             calls = list(commands(project))
             if calls:
                 start_work(project, environment)

@@ -36,6 +36,7 @@ pub fn sift(sim: &mut Simulation, mut harm: Harm) -> Sifted {
                 return none;
             }
         }
+        Harm::Unresolved { touch: Touch::Delete, word } if empties_root(sim, word) => {}
         Harm::Unresolved { .. }
         | Harm::Unreadable(_)
         | Harm::Unseen(_)
@@ -80,12 +81,24 @@ fn without_products(sim: &mut Simulation, loss: &mut Loss, touch: Touch) -> Opti
     })
 }
 
-/// Whether the script works its target out, as it does for a container or a namespace that it has made.
-/// A list of all that there is does not count as that.
+/// `rm -rf "$OUT"/*`, where nothing has set `OUT` or made sure that it is set.
+fn empties_root(sim: &Simulation, word: &str) -> bool {
+    let folder = word.strip_suffix("/*").and_then(|folder| sim.symbols.whole(folder));
+    matches!(folder, Some(Source::Variable(_))) && !sim.command.after_settings_check
+}
+
+/// Whether the script makes its target up, as it does for a container or a namespace that it has created.
+/// One that it looks up, as with `terraform output`, was there before.
 fn has_made_up_target(sim: &Simulation, action: &Action) -> bool {
+    let is_process = action.id == EffectId::ProcessKill;
     sim.symbols.sources(&action.target).iter().any(|source| match source {
-        Source::Output(command) => !command.args().iter().take(2).any(|word| among("ls list", word)),
-        Source::Name | Source::Unknown | Source::File(..) => true,
+        Source::Output(command) => {
+            is_process
+                || among("mktemp uuidgen date openssl shuf head tr", command.program())
+                || command.args().iter().take(3).any(|word| among("run create build", word))
+        }
+        Source::File(..) => is_process,
+        Source::Name | Source::Unknown => true,
         Source::Variable(_) | Source::OneOf(_) | Source::Derived(_) => false,
     })
 }

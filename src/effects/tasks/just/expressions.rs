@@ -160,7 +160,9 @@ impl<'a> Scope<'a> {
             ("os", []) => SYSTEM.to_owned(),
             ("os_family", []) => "unix".to_owned(),
             ("env" | "env_var" | "env_var_or_default", [name, default @ ..]) => {
-                self.around.variable(name).or(default.first().copied())?.to_owned()
+                // `just` stops without it, so only the shell can say more.
+                let given = self.around.variable(name).or(default.first().copied());
+                given.map_or_else(|| format!("${{{name}?}}"), str::to_owned)
             }
             ("quote", [text]) => quote(text),
             ("trim", [text]) => text.trim().to_owned(),

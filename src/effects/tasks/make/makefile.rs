@@ -205,7 +205,10 @@ impl<'a> Makefile<'a> {
             (_, Some(colon)) => {
                 return self.rule(&line[..colon], line[colon..].trim_start_matches(':'), file, number, range);
             }
-            _ if line.contains("$(eval") => self.plan.give_up(&file.start, "it makes rules with `$(eval …)`"),
+            _ if line.contains("$(eval") => {
+                self.variables.deferred.expects_settings = true;
+                self.plan.give_up(&file.start, "it makes rules with `$(eval …)`");
+            }
             _ => drop(self.variables.expand(line)),
         }
         None
@@ -220,13 +223,16 @@ impl<'a> Makefile<'a> {
         }
         // A compiler writes a `.d` file for each source file, with prerequisites and no recipes.
         let names = self.variables.settled(names);
+        self.variables.deferred.expects_settings |= !is_known(&names);
         for name in names.split_whitespace().filter(|name| is_known(name) && !name.ends_with(".d")) {
             let names = if name.contains('*') {
                 self.variables.settled(&format!("$(wildcard {name})"))
             } else {
                 name.into()
             };
-            names.split_whitespace().for_each(|name| drop(self.read(name, depth + 1)));
+            for name in names.split_whitespace() {
+                self.variables.deferred.expects_settings |= self.read(name, depth + 1).is_none();
+            }
         }
     }
 

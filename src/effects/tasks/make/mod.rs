@@ -1,15 +1,17 @@
 //! GNU Make: which recipes a command runs, in which order, and with which text.
 
+mod deferred;
 mod makefile;
 mod variables;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use self::deferred::is_unset;
 use self::makefile::Makefile;
 use self::variables::{Variables, stem};
 use super::plan::{Files, Plan, Surroundings, join};
-use crate::shell::{Args, Runs, ScriptLine, Started, UNSET, is_known, quote};
+use crate::shell::{Args, Runs, ScriptLine, Started, is_known, quote};
 
 const MAX_DEPTH: usize = 64;
 const NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
@@ -238,7 +240,7 @@ impl Build<'_> {
                     Some((_, text)) if is_continued => *text += &format!("\n{line}"),
                     _ => lines.push((
                         number,
-                        line.trim_start_matches([' ', '\t', '@', '-', '+', UNSET]).to_owned(),
+                        line.trim_start_matches(|c| " \t@-+".contains(c) || is_unset(c)).to_owned(),
                     )),
                 }
                 is_continued = line.ends_with('\\');
@@ -252,6 +254,7 @@ impl Build<'_> {
         let environment = if lines.is_empty() { Vec::new() } else { self.environment() };
         for (line, text) in lines {
             let Makefile { plan, variables, .. } = &mut self.makefile;
+            let text = variables.deferred.fill(&text);
             if variables.spend(text.len() + environment.iter().map(|(_, value)| value.len()).sum::<usize>()) {
                 let step = Started {
                     text,

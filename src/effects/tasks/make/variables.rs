@@ -1,14 +1,13 @@
 //! Make's variables and functions, as far as they follow from the text and from which files exist.
-//!
-//! A variable that nothing here sets is `UNSET`. A condition takes that to be empty. In a path it is a gap,
-//! since the environment may have it.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::deferred::{Deferred, is_unset};
 use crate::effects::tasks::plan::{Files, Surroundings, join};
-use crate::shell::{UNKNOWN, UNSET, file_name, is_known};
+use crate::shell::{UNKNOWN, file_name, is_known};
 
+const KERNEL: &str = if cfg!(target_os = "macos") { "Darwin" } else { "Linux" };
 const MAX_DEPTH: usize = 32;
 /// In bytes of expanded text.
 const BUDGET: usize = 2 << 20;
@@ -30,14 +29,15 @@ pub struct Variables<'a> {
     pub locals: Vec<(String, String)>,
     /// The commands that `$(shell …)` has run, for whoever knows on which line.
     pub commands: Vec<String>,
+    pub deferred: Deferred,
     budget: usize,
     depth: usize,
 }
 
 impl<'a> Variables<'a> {
     pub fn new(files: &'a mut dyn Files, around: Surroundings<'a>) -> Self {
-        let (table, locals, commands) = Default::default();
-        Self { files, around, table, locals, commands, budget: BUDGET, depth: 0 }
+        let (table, locals, commands, deferred) = Default::default();
+        Self { files, around, table, locals, commands, deferred, budget: BUDGET, depth: 0 }
     }
 
     pub fn is_spent(&self) -> bool {
@@ -87,7 +87,10 @@ impl<'a> Variables<'a> {
                 let (folder, file) = path.rsplit_once('/').unwrap_or((".", &path));
                 if *part == b'D' { folder } else { file }.to_owned()
             }
-            _ => self.around.variable(name).or(built_in(name)).map_or_else(|| UNSET.into(), str::to_owned),
+            _ => {
+                let given = self.around.variable(name).or(built_in(name));
+                given.map_or_else(|| self.deferred.variable(name).into(), str::to_owned)
+            }
         }
     }
 
@@ -116,7 +119,7 @@ impl<'a> Variables<'a> {
 
     /// Expands text for a condition.
     pub fn settled(&mut self, text: &str) -> String {
-        self.expand(text).replace(UNSET, "").trim().to_owned()
+        self.expand(text).replace(is_unset, "").trim().to_owned()
     }
 
     fn resolve(&mut self, reference: &str) -> String {
@@ -129,7 +132,7 @@ impl<'a> Variables<'a> {
         let Some((name, (from, to))) =
             reference.split_once(':').and_then(|(name, rule)| Some((name, rule.split_once('=')?)))
         else {
-            return self.value(&reference.replace(UNSET, ""));
+            return self.value(&reference.replace(is_unset, ""));
         };
         let (value, stem) = (self.value(name), if from.contains('%') { "" } else { "%" });
         self.each(&value, to, |word| Some(substitute(&format!("{stem}{from}"), &format!("{stem}{to}"), word)))
@@ -180,7 +183,10 @@ impl<'a> Variables<'a> {
                 let variable = self.settled(variable);
                 Some(self.with_locals(locals, |this| this.value(&variable)))
             }
-            ("info" | "warning" | "error", _) => Some(String::new()),
+            ("info" | "warning" | "error", _) => {
+                self.deferred.expects_settings |= name == "error";
+                Some(String::new())
+            }
             (_, arguments) => {
                 let arguments: Vec<_> = arguments.iter().map(|text| self.expand(text)).collect();
                 self.on_words(name, &arguments.iter().map(AsRef::as_ref).collect::<Vec<_>>())
@@ -192,9 +198,10 @@ impl<'a> Variables<'a> {
         let folder = self.around.folder;
         Some(match (name, arguments) {
             ("shell", [command]) if command.trim() == "pwd" => folder.to_owned(),
+            ("shell", [command]) if matches!(command.trim(), "uname" | "uname -s") => KERNEL.to_owned(),
             ("shell", [command]) => {
-                self.commands.push(command.to_string());
-                return None;
+                self.commands.push(self.deferred.fill(command));
+                self.deferred.output(command).into()
             }
             ("wildcard", [patterns]) if is_known(patterns) => {
                 let mut found = Vec::new();
@@ -218,7 +225,7 @@ impl<'a> Variables<'a> {
             ("addsuffix", [suffix, list]) => {
                 self.each(list, suffix, |word| Some(format!("{word}{}", suffix.trim())))
             }
-            ("filter" | "filter-out", [patterns, list]) if is_known(&patterns.replace(UNSET, "")) => self
+            ("filter" | "filter-out", [patterns, list]) if is_known(&patterns.replace(is_unset, "")) => self
                 .each(list, patterns, |word| {
                     let fits = patterns.split_whitespace().any(|pattern| stem(pattern, word).is_some());
                     (fits == (name == "filter")).then(|| word.to_owned())

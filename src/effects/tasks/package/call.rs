@@ -12,9 +12,9 @@ const VALUED: &str = "--workspace --filter -F --prefix -C --dir --cwd --registry
 
 /// Commands that win over a script of the same name, unless that is given to `run`.
 const OWN_COMMANDS: &str = "add audit bin cache config create dlx exec help import info init licenses link list login \
-    logout ls outdated patch remove rm set unlink uninstall up update upgrade why x";
+    logout ls outdated patch remove rm set unlink uninstall up update upgrade why";
 const PNPM_COMMANDS: &str = "deploy doctor env fetch prune rebuild root server setup store";
-const BUN_COMMANDS: &str = "build test pm repl";
+const BUN_COMMANDS: &str = "build test pm repl x";
 
 #[derive(Default)]
 pub struct Call {
