@@ -1,6 +1,7 @@
 //! Whole-process timings of the installed build. `tests/bench/run` starts this, and
 //! `docs/benchmarks.md` has the method and the figures.
 
+mod agents;
 mod checkpoints;
 #[path = "../common/mod.rs"]
 mod common;
@@ -39,6 +40,8 @@ fn main() {
         ("latency", latency),
         ("load", load),
         ("history", history),
+        ("agents", agents::following),
+        ("waking", agents::waking),
     ];
     for (name, section) in sections {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
