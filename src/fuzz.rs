@@ -1,6 +1,7 @@
 //! Entry points for the targets in `tests/fuzz`. Each judges its input as the hook would, against the
 //! project that `tests/fuzz/run` builds in a scratch home. Nothing is ever run.
 
+use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -9,6 +10,7 @@ use serde_json::{Value, json};
 use crate::hook::{Judge, input};
 use crate::host::{HookEvent, Payload, Reply};
 use crate::model::{Json, Secrets};
+use crate::shell::quote;
 use crate::state::Paths;
 use crate::state::config::Config;
 
@@ -56,9 +58,9 @@ pub fn justfile(input: &str) {
 fn run_file(command: &str, name: &str, input: &str) {
     let (words, text) = input.split_once('\n').unwrap_or(("", input));
     let path = SETTING.project.join(name);
-    std::fs::write(&path, text).expect("the project cannot be written to");
+    fs::write(&path, text).expect("the project cannot be written to");
     shell(&format!("{command} {words}"));
-    std::fs::remove_file(path).expect("the file has just been written");
+    fs::remove_file(path).expect("the file has just been written");
 }
 
 pub fn powershell(command: &str) {
@@ -81,6 +83,38 @@ pub fn patch(patch: &str) {
 
 pub fn sql(sql: &str) {
     judge(&call(json!({"tool_name": "mcp__postgres__run_query", "tool_input": {"sql": sql}})));
+}
+
+pub fn python(code: &str) {
+    write_in("python", "test_it.py", code);
+    shell("cd python; python test_it.py go --all; pytest");
+    shell(&format!("python -c {}", quote(code)));
+}
+
+pub fn javascript(code: &str) {
+    write_in("javascript", "it.test.ts it.mjs", code);
+    shell("cd javascript; node it.mjs go --all; jest");
+    shell(&format!("node -e {0}; ruby -e {0}", quote(code)));
+}
+
+/// The same text as each file that says which database a framework uses.
+pub fn database_settings(text: &str) {
+    let files = ".env phpunit.xml config/database.yml config/test.exs pytest.ini prisma/schema.prisma";
+    write_in("settings", files, text);
+    write_in("settings", "cached/bootstrap/cache/config.php", text);
+    write_in("settings", "conftest.py", "# It resets nothing.");
+    shell(
+        "cd settings; php artisan test; rails test; mix test; pytest; prisma migrate reset; cd cached; phpunit",
+    );
+}
+
+fn write_in(folder: &str, names: &str, text: &str) {
+    for path in names.split(' ').map(|name| SETTING.project.join(folder).join(name)) {
+        let folder = path.parent().expect("a file has a folder");
+        fs::create_dir_all(folder)
+            .and_then(|()| fs::write(&path, text))
+            .expect("the project cannot be written to");
+    }
 }
 
 fn call(mut json: Value) -> Payload {

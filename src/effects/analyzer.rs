@@ -8,9 +8,9 @@ use super::describe::{self, Describer};
 use super::harm::Finding;
 use super::names;
 use super::operation::{Code, Language, Located};
-use super::simulate::{self, Fetched, Places, SimulatedState, Simulation, View};
+use super::simulate::{self, Fetched, Places, SimulatedFiles, SimulatedState, Simulation, View};
 use super::tasks::ScriptFile;
-use super::tools::{self, Builder, RunFile};
+use super::tools::{self, Builder, Program};
 use crate::model::{Effect, Origin, Part, ShellLanguage};
 use crate::shell::{
     self, Access, Command, Contents, Location, Outcome, Redirect, Runs, ScriptLine, Start, Started, Symbols,
@@ -207,9 +207,12 @@ impl<'a> Analyzer<'a> {
 /// Simulates operations, which have been read from the file that begins at `start` if there is one.
 fn simulate_all(sim: &mut Simulation, operations: Vec<Located>, start: Option<&ScriptLine>, nesting: usize) {
     let outer = sim.script_line.clone();
-    for Located { location, operation, line } in operations {
+    for Located { location, operation, line, imported } in operations {
         sim.location = location;
-        sim.script_line = start.map(|start| ScriptLine { line, ..start.clone() }).or(outer.clone());
+        let depth = start.or(outer.as_ref()).map_or(0, |at| at.depth) + 1;
+        let imported = imported.map(|file| ScriptLine { file, line, depth, owner: sim.part });
+        sim.script_line =
+            imported.or(start.map(|start| ScriptLine { line, ..start.clone() })).or(outer.clone());
         if let Some(fetched) = simulate::apply(sim, operation) {
             read_script(sim, fetched, nesting);
         }
@@ -245,8 +248,8 @@ fn read_script(sim: &mut Simulation, Fetched { script, texts, files }: Fetched, 
                 });
             }
             (Some(language), _) => {
-                let file = RunFile { path: &start.file, arguments: &script.arguments };
-                let operations = read_code(sim, language, &[text], Some(file), nesting);
+                let program = Program { path: &start.file, arguments: &script.arguments, is_on_disk: true };
+                let operations = read_code(sim, language, &[text], program, nesting);
                 simulate_all(sim, operations, Some(&start), nesting.saturating_sub(1));
             }
             (None, _) => {}
@@ -256,24 +259,29 @@ fn read_script(sim: &mut Simulation, Fetched { script, texts, files }: Fetched, 
         Language::Shell | Language::Sourced | Language::Shebang => sim.report.scripts.extend(texts),
         _ if texts.is_empty() && matches!(script.sources.as_slice(), [Code::File(_)]) => {}
         language => {
-            let operations = read_code(sim, language, &texts, None, nesting);
+            let path = match script.sources.as_slice() {
+                [Code::File(written)] => sim.location.join(written),
+                _ => String::new(),
+            };
+            let program = Program { path: &path, arguments: &script.arguments, is_on_disk: false };
+            let operations = read_code(sim, language, &texts, program, nesting);
             simulate_all(sim, operations, None, nesting.saturating_sub(1));
         }
     }
 }
 
 fn read_code(
-    sim: &Simulation,
+    sim: &mut Simulation,
     language: Language,
     texts: &[String],
-    file: Option<RunFile>,
+    program: Program,
     nesting: usize,
 ) -> Vec<Located> {
     let mut builder = Builder::new(sim.places.context, sim.command, sim.symbols);
-    (builder.location, builder.file) = (sim.location.clone(), file);
+    builder.location = sim.location.clone();
     match nesting {
         0 => builder.unreadable(&format!("its scripts are nested more than {MAX_NESTING} deep")),
-        _ => tools::read_script(&mut builder, language, texts),
+        _ => tools::read_script(&mut builder, &SimulatedFiles::new(sim), language, program, texts),
     }
     builder.operations
 }

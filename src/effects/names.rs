@@ -104,6 +104,11 @@ pub fn is_for_tests(path: &Path) -> bool {
     names(path).flat_map(|name| name.split(['.', '_', '-'])).any(|word| among(words, &word.to_lowercase()))
 }
 
+/// JavaScript or TypeScript.
+pub fn is_javascript(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| among("js ts mjs cjs mts cts jsx tsx", extension))
+}
+
 pub fn is_secret(path: &Path) -> bool {
     (Secrets::is_env_file(of(path)) || fits(SECRET, of(path)) || path == Path::new("/etc/shadow"))
         && !is_sample(path)

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::control::{EXIT_ON_ERROR, Status};
+use super::env_files::EXPORT_ALL;
 use super::launch::{function_variable, is_harmless};
 use super::paths::Boundary;
 use super::scripts::Position;
@@ -44,7 +45,10 @@ impl Shell<'_> {
         let words = command.args();
         let count = || words.first().and_then(|count| count.parse().ok()).unwrap_or(1);
         match command.program() {
-            "source" | "." => self.altered = true,
+            "source" | "." => {
+                self.altered = true;
+                self.source_env_file(command);
+            }
             "cd" => self.change_folder(Args::parse(words, "").first()),
             "pushd" => {
                 let stack = self.variables.items(FOLDER_STACK).unwrap_or_default();
@@ -76,6 +80,11 @@ impl Shell<'_> {
                     self.variables.set(EXIT_ON_ERROR, "on");
                 }
                 self.checks_settings |= args.has("-u") || args.values("-o").any(|name| name == "nounset");
+                if words.iter().any(|word| among("+a +o", word)) {
+                    self.variables.set(EXPORT_ALL, "");
+                } else if args.has("-a") || args.values("-o").any(|name| name == "allexport") {
+                    self.variables.set(EXPORT_ALL, "on");
+                }
                 if args.dashes.is_some() || parameters.first().is_some_and(|word| !word.starts_with('+')) {
                     self.variables.set_items("@", parameters, false);
                 }
@@ -211,7 +220,7 @@ impl Shell<'_> {
             // These are in the environment already, so setting one changes what later programs do.
             let inherited = among("PATH HOME SHELL PAGER EDITOR ENV BASH_ENV CDPATH", name)
                 || ["LD_", "DYLD_", "GIT_"].iter().any(|prefix| name.starts_with(prefix));
-            if exports || inherited {
+            if exports || inherited || self.exports_all() {
                 self.export(name, &items.concat());
             } else {
                 self.variables.set_items(name, items, false);
@@ -226,6 +235,7 @@ impl Shell<'_> {
                 }
                 Some((name, value)) => self.export(name, value),
                 None => {
+                    self.export_env_file(operand);
                     let value = self.variable(operand);
                     self.export(operand, &value);
                 }

@@ -50,6 +50,23 @@ pub struct Harm {
     pub target: String,
     pub reason: String,
     pub is_built_in: bool,
+    pub reset: Option<Reset>,
+}
+
+/// A command that empties a database. Which database, only the project's settings can say.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reset {
+    pub program: String,
+    pub arguments: Vec<String>,
+    /// The command says so, as with `--env=testing`.
+    pub is_meant_for_tests: bool,
+    pub mentions_production: bool,
+}
+
+impl Harm {
+    pub fn is_meant_for_tests(&self) -> bool {
+        self.reset.as_ref().is_some_and(|reset| reset.is_meant_for_tests)
+    }
 }
 
 /// What a database client runs, besides its input.
@@ -176,14 +193,14 @@ impl<'a> Match<'a> {
         findings.into_iter().flatten().collect()
     }
 
-    /// A container's own system is no loss, and neither is a test suite's data.
+    /// A container's own system is no loss, and neither are a test suite's volumes.
     fn loses_nothing(&self, id: EffectId) -> bool {
         use EffectId::*;
         match id {
             SystemChange | ProcessKill => {
                 self.invocation.input.remote.is_some_and(|remote| remote.reach != Reach::Machine)
             }
-            DbDrop | DbReset | DbDeleteRows | VolumeDelete => self.invocation.is_for_tests(),
+            VolumeDelete => self.invocation.is_for_tests(),
             _ => false,
         }
     }
@@ -197,7 +214,14 @@ impl<'a> Match<'a> {
         };
         let target = if target.is_empty() { format!("what {program} manages") } else { target };
         let reason = origin.as_ref().map_or_else(|| reason.clone(), |file| format!("{reason} (from {file})"));
-        Harm { id, verb: verb.to_owned(), target, reason, is_built_in: origin.is_none() }
+        let reset =
+            matches!(id, EffectId::DbDrop | EffectId::DbReset | EffectId::DbDeleteRows).then(|| Reset {
+                program: program.to_owned(),
+                arguments: args.to_vec(),
+                is_meant_for_tests: self.invocation.is_for_tests(),
+                mentions_production: self.invocation.mentions_production(),
+            });
+        Harm { id, verb: verb.to_owned(), target, reason, is_built_in: origin.is_none(), reset }
     }
 
     fn sql(&self, sql: &SqlArguments) -> Sql {

@@ -24,7 +24,7 @@ mod title;
 mod wrapper;
 
 pub use examples::Checked;
-pub use findings::{Fallback, Finding, Findings, Harm, Sql};
+pub use findings::{Fallback, Finding, Findings, Harm, Reset, Sql};
 pub use format::{Dialect, ToolFile};
 pub use invocation::Input;
 pub use library::{Library, Owner};

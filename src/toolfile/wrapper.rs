@@ -12,7 +12,7 @@ use super::argument::Argument;
 use super::format::{Entry, List, OptionName, ToolFile, Word};
 use super::library::Library;
 use super::subcommand::Subcommand;
-use crate::shell::{Args, Command, Inner, Location, Reach, Remote, Unwrapped, among, matches};
+use crate::shell::{Args, Command, ENV_FILES, Inner, Location, Reach, Remote, Unwrapped, among, matches};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,6 +32,9 @@ pub struct Wrapper {
     script_options: List<OptionName>,
     /// Options whose value is the working folder.
     folder_options: List<OptionName>,
+    /// Options whose value is an env file that it loads, and the file that it loads without any.
+    env_file_options: List<OptionName>,
+    default_env_file: Option<String>,
     /// Options that do something of their own, so that the wrapper is judged as a command too.
     own_options: List<OptionName>,
     /// It joins its arguments and gives them to a shell.
@@ -108,6 +111,7 @@ impl Wrapper {
         }
         // `railway run --environment production` decides what its command acts on.
         environment.extend(args.value("--environment").map(|name| ("ENVIRONMENT".into(), name.into())));
+        environment.extend(self.env_files(command, &args).map(|files| (ENV_FILES.to_owned(), files)));
         let own_words = &command.words[..command.words.len() - rest.len()];
         let (folder, location) = (args.value(&self.folder_options.joined()), self.location(command, &args));
         Some(Unwrapped {
@@ -120,10 +124,25 @@ impl Wrapper {
         })
     }
 
+    /// What is already set stays, so its own env files come after those that the command has.
+    fn env_files(&self, command: &Command, args: &Args) -> Option<String> {
+        let options = self.env_file_options.joined();
+        let default = self.default_env_file.as_deref().filter(|_| !args.has(&options));
+        let own: Vec<_> =
+            args.values(&options).chain(default).map(|file| command.location.join(file)).collect();
+        let earlier = command.variable(ENV_FILES).unwrap_or_default();
+        (!own.is_empty()).then(|| format!("{earlier}\n{}", own.join("\n")))
+    }
+
     /// The wrapper's own options and operands, and the words after them.
     fn arguments<'a>(&self, file: &ToolFile, command: &'a Command) -> Option<(Args<'a>, &'a [String])> {
-        let lists =
-            [&file.options_with_value, &self.options_with_value, &self.script_options, &self.folder_options];
+        let lists = [
+            &file.options_with_value,
+            &self.options_with_value,
+            &self.script_options,
+            &self.folder_options,
+            &self.env_file_options,
+        ];
         let listed = self.is_for(command.program()).then(|| lists.map(List::joined).join(" "))?;
         let targets = file.target.iter().filter_map(Argument::option);
         let valued = targets.chain([&*listed]).collect::<Vec<_>>().join(" ");

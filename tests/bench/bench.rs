@@ -3,6 +3,7 @@
 
 mod agents;
 mod checkpoints;
+mod code;
 #[path = "../common/mod.rs"]
 mod common;
 mod tasks;
@@ -35,6 +36,7 @@ fn main() {
         ("checkpoints", checkpoints::beside_others),
         ("growth", checkpoints::growth),
         ("watching", checkpoints::watching),
+        ("code", code::scripts_and_suites),
         ("length", length),
         ("tasks", tasks::through_500_lines),
         ("latency", latency),

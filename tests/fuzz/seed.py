@@ -39,9 +39,18 @@ def seed_windows() -> None:
         seed("cmd", line.partition("cmd.exe /c ")[2].strip("'"))
 
 
+def seed_code() -> None:
+    targets = {".py": "python", ".js": "javascript", ".mjs": "javascript", ".ts": "javascript"}
+    for cases in ("code.txt", "suites.txt"):
+        for file in (TESTS / "cases" / cases).read_text().split("\n--- ")[1:]:
+            name, _, text = file.split("\n$ ")[0].partition("\n")
+            seed(targets.get(Path(name).suffix, "database_settings"), text)
+
+
 def main() -> None:
     seed_scripts()
     seed_windows()
+    seed_code()
     for path in (TESTS / "fixtures" / "payloads").glob("*/*.json"):
         payload = json.loads(path.read_text())
         seed("payload", json.dumps(payload))

@@ -6,14 +6,18 @@
 
 pub mod find;
 pub mod git;
+mod project_files;
 pub mod revision;
 
+use std::rc::Rc;
+
 use self::find::Find;
+pub use self::project_files::{NoFiles, ProjectFiles};
 use self::revision::{Excerpt, Revision};
 use super::tasks::Task;
 use crate::model::{EffectId, Opening};
 use crate::shell::Location;
-use crate::toolfile::Dialect;
+use crate::toolfile::{Dialect, Reset};
 
 /// An operation, and where its relative paths start. An option such as `git -C` moves that.
 pub struct Located {
@@ -21,6 +25,8 @@ pub struct Located {
     pub operation: Operation,
     /// In a script's text, the line that it comes from.
     pub line: usize,
+    /// The file that has that line, if it is one that the script imports, or a test.
+    pub imported: Option<Rc<str>>,
 }
 
 pub enum Operation {
@@ -28,6 +34,8 @@ pub enum Operation {
         paths: Vec<String>,
         recursive: bool,
     },
+    /// Deletes a file that its tool makes again, which loses nothing.
+    ClearCache(String),
     /// Deletes what `find` finds.
     DeleteFound(Find),
     /// Deletes what `destination` has and `source` lacks. A source on another machine is `None`.
@@ -333,6 +341,10 @@ pub enum Language {
         console: Option<String>,
     },
     Sql(Database, Dialect),
+    /// The project's tests, as the runner with this name finds them.
+    Tests(String),
+    /// A tool's command that does this to whichever database the project's settings name.
+    Reset(Box<(Reset, Action)>),
     /// The format of Codex's `apply_patch`.
     Patch,
     Diff(Patching),

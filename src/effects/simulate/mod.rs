@@ -21,6 +21,7 @@ mod overlay;
 mod own_work;
 mod places;
 mod products;
+mod project_files;
 mod rewrites;
 mod script_files;
 mod scripts;
@@ -36,10 +37,12 @@ mod unpacking;
 use std::mem;
 use std::path::{Path, PathBuf};
 
+use self::change::Change;
 use self::in_script::Sifted;
 pub use self::overlay::View;
 pub use self::places::Places;
 use self::places::Zone;
+pub use self::project_files::SimulatedFiles;
 pub use self::scripts::Fetched;
 pub use self::simulation::{Report, SimulatedState, Simulation};
 pub use self::taint::ReadSecret;
@@ -54,6 +57,10 @@ use crate::shell::{Location, is_known};
 pub fn apply(sim: &mut Simulation, operation: Operation) -> Option<Fetched> {
     match operation {
         Operation::Delete { paths, recursive } => files::delete(sim, &paths, recursive),
+        Operation::ClearCache(file) => {
+            let file = targets::local(sim, &file);
+            sim.record(Change::Delete(file.into_iter().collect()), true);
+        }
         Operation::DeleteFound(find) => {
             let targets = targets::found(sim, &sim.location, &find);
             // `-delete` removes a folder only once it is empty, unless everything in it matches too.

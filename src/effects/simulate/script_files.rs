@@ -10,7 +10,7 @@ use crate::effects::tasks::ScriptFile;
 use crate::shell::{ScriptLine, is_gap};
 use crate::workspace::FileKind;
 
-const MAX_SIZE: u64 = 256 << 10;
+pub const MAX_SIZE: u64 = 256 << 10;
 const MAX_TOTAL_SIZE: u64 = 2 << 20;
 const MAX_FILES: usize = 256;
 const MAX_DEPTH: usize = 8;
@@ -86,7 +86,7 @@ pub fn read(sim: &mut Simulation, path: &Path) -> Option<ScriptFile> {
 }
 
 /// Text as editors save it, with plain line ends. `None` for a binary file.
-fn decode(bytes: &[u8]) -> Option<String> {
+pub fn decode(bytes: &[u8]) -> Option<String> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
     };

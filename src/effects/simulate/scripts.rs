@@ -36,6 +36,15 @@ pub fn fetch(sim: &mut Simulation, script: Script) -> Fetched {
             }
             Code::File(word) => (text_of(sim, &sim.location, word), None),
             Code::Input(input) if !is_program => (Some(text_in(sim, input)), None),
+            Code::Input(input)
+                if let Some(Source::File(_, word)) = sim.symbols.whole(input).cloned()
+                    && matches!(script.language, Language::Inline { .. })
+                    && !is_ruby
+                    && sim.state.file_taints.is_empty() =>
+            {
+                files.extend(script_files::at(sim, &word));
+                (sim.view().contents(&sim.location, &word).map(|written| written.text), None)
+            }
             // A download that is merely quoted in the code is data.
             Code::Text(text) | Code::Input(text) => {
                 let is_all_of_it =

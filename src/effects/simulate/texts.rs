@@ -1,7 +1,7 @@
 //! The text that a line has written to files, so that a script or a list can be read back from one.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::shell::{Contents, Symbols};
 
@@ -33,6 +33,11 @@ impl Texts {
 
     pub fn has(&self, key: &Key) -> bool {
         self.files.contains_key(key)
+    }
+
+    /// The files on this machine that the line has written.
+    pub fn local_paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.keys().filter(|(machine, _)| machine.is_none()).map(|(_, path)| path.as_path())
     }
 
     pub fn write(&mut self, key: Key, text: String, replaces: bool, by: Option<usize>) {

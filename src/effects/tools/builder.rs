@@ -1,6 +1,7 @@
 //! Collects the operations of one command, as a handler reads its words.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use crate::effects::context::Context;
 use crate::effects::names;
@@ -27,19 +28,10 @@ pub struct Builder<'a> {
     pub operations: Vec<Located>,
     /// What the project's own tool files say that the command does.
     pub from_project: Vec<Finding>,
-    /// The file that is being read, if the code comes from one.
-    pub file: Option<RunFile<'a>>,
-    /// The line of that file which the next operation comes from, counted from 1.
+    /// The line of a script that the next operation comes from, counted from 1.
     pub line: usize,
-}
-
-/// A file that is run.
-#[derive(Clone, Copy)]
-pub struct RunFile<'a> {
-    /// Absolute, with symlinks resolved.
-    pub path: &'a str,
-    /// What follows its name on the command line. These may have gaps.
-    pub arguments: &'a [String],
+    /// The file that has that line, if it is not the one that is run.
+    pub imported: Option<Rc<str>>,
 }
 
 impl<'a> Builder<'a> {
@@ -56,13 +48,14 @@ impl<'a> Builder<'a> {
             is_reliable: false,
             operations: Vec::new(),
             from_project: Vec::new(),
-            file: None,
+            imported: None,
             line: 1,
         }
     }
 
     pub fn push(&mut self, operation: Operation) {
-        self.operations.push(Located { location: self.location.clone(), operation, line: self.line });
+        let (location, imported) = (self.location.clone(), self.imported.clone());
+        self.operations.push(Located { location, operation, line: self.line, imported });
     }
 
     /// Adds operations that happen at another location.
@@ -173,16 +166,21 @@ impl<'a> Builder<'a> {
     }
 
     pub fn run(&mut self, language: Language, sources: impl IntoIterator<Item = Code>) {
-        self.push(Operation::Run(Script {
-            language,
-            sources: sources.into_iter().collect(),
-            arguments: Vec::new(),
-        }));
+        self.run_with(language, sources, &[]);
+    }
+
+    pub fn run_with(
+        &mut self,
+        language: Language,
+        sources: impl IntoIterator<Item = Code>,
+        arguments: &[String],
+    ) {
+        let (sources, arguments) = (sources.into_iter().collect(), arguments.to_vec());
+        self.push(Operation::Run(Script { language, sources, arguments }));
     }
 
     pub fn run_file(&mut self, language: Language, path: &str, arguments: &[String]) {
-        let (sources, arguments) = (vec![Code::File(path.to_owned())], arguments.to_vec());
-        self.push(Operation::Run(Script { language, sources, arguments }));
+        self.run_with(language, [Code::File(path.to_owned())], arguments);
     }
 
     /// Starts a shell on `line`.

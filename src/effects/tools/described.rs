@@ -1,8 +1,8 @@
 //! Programs that a tool file describes: carries out what `toolfile` finds in a command.
 
 use super::builder::Builder;
-use super::{buckets, databases, redaction};
-use crate::effects::operation::{Action, Data, GrantKey, Operation, Secret};
+use super::{buckets, databases, redaction, suites};
+use crate::effects::operation::{Action, Data, GrantKey, Language, Operation, Secret};
 use crate::effects::wording::masked;
 use crate::model::EffectId;
 use crate::shell::{Source, among};
@@ -18,8 +18,14 @@ pub fn read(out: &mut Builder, program: &str, args: &[String]) {
 pub fn read_runner(out: &mut Builder, program: &str, args: &[String]) -> Vec<Action> {
     let (mut findings, mut guesses) = (examine(out, program, args, Fallback::Apply), Vec::new());
     findings.trusted.retain(|finding| match finding {
+        // `pnpm prisma migrate reset` starts the tool itself.
+        Finding::Harm(Harm { reset: Some(reset), .. })
+            if args.first() == Some(&reset.program) && suites::knows(&reset.program) =>
+        {
+            true
+        }
         Finding::Harm(harm) if harm.is_built_in && harm.id != EffectId::SecretRead => {
-            guesses.push(action(harm));
+            guesses.extend((!harm.is_meant_for_tests()).then(|| action(harm)));
             false
         }
         _ => true,
@@ -33,6 +39,7 @@ fn carry_out(out: &mut Builder, program: &str, args: &[String], findings: Findin
         uploads(out, program, args);
         buckets::upload(out, program, args);
     }
+    suites::note(out, program, args);
     out.part.read_only |= findings.read_only;
     if !findings.read_only {
         out.opaque(program);
@@ -44,6 +51,7 @@ fn carry_out(out: &mut Builder, program: &str, args: &[String], findings: Findin
 /// For a program that has a handler. A tool file can add to what that finds, and take nothing away.
 pub fn add(out: &mut Builder, program: &str, args: &[String]) {
     let findings = examine(out, program, args, Fallback::Skip);
+    suites::note(out, program, args);
     out.from_project.extend(findings.project);
     apply(out, findings.trusted);
 }
@@ -78,7 +86,11 @@ fn report(out: &mut Builder, harm @ Harm { id, verb, target, .. }: &Harm) {
         }
         return;
     }
-    out.push(Operation::Action(action(harm)));
+    match harm.reset.clone().filter(|reset| suites::knows(&reset.program)) {
+        Some(reset) => out.run(Language::Reset(Box::new((reset, action(harm)))), []),
+        None if harm.is_meant_for_tests() => {}
+        None => out.push(Operation::Action(action(harm))),
+    }
 }
 
 fn action(Harm { id, verb, target, reason, .. }: &Harm) -> Action {

@@ -6,12 +6,24 @@ use crate::effects::names;
 use crate::effects::operation::{Code, Data, Extraction, Language, Operation, Sink, Syntax};
 use crate::shell::{Args, among, file_name, is_shell};
 
+const NODE_OPTIONS: &str = "-r --require --import --loader --experimental-loader --env-file --env-file-if-exists \
+    -C --conditions -P --project --tsconfig --config --preload";
+
 /// Returns whether `program` is one of these, and needs no more judging.
 pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
     match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         "python" | "pypy" | "ipython" => interpret(out, Syntax::Python, words, "-c", "-m -W -X"),
-        "node" | "nodejs" | "tsx" | "ts-node" => {
-            interpret(out, Syntax::JavaScript, words, "-e -p -pe --eval --print", "-r --require --import");
+        "coverage" if words.first().is_some_and(|word| word == "run") => {
+            interpret(out, Syntax::Python, &words[1..], "", "-m --source --rcfile --include --omit");
+        }
+        "node" | "nodejs" | "tsx" | "ts-node" | "vite-node" | "zx" => javascript(out, words),
+        "bun" | "deno" if starts_code_file(words) => javascript(out, words),
+        // `uv run tool.py`
+        _ if program.ends_with(".py")
+            && out.command.words[0] == program
+            && !out.context.tools.knows(program) =>
+        {
+            interpret(out, Syntax::Python, &out.command.words, "", "");
         }
         "ruby" => interpret(out, Syntax::Ruby, words, "-e", "-r -I"),
         "perl" => interpret(out, Syntax::Ruby, words, "-e -E", "-M -I"),
@@ -36,6 +48,30 @@ pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
     true
 }
 
+fn javascript(out: &mut Builder, words: &[String]) {
+    let has_subcommand = words.first().is_some_and(|word| among("run watch", word));
+    interpret(
+        out,
+        Syntax::JavaScript,
+        &words[usize::from(has_subcommand)..],
+        "-e -p -pe --eval --print",
+        NODE_OPTIONS,
+    );
+}
+
+/// Whether the first operand, perhaps after `run`, is a file of code and not a subcommand or a package's script.
+fn starts_code_file(words: &[String]) -> bool {
+    let args = Args::parse(words, NODE_OPTIONS);
+    args.operands.iter().find(|word| **word != "run").is_some_and(|word| names::is_javascript(word))
+}
+
+/// The files that a script's or a module's name may stand for.
+fn run_named(out: &mut Builder, syntax: Syntax, stem: &str, endings: &[&str], arguments: &[String]) {
+    for ending in endings {
+        out.run_file(Language::Inline { syntax, console: None }, &format!("{stem}{ending}"), arguments);
+    }
+}
+
 fn interpret(out: &mut Builder, syntax: Syntax, words: &[String], inline: &str, valued: &str) {
     if let Some(at) = words.iter().position(|word| word == "-m").filter(|_| syntax == Syntax::Python)
         && words.iter().take(at).all(|word| word.starts_with('-'))
@@ -52,6 +88,9 @@ fn interpret(out: &mut Builder, syntax: Syntax, words: &[String], inline: &str, 
                 folder.first().map_or(".", String::as_str),
                 Extraction::default(),
             );
+        }
+        if !out.context.tools.knows(module) {
+            run_named(out, syntax, &module.replace('.', "/"), &[".py", "/__main__.py"], rest);
         }
         return start_tool(out, if module == "django" { "manage.py" } else { module }, rest);
     }
@@ -75,20 +114,28 @@ fn interpret(out: &mut Builder, syntax: Syntax, words: &[String], inline: &str, 
     }) {
         return;
     }
-    let code = match rest.split_first().filter(|(script, _)| !among("- /dev/stdin", script)) {
-        _ if !lines.is_empty() => Code::Text(lines.join("\n")),
+    let (code, arguments) = match rest.split_first().filter(|(script, _)| !among("- /dev/stdin", script)) {
+        _ if !lines.is_empty() => (Code::Text(lines.join("\n")), rest),
+        // It only checks the syntax, or its operands are tests.
+        _ if syntax == Syntax::JavaScript && args.has("-c --check --test") => {
+            return out.opaque(out.command.program());
+        }
         Some((script, rest)) if out.context.tools.knows(file_name(script)) => {
             return start_tool(out, file_name(script), rest);
         }
         Some((script, rest)) => {
             described::add(out, file_name(script), rest);
-            out.run_file(Language::Inline { syntax, console: None }, script, rest);
+            let may_lack_ending = syntax == Syntax::JavaScript && !names::is_javascript(script);
+            run_named(out, syntax, script, if may_lack_ending { &["", ".js"] } else { &[""] }, rest);
             return out.opaque(out.command.program());
         }
-        None => Code::Input(out.command.input.as_deref().unwrap_or_default().to_owned()),
+        None => (
+            Code::Input(out.command.input.as_deref().unwrap_or_default().to_owned()),
+            rest.get(1..).unwrap_or_default(),
+        ),
     };
-    out.run(Language::Inline { syntax, console: None }, [code]);
-    // Only its plainest calls are read.
+    out.run_with(Language::Inline { syntax, console: None }, [code], arguments);
+    // The libraries that it calls may do anything.
     out.opaque(out.command.program());
 }
 

@@ -12,11 +12,13 @@ mod buckets;
 mod builder;
 pub mod builtin;
 mod code;
+mod connection;
 mod copying;
 mod coreutils;
 mod databases;
 mod described;
 mod diffs;
+mod environment;
 mod filters;
 mod git;
 mod grep;
@@ -34,14 +36,17 @@ mod runners;
 mod scaffolders;
 mod shebang;
 mod sql;
+mod suites;
+mod test_files;
 mod unnamed;
 mod uploads;
 
-pub use self::builder::{Builder, RunFile};
+pub use self::builder::Builder;
+pub use self::code::Program;
 pub use self::described::apply as apply_findings;
 pub use self::runners::is_familiar;
 pub use self::shebang::language_of;
-use super::operation::{Code, Data, Language, Operation, Sink};
+use super::operation::{Code, Data, Language, Operation, ProjectFiles, Sink, Syntax};
 use super::tasks::Task;
 use crate::model::patch;
 use crate::shell::{Args, among, is_known};
@@ -148,14 +153,26 @@ fn handle(out: &mut Builder, program: &str, args: &[String]) -> bool {
 }
 
 /// Reads the texts of a script that the simulation has fetched.
-pub fn read_script(out: &mut Builder, language: Language, texts: &[String]) {
+pub fn read_script(
+    out: &mut Builder,
+    files: &dyn ProjectFiles,
+    language: Language,
+    program: Program,
+    texts: &[String],
+) {
     match language {
         Language::Shell | Language::Sourced | Language::Shebang => {
             texts.iter().for_each(|line| out.shell(line.clone()))
         }
         Language::Inline { syntax, console } => {
-            code::read(out, syntax, &texts.join("\n"), console.as_deref())
+            let runs_tests = code::read(out, files, program, syntax, &texts.join("\n"), console.as_deref());
+            if runs_tests && program.is_on_disk {
+                let runner = if syntax == Syntax::Python { "unittest" } else { "node" };
+                suites::read_tests(out, files, runner, &[program.path.to_owned()]);
+            }
         }
+        Language::Tests(runner) => suites::read_tests(out, files, &runner, program.arguments),
+        Language::Reset(reset) => suites::read_reset(out, files, &reset.0, reset.1),
         Language::Sql(database, dialect) => databases::read_sql(out, &texts.join("\n;"), &database, dialect),
         Language::Patch => match patch::changes(&texts.concat()) {
             Ok(changes) => {
