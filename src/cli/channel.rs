@@ -82,7 +82,7 @@ fn add(paths: &Paths, Add { name, url, token_stdin }: Add) -> Result<()> {
                 "the desktop channel takes neither --url nor --token-stdin"
             );
             desktop::unavailable_because().inspect(|why| say!("Nothing will show for now: {why}."));
-            (Settings::Desktop(Desktop {}), None)
+            (Settings::Desktop(Desktop { agents: None }), None)
         }
     };
     channels::add(paths, &settings, token)?;
@@ -109,7 +109,7 @@ fn set_up_ntfy(url: Option<String>, token: Option<String>) -> Result<Setup> {
     let topic = format!("holdpoint-ask-{}", state::random_text(26)?);
     let reply_topic = Some(format!("holdpoint-reply-{}", state::random_text(26)?));
     let link = format!("{server}/{topic}");
-    let setup = checked(Settings::Ntfy(Ntfy { server, topic, reply_topic }), token)?;
+    let setup = checked(Settings::Ntfy(Ntfy { server, topic, reply_topic, agents: None }), token)?;
     say!("In the ntfy app on your phone, subscribe to this topic:");
     show_link(&link);
     say!("Whoever can read the topic can approve your agents' calls, so keep it to yourself.");
@@ -140,7 +140,7 @@ fn set_up_webhook(url: Option<String>, token: Option<String>) -> Result<Setup> {
         None if print::is_interactive() => prompt("URL to post events to", None)?,
         url => url.context("there is no terminal to prompt in; give the receiver's address with --url")?,
     };
-    let settings = Settings::Webhook(Webhook { url });
+    let settings = Settings::Webhook(Webhook { url, agents: None });
     if token.is_some() {
         return checked(settings, token);
     }
@@ -194,9 +194,15 @@ fn test(paths: &Paths, name: Name) -> Result<()> {
     if has_replies {
         say!("Replies will get through (checked in {}).", took(started));
     }
-    // Telegram lets one program listen, and a waiting request matters more than a test.
-    let is_busy =
-        || Client::running(paths).is_some_and(|client| client.status().is_ok_and(|now| now.pending > 0));
+    // Telegram lets one program listen, and a waiting request or a running agent matters more than a test.
+    let has_agent = || {
+        Config::load(paths).is_ok_and(|config| config.channels.take_messages())
+            && crate::daemon::channels::has_interactive_agent(paths)
+    };
+    let is_busy = || {
+        Client::running(paths)
+            .is_some_and(|client| has_agent() || client.status().is_ok_and(|now| now.pending > 0))
+    };
     let started = Instant::now();
     if has_replies && print::is_interactive() && !(name == Name::Telegram && is_busy()) {
         let status = test.ask(|| say!("Sent in {}. Tap a button on your phone…", took(started)))?;

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Daemon, blocking, report};
+use super::{Daemon, blocking, channels, report};
 use crate::state::instance;
 
 /// How soon to try again after a failure, such as a full disk.
@@ -43,7 +43,13 @@ pub async fn run_until_idle(daemon: Arc<Daemon>, idle: Duration) {
             _ = asked.changed(), if is_idle => {}
             _ = losses.changed(), if is_idle => {}
             _ = agents.changed(), if is_idle => {}
-            () = tokio::time::sleep(timer.unwrap_or_default()), if timer.is_some() => if is_idle { return },
+            () = tokio::time::sleep(timer.unwrap_or_default()), if timer.is_some() => {
+                let own = daemon.clone();
+                let is_needed = move || anyhow::Ok(channels::need_the_daemon(&own));
+                if is_idle && report(blocking(is_needed).await) != Some(true) {
+                    return;
+                }
+            }
         }
     }
 }

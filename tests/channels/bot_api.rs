@@ -46,6 +46,7 @@ pub struct State {
     /// Not yet confirmed.
     updates: Vec<Value>,
     last_update: i64,
+    last_pushed: Value,
     pub polls: usize,
     /// The chat has become `SUPERGROUP`.
     pub is_migrated: bool,
@@ -157,6 +158,15 @@ impl BotApi {
         let mut state = self.state();
         state.last_update += 1;
         let update = json!({"update_id": state.last_update, kind: content});
+        state.last_pushed = update.clone();
+        state.updates.push(update);
+        self.shared.1.notify_all();
+    }
+
+    /// As if its confirmation had never arrived.
+    pub fn replay_last_update(&self) {
+        let mut state = self.state();
+        let update = state.last_pushed.clone();
         state.updates.push(update);
         self.shared.1.notify_all();
     }

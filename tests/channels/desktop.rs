@@ -78,3 +78,15 @@ fn lost_work_is_shown_with_its_undo() {
     assert_has(&shown, "|--|shop: Work was lost|");
     assert_has(&shown, &format!("holdpoint undo {id}"));
 }
+
+#[test]
+fn an_agents_notice_is_shown() {
+    let world = World::with_config(&format!("{}[channels.desktop]\n", crate::agents::AT_ONCE));
+    let path = install_recorders(&world, "");
+    succeed(world.command(&["inbox", "--print"]).env("PATH", path).env("DISPLAY", ":99"));
+    crate::agents::turn(&world, "one", "Which database?");
+    assert_has(
+        &recorded(&world, "notify-send"),
+        "shop (main): Asks a question|It last said: “Which database?”",
+    );
+}

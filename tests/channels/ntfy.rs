@@ -428,3 +428,16 @@ fn lost_work_is_sent_when_the_server_is_back_unless_it_has_been_undone() {
     let _held = ntfy.world.park(&ntfy.world.bash(RESET));
     assert_has(&text(&ntfy.message(1)["message"]), RESET);
 }
+
+#[test]
+#[ignore = "needs ntfy; tests/run runs it"]
+fn a_wrong_answer_to_a_form_is_told_why_and_can_be_given_again() {
+    let ntfy = Ntfy::added();
+    let checks = json!({"type": "array", "items": {"enum": ["a", "b"]}, "minItems": 2});
+    let (hook, _) = crate::agents::form(&ntfy.world, &json!({"checks": checks}));
+    ntfy.tap_through(&["☐ 1. a", "Send"]);
+    assert_has(&text(&ntfy.message(2)["message"]), "at least 2");
+    tap(&ntfy.message(1), "☐ 2. b");
+    ntfy.tap_through(&["Send"]);
+    assert_eq!(hook.finish().output()["content"], json!({"checks": ["a", "b"]}));
+}

@@ -28,7 +28,7 @@ fn pair(world: &World, api: &BotApi) {
 }
 
 /// A world whose bot is paired, with an empty chat.
-fn paired() -> (World, BotApi) {
+pub fn paired() -> (World, BotApi) {
     let (world, api) = (World::new(), BotApi::start());
     pair(&world, &api);
     api.state().messages.clear();
@@ -201,6 +201,7 @@ fn harmless_calls_send_nothing_and_a_parked_call_one_message_across_restarts() {
 #[test]
 fn a_late_reply_is_answered_until_another_program_listens() {
     let (world, api) = paired();
+    append_config(&world, "agents = false\n");
     let (hook, id) = world.park(&world.bash(RESET));
     let message = api.see(0, RESET);
     world.ok(&["approve", &id]);

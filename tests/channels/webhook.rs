@@ -217,3 +217,18 @@ fn an_http_proxy_wins_over_a_socks_one_which_is_used_otherwise() {
         assert_has(&test.join().unwrap(), "cannot be reached");
     }
 }
+
+#[test]
+fn an_agents_notice_is_an_event_for_which_the_daemon_starts_and_stays() {
+    let world = World::with_config("idle = '1s'\n[channels]\ndelay = '3s'\n");
+    let receiver = Receiver::add(&world);
+    crate::agents::turn(&world, "short", "Done.");
+    assert_eq!(world.daemon_pid(), None);
+    crate::agents::turn(&world, "one", "Which database?");
+    let event = receiver.calls(200, 1)[0].json();
+    let data = &event["data"];
+    assert_eq!([&event["type"], &data["session"]], ["agent.noticed", "one"]);
+    assert_eq!([&data["notice"]["reason"], &data["last_message"]], ["question", "Which database?"]);
+    eventually("the daemon's exit", || world.daemon_pid().filter(|pid| !is_alive(*pid)));
+    assert_eq!(receiver.calls(200, 1).len(), 1);
+}

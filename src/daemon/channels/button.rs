@@ -3,7 +3,7 @@
 //! A [`Button`] sends back a [`ButtonToken`]: the request's id and the button's name, signed with the
 //! channel's key. [`apply`] turns an [`Input`] into a decision, or into one more partial answer.
 
-use std::mem;
+use std::{mem, slice};
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::Engine;
@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 use sha2::Sha256;
 use subtle::ConstantTimeEq;
 
-use crate::model::{DecisionForm, Kind, Question, Request, Scope, Verb};
+use crate::model::{DecisionForm, Kind, Question, Request, Scope, Verb, check_answers};
 use crate::state::channels::{PartialAnswers, Selection};
 
 /// A button of a question names that question first, so a second tap cannot land on the next one.
@@ -163,6 +163,9 @@ fn fill_in(input: Input, questions: &[Question], partial: &mut PartialAnswers) -
         Input::Press(_) => bail!("That button belongs to another question."),
     };
     if moves_on {
+        // Checked now, while the person can still answer this question again.
+        let (asked, given) = (&questions[at..=at], slice::from_ref(selection));
+        check_answers(asked, &answers(asked, given))?;
         partial.done.push(mem::take(selection));
         partial.page = 0;
     }

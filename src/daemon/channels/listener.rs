@@ -1,7 +1,7 @@
 //! Turns a person's taps and typed replies into decisions.
 //!
 //! It holds a connection to the service while a request that was sent there is pending, and for a few minutes
-//! after it closes, so that a person who replies too late is told.
+//! after it closes, so that a person who replies too late is told. Telegram is also listened to while any agent runs.
 
 use std::time::{Duration, Instant};
 
@@ -12,16 +12,17 @@ use super::button::{self, ButtonToken, Input};
 use super::notification::Notification;
 use super::service::ChannelError;
 use super::worker::{Next, Worker};
-use super::{Ignored, Reply, ReplyHandler, ReplySource};
+use super::{Ignored, Reply, ReplyHandler, ReplySource, notices};
 use crate::model::Request;
 use crate::state::channels::{Activity, Cursor};
+use crate::state::env_files;
 
 /// Keeps a server that answers a long poll at once from being asked in a tight loop.
 const SHORTEST_POLL: Duration = Duration::from_millis(200);
 /// Telegram keeps a reply for a day, and after a quiet week numbers the next at random, so an old
 /// cursor could skip it.
 const CURSOR_LIFETIME: Duration = Duration::from_hours(24);
-const UNKNOWN_REQUEST: &str = "This changed nothing: the request is no longer waiting.";
+const UNKNOWN_REQUEST: &str = "This changed nothing: that message is not of a request that is waiting.";
 
 pub fn step(worker: &Worker, reply_source: &dyn ReplySource) -> Result<Next, ChannelError> {
     if !worker.is_listening() {
@@ -29,17 +30,22 @@ pub fn step(worker: &Worker, reply_source: &dyn ReplySource) -> Result<Next, Cha
     }
     let started = Instant::now();
     match reply_source.listen(worker) {
-        Err(error) if has_pending_request(worker) => return Err(error),
+        Err(error) if must_listen(worker) => return Err(error),
         // Late replies are not worth a retry, and `channel test` may have taken over the connection.
         Err(_) => worker.update_outbox(|outbox| outbox.listen_until = None),
         Ok(()) => worker.sleep(SHORTEST_POLL.saturating_sub(started.elapsed())),
     }
+    // No event says that an agent has died, and its receipts must.
+    if !worker.outbox().agents.receipts.is_empty() {
+        worker.wake();
+    }
     Ok(Next::Now)
 }
 
-fn has_pending_request(worker: &Worker) -> bool {
+fn must_listen(worker: &Worker) -> bool {
     let is_pending = |id| worker.request(id).is_ok_and(|found| found.is_some_and(|found| found.is_pending()));
     worker.outbox().posts.iter().any(|(id, post)| post.sent.is_some() && is_pending(id))
+        || notices::listens_for_agents(worker)
 }
 
 impl ReplyHandler for Worker {
@@ -49,12 +55,18 @@ impl ReplyHandler for Worker {
             Err(error) => return Some(Ignored { why: error.to_string(), title: None }),
         };
         let why = act(self, &request, input).err()?.to_string();
+        // The refusal of an answer quotes its question.
+        let why = env_files::secrets(request.asked.project_root.as_deref()).mask(&why);
         Some(Ignored { why, title: Notification::new(&request, None, "").ok().map(|it| it.title()) })
     }
 
     fn is_listening(&self) -> bool {
         let expects_late_replies = self.outbox().listen_until.is_some_and(|end| end > Timestamp::now());
-        self.is_open() && (expects_late_replies || has_pending_request(self))
+        self.is_open() && (expects_late_replies || must_listen(self))
+    }
+
+    fn worker(&self) -> Option<&Worker> {
+        Some(self)
     }
 
     fn connected(&self) {

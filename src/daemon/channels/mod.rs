@@ -1,4 +1,4 @@
-//! Channels tell people about requests and lost work wherever they are, and bring their decisions back.
+//! Channels tell people about requests, lost work and agents wherever they are, and bring their decisions back.
 //!
 //! A [`Channel`] is one service: ntfy, Telegram or the desktop. It shows a [`Notification`], which is a
 //! request's view with its secrets masked. One that can be answered also has a [`ReplySource`]. A webhook is
@@ -12,6 +12,7 @@ mod button;
 pub mod desktop;
 mod listener;
 mod loss;
+mod notices;
 mod notification;
 mod ntfy;
 mod pacing;
@@ -32,12 +33,13 @@ use axum::routing::post;
 use axum::{Json, Router};
 use jiff::Timestamp;
 
+pub use self::notices::has_interactive_agent;
 use self::notification::Notification;
 use self::service::ChannelError;
 use self::worker::Worker;
 use super::api::Answer;
 use super::{Daemon, blocking, report};
-use crate::model::{LossNotice, text};
+use crate::model::{Agent, LossNotice, text};
 use crate::state::channels::{self, Name, Post, Settings};
 use crate::state::config::Config;
 
@@ -51,6 +53,16 @@ trait Channel: Send + Sync {
 
     /// Sends a message that needs no answer.
     fn send_text(&self, title: &str, text: &str) -> Result<(), ChannelError>;
+
+    /// Says that an agent has finished or needs a person. The agent is masked.
+    fn send_notice(&self, _: &Worker, agent: &Agent) -> Result<(), ChannelError> {
+        self.send_text(&notices::title(agent), &notices::details(agent, 200))
+    }
+
+    /// Shows how far one of the person's messages to an agent has got, and says whether there was any news.
+    fn update_receipt(&self, _: &Worker) -> Result<bool, ChannelError> {
+        Ok(false)
+    }
 
     /// Whether the person is likely to be away from the computer that asks.
     fn is_remote(&self) -> bool {
@@ -77,6 +89,11 @@ trait ReplyHandler {
     fn handle(&self, reply: Reply) -> Option<Ignored>;
 
     fn is_listening(&self) -> bool;
+
+    /// The daemon's worker, through which agents can be reached. `channel test` has none.
+    fn worker(&self) -> Option<&Worker> {
+        None
+    }
 
     /// Called whenever the service responds.
     fn connected(&self) {}
@@ -146,19 +163,27 @@ struct Running {
 }
 
 /// Starts the workers before any request can come, and keeps them in step with the queue, the
-/// viewers and the config.
+/// viewers, the agents and the config.
 pub fn start(daemon: Arc<Daemon>) {
     let (mut events, mut viewers) = (daemon.queue.subscribe(), daemon.viewers.subscribe());
+    let mut agents = daemon.agents.subscribe();
     refresh(&daemon);
     tokio::spawn(async move {
         loop {
             tokio::select! {
                 _ = events.changed() => {}
                 _ = viewers.changed() => {}
+                _ = agents.changed() => {}
             }
             report(refresh_async(daemon.clone()).await);
         }
     });
+}
+
+/// Whether a channel has an agent's notice yet to send, or is listening for messages to agents.
+pub(super) fn need_the_daemon(daemon: &Daemon) -> bool {
+    let running = daemon.channels.0.lock().unwrap_or_else(PoisonError::into_inner);
+    running.open.values().any(|worker| notices::need_the_daemon(worker))
 }
 
 /// Puts a notice of lost work in the outbox of every channel.

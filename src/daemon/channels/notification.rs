@@ -176,7 +176,7 @@ pub fn summary(requests: &[&Request], is_remote: bool) -> Result<(String, String
 }
 
 /// The first few lines, and how many are left out.
-fn listed(mut lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+pub fn listed(mut lines: impl ExactSizeIterator<Item = String>) -> Vec<String> {
     let mut listed: Vec<String> = lines.by_ref().take(MOST_LISTED).collect();
     listed.extend((lines.len() > 0).then(|| format!("and {} more", lines.len())));
     listed

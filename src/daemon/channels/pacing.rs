@@ -60,10 +60,7 @@ pub fn next<'a>(
             gathered => wake_times.extend(gathered),
         }
     }
-    let wake_time = wake_times.into_iter().min();
-    Action::Wait(
-        wake_time.map_or(Next::Never, |wake_time| Next::After(wake_time.duration_since(now).unsigned_abs())),
-    )
+    Action::Wait(Next::at(wake_times.into_iter().min(), now))
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use super::notification::{self, Notification};
 use super::pacing::{self, Action};
 use super::service::{ChannelError, Retry};
 use super::worker::{Next, Worker};
-use super::{Channel, loss};
+use super::{Channel, loss, notices};
 use crate::model::{Delivery, Dialog, Kind, Opinion, Request, State};
 use crate::state::channels::{Activity, Outbox, Shown};
 use crate::state::config::Config;
@@ -37,7 +37,11 @@ pub fn step(worker: &Worker, channel: &dyn Channel) -> Result<Next, ChannelError
     match pacing::next(&pending, &outbox, due, sender.now) {
         Action::Send(request) => sender.send(request)?,
         Action::Collapse { requests, with_summary } => sender.collapse(&requests, with_summary)?,
-        Action::Wait(next) if !sender.update_one()? => return Ok(next),
+        Action::Wait(next) if !sender.update_one()? => {
+            if !channel.update_receipt(worker)? {
+                return Ok(next.min(notices::step(worker, channel)?));
+            }
+        }
         Action::Wait(_) => {}
     }
     Ok(Next::Now)
@@ -72,7 +76,12 @@ impl Sender<'_> {
         let mut post = self.outbox.posts.get(&request.id).cloned().unwrap_or_default();
         let _sending = self.worker.lock_sending();
         let attempt = self.channel.send(&self.notification(request)?, &mut post);
-        self.worker.update_outbox(|outbox| outbox.post(&request.id).messages = post.messages);
+        self.worker.update_outbox(|outbox| {
+            if self.channel.reply_source().is_some() {
+                post.messages.iter().for_each(|id| outbox.agents.remember(*id, &request.asked.session));
+            }
+            outbox.post(&request.id).messages = post.messages;
+        });
         self.worker.finish_attempt(attempt, |outbox| outbox.post(&request.id).sent = Some(self.now))
     }
 

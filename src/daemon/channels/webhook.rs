@@ -1,4 +1,4 @@
-//! The webhook: posts the queue's events in order, and notices of lost work.
+//! The webhook: posts the queue's events in order, and notices of lost work and of agents.
 //!
 //! It follows the Standard Webhooks specification: each post is signed, a retry keeps its id, and a
 //! receiver that answers 410 gets nothing more.
@@ -14,9 +14,9 @@ use ureq::http::Request;
 
 use super::service::{ChannelError, Retry, SERVICE_TIMEOUT, Service};
 use super::worker::{Next, Worker};
-use super::{button, loss, notification};
+use super::{button, loss, notices, notification};
 use crate::model::view::Line;
-use crate::model::{Event, EventKind, LossNotice, View, text};
+use crate::model::{Agent, Event, EventKind, LossNotice, View, text};
 use crate::state::{channels, random_bytes};
 
 const PREFIX: &str = "whsec_";
@@ -68,7 +68,9 @@ impl Webhook {
         // A number past the latest is from a database that has been replaced, so start again.
         let sent = Some(worker.outbox().seq).filter(|sent| *sent <= latest).unwrap_or(0);
         let (event, seq) = worker.daemon.queue.event_after(sent)?;
-        let Some(event) = event else { return Ok(Next::Never) };
+        let Some(event) = event else {
+            return notices::step_unpaced(worker, |agent, at| self.deliver_notice(agent, at));
+        };
         let is_stale = event.request.state.closed_at().is_some_and(|at| at + RETRIED_FOR < Timestamp::now());
         let attempt = if is_stale { Ok(()) } else { self.deliver(&event) };
         worker.finish_attempt(attempt, |outbox| outbox.seq = seq)?;
@@ -85,6 +87,11 @@ impl Webhook {
         let mut data = json!(masked);
         data["view"] = view_as_json(&masked.view());
         self.post(&format!("msg_{}_{seq}", request.id), kind.as_str(), at, &data)
+    }
+
+    fn deliver_notice(&self, agent: &Agent, at: Timestamp) -> Result<(), ChannelError> {
+        let id = format!("msg_{:.16}_{}", text::sha256(&agent.session), at.as_microsecond());
+        self.post(&id, "agent.noticed", at, &json!(agent))
     }
 
     /// A call that goes on in the background can lose more, and so have a second notice.
@@ -139,7 +146,7 @@ mod tests {
     /// The vector is what the `standardwebhooks` library gives.
     #[test]
     fn the_signature_matches_the_test_vector() {
-        let settings = channels::Webhook { url: "http://127.0.0.1/".into() };
+        let settings = channels::Webhook { url: "http://127.0.0.1/".into(), agents: None };
         let webhook = Webhook::open(&settings, "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX").unwrap();
         assert_eq!(
             webhook.signature("msg_1", 1_700_000_000, r#"{"type":"request.created"}"#),

@@ -9,6 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use jiff::Timestamp;
 
 use super::service::{ChannelError, Retry};
 use super::{Destination, listener, sender};
@@ -34,12 +35,18 @@ struct Inner {
     closed: bool,
 }
 
-/// When a thread has more to do, unless it is woken first.
-#[derive(Debug, PartialEq)]
+/// When a thread has more to do, unless it is woken first. The sooner is the less.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Next {
     Now,
     After(Duration),
     Never,
+}
+
+impl Next {
+    pub fn at(time: Option<Timestamp>, now: Timestamp) -> Self {
+        time.map_or(Self::Never, |time| Self::After(time.duration_since(now).unsigned_abs()))
+    }
 }
 
 impl Worker {

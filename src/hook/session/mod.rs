@@ -27,11 +27,13 @@ fn update<T>(run: &Run, origin: &Origin, change: impl FnOnce(&mut Session) -> T)
             session.forget_conversation();
         }
         let is_reachable = !session.is_headless && session.end.is_none();
-        (result, *session != before, session.notice.is_some() || is_reachable)
+        let channels = &run.config.channels;
+        let has_notice = session.notice.is_some() && channels.follow_agents();
+        (result, *session != before, has_notice || (is_reachable && channels.take_messages()))
     })?;
     if is_news {
         // An inbox reads the records whenever it is opened, so only a channel is worth a new daemon.
-        let client = match is_for_channels && run.config.channels.follow_agents() {
+        let client = match is_for_channels {
             true => Client::start(&run.paths).ok(),
             false => Client::running(&run.paths),
         };

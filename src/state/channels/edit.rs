@@ -63,7 +63,7 @@ mod tests {
     use crate::state::channels::Webhook;
 
     fn webhook() -> Settings {
-        Settings::Webhook(Webhook { url: "https://example.com/\"in\"".into() })
+        Settings::Webhook(Webhook { url: "https://example.com/\"in\"".into(), agents: None })
     }
 
     #[test]

@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::edit::{add, move_telegram_chat, remove};
-pub use self::outbox::{Cursor, Outbox, PartialAnswers, Post, Selection, Shown};
+pub use self::outbox::{Cursor, Outbox, PartialAnswers, Post, Receipt, Selection, Shown};
 pub use self::settings::{Channels, Desktop, Name, Ntfy, Settings, Telegram, Webhook};
 use super::{Paths, files};
 use crate::model::display_as_word;

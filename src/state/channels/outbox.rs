@@ -16,6 +16,8 @@ use crate::state::{self, Paths, files};
 const FILE: &str = "outbox.json";
 /// While a service is down, the oldest notices are dropped. The inbox still has them.
 const MOST_LOSSES: usize = 50;
+/// How many of the latest messages can be replied to.
+const MOST_REPLIABLE: usize = 500;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Outbox {
@@ -39,6 +41,40 @@ pub struct Outbox {
     /// The notices of lost work that are yet to be sent, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub losses: Vec<LossNotice>,
+    #[serde(default)]
+    pub agents: AgentMessages,
+}
+
+/// What a channel has sent about agents.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AgentMessages {
+    /// By session, the time of the last notice that was sent.
+    pub notified: BTreeMap<String, Timestamp>,
+    /// When the latest notices went out, oldest first.
+    pub recent: Vec<Timestamp>,
+    /// The session that each of the service's messages is about, so that a reply can go there.
+    pub sessions: BTreeMap<i64, String>,
+    /// By the id of a person's message to an agent, while that is queued.
+    pub receipts: BTreeMap<String, Receipt>,
+}
+
+/// Shows a person how far their message to an agent has got.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Receipt {
+    pub session: String,
+    /// The service's id for the receipt, once it is sent.
+    pub message: Option<i64>,
+    pub shown: String,
+}
+
+impl AgentMessages {
+    pub fn remember(&mut self, message: i64, session: &str) {
+        self.sessions.insert(message, session.to_owned());
+        if self.sessions.len() > MOST_REPLIABLE {
+            self.sessions.pop_first();
+        }
+    }
 }
 
 /// The number of the next reply to ask a service for.
@@ -110,6 +146,7 @@ impl Outbox {
             listen_until: None,
             posts,
             losses,
+            agents: AgentMessages::default(),
         };
         outbox.save(paths, name)?;
         Ok(outbox)

@@ -74,9 +74,26 @@ impl Channels {
         Name::ALL.iter().all(|name| self.get(*name).is_none())
     }
 
-    /// Whether any channel wants to hear what the agents are doing.
+    /// Whether this channel is told when an agent finishes or needs a person.
+    pub fn reports_agents(&self, name: Name) -> bool {
+        let agents = match self.get(name) {
+            Some(Settings::Ntfy(ntfy)) => ntfy.agents,
+            Some(Settings::Telegram(telegram)) => telegram.agents,
+            Some(Settings::Desktop(desktop)) if Desktop::is_here() => desktop.agents,
+            Some(Settings::Webhook(webhook)) => webhook.agents,
+            _ => return false,
+        };
+        agents.unwrap_or(true)
+    }
+
+    /// Whether any channel is, so that an agent's notice needs a daemon.
     pub fn follow_agents(&self) -> bool {
-        !self.is_empty()
+        Name::ALL.into_iter().any(|name| self.reports_agents(name))
+    }
+
+    /// Whether a person can write to agents through a channel, so that a running agent needs a daemon.
+    pub fn take_messages(&self) -> bool {
+        self.reports_agents(Name::Telegram)
     }
 
     /// Whether someone would be told of a request. A webhook may feed nothing but a log.
@@ -114,6 +131,9 @@ pub struct Ntfy {
     pub topic: String,
     /// Where the buttons post. Without it there are none.
     pub reply_topic: Option<String>,
+    /// `false` leaves the agents out. It is not serialised, so changing it keeps the outbox and its buttons.
+    #[serde(default, skip_serializing)]
+    pub agents: Option<bool>,
 }
 
 impl Ntfy {
@@ -130,6 +150,8 @@ pub struct Telegram {
     /// The one user who may decide, and the one chat in which they may.
     pub user: i64,
     pub chat: i64,
+    #[serde(default, skip_serializing)]
+    pub agents: Option<bool>,
 }
 
 impl Telegram {
@@ -140,7 +162,10 @@ impl Telegram {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Desktop {}
+pub struct Desktop {
+    #[serde(default, skip_serializing)]
+    pub agents: Option<bool>,
+}
 
 impl Desktop {
     /// Whether this login has a display. A session bus proves nothing, as a login over SSH has one too.
@@ -153,4 +178,6 @@ impl Desktop {
 #[serde(deny_unknown_fields)]
 pub struct Webhook {
     pub url: String,
+    #[serde(default, skip_serializing)]
+    pub agents: Option<bool>,
 }

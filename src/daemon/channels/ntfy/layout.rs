@@ -52,7 +52,10 @@ impl Layout<'_> {
     pub fn pending(&self) -> Message {
         let questions = &self.notification.request.asked.questions;
         let whole = match questions.get(self.partial.done.len()) {
-            _ if self.reply_url.is_none() => return self.cut(&self.notification.where_to_decide(), &[]),
+            // A question with no options must be answered in words.
+            _ if self.reply_url.is_none() || questions.iter().any(|it| it.options.is_empty()) => {
+                return self.cut(&self.notification.where_to_decide(), &[]);
+            }
             Some(question) => self.question(question, questions.len()),
             None => self.approval(),
         };
@@ -108,9 +111,7 @@ impl Layout<'_> {
         let mut buttons: Vec<Labelled> =
             question.options.iter().map(|option| &*option.label).enumerate().map(option).collect();
         let mut hints = Vec::from_iter((count > 1).then(|| format!("Question {} of {count}.", at + 1)));
-        if buttons.is_empty() {
-            hints.push(notification.where_to_decide());
-        } else if question.multi_select {
+        if question.multi_select {
             let onward = if at + 1 == count { "Send" } else { "Next" };
             buttons.push((onward.to_owned(), Button::Done(at)));
             hints.push(format!("Tick any, then tap {onward}, which follows the last option."));

@@ -49,7 +49,7 @@ struct Line {
 
 impl Ntfy {
     pub fn open(settings: &channels::Ntfy, token: Option<&str>) -> Result<Self> {
-        let channels::Ntfy { server, topic, reply_topic } = settings.clone();
+        let channels::Ntfy { server, topic, reply_topic, .. } = settings.clone();
         let topics = || [Some(&*topic), reply_topic.as_deref()].into_iter().flatten();
         let is_name = |topic: &str| {
             (1..=64).contains(&topic.len())

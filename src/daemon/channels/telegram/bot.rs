@@ -84,7 +84,7 @@ impl Bot {
                     let name = message["from"]["first_name"].as_str().unwrap_or("you").to_owned();
                     let greeting = "Paired. Requests that wait for you will come here.";
                     self.call("sendMessage", &json!({"chat_id": chat, "text": greeting}))?;
-                    return Ok((Telegram { server: self.server.clone(), user, chat }, name));
+                    return Ok((Telegram { server: self.server.clone(), user, chat, agents: None }, name));
                 }
             }
         }

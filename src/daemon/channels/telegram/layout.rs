@@ -138,6 +138,7 @@ fn question_controls(
     rows.retain(|row| !row.is_empty());
     let place = if count > 1 { format!("Question {} of {count}. ", at + 1) } else { String::new() };
     let how = match question.multi_select {
+        _ if question.options.is_empty() => "Reply to this message with your answer.".to_owned(),
         true => format!("Tick any, then tap {onward}, or reply to this message to add your own answer."),
         false => "Choose one, or reply to this message with your own answer.".to_owned(),
     };

@@ -1,22 +1,34 @@
 //! The Telegram channel: a bot that takes decisions from one person in one chat.
 //!
 //! `layout` turns a request into messages, and `bot` calls the Bot API. Taps and typed replies come back by long
-//! polling, so no port is opened.
+//! polling, so no port is opened. `agents` has all that is about agents and not requests.
 
+mod agents;
 mod bot;
 mod layout;
 
-use anyhow::{Result, anyhow};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use self::agents::Conversation;
 pub use self::bot::Bot;
 use super::notification::{Notification, escape};
 use super::service::{ChannelError, Retry};
+use super::worker::Worker;
 use super::{Channel, Reply, ReplyHandler, ReplySource, is_recent};
-use crate::model::text;
+use crate::model::{Agent, text};
 use crate::state::channels::{Post, Telegram};
 
-const HOW_TO_REPLY: &str = "To answer in words, reply to the request's own message.";
+const HOW_TO_REPLY: &str =
+    "To answer in words, reply to the request's own message. To write to an agent, choose it from /agents.";
+const AGENTS_ARE_OFF: &str = "This channel has `agents = false` in holdpoint's config.";
+/// A message that was written while nobody listened may no longer fit what its agent is doing.
+const OLDEST_MESSAGE_SECONDS: i64 = 600;
+const LONGEST_RESPONSE_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) struct Chat {
     bot: Bot,
@@ -43,28 +55,70 @@ impl Chat {
         author["id"] == self.user && message["chat"]["id"] == self.chat
     }
 
-    /// Passes one update on. A response to the person that fails is not retried.
+    /// Sends a message that a person is waiting for, and waits out a short rate limit once.
+    fn respond(&self, html: &str, fields: &Value) -> Result<i64, ChannelError> {
+        match self.write("sendMessage", html, fields.clone()) {
+            Err(ChannelError { retry: Retry::After(wait), .. }) if wait <= LONGEST_RESPONSE_WAIT => {
+                thread::sleep(wait);
+                self.write("sendMessage", html, fields.clone())
+            }
+            sent => sent,
+        }
+    }
+
+    fn conversation<'a>(&'a self, handler: &'a dyn ReplyHandler) -> Result<Conversation<'a>> {
+        let worker = handler.worker().filter(|worker| worker.is_open()).context("This changed nothing.")?;
+        ensure!(worker.config().channels.take_messages(), AGENTS_ARE_OFF);
+        Ok(Conversation { chat: self, worker })
+    }
+
+    /// Passes one update on. A response to the person that fails is dropped.
     fn receive(&self, update: &Value, handler: &dyn ReplyHandler) {
         let (tap, message) = (&update["callback_query"], &update["message"]);
-        if let Some(token) = tap["data"].as_str() {
-            let response = match self.is_paired(&tap["from"], &tap["message"]) {
-                true => handler.handle(Reply::Tap(token)).map(|ignored| ignored.why).unwrap_or_default(),
-                false => "Only the person who paired this bot can decide.".to_owned(),
+        if let Some(data) = tap["data"].as_str() {
+            let response = if !self.is_paired(&tap["from"], &tap["message"]) {
+                "Only the person who paired this bot can decide.".to_owned()
+            } else if data.starts_with(agents::BUTTON_PREFIX) {
+                self.conversation(handler).and_then(|it| it.tap(data)).unwrap_or_else(|why| why.to_string())
+            } else {
+                handler.handle(Reply::Tap(data)).map(|ignored| ignored.why).unwrap_or_default()
             };
             let answer = json!({"callback_query_id": tap["id"], "text": text::clip(&response, 200)});
             let _ = self.bot.call("answerCallbackQuery", &answer);
         } else if let Some(words) = message["text"].as_str()
             && self.is_paired(&message["from"], message)
+            && let Err(why) = self.receive_text(message, words, handler)
         {
-            let response = match message["reply_to_message"]["message_id"].as_i64() {
-                Some(id) => handler.handle(Reply::Text(id, words)).map(|ignored| ignored.why),
-                None => Some(HOW_TO_REPLY.to_owned()),
-            };
-            // A response to what was written long ago, while nobody listened, would only confuse.
-            if let Some(response) = response.filter(|_| message["date"].as_i64().is_some_and(is_recent)) {
-                let _ = self.write("sendMessage", &escape(&response), json!({"disable_notification": true}));
-            }
+            let why = why.to_string();
+            // Any other may quote an agent, and so must make no links.
+            let html = if why == HOW_TO_REPLY { why } else { layout::code(&text::clip(&why, 1000)) };
+            let _ = self.respond(&html, &json!({"disable_notification": true}));
         }
+    }
+
+    /// An error is worded for the person who wrote.
+    fn receive_text(&self, message: &Value, words: &str, handler: &dyn ReplyHandler) -> Result<()> {
+        let sent_at = message["date"].as_i64().unwrap_or(0);
+        let is_command = words.trim().split('@').next() == Some("/agents");
+        let Some(id) = message["reply_to_message"]["message_id"].as_i64().filter(|_| !is_command) else {
+            return match is_command {
+                // A response to what was written long ago, while nobody listened, would only confuse.
+                _ if !is_recent(sent_at) => Ok(()),
+                true => self.conversation(handler)?.list(),
+                false => Err(anyhow!(HOW_TO_REPLY)),
+            };
+        };
+        if let Ok(conversation) = self.conversation(handler)
+            && let Some(session) = conversation.addressee(id)
+        {
+            let age = Timestamp::now().as_second().saturating_sub(sent_at);
+            ensure!(
+                age < OLDEST_MESSAGE_SECONDS,
+                "Not delivered: holdpoint was not listening when you wrote this."
+            );
+            return conversation.tell(&session, words);
+        }
+        handler.handle(Reply::Text(id, words)).map_or(Ok(()), |ignored| Err(anyhow!(ignored.why)))
     }
 }
 
@@ -95,6 +149,14 @@ impl Channel for Chat {
             .map(drop)
     }
 
+    fn send_notice(&self, worker: &Worker, agent: &Agent) -> Result<(), ChannelError> {
+        Conversation { chat: self, worker }.show(agent)
+    }
+
+    fn update_receipt(&self, worker: &Worker) -> Result<bool, ChannelError> {
+        Conversation { chat: self, worker }.update_receipt()
+    }
+
     fn reply_source(&self) -> Option<&dyn ReplySource> {
         Some(self)
     }
@@ -102,9 +164,10 @@ impl Channel for Chat {
 
 impl ReplySource for Chat {
     fn listen(&self, handler: &dyn ReplyHandler) -> Result<(), ChannelError> {
-        let updates = self.bot.updates(handler.cursor(), bot::POLL)?;
+        let cursor = handler.cursor();
+        let updates = self.bot.updates(cursor, bot::POLL)?;
         handler.connected();
-        for (next, update) in updates {
+        for (next, update) in updates.into_iter().filter(|(next, _)| cursor.is_none_or(|read| *next > read)) {
             // First the cursor: read again after a crash, a typed reply would answer the next question too.
             handler.advance(next);
             let message = &update["message"];
