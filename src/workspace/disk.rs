@@ -194,7 +194,8 @@ impl Disk {
 
     /// The first bytes of a regular file.
     pub fn start(&self, path: &Path, length: u64) -> Option<Vec<u8>> {
-        let mut start = Vec::new();
+        // From an empty buffer, a small file would take some ten reads.
+        let mut start = Vec::with_capacity(length.min(16 << 10) as usize);
         open(path)?.take(length).read_to_end(&mut start).ok()?;
         Some(start)
     }

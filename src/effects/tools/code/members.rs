@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::heap::{Heap, Record};
-use super::library::{databases, options, paths};
+use super::library::{clients, options, paths};
 use super::logic::{self, LISTED};
 use super::path_text;
 use super::state::{Mode, Process};
@@ -53,7 +53,7 @@ pub fn of(process: &mut Process, object: &Value, key: &Value) -> Value {
                             && chain.contains("Mongo")
                             && process.syntax == Syntax::Python =>
                     {
-                        Handle::Database(databases::renamed(client, key))
+                        Handle::Database(clients::renamed(client, key))
                     }
                     handle => handle.clone(),
                 };
@@ -113,7 +113,7 @@ fn argv(process: &mut Process, module: &str) -> Value {
 }
 
 pub fn set(process: &mut Process, object: &Value, key: &Value, value: Value) {
-    databases::set_field(process, &key.text(), &value);
+    clients::set_field(process, &key.text(), &value);
     match object.settled() {
         _ if object.is_environment() => process.set_variable(&key.text(), &value, Keep::New),
         Value::Record(id) | Value::Class(id) => process.heap.set_at(*id, key, value),
@@ -287,7 +287,7 @@ pub fn new_object(process: &mut Process, class: usize, arguments: &Arguments) ->
         fields.into_iter().for_each(|(name, value)| heap.set(object, name, value));
     }
     if is_settings {
-        databases::fill_settings(process, class, object);
+        clients::fill_settings(process, class, object);
     }
     Value::Record(object)
 }

@@ -20,7 +20,7 @@ mod value;
 
 pub use self::evaluate::Evaluator;
 pub use self::imports::{Loader, import};
-pub use self::library::databases::client_of;
+pub use self::library::clients::client_of;
 pub use self::members::of as member;
 pub use self::path_text::parent;
 pub use self::state::{Mode, Process};

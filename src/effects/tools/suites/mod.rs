@@ -292,7 +292,8 @@ pub fn read_reset(out: &mut Builder, files: &dyn ProjectFiles, reset: &Reset, mu
                 place => place.label(),
             };
             action.target = match action.target.as_str() {
-                "the database" => format!("the database {name}"),
+                // The name says more than the scope that may follow, such as "in testing".
+                target if target.starts_with("the database") => format!("the database {name}"),
                 target => format!("{target} in {name}"),
             };
             action.detail = format!("{}; {}", action.detail, connection.explanation());

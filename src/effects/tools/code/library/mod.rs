@@ -2,6 +2,7 @@
 //! for the rest. A call that none knows does nothing, and gives a foreign value.
 
 mod builtins;
+pub mod clients;
 mod commands;
 pub mod databases;
 pub mod files;
