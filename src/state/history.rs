@@ -50,6 +50,11 @@ impl ProjectNames {
         let mut ends = root.ancestors().skip(1).filter_map(|parent| root.strip_prefix(parent).ok());
         ends.find(is_unique).unwrap_or(root).to_string_lossy().into_owned()
     }
+
+    /// Only those parents, to put before a label: "", or "work/".
+    pub fn parents_of(&self, root: &Path) -> String {
+        self.of(root).trim_end_matches(|c| c != '/').to_owned()
+    }
 }
 
 impl<P: Into<PathBuf>> FromIterator<P> for ProjectNames {

@@ -1,14 +1,16 @@
-// Usage: HOLDPOINT=target/release/holdpoint node tests/browser/measure.mjs
-// Measures, in Chromium, how long a request takes to appear, and how the page does with 500 pending.
+// Usage: HOLDPOINT=target/release/holdpoint node tests/browser/measure.mjs [agents]
+// Measures, in Chromium, how long a request takes to appear, and how the pages do with 500 pending requests and
+// with 200 agents. With `agents`, it measures only those.
 // Every request is parked by a real hook, and every time ends after the frame that shows the change.
 
 import os from "node:os";
 
-import { World, button, connection, launch, ready } from "./world.mjs";
+import { World, button, connection, launch, ready, visit } from "./world.mjs";
 
 const SAMPLES = 30;
 const LOADS = 5;
 const CROWD = 500;
+const AGENTS = 200;
 
 const browser = await launch();
 const world = new World(browser);
@@ -30,7 +32,8 @@ function instrument() {
     return window.arrivals[index];
   };
   new MutationObserver(async (changes) => {
-    const rows = changes.flatMap((change) => [...change.addedNodes]).filter((node) => node.matches?.(".row"));
+    const added = changes.flatMap((change) => [...change.addedNodes]);
+    const rows = added.filter((node) => node.matches?.(".row, .agent"));
     if (!rows.length) return;
     await window.painted();
     const [at, sinceLoad] = [Date.now(), performance.now()];
@@ -75,12 +78,56 @@ function pressing(page, key, what) {
   });
 }
 
-try {
+/** Runs in the page: the time at which `text` is first painted in an agent's row. */
+async function paintedAt(text) {
+  const list = document.querySelector("#agents");
+  while (!list.textContent.includes(text))
+    await new Promise((wake) => new MutationObserver(wake).observe(list, { childList: true, subtree: true }));
+  await window.painted();
+  return Date.now();
+}
+
+/** Runs in the page: the time from typing a letter to the frame that shows it. */
+async function type() {
+  const started = performance.now();
+  document.execCommand("insertText", false, "a");
+  await window.painted();
+  return performance.now() - started;
+}
+
+async function instrumented(world) {
   const page = await world.open();
   await page.addInitScript(instrument);
   await page.reload();
   await connection(page, "live");
-  console.log("| What | Median | 95th percentile |\n|---|--:|--:|");
+  return page;
+}
+
+async function measureAgents(world) {
+  const said = "The table is there, and the tests pass. ".repeat(10);
+  for (let n = 0; n < AGENTS; n++) await world.agent(`session-${n}`, "Add the orders table", n % 2 && said);
+  const page = await instrumented(world);
+  await report(`Loading the Agents page with ${AGENTS} agents`, LOADS, async () => {
+    await visit(page, "/agents");
+    return (await arrival(page, AGENTS - 1)).sinceLoad;
+  });
+  let turn = 0;
+  const endTurn = (words) =>
+    world.report(`session-${turn++ % AGENTS}`, "Stop", { last_assistant_message: words });
+  await report(`From a Stop hook's start to its row, with ${AGENTS} agents`, SAMPLES, async () => {
+    const [words, started] = [`Go on after turn ${turn}?`, Date.now()];
+    const [at] = await Promise.all([page.evaluate(paintedAt, words), endTurn(words)]);
+    return at - started;
+  });
+  await page.getByRole("textbox").last().focus();
+  await report(`From a letter typed to its frame, with ${AGENTS} agents changing`, SAMPLES, async () => {
+    await endTurn("Shall I go on?");
+    return page.evaluate(type);
+  });
+}
+
+async function measureRequests() {
+  const page = await instrumented(world);
   await appearing(page, 0);
 
   for (let n = 0; n < CROWD; n++) {
@@ -94,6 +141,13 @@ try {
   await appearing(page, CROWD);
   await pressing(page, "j", "the next request");
   await pressing(page, "d", "denied and the next request");
+}
+
+const ofAgents = new World(browser);
+try {
+  console.log("| What | Median | 95th percentile |\n|---|--:|--:|");
+  await measureAgents(ofAgents).finally(() => ofAgents.close());
+  if (process.argv[2] !== "agents") await measureRequests();
   const load = os.loadavg()[0].toFixed(1);
   console.log(
     `\nChromium ${browser.version()}, ${os.availableParallelism()} cores of ${os.cpus()[0].model}, load ${load}`,

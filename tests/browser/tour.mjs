@@ -16,7 +16,7 @@ export async function tour(world, device, look) {
     await ready(page, id);
   };
 
-  for (const path of ["timeline", "history", "grants", "missing"]) {
+  for (const path of ["agents", "timeline", "history", "grants", "missing"]) {
     await visit(page, path);
     await look(page, `${path}-empty`);
   }
@@ -98,6 +98,7 @@ export async function tour(world, device, look) {
   await look(page, "tool-input");
   await toList();
   await look(page, "list");
+  await tourOfAgents(world, page, look);
 
   await page.route("**/inbox/events*", (route) => route.abort());
   await world.run("daemon", "stop");
@@ -152,6 +153,30 @@ async function parkLongNames(world) {
     await world.park("Edit", edit, origin),
     await world.park("mcp__warehouse__delete_database", { name: "orders_eu_west", force: true }, origin),
   ];
+}
+
+/** Beside the sessions that wait: one that asks at length, one that has failed, and two at work on one file. */
+async function tourOfAgents(world, page, look) {
+  const summary = "I moved the invoices into a table of their own, and the checkout tests pass again. ";
+  const question = `${summary.repeat(9)}\n\nShall I drop the old column now, or after the release?`;
+  await world.agent("7d20c9aa", "Move invoices out of orders", question, { project: "billing" });
+  await world.agent("c41b77e0", "Upgrade the payment library");
+  await world.report("c41b77e0", "StopFailure", { error: "rate_limit" });
+  for (const session_id of ["a90e1f37", "f6d8b254"]) {
+    await world.agent(session_id, "Add an index on the orders' customer");
+    await world.accident("./migrate", () => world.write("shop/schema.sql", session_id), { session_id });
+  }
+  await world.run("tell", "f6d8b254", "Leave schema.sql to the other agent");
+  await visit(page, "/agents");
+  await page.getByText("Queued.").waitFor();
+  await look(page, "agents");
+  await page.locator(".agent", { hasText: "Failed" }).evaluate((row) => row.scrollIntoView());
+  await page.evaluate(() => scrollBy(0, -60));
+  await look(page, "agents-asking");
+  await page.locator(".agent summary").last().click();
+  await look(page, "agents-working");
+  await visit(page, "/");
+  await connection(page, "live");
 }
 
 /** An accident with long names and a long diff, from its notice to its undo. */

@@ -136,6 +136,17 @@ export class World {
     return (await this.json("timeline", "--all", "--limit", "1"))[0].id;
   }
 
+  /** Reports one of a session's events, such as "Stop". */
+  report(session_id, hook_event_name, fields) {
+    return this.hook(undefined, undefined, { session_id, hook_event_name, ...fields });
+  }
+
+  /** A session that is working on `prompt`, or that has then said `last_assistant_message`. */
+  async agent(session, prompt, last_assistant_message, fields) {
+    await this.report(session, "UserPromptSubmit", { prompt, ...fields });
+    if (last_assistant_message) await this.report(session, "Stop", { last_assistant_message, ...fields });
+  }
+
   /** A tab in a new browser profile, signed in and connected. */
   async open(options = DESKTOP) {
     const context = await this.#browser.newContext(options);

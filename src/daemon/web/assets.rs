@@ -17,6 +17,7 @@ macro_rules! embed {
 }
 
 const ASSETS: &[(&str, &str)] = embed![
+    "agents.css",
     "base.css",
     "card.css",
     "controls.css",
@@ -25,6 +26,7 @@ const ASSETS: &[(&str, &str)] = embed![
     "questions.css",
     "records.css",
     "timeline.css",
+    "agents.js",
     "api.js",
     "bulk.js",
     "card.js",

@@ -1,6 +1,6 @@
 //! Requests as the page's scripts get them: each an [`Item`], with its row and its card already rendered.
 //!
-//! [`stream`] sends those that are pending, then every change, and the notices of lost work. [`look_up`] and
+//! [`stream`] sends those that are pending, then every change, the notices of lost work and the agents. [`look_up`] and
 //! [`decide`] reply with one.
 
 use std::sync::Arc;
@@ -12,8 +12,9 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::{Extension, Json};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::agents;
 use super::views::{self, card, list};
 use crate::daemon::api::{Answer, Caller, parse};
 use crate::daemon::refusal::Refusal;
@@ -111,9 +112,17 @@ struct Start {
     pending: Option<Vec<Item>>,
 }
 
+#[derive(Deserialize)]
+pub struct Wanted {
+    /// The rows of the agents, and not only the number that need a person.
+    #[serde(default)]
+    agents: bool,
+}
+
 pub async fn stream(
     State(daemon): State<Arc<Daemon>>,
     Query(resume): Query<events::Resume>,
+    Query(wanted): Query<Wanted>,
 ) -> Result<impl IntoResponse, Refusal> {
     let latest = *daemon.queue.subscribe().borrow();
     let (pending, after) = match resume.after.filter(|after| *after <= latest) {
@@ -130,9 +139,12 @@ pub async fn stream(
     let losses = losses::follow(daemon.clone()).map(|notices| {
         Event::default().event("losses").json_data(notices.iter().map(Loss::of).collect::<Vec<_>>())
     });
+    let agents = agents::updates(daemon.clone(), wanted.agents)
+        .map(|update| Event::default().event("agents").json_data(update));
     let changes = events::follow(daemon, Some(after))
         .map(move |event| numbered("request", event.seq).json_data(Item::of(&event.request)));
     // An event and not a comment, so that the page can tell a quiet connection from a dead one.
     let keep_alive = KeepAlive::new().event(Event::default().event("keep-alive").data("."));
-    Ok(Sse::new(stream::iter([start]).chain(stream::select(changes, losses))).keep_alive(keep_alive))
+    Ok(Sse::new(stream::iter([start]).chain(stream::select(changes, stream::select(losses, agents))))
+        .keep_alive(keep_alive))
 }

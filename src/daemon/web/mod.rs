@@ -1,12 +1,13 @@
 //! The web inbox: the public API and a few pages, on a TCP address behind a token.
 //!
 //! Every request goes through `access` first. `pages` and `timeline` read the state, and `views` turns it
-//! into HTML. The inbox page itself starts empty, and `feed` streams it the requests, already rendered. So
-//! the scripts in `assets` build no HTML: they place it, keep what is typed, and send decisions.
+//! into HTML. The inbox and Agents pages start empty, and `feed` streams them their rows, already rendered.
+//! So the scripts in `assets` build no HTML: they place it, keep what is typed, and send decisions.
 //!
 //! The routes under `/inbox` serve those scripts, and are not public.
 
 mod access;
+mod agents;
 mod assets;
 mod feed;
 mod pages;
@@ -53,6 +54,7 @@ pub async fn serve(daemon: Arc<Daemon>, Listener { tcp, inbox }: Listener) -> Re
     let router = api::routes()
         .route("/", get(pages::inbox))
         .route("/requests/{id}", get(pages::request))
+        .route("/agents", get(agents::page))
         .route("/timeline", get(timeline::list))
         .route("/timeline/{id}", get(timeline::entry))
         .route("/history", get(pages::history))

@@ -1,4 +1,4 @@
-// What the person has typed or picked in each request.
+// What the person has typed or picked in each request, and typed to each agent.
 //
 // A draft is saved in this browser on every change, so it survives a reload, another page, and the end of
 // its request. It also moves on to a request that asks the same thing again.
@@ -6,6 +6,7 @@
 /** @import { Item } from "./feed.js" */
 
 const PREFIX = "draft:";
+const REPLY_PREFIX = "reply:";
 const KEPT_MS = 7 * 86_400_000;
 
 /**
@@ -50,6 +51,27 @@ function everyDraft() {
 
 export function forgetOld() {
   for (const { id, savedAt } of everyDraft()) if (savedAt < Date.now() - KEPT_MS) forget(id);
+  for (const [key, value] of Object.entries(localStorage)) {
+    const isOld = key.startsWith(REPLY_PREFIX) && JSON.parse(value).savedAt < Date.now() - KEPT_MS;
+    if (isOld) localStorage.removeItem(key);
+  }
+}
+
+/**
+ * @param {string} session
+ * @returns {string}
+ */
+export function loadReply(session) {
+  return JSON.parse(localStorage.getItem(REPLY_PREFIX + session) ?? "null")?.text ?? "";
+}
+
+/**
+ * @param {string} session
+ * @param {string} text
+ */
+export function saveReply(session, text) {
+  if (text) localStorage.setItem(REPLY_PREFIX + session, JSON.stringify({ text, savedAt: Date.now() }));
+  else localStorage.removeItem(REPLY_PREFIX + session);
 }
 
 /**

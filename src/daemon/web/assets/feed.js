@@ -32,6 +32,14 @@ const SILENCE_MS = 35_000;
  * @typedef {{ id: string, title: string, text: string, html: string }} Loss
  */
 
+/**
+ * A change among the agents, as agents.rs sends it. The first on a connection has every row.
+ * @typedef {object} AgentsUpdate
+ * @property {number} needing How many need a person.
+ * @property {string[]} order The id of every session.
+ * @property {[string, string][]} changed Each a session's id and the HTML of its row.
+ */
+
 /** @typedef {Map<string, Item>} Waiting The pending requests by id, oldest first. */
 
 /**
@@ -39,6 +47,8 @@ const SILENCE_MS = 35_000;
  * @property {(waiting: Waiting) => void} [reset] A connection has opened. The feed keeps the map current.
  * @property {(item: Item, isNew: boolean) => void} [change]
  * @property {(notices: Loss[]) => void} [losses] All current notices, newest first.
+ * @property {(update: AgentsUpdate) => void} [agents]
+ * @property {boolean} [wantsAgentRows] Without this, an update has only its count.
  * @property {() => void} [pause] No news will come until the tab is looked at again.
  */
 
@@ -77,6 +87,10 @@ export function follow(listeners) {
     losses(notices) {
       for (const listener of listeners) listener.losses?.(notices);
     },
+    /** @param {AgentsUpdate} update */
+    agents(update) {
+      for (const listener of listeners) listener.agents?.(update);
+    },
     /** @param {Item} item */
     request(item) {
       const isNew = item.pending && !waiting.has(item.id);
@@ -97,7 +111,8 @@ export function follow(listeners) {
     const { signal } = (connection = new AbortController());
     expectEvent();
     // Not an EventSource, which cannot send the token in a header.
-    const path = `/inbox/events${after && `?after=${after}`}`;
+    const agents = listeners.some((listener) => listener.wantsAgentRows);
+    const path = `/inbox/events?agents=${agents}${after && `&after=${after}`}`;
     const response = await fetch(path, { headers: credentials(), signal }).catch(() => undefined);
     for await (const { event, id, data } of eventsOf(response)) {
       if (signal.aborted) return;

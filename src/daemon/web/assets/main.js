@@ -1,5 +1,6 @@
-// Starts whichever page this is. Every page follows the feed, so that each shows the count and the notices.
+// Starts whichever page this is. Every page follows the feed, so that each shows the counts and the notices.
 
+import { AgentList } from "./agents.js";
 import { keepToken } from "./api.js";
 import { tick } from "./clock.js";
 import { follow } from "./feed.js";
@@ -16,6 +17,9 @@ if (document.querySelector("#inbox")) {
   const inbox = new Inbox();
   bindKeys(inbox);
   follow([inbox, attention(), losses(() => inbox.card?.guard())]);
+} else if (document.querySelector("#agents")) {
+  const agents = new AgentList();
+  follow([agents, attention(), losses(() => agents.guard())]);
 } else {
   bindGrants();
   bindDiffs();

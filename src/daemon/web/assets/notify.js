@@ -62,6 +62,9 @@ export function attention() {
       lost = notices;
       show(waiting.size);
     },
+    agents({ needing }) {
+      Object.assign(one("#needing"), { textContent: String(needing), hidden: !needing });
+    },
     pause: () => show(0),
   };
 }

@@ -1,12 +1,13 @@
 //! All of the HTML. Each function takes state and returns markup, and does no I/O.
 //!
 //! `page` is the frame around every page. `inbox` is the empty inbox, which is filled with a `list` row and a
-//! `card` for each request. `history`, `grants` and `timeline` are the other pages.
+//! `card` for each request. `agents`, `history`, `grants` and `timeline` are the other pages.
 //!
 //! `maud` escapes every value. Whatever an agent wrote also goes through [`shown`], which spells out
 //! hidden characters.
 
 mod actions;
+pub mod agents;
 mod call;
 pub mod card;
 pub mod diff;

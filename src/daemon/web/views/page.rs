@@ -8,14 +8,19 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::{Icon, capitalized, icon, shown, undo};
 use crate::daemon::web::assets;
 
-const TABS: [(&str, &str); 4] =
-    [("Inbox", "/"), ("Timeline", "/timeline"), ("History", "/history"), ("Grants", "/grants")];
+const TABS: [(&str, &str); 5] = [
+    ("Inbox", "/"),
+    ("Agents", "/agents"),
+    ("Timeline", "/timeline"),
+    ("History", "/history"),
+    ("Grants", "/grants"),
+];
 
 /// `name` titles the page, and picks its tab.
 pub fn frame(name: &str, content: &Markup) -> Markup {
     let head = html! {
         link rel="icon" href="/inbox/assets/idle.svg";
-        @for sheet in ["base", "controls", "inbox", "card", "questions", "plan", "records", "timeline"] {
+        @for sheet in ["base", "controls", "inbox", "card", "questions", "plan", "records", "timeline", "agents"] {
             link rel="stylesheet" href={ "/inbox/assets/" (sheet) ".css" };
         }
         script type="module" src="/inbox/assets/main.js" {}
@@ -27,6 +32,7 @@ pub fn frame(name: &str, content: &Markup) -> Markup {
                 @for (tab, path) in TABS {
                     a href=(path) aria-current=[(tab == name).then_some("page")] {
                         (tab) @if path == "/" { " " span #count .count hidden {} }
+                        @if path == "/agents" { " " span #needing .count title="Agents that need you" hidden {} }
                     }
                 }
             }

@@ -23,6 +23,11 @@ fn question(number: usize, question: &Question, answer: Option<&Answer>, is_open
     let (input, how) =
         if question.multi_select { ("checkbox", "Choose any") } else { ("radio", "Choose one") };
     let is_picked = |label| answer.is_some_and(|answer| answer.labels.contains(label));
+    let own_hint = match question.multi_select {
+        _ if question.field.is_some() || question.options.is_empty() => "Your answer",
+        true => "Add your own answer",
+        false => "Something else",
+    };
     let name = format!("question-{number}");
     html! {
         fieldset.question data-question=(exact(&question.question)) disabled[!is_open] {
@@ -46,7 +51,7 @@ fn question(number: usize, question: &Question, answer: Option<&Answer>, is_open
                 div.own {
                     @if !question.multi_select { input type="radio" name=(name) value="" aria-label="Something else"; }
                     textarea name={ "text-" (number) } rows="1" aria-label="Your own answer"
-                        placeholder=(if question.multi_select { "Add your own answer" } else { "Something else" }) {}
+                        placeholder=(own_hint) {}
                 }
             } @else if let Some(text) = answer.and_then(|answer| answer.text.as_ref()) {
                 p.said { (shown(text)) }
