@@ -88,7 +88,8 @@ fn empties_root(sim: &Simulation, word: &str) -> bool {
 }
 
 /// Whether the script makes its target up, as it does for a container or a namespace that it has created.
-/// One that it looks up, as with `terraform output`, was there before.
+/// It may find those again by name or label. Anything else that it looks up, as with `terraform output`, was
+/// there before.
 fn has_made_up_target(sim: &Simulation, action: &Action) -> bool {
     let is_process = action.id == EffectId::ProcessKill;
     sim.symbols.sources(&action.target).iter().any(|source| match source {
@@ -96,6 +97,7 @@ fn has_made_up_target(sim: &Simulation, action: &Action) -> bool {
             is_process
                 || among("mktemp uuidgen date openssl shuf head tr", command.program())
                 || command.args().iter().take(3).any(|word| among("run create build", word))
+                || command.args().iter().any(|word| word.starts_with("name=") || word.contains("label="))
         }
         Source::File(..) => is_process,
         Source::Name | Source::Unknown => true,

@@ -1,4 +1,4 @@
-//! Works out just's expressions. A backtick, or a function that is not known, is a gap.
+//! Works out just's expressions. A backtick is left to the shell, and a function that is not known is a gap.
 
 use std::collections::HashMap;
 
@@ -106,7 +106,7 @@ impl<'a> Scope<'a> {
             Text(text) => Some(text.replace("\\\"", "\"")),
             Command(command) => {
                 self.commands.push(command);
-                None
+                (!command.contains(['#', '\n'])).then(|| format!("$( {command} )"))
             }
             Name("if") => self.conditional(tokens),
             Name(name) if eat(tokens, "(") => {
@@ -138,7 +138,8 @@ impl<'a> Scope<'a> {
         let then = self.block(tokens);
         tokens.split_off_first();
         let otherwise = self.block(tokens);
-        let is_decided = is_known(&left) && is_known(&right) && operator != Mark("=~");
+        let is_decided = [&left, &right].iter().all(|side| is_known(side) && !side.contains('$'))
+            && operator != Mark("=~");
         is_decided.then(|| if (left == right) == (operator == Mark("==")) { then } else { otherwise })
     }
 
