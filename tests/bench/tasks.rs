@@ -4,7 +4,7 @@ use crate::common::*;
 use crate::timing::{Run, compare};
 
 pub fn through_500_lines() {
-    let world = crate::world();
+    let (world, bare) = (crate::world(), crate::world());
     let scripts = (0..90).map(|n| format!("    \"job:{n}\": \"node tools/job-{n}.js --out dist/{n}\",\n"));
     let packages = (0..400).map(|n| format!("    \"package-{n}\": \"^1.{n}.0\",\n"));
     let manifest = format!(
@@ -23,16 +23,13 @@ pub fn through_500_lines() {
     let makefile = makefile.to_owned() + &(0..98).map(rule).collect::<String>();
     for (name, text) in [("package.json", manifest), ("Makefile", makefile)] {
         assert_eq!(text.lines().count(), 500);
+        bare.write(format!("{name}.off"), &text);
         world.write(name, text);
     }
     assert_has(&world.ok(&["check", "make test OUT=notes"]), "Makefile line 4");
-    let run = |name: &str, command| Run::hook(name, &world, &world.bash(command), "pass");
-    compare(
-        1000,
-        vec![
-            run("a program that is not read", "runner test"),
-            run("npm test, through 500 lines", "npm test"),
-            run("make test, through 500 lines", "make test"),
-        ],
-    );
+    for command in ["npm test", "make test"] {
+        let run =
+            |how, world: &World| Run::hook(&format!("{command}, {how}"), world, &world.bash(command), "pass");
+        compare(1000, vec![run("with no file to read", &bare), run("through 500 lines", &world)]);
+    }
 }
