@@ -78,6 +78,8 @@ impl Project {
         sandbox.args(["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
         sandbox.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"]);
         sandbox.args(["--tmpfs", home, "--ro-bind", home, ORIGINAL, "--chdir", "/"]);
+        // The repository may be under /tmp.
+        sandbox.arg("--ro-bind-try").args([test_file(".pwsh"), test_file(".pwsh")]);
         sandbox.args(["--setenv", "GIT_EDITOR", "true", "--unsetenv", "HOLDPOINT_HOME"]);
         let output = sandbox.args(["bash", "-c", include_str!("run.sh"), "run", ORIGINAL, line]).output();
         let output = output.expect("bubblewrap is needed; tests/run installs it");

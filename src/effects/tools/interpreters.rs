@@ -12,7 +12,7 @@ const NODE_OPTIONS: &str = "-r --require --import --loader --experimental-loader
 /// Returns whether `program` is one of these, and needs no more judging.
 pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {
     match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
-        "python" | "pypy" | "ipython" => interpret(out, Syntax::Python, words, "-c", "-m -W -X"),
+        "python" | "py" | "pypy" | "ipython" => interpret(out, Syntax::Python, words, "-c", "-m -W -X"),
         "coverage" if words.first().is_some_and(|word| word == "run") => {
             interpret(out, Syntax::Python, &words[1..], "", "-m --source --rcfile --include --omit");
         }

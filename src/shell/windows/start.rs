@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use crate::shell::paths::Boundary;
 use crate::shell::walk::Shell;
-use crate::shell::{Command, among, file_name, is_gap, is_known};
+use crate::shell::{Command, among, file_name, is_gap, is_known, is_pattern};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -32,8 +32,10 @@ pub fn drop_extension(command: &mut Command) -> bool {
     let Some(word) = command.words.first_mut() else { return false };
     let Some((stem, extension)) = word.rsplit_once('.') else { return false };
     let (name, extension) = (file_name(stem).to_lowercase(), extension.to_ascii_lowercase());
-    let is_installed = !stem.contains('/') || stem.starts_with("/mnt/") || stem.starts_with(is_gap);
-    let is_shim = extension == "cmd" && among("npm npx pnpm yarn az gcloud mvn", &name);
+    let is_on_path =
+        !stem.contains('/') || stem.contains("/.bin/") || (stem.contains("/Scripts/") && extension == "exe");
+    let is_installed = is_on_path || stem.starts_with("/mnt/") || stem.starts_with(is_gap);
+    let is_shim = extension == "cmd" && (is_on_path || among("npm npx pnpm yarn az gcloud mvn", &name));
     if !is_installed || (extension != "exe" && !is_shim) {
         return false;
     }
@@ -153,6 +155,17 @@ impl Shell<'_> {
             Asked::File([]) | Asked::Nothing => None,
         };
         text.map(|text| self.windows_child(parent, Language::PowerShell, &text, &[])).is_some()
+    }
+
+    /// The file with one of these extensions that `word` names, with it or without.
+    pub(super) fn script_named(&mut self, word: &str, extensions: &str) -> Option<String> {
+        let path = self.local_path(word);
+        let path = Some(self.location().join(&path)).filter(|path| is_known(path) && !is_pattern(path))?;
+        let mut names = extensions.split(' ').map(|extension| {
+            let ending = format!(".{extension}");
+            if path.to_lowercase().ends_with(&ending) { path.clone() } else { format!("{path}{ending}") }
+        });
+        names.find(|name| self.world.glob(name, &self.symbols).is_some_and(|found| !found.is_empty()))
     }
 
     /// The world reads a file that is on disk, and hands it back.

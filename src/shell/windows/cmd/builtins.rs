@@ -7,7 +7,7 @@ use crate::shell::windows::files::Search;
 use crate::shell::windows::paths::split;
 use crate::shell::windows::programs::Switches;
 use crate::shell::windows::start::Language;
-use crate::shell::{Source, among, is_known, is_pattern};
+use crate::shell::{Source, among, is_known};
 
 const ON_FILES: &str = "del erase rd rmdir copy move ren rename md mkdir type more dir mklink";
 const OTHERS: &str = "echo set cd chdir pushd popd call start goto exit shift";
@@ -29,20 +29,10 @@ impl Shell<'_> {
             if first.len() == 2 && first.ends_with(':') {
                 return self.cmd_builtin("cd", first);
             }
-            *first = self.batch_file(first).unwrap_or(first.clone());
+            // cmd looks in the current folder first.
+            *first = self.script_named(first, "bat cmd").unwrap_or(first.clone());
         }
         self.redirected(streams, |shell| shell.native(words, streams.files.clone()));
-    }
-
-    /// cmd looks in the current folder first, and adds the extension itself.
-    fn batch_file(&mut self, word: &str) -> Option<String> {
-        let path = self.local_path(word);
-        let path = Some(self.location().join(&path)).filter(|path| is_known(path) && !is_pattern(path))?;
-        let mut names = ["", ".bat", ".cmd"].into_iter().map(|extension| format!("{path}{extension}"));
-        names.find(|name| {
-            Language::of_file(name, "") == Some(Language::Batch)
-                && self.world.glob(name, &self.symbols).is_some_and(|found| !found.is_empty())
-        })
     }
 
     fn cmd_builtin(&mut self, name: &str, rest: &str) {

@@ -57,7 +57,7 @@ pub fn sounds_destructive(name: &str) -> bool {
         .split_once('-')
         .filter(|(_, noun)| noun.chars().all(char::is_alphanumeric))
         .map(|(verb, _)| verb);
-    verb.is_some_and(|verb| among("remove clear reset revoke unregister uninstall", verb))
+    verb.is_some_and(|verb| among("remove delete drop clear reset revoke stop unregister uninstall", verb))
 }
 
 impl Cmdlet {

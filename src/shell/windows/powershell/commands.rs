@@ -151,12 +151,13 @@ impl Shell<'_> {
         }
         if catalog::sounds_destructive(name) && !binding::bind(&[], &call.arguments).must("WhatIf") {
             return self.cannot_read(&format!(
-                "`{name}` is not known, and its name says that it destroys something"
+                "`{name}` is not known, and its name says that it removes or stops something"
             ));
         }
+        let file = name.contains(['/', '\\']).then(|| self.script_named(name, "ps1")).flatten();
         let mut line = vec![name.to_owned()];
-        if name.to_lowercase().ends_with(".ps1") {
-            line[0] = self.local_path(name);
+        if name.to_lowercase().ends_with(".ps1") || file.is_some() {
+            line[0] = file.unwrap_or_else(|| self.local_path(name));
             line.splice(..0, is_dotted.then(|| "source".to_owned()));
             line.extend(words);
         } else {

@@ -175,14 +175,31 @@ impl Shell<'_> {
                     group([left, join, self.find_tests(right, variable)].concat(), false)
                 })
             }
-            Expr::Chain(left, others) => match (property(left, variable), others.as_slice()) {
-                (Some(property), [(operator, right)]) if is_constant(right) => {
-                    comparison(&property, operator, &self.value(right))
+            Expr::Chain(left, others) => {
+                let [(operator, right)] = others.as_slice() else { return undecided() };
+                // `$names -contains $_.Name` is `$_.Name -in $names`.
+                let (tested, operator, value) = match operator.strip_suffix("contains") {
+                    Some(prefix) => (right, format!("{prefix}in"), &**left),
+                    None => (&**left, operator.clone(), right),
+                };
+                match property(tested, variable) {
+                    Some((name, [])) if is_constant(value) => {
+                        comparison(&name, &operator, &self.value(value))
+                    }
+                    _ => undecided(),
+                }
+            }
+            test => match property(test, variable) {
+                Some((name, [])) if name == "psiscontainer" => tests(&["-type", "d"]),
+                Some((name, [Step::Call(method, arguments)]))
+                    if name == "name" && is_constant(method) && arguments.iter().all(is_constant) =>
+                {
+                    let arguments: Value =
+                        arguments.iter().flat_map(|argument| self.value(argument)).collect();
+                    name_method(&self.text_of(method), &arguments).unwrap_or_else(undecided)
                 }
                 _ => undecided(),
             },
-            test if property(test, variable).as_deref() == Some("psiscontainer") => tests(&["-type", "d"]),
-            _ => undecided(),
         }
     }
 
@@ -231,18 +248,33 @@ fn subject(test: &Expr) -> Option<&str> {
     }
 }
 
-/// `name` for `$_.Name`.
-fn property(expr: &Expr, variable: &str) -> Option<String> {
+/// `name` for `$_.Name`, and the steps after it.
+fn property<'e>(expr: &'e Expr, variable: &str) -> Option<(String, &'e [Step])> {
     let Expr::Access(base, steps) = expr.bare() else { return None };
-    let (Expr::Variable(name), [Step::Member(Expr::Text(member))]) = (&**base, steps.as_slice()) else {
+    let (Expr::Variable(name), [Step::Member(Expr::Text(member)), rest @ ..]) = (&**base, steps.as_slice())
+    else {
         return None;
     };
     let is_it =
         name.eq_ignore_ascii_case(variable) || (variable == "_" && name.eq_ignore_ascii_case("PSItem"));
-    is_it.then(|| member.to_lowercase())
+    is_it.then(|| (member.to_lowercase(), rest))
+}
+
+/// Unlike the operators, these methods tell upper from lower case.
+fn name_method(method: &str, arguments: &[String]) -> Option<Tests> {
+    let text = values::known(arguments).filter(|text| !is_pattern(text))?;
+    let pattern = match method.to_lowercase().as_str() {
+        "startswith" => format!("{text}*"),
+        "endswith" => format!("*{text}"),
+        "contains" => format!("*{text}*"),
+        _ => return None,
+    };
+    Some(tests(&["-name", &pattern]))
 }
 
 fn comparison(property: &str, operator: &str, value: &[String]) -> Tests {
+    // `-ieq` is `-eq`.
+    let operator = operator.strip_prefix('i').filter(|_| operator != "in").unwrap_or(operator);
     let is_negated = operator.starts_with("not") || operator == "ne";
     let items: Vec<_> = values::items(value).collect();
     let patterns: Option<Vec<String>> = match (operator.trim_start_matches("not"), items.as_slice()) {
@@ -252,12 +284,14 @@ fn comparison(property: &str, operator: &str, value: &[String]) -> Tests {
         ("eq" | "ne", [_]) | ("in", [_, ..]) => {
             items.iter().map(|item| (!is_pattern(item)).then(|| item.replace('\\', "/"))).collect()
         }
-        ("match", [expression]) if property != "extension" => wildcards(expression),
+        ("match", [expression]) => wildcards(expression),
         _ => None,
     };
     let test = |pattern: &String| match property {
         "name" | "processname" => Some(tests(&["-iname", pattern])),
-        "extension" if pattern.starts_with('.') => Some(tests(&["-iname", &format!("*{pattern}")])),
+        "extension" => Some(pattern.trim_start_matches('*'))
+            .filter(|ending| ending.starts_with('.') && !is_pattern(ending) && !ending[1..].contains('.'))
+            .map(|ending| tests(&["-iname", &format!("*{ending}")])),
         "fullname" => Some(tests(&["-path", &any_case(pattern)])),
         _ => None,
     };
