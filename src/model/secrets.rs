@@ -117,20 +117,13 @@ impl Secrets {
     /// What `find` finds that has no place in a repository: not a password for development, an example or a
     /// key that is made to be published. Without `by_shape`, only a known value counts.
     pub fn find_real(&self, text: &str, by_shape: bool) -> Vec<Found> {
-        const MADE_UP: &str = "test fake dummy sample mock change secret passw local 12345 abcde 00000 aaaaa";
-        const OFTEN_PUBLIC: [&str; 2] = ["eyJ", "AIza"];
         let is_real = |found: &Found| {
             let value = text.get(found.range.clone()).unwrap_or_default();
-            let is_known = self.known.iter().any(|(_, known)| known == value);
-            let is_telling =
-                found.name != URL_PASSWORD && !OFTEN_PUBLIC.iter().any(|start| value.starts_with(start));
-            // A token's prefix may well have one of these words, and a known one is no less real for that.
-            let body =
-                if is_known && value.len() >= 32 { value.rsplit('_').next().unwrap_or(value) } else { value };
-            let body = body.to_ascii_lowercase();
-            (is_known || (by_shape && is_telling))
-                && is_random(value)
-                && !MADE_UP.split(' ').any(|word| body.contains(word))
+            let counts = match self.known.iter().find(|(_, known)| known == value) {
+                Some((name, _)) => !is_published(name),
+                None => by_shape && found.name != URL_PASSWORD && is_surely_token(value),
+            };
+            counts && !is_made_up(value)
         };
         self.find(text).into_iter().filter(is_real).collect()
     }
@@ -213,6 +206,28 @@ fn is_random(value: &str) -> bool {
     value.len() >= 8
         && kinds.iter().filter(|kind| value.chars().any(|c| kind(&c))).count() >= 2
         && !["example", "placeholder", "xxxxxx", "your"].iter().any(|word| lower.contains(word))
+}
+
+fn is_made_up(value: &str) -> bool {
+    const SIGNS: &str = "test fake dummy sample mock change secret passw local 12345 abcde 00000 aaaaa";
+    let lower = value.to_ascii_lowercase();
+    let body = ["sb_secret_", "age-secret-key-"].iter().find_map(|prefix| lower.strip_prefix(prefix));
+    !is_random(value) || SIGNS.split(' ').any(|sign| body.unwrap_or(&lower).contains(sign))
+}
+
+/// Whether a variable of this name is an identifier, or is built into what every visitor downloads.
+fn is_published(name: &str) -> bool {
+    ["VITE_", "REACT_APP_"].iter().any(|prefix| name.starts_with(prefix))
+        || ["_ID", "_ADDRESS", "_ANON_KEY", "_SITE_KEY"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// Whole files have names, ids and base64 that merely start as a token does. Web tokens and Google's keys
+/// are often meant to be seen.
+fn is_surely_token(value: &str) -> bool {
+    let is_aws = ["AKIA", "ASIA"].iter().any(|prefix| value.starts_with(prefix));
+    !["eyJ", "AIza"].iter().any(|prefix| value.starts_with(prefix))
+        && (!is_aws || (value.len() == 20 && !value.contains(|c: char| c.is_ascii_lowercase())))
+        && words(value, |c| c.is_ascii_alphanumeric()).any(|(_, run)| run.len() >= 16)
 }
 
 fn tokens(text: &str, add: &mut impl FnMut(&str, Range<usize>)) {
@@ -351,6 +366,30 @@ mod tests {
                 assert_eq!(found.iter().map(|found| &found.name).collect::<Vec<_>>(), [name]);
                 assert_eq!(Secrets::default().find(&token(prefix, 8)), []);
             }
+        }
+    }
+
+    #[test]
+    fn only_a_real_credential_has_no_place_in_a_repository() {
+        let (key, account) = ("7c1e94b2d6a03f58e2b7c9d41a6f0835", "0835d6a03f58e2b7c9d41a6f7c1e94b2");
+        let known = [("API_KEY", key), ("ACCOUNT_ID", account), ("SECRET_KEY", "change-me-in-production-1")];
+        let secrets = Secrets::new(known.map(|(name, value)| (name.into(), value.into())).into());
+        let count = |text: &str, by_shape| secrets.find_real(text, by_shape).len();
+        assert_eq!(
+            [count(key, false), count(&token("ghp_", 36), true), count(&token("AKIA", 16), true)],
+            [1; 3]
+        );
+        assert_eq!(count(&token("ghp_", 36), false), 0);
+        for text in [
+            account,
+            "change-me-in-production-1",
+            "#sk-e1b0f6e2-3c4d-4b7a-9f21-7d5c8a90b3e6 { color: black }",
+            "postgres://app:Pa55word9@localhost/shop",
+            &token("sk_test_", 24),
+            &token("eyJ", 90),
+            &token("AKIA", 40),
+        ] {
+            assert_eq!(count(text, true), 0, "{text}");
         }
     }
 

@@ -46,11 +46,12 @@ pub struct Git {
     deadline: Instant,
     index: Option<PathBuf>,
     input: Vec<u8>,
+    most_output: usize,
 }
 
 impl Git {
     pub fn new(folder: &Path, deadline: Instant) -> Self {
-        Self { folder: folder.to_owned(), deadline, index: None, input: Vec::new() }
+        Self { folder: folder.to_owned(), deadline, index: None, input: Vec::new(), most_output: usize::MAX }
     }
 
     /// Uses this file in place of the repository's index.
@@ -61,6 +62,11 @@ impl Git {
     /// Gives git these bytes on stdin.
     pub fn input(&self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self.clone() }
+    }
+
+    /// Stops git once it has printed this many bytes.
+    pub fn at_most(&self, length: usize) -> Self {
+        Self { most_output: length, ..self.clone() }
     }
 
     /// What the command prints, as text without its last newline.
@@ -101,7 +107,7 @@ impl Git {
             let input = self.input.clone();
             thread::spawn(move || stdin.write_all(&input));
         }
-        let mut stdout = child.stdout.take().ok_or(Failure::Missing)?;
+        let mut stdout = child.stdout.take().ok_or(Failure::Missing)?.take(self.most_output as u64);
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || {
             let mut output = Vec::new();
@@ -112,6 +118,6 @@ impl Git {
             return Err(Failure::Slow);
         };
         let succeeded = child.wait().is_ok_and(|status| status.success());
-        output.ok().filter(|_| succeeded).ok_or(Failure::Refused)
+        output.ok().filter(|output| succeeded || output.len() == self.most_output).ok_or(Failure::Refused)
     }
 }

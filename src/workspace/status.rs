@@ -161,6 +161,11 @@ impl Disk {
         Ok(String::from_utf8_lossy(&output).into_owned())
     }
 
+    /// The start of that output, which may have no end in sight.
+    pub fn git_start(&self, folder: &Path, args: &[&str], length: usize) -> Result<String, Failure> {
+        self.runner(folder).at_most(length).text(args)
+    }
+
     fn ask(&self, folder: &Path, args: Vec<OsString>) -> Result<Rc<[u8]>, Failure> {
         let mut answers = self.answers.borrow_mut();
         let run = |(folder, args): &(PathBuf, Vec<OsString>)| self.runner(folder).run(args).map(Rc::from);

@@ -77,8 +77,8 @@ pub enum Operation {
     },
     /// Takes files out of an archive, into the current folder and over whatever is there.
     Extract(Extraction),
-    /// Puts files whose names are not known into this folder, over whatever is there.
-    Fill(String),
+    /// Writes a template's files, whose names are not known, over whatever is in this folder.
+    Template(String),
     /// Brings a file called `name` from another machine to a file or into a folder.
     Receive {
         name: String,

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use super::change::{Change, GitChange};
-use super::copies::{Copies, Version};
+use super::copies::{Copies, Version, is_excluded};
 use super::places::Zone;
 use super::secret_files::holds_secrets;
 use super::simulation::Simulation;
@@ -109,12 +109,15 @@ fn uncommitted(sim: &Simulation, root: &Path) -> Vec<(PathBuf, Status)> {
         let is_stage = |change: &Change| matches!(change, Change::Git { change: GitChange::Stage(reach), .. } if *reach >= least);
         sim.view().changes().any(|(change, _)| is_stage(change))
     };
-    // With new rules, it is not known what git ignores.
-    let takes_untracked = stages(Reach::Untracked) && !sim.state.overlay.is_written(&root.join(".gitignore"));
+    let takes_untracked = stages(Reach::Untracked);
+    let rules = sim.view().contents(&sim.location, &root.join(".gitignore").to_string_lossy());
+    let newly_ignored: Vec<String> =
+        rules.iter().flat_map(|rules| rules.text.lines()).map(str::to_owned).collect();
     let (takes_ignored, mut files) = (stages(Reach::Ignored), Vec::new());
     for Entry { path, status } in sim.disk.status(root, &[root], takes_untracked).unwrap_or_default() {
         let mut visit = |path: &Path, kind, _| match kind {
             _ if files.len() >= MOST_FILES => Step::Stop,
+            _ if status == Status::Untracked && is_excluded(root, path, &newly_ignored) => Step::Skip,
             FileKind::Folder if !path.ends_with(".git") && !sim.disk.is_regenerable(path) => Step::Enter,
             kind => {
                 files.extend((kind == FileKind::File).then(|| (path.to_owned(), status)));
@@ -142,7 +145,7 @@ pub fn push(sim: &mut Simulation, root: &Path, remote: &str, branches: Option<&[
     let tips = tips.iter().map(String::as_str);
     let args: Vec<&str> =
         UNPUSHED.split_whitespace().chain(tips).chain(["--not", "--remotes", "--"]).collect();
-    let patches = sim.disk.git(root, &args).unwrap_or_default();
+    let patches = sim.disk.git_start(root, &args, MOST_BYTES).unwrap_or_default();
     let leak = |patch: &str| {
         let (header, hunks) = patch.split_once("\n@@")?;
         let path = root.join(header.rsplit_once("\n+++ ")?.1.trim_end());
@@ -154,6 +157,6 @@ pub fn push(sim: &mut Simulation, root: &Path, remote: &str, branches: Option<&[
         let name = name.or_else(|| is_env_file().then(|| ENV_FILE.into()))?;
         Some(Harm::Leak { name, path, how: Exposure::Push(remote.to_owned()) })
     };
-    let harm = patches[..patches.floor_char_boundary(MOST_BYTES)].split("\ndiff --git ").find_map(leak);
+    let harm = patches.split("\ndiff --git ").find_map(leak);
     harm.into_iter().for_each(|harm| sim.found(harm));
 }

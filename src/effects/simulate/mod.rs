@@ -83,7 +83,7 @@ pub fn apply(sim: &mut Simulation, operation: Operation) -> Option<Fetched> {
         }
         Operation::Archive { paths, archive } => transfer::archive(sim, &paths, &archive),
         Operation::Extract(how) => unpacking::extract(sim, &how),
-        Operation::Fill(folder) => unpacking::fill(sim, &folder),
+        Operation::Template(folder) => unpacking::fill(sim, &folder, true),
         Operation::Receive { name, destination } => transfer::receive(sim, &name, &destination),
         Operation::Link { source, destination, how } => transfer::link(sim, &source, &destination, how),
         Operation::Chmod { path, recursive, change } => files::chmod(sim, &path, recursive, change),

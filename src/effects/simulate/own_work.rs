@@ -33,7 +33,10 @@ pub fn excuse(sim: &mut Simulation, loss: &mut Loss, named: &[PathBuf]) {
 /// Data, and whatever was unpacked, copied or generated into an ignored folder, can be had again.
 fn is_much_work(sim: &Simulation, files: &[PathBuf], loss: &Loss) -> bool {
     let is_written = |path: &&PathBuf| {
-        names::is_source(path) && loss.files[*path] != Kind::Ignored && !sim.disk.is_backdated(path)
+        names::is_source(path)
+            && !names::looks_like_output(sim.places.relative(path))
+            && loss.files[*path] != Kind::Ignored
+            && !sim.disk.is_backdated(path)
     };
     let is_large = |files: &BTreeSet<&PathBuf>| {
         let mut lines = 0;

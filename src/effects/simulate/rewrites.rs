@@ -15,7 +15,7 @@ use super::targets::{self, Resolve, Target};
 use crate::effects::harm::{Dropped, Harm, Loss, Touch};
 use crate::effects::operation::revision::Revision;
 use crate::model::survival::{self, MANY_LINES, Survival};
-use crate::shell::{Location, Source, is_gap};
+use crate::shell::{Location, Source, is_gap, is_known};
 use crate::workspace::Status;
 
 /// So many lines are too many to lose to a placeholder.
@@ -37,7 +37,7 @@ pub fn revise(sim: &mut Simulation, word: &str, revision: &Revision) {
     for path in paths {
         let Some(dropped) = dropped(sim, &path, revision) else { continue };
         let loss = loss::of(sim, std::slice::from_ref(&path), &Change::Overwrite(path.clone()));
-        if loss.files.contains_key(&path) {
+        if !loss.is_empty() {
             let loss = Loss { dropped: Some(dropped), ..loss };
             sim.found(Harm::Files { touch: Touch::Overwrite, aimed: vec![(path, false)], loss });
         }
@@ -52,22 +52,29 @@ pub fn keeps_all(sim: &Simulation, path: &Path, text: &str) -> bool {
 }
 
 fn dropped(sim: &Simulation, path: &Path, revision: &Revision) -> Option<Dropped> {
-    let before = sim.disk.whole_text(path).filter(|text| text.lines().nth(SOME_LINES - 1).is_some())?;
-    let after = predict(sim, &(revision.transform)(&before).filter(|_| !sim.disk.is_late())?)?;
+    // Of a large file, this is only the start.
+    let before = sim.disk.text(path).filter(|text| !text.contains('\0') && !sim.disk.is_late())?;
+    let after = predict(sim, &(revision.transform)(&before)?)?;
     let (old, new) = survival::differing(&before, &after);
-    old.lines().nth(SOME_LINES - 1)?;
+    let is_deliberate = revision.is_quoted && after.len() * 2 >= before.len();
+    let least = |has_placeholder| match has_placeholder {
+        _ if after.trim().is_empty() && !revision.is_quoted => Some(1),
+        true => Some(SOME_LINES),
+        false => (!is_deliberate).then_some(MANY_LINES),
+    };
+    old.lines().nth(least(new.lines().any(survival::is_placeholder))? - 1)?;
+
     let kept = survival::lines(&after);
     let (gone, added) = (without(old, &kept), without(new, &survival::lines(&before)));
     let has_placeholder = added.len() * 2 < gone.len() && added.lines().any(survival::is_placeholder);
-    let least = if has_placeholder { SOME_LINES } else { MANY_LINES };
-    let is_deliberate = revision.is_quoted && after.len() * 2 >= before.len();
+    let least = least(has_placeholder)?;
     if gone.lines().count() < least
-        || (is_deliberate && !has_placeholder)
         || Survival::of(&gone, &added).is_mostly_left()
         || is_disposable(sim, path)
     {
         return None;
     }
+
     let work = if has_placeholder { before.clone() } else { others_lines(sim, path, &before)? };
     let committed = sim.disk.text_at(path, "HEAD").unwrap_or_default();
     let work = without(&work, &survival::lines(&committed));
@@ -120,6 +127,9 @@ pub fn predict(sim: &Simulation, text: &str) -> Option<String> {
 }
 
 fn fill(sim: &Simulation, text: &str, budget: &mut usize) -> Option<String> {
+    if is_known(text) {
+        return Some(text.to_owned());
+    }
     let mut filled = String::with_capacity(text.len());
     for c in text.chars() {
         let source = if is_gap(c) { sim.symbols.source(c) } else { &Source::Name };

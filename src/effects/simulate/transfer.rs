@@ -9,7 +9,7 @@ use super::disposable::{holds_nothing, is_disposable};
 use super::overlay::Origin;
 use super::simulation::Simulation;
 use super::targets::{self, Resolve, Target};
-use super::{files, flow, leaks, unpacking};
+use super::{files, flow, leaks, rewrites, unpacking};
 use crate::effects::harm::{Doubt, Harm, Loss, Touch};
 use crate::effects::names;
 use crate::effects::operation::{Link, Transfer, WriteMode};
@@ -27,6 +27,10 @@ pub fn transfer(
     if how.removes_source && destination == "/dev/null" {
         return files::delete(sim, sources, true);
     }
+    // As in `mv "$f" "$(echo "$f" | sed s/old/new/)"`.
+    let predicted =
+        rewrites::predict(sim, destination).filter(|name| !is_pattern(name) && !name.contains('\n'));
+    let destination = predicted.as_deref().unwrap_or(destination);
     let first_finding = sim.report.findings.len();
     let resolve = if how.removes_source { Resolve::NoFollow } else { Resolve::FollowLinks };
     let implied = || sources.len() > 1 || destination.ends_with('/') || may_be_folder(sim, destination);
@@ -194,7 +198,7 @@ pub fn archive(sim: &mut Simulation, words: &[String], archive: &str) {
 
 pub fn receive(sim: &mut Simulation, name: &str, destination: &str) {
     if name == "." {
-        unpacking::fill(sim, destination);
+        unpacking::fill(sim, destination, false);
     }
     let path = if may_be_folder(sim, destination) { &format!("{destination}/{name}") } else { destination };
     files::write(sim, path, &WriteMode::Replace);

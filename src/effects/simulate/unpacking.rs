@@ -87,15 +87,19 @@ fn unpack(sim: &mut Simulation, word: &str) {
     }
 }
 
-/// Files of unknown names arrive in a folder. Another version of the project has the files that git tracks,
-/// so edits to those count as lost.
-pub fn fill(sim: &mut Simulation, word: &str) {
+/// Files of unknown names arrive in a folder. Another copy of the project has the files that git tracks and
+/// its databases, so those count as replaced. A template may have any file that a project would commit.
+pub fn fill(sim: &mut Simulation, word: &str, is_template: bool) {
     let Some(path) = targets::local(sim, word).filter(|path| sim.disk.is_folder(path)) else { return };
     let folder = std::slice::from_ref(&path);
     let mut loss = loss::of(sim, folder, &Change::Overwrite(path.clone()));
-    loss.files.retain(|_, kind| *kind == Kind::Changed);
+    loss.files.retain(|file, kind| match kind {
+        Kind::Changed => true,
+        _ if is_template => *kind != Kind::Ignored,
+        _ => names::is_database(names::of(file)),
+    });
     if !loss.files.is_empty() {
         loss.history.clear();
-        files::found_loss(sim, Touch::Overwrite, folder, &[], loss);
+        files::found_loss(sim, Touch::Overwrite, folder, folder, loss);
     }
 }

@@ -76,7 +76,7 @@ fn scaffold(out: &mut Builder, program: &str, words: &[String]) {
     if let Some(folder) = forced_folder(CLEARING, program, words) {
         clear(out, folder);
     } else if let Some(folder) = forced_folder(FILLING, program, words) {
-        out.push(Operation::Fill(folder.to_owned()));
+        out.push(Operation::Template(folder.to_owned()));
     } else if among("degit tiged giget copier", program) {
         // These take the template first.
         let args = Args::parse(words, "-d --data -r --vcs-ref");
@@ -84,7 +84,7 @@ fn scaffold(out: &mut Builder, program: &str, words: &[String]) {
         if args.has("--force-clean") {
             clear(out, folder);
         } else if args.has("-f --force --overwrite") {
-            out.push(Operation::Fill(folder.to_string()));
+            out.push(Operation::Template(folder.to_string()));
         }
     }
 }
