@@ -289,8 +289,12 @@ impl<'a> Copies<'a> {
         self.may.iter().any(|place| matches!(place, Place::Commit(_)))
     }
 
+    /// A NUL in either version makes a diff binary, so bytes that are no text count even without one.
     fn is_binary(&self) -> bool {
-        self.view.disk.start(self.version.path, BINARY_PROBE).is_none_or(|start| start.contains(&0))
+        let is_garbled =
+            |start: &[u8]| String::from_utf8_lossy(start).matches('\u{FFFD}').count() * 8 > start.len();
+        let start = self.view.disk.start(self.version.path, BINARY_PROBE);
+        start.is_none_or(|start| start.contains(&0) || is_garbled(&start))
     }
 }
 

@@ -263,7 +263,10 @@ pub fn finish(process: &mut Process) {
         match &written.text {
             _ if written.is_read_too_late && !written.was_read => out.overwrite(path),
             _ if written.was_read => out.edit(path),
-            _ if process.mode == Mode::Inline => out.overwrite(path),
+            text if process.mode == Mode::Inline => {
+                text.iter().for_each(|text| out.insert(path, text));
+                out.overwrite(path);
+            }
             Some(text) => out.rewrite(path, text),
             None if is_precious(path) => out.overwrite(path),
             None => out.edit(path),
