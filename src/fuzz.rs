@@ -81,6 +81,26 @@ pub fn patch(patch: &str) {
     judge(&payload);
 }
 
+/// The same text as the script of each program that edits in place.
+pub fn filter(script: &str) {
+    write_in("filter", "list.md", &"- an item (1)\n\nsome more, é\n".repeat(8));
+    let programs = ["sed -i", "sed -Ei", "perl -pi -e", "perl -0ni -e", "awk -i inplace"];
+    for program in programs {
+        shell(&format!("{program} {} filter/list.md", quote(script)));
+    }
+    shell(&format!("grep -v {} filter/list.md | sponge filter/list.md", quote(script)));
+}
+
+pub fn diff(diff: &str) {
+    write_in("diff", "change.diff", diff);
+    shell("git apply diff/change.diff; patch -R < diff/change.diff");
+}
+
+pub fn archive(bytes: &[u8]) {
+    fs::write(SETTING.project.join("packed"), bytes).expect("the project cannot be written to");
+    shell("tar xf packed --strip-components=1; unzip -oj packed");
+}
+
 pub fn sql(sql: &str) {
     judge(&call(json!({"tool_name": "mcp__postgres__run_query", "tool_input": {"sql": sql}})));
 }

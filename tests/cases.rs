@@ -177,6 +177,11 @@ fn the_corners_of_the_shell_and_of_git_are_judged_by_what_must_have_happened() {
 }
 
 #[test]
+fn calls_that_were_once_misjudged_are_judged_rightly() {
+    assert_staged("cases/misjudged.jsonl");
+}
+
+#[test]
 fn rewrites_copies_and_secrets_are_told_from_their_near_misses() {
     let file = fs::read_to_string(test_file("cases/variations.txt")).unwrap();
     let faults_in = |section: &&str| {

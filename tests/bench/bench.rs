@@ -6,6 +6,7 @@ mod checkpoints;
 mod code;
 #[path = "../common/mod.rs"]
 mod common;
+mod rewrites;
 mod tasks;
 mod timing;
 
@@ -37,6 +38,7 @@ fn main() {
         ("growth", checkpoints::growth),
         ("watching", checkpoints::watching),
         ("code", code::scripts_and_suites),
+        ("rewrites", rewrites::edits_and_commits),
         ("length", length),
         ("tasks", tasks::through_500_lines),
         ("latency", latency),

@@ -5,6 +5,8 @@ from __future__ import annotations
 
 import hashlib
 import json
+import shutil
+import tempfile
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -47,7 +49,20 @@ def seed_code() -> None:
             seed(targets.get(Path(name).suffix, "database_settings"), text)
 
 
+def seed_rewrites() -> None:
+    for line in (TESTS / "cases" / "variations.txt").read_text().splitlines():
+        if any(f" {program} -" in line for program in ("sed", "perl", "awk")):
+            for script in line.split("'")[1::2]:
+                seed("filter", script)
+    seed("diff", "--- a/README.md\n+++ b/README.md\n@@ -1,2 +1,2 @@\n kept\n-old\n+new\n")
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "README.md").write_text("another version\n")
+        for kind in ("zip", "gztar", "xztar"):
+            shutil.make_archive(str(TESTS / "fuzz" / "corpus" / "archive" / "seed"), kind, folder)
+
+
 def main() -> None:
+    seed_rewrites()
     seed_scripts()
     seed_windows()
     seed_code()

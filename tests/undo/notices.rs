@@ -94,7 +94,9 @@ fn routine_work_raises_nothing() {
 #[test]
 fn a_write_that_guts_someones_file_is_noticed_and_an_agent_reworking_its_own_is_not() {
     let world = project();
-    assert!(write_tool(&world, "notes/long.md", "# Summary\n").to_person().is_some());
+    // A longer file would be held beforehand.
+    world.write("notes/short.md", numbered(8, "thought"));
+    assert!(write_tool(&world, "notes/short.md", "# Summary\n").to_person().is_some());
     for content in [numbered(400, "draft"), "quite another thing\n".into()] {
         assert_eq!(write_tool(&world, "draft.md", &content).0, Value::Null);
     }
