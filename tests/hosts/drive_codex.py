@@ -110,7 +110,8 @@ def main() -> int:
 
     if options.mode == "terminal":
         trusted = f'--config=projects={{{json.dumps(os.getcwd())}={{trust_level="trusted"}}}}'
-        return scripted.start([*codex, trusted, "--sandbox", SANDBOX, PROMPT], model, {}).wait()
+        declined = f'--config=notice.model_migrations={{"{MODEL}"="gpt-6-sol"}}'  # Or a dialog offers that model.
+        return scripted.start([*codex, trusted, declined, "--sandbox", SANDBOX, PROMPT], model, {}).wait()
 
     server = scripted.start([*codex, "app-server"], model, {}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     interface = Interface(server)
