@@ -1,7 +1,7 @@
 use super::common::scripted::open_inbox;
 use super::*;
 
-fn form() -> Value {
+pub fn form() -> Value {
     let properties = json!({
         "target": {"type": "string", "enum": ["staging", "production"]},
         "replicas": {"type": "integer", "title": "Replicas", "minimum": 1, "maximum": 5},

@@ -8,6 +8,7 @@ mod listing;
 mod messages;
 mod real;
 mod stopping;
+mod watching;
 
 use std::io::Write;
 use std::process::{Output, Stdio};

@@ -2,7 +2,7 @@
 //!
 //! A [`Batch`] is the list that the person sees after `A` or `D`. Requests that arrive later are not part of it.
 
-use super::app::Submission;
+use super::deciding::Submission;
 use super::inbox::{Card, Inbox};
 use crate::model::{DecisionForm, Request, Verb};
 

@@ -1,7 +1,7 @@
 //! Reads the daemon's event streams, and passes each change on as an [`Update`].
 //!
-//! [`follow`] reads requests and [`follow_losses`] the notices of lost work, each on its own thread. Both
-//! reconnect when the daemon restarts, and `follow` then reports whatever ended in between.
+//! [`follow`] reads requests, [`follow_agents`] the agents and [`follow_losses`] the notices of lost work, each on
+//! its own thread. All reconnect when the daemon restarts, and `follow` then reports whatever ended in between.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -12,7 +12,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::client::{Client, Failure};
-use crate::model::{Lapse, LossNotice, Request, Trigger};
+use crate::model::{Agent, Lapse, LossNotice, Request, Trigger};
 use crate::state::Paths;
 
 const RETRY: Duration = Duration::from_secs(1);
@@ -22,6 +22,8 @@ pub enum Update {
     Request(Box<Request>),
     /// All current notices of lost work, newest first.
     Losses(Vec<LossNotice>),
+    /// All agents, with those that need a person first.
+    Agents(Vec<Agent>),
     /// The daemon is connected, and every change so far has been passed on.
     Live,
     Lost(String),
@@ -39,14 +41,28 @@ pub fn follow(paths: &Paths, send: &dyn Fn(Update)) -> ! {
     }
 }
 
-/// Leaves it to `follow` to start the daemon, and to say when it is gone.
-pub fn follow_losses(paths: &Paths, send: &dyn Fn(Update)) -> ! {
-    loop {
-        if let Some(mut losses) = Client::running(paths).and_then(|client| client.losses().ok()) {
-            while let Ok(notices) = losses.receive() {
-                notices.map(Update::Losses).into_iter().for_each(send);
-            }
+pub fn follow_agents(paths: &Paths, send: &dyn Fn(Update)) -> ! {
+    keep_listening(paths, |client| {
+        let mut lists = client.follow_agents()?;
+        loop {
+            lists.receive()?.map(Update::Agents).into_iter().for_each(send);
         }
+    })
+}
+
+pub fn follow_losses(paths: &Paths, send: &dyn Fn(Update)) -> ! {
+    keep_listening(paths, |client| {
+        let mut lists = client.losses()?;
+        loop {
+            lists.receive()?.map(Update::Losses).into_iter().for_each(send);
+        }
+    })
+}
+
+/// Leaves it to `follow` to start the daemon, and to say when it is gone.
+fn keep_listening(paths: &Paths, listen: impl Fn(Client) -> Result<Infallible, Failure>) -> ! {
+    loop {
+        _ = Client::running(paths).map(&listen);
         thread::sleep(RETRY);
     }
 }

@@ -2,19 +2,24 @@
 //!
 //! Each question has its options, and a last row for free text. Where only one choice is allowed, the
 //! text is one of the choices, and whichever was touched last is the answer.
+//!
+//! Answers go through the daemon's own check before they are sent, so that the cursor can go to the one at fault.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 use serde_json::{Value, json};
 
+use super::detail::one_line;
 use super::field::Field;
 use super::page::Page;
-use crate::model::Question;
+use crate::model::{Question, check_answers};
 
-const FREE_TEXT: &str = "Something else…";
+/// So many rows fit in the main pane of a small terminal.
+const SHORT_QUESTION: usize = 6;
 
 pub struct Form {
     entries: Vec<QuestionInput>,
@@ -30,6 +35,8 @@ struct QuestionInput {
     text: Field,
     /// The text was touched after the options were.
     prefers_text: bool,
+    /// Why its answer was last refused. It stays in sight while the person corrects it.
+    fault: Option<String>,
 }
 
 impl QuestionInput {
@@ -43,8 +50,12 @@ impl QuestionInput {
         self.picked.contains(&option) && (self.question.multi_select || !self.has_text())
     }
 
-    fn is_answered(&self) -> bool {
-        !self.picked.is_empty() || self.has_text()
+    fn find_fault(&self) -> Option<String> {
+        if self.picked.is_empty() && !self.has_text() {
+            return Some("this question has no answer yet".into());
+        }
+        let given = json!({&self.question.question: self.answer()});
+        check_answers(slice::from_ref(&self.question), &given).err().map(|error| error.to_string())
     }
 
     fn answer(&self) -> Value {
@@ -78,6 +89,7 @@ impl Form {
             picked: BTreeSet::new(),
             text: Field::default(),
             prefers_text: false,
+            fault: None,
         };
         Self { entries: questions.iter().cloned().map(entry).collect(), entry: 0, row: 0 }
     }
@@ -119,14 +131,20 @@ impl Form {
         }
     }
 
-    /// The answers. If a question has none, the cursor goes there instead.
-    pub fn finish(&mut self) -> Option<Value> {
-        if let Some(open) = self.entries.iter().position(|entry| !entry.is_answered()) {
-            self.go_to(open);
-            return None;
+    /// The answers. If one is missing or does not fit its field, the cursor goes there, and the error says why.
+    pub fn finish(&mut self) -> Result<Value, String> {
+        self.entries.iter_mut().for_each(|entry| entry.fault = entry.find_fault());
+        let first =
+            self.entries.iter().enumerate().find_map(|(index, entry)| Some((index, entry.fault.clone()?)));
+        if let Some((index, fault)) = first {
+            self.go_to(index);
+            if self.entries[index].has_text() {
+                self.row = self.last_row();
+            }
+            return Err(fault);
         }
         let answer = |entry: &QuestionInput| (entry.question.question.clone(), entry.answer());
-        Some(Value::Object(self.entries.iter().map(answer).collect()))
+        Ok(Value::Object(self.entries.iter().map(answer).collect()))
     }
 
     fn choose(&mut self, key: KeyCode) {
@@ -201,8 +219,14 @@ impl QuestionInput {
             (false, false) => "( ) ",
         };
         let header = if header.is_empty() { String::new() } else { format!("{header} · ") };
-        page.text([header.cyan(), if *multi_select { "choose any" } else { "choose one" }.dim()]);
+        let (how, placeholder) = match (options.is_empty(), multi_select) {
+            (true, _) => ("type it in", "Your answer…"),
+            (false, true) => ("choose any", "Something else…"),
+            (false, false) => ("choose one", "Something else…"),
+        };
+        page.text([header.cyan(), how.dim()]);
         page.quote(0, [question.as_str().bold()]);
+        self.fault.iter().for_each(|fault| page.item("✗ ".red(), [one_line(fault).red()]));
         let labels = options.iter().map(|option| Span::raw(&option.label).width());
         let column = labels.max().unwrap_or(0).min(page.width / 3);
         for (index, option) in options.iter().enumerate() {
@@ -220,8 +244,14 @@ impl QuestionInput {
         }
         let mark = mark(self.has_text());
         match self.text.text() {
-            _ if cursor == Some(options.len()) => page.field(marker(true, mark), &self.text, FREE_TEXT),
-            "" => page.item(marker(false, mark), [FREE_TEXT.dim()]),
+            _ if cursor == Some(options.len()) => {
+                page.field(marker(true, mark), &self.text, placeholder);
+                // The question is kept in sight too, unless a long text could push the cursor out.
+                if page.rows.len() - top <= SHORT_QUESTION {
+                    page.focus_from(top);
+                }
+            }
+            "" => page.item(marker(false, mark), [placeholder.dim()]),
             text => page.item(marker(false, mark), [text.into()]),
         }
     }

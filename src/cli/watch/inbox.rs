@@ -150,6 +150,16 @@ impl Inbox {
         }
     }
 
+    /// Puts the cursor on a request. Returns false if that is not waiting.
+    pub fn select(&mut self, id: &str) -> bool {
+        let Some(index) = self.position(id).filter(|_| !self.has_ended(id)) else { return false };
+        let from = std::mem::replace(&mut self.cursor, index);
+        if !self.cards[from].request.is_pending() && self.cards[from].draft().is_none() {
+            self.remove(from);
+        }
+        true
+    }
+
     /// Removes a request that has ended, unless it has a draft or another would take its place.
     pub fn remove_last_ended(&mut self) {
         let has_draft = self.current().is_some_and(|card| card.draft().is_some());

@@ -1,12 +1,14 @@
 //! `holdpoint watch`: the live inbox for a terminal pane.
 //!
 //! Keys, and the updates that `feed` reads from the daemon, arrive on one channel. `app` turns them into state
-//! and decisions without any I/O, and keeps the requests in an `inbox`. `view` draws that state. The loop here
-//! ties them together, and sends the decisions.
+//! and decisions without any I/O, and keeps the requests in an `inbox`. `agents` is the second view, of the running
+//! sessions. `view` draws the state. The loop here ties them together, and sends decisions, messages and stops.
 
+mod agents;
 mod app;
 mod batch;
 mod choices;
+mod deciding;
 mod detail;
 mod feed;
 mod field;
@@ -32,7 +34,8 @@ use ratatui::crossterm::execute;
 use ratatui::crossterm::style::Print;
 use ratatui::crossterm::terminal::SetTitle;
 
-use self::app::{App, Step, Submission};
+use self::app::{App, Step};
+use self::deciding::Submission;
 use self::feed::Update;
 use crate::client::{Client, Failure};
 use crate::model::Request;
@@ -56,7 +59,7 @@ pub fn run(paths: &Paths) -> Result<()> {
     Client::start(paths)?;
     let mut screen = Screen::enter().context("cannot take over the terminal")?;
     let (keys, inputs) = mpsc::channel();
-    for follow in [feed::follow, feed::follow_losses] {
+    for follow in [feed::follow, feed::follow_agents, feed::follow_losses] {
         let (updates, paths) = (keys.clone(), paths.clone());
         thread::spawn(move || follow(&paths, &|item| _ = updates.send(Input::Daemon(item))));
     }
@@ -80,6 +83,12 @@ fn interact(paths: &Paths, screen: &mut Screen, inputs: &Receiver<Input>) -> Res
                     Step::Quit => return Ok(()),
                     Step::Dismiss(id) => {
                         app.dismissed(connect(paths).and_then(|client| client.dismiss_loss(&id)))
+                    }
+                    Step::Tell { session, text } => {
+                        app.told(connect(paths).and_then(|client| client.tell(&session, &text)));
+                    }
+                    Step::Stop(session) => {
+                        app.stopped(connect(paths).and_then(|client| client.stop(&session)))
                     }
                     Step::StopAsking(seen) => {
                         app.sent(1, vec![connect(paths).and_then(|client| client.stop_asking(&seen))]);
@@ -133,7 +142,9 @@ impl Screen {
     }
 
     fn draw(&mut self, app: &mut App) -> io::Result<()> {
-        let title = match app.inbox.waiting() + app.losses.len() {
+        // An agent that waits for a request is counted by that request.
+        let agents = app.roster.needing_person().filter(|agent| agent.requests.is_empty()).count();
+        let title = match app.inbox.waiting() + agents + app.losses.len() {
             0 => "holdpoint".to_owned(),
             waiting => format!("({waiting}) holdpoint"),
         };

@@ -6,7 +6,8 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::app::{App, Mode};
+use super::agents;
+use super::app::{App, Mode, Tab};
 use super::batch::Batch;
 use super::choices;
 use super::detail::{self, one_line};
@@ -15,11 +16,9 @@ use super::inbox::Inbox;
 use super::page::Page;
 use crate::model::{Kind, Request, Verb, text};
 
-type Key = (&'static str, &'static str);
+pub type Key = (&'static str, &'static str);
 
-const HELP: &[Key] = &[
-    ("↑ ↓  j k", "Move between requests; g and G go to the first and last"),
-    ("Space  b", "Scroll a long request, as do PgDn and PgUp"),
+const REQUEST_KEYS: &[Key] = &[
     ("a", "Approve once, accept a plan, or start answering"),
     ("s", "Approve, and remember it for the turn, session, project or always"),
     ("m", "Accept a plan, and choose the agent's permission mode"),
@@ -28,21 +27,37 @@ const HELP: &[Key] = &[
     ("d", "Deny, with a reason for the agent"),
     ("t", "Hand back to the agent's terminal, with any message that you typed"),
     ("A  D", "List this session's waiting calls, then approve or deny them all"),
+];
+
+const SHARED_KEYS: &[Key] = &[
+    ("Tab", "Switch between requests and agents"),
+    ("↑ ↓  j k", "Move in the list; g and G go to the first and last"),
+    ("Space  b", "Scroll a long text, as do PgDn and PgUp"),
     ("x", "Dismiss the notice of lost work"),
     ("Esc", "Leave a prompt; what you typed is kept"),
     ("Ctrl-J", "Start a new line while typing"),
     ("q", "Quit; requests keep waiting"),
 ];
 
-pub fn help(page: &mut Page) {
+pub fn help(page: &mut Page, tab: Tab) {
+    let (own, legend) = match tab {
+        Tab::Requests => (REQUEST_KEYS, "In the list, ! is a held call, ? a question and ≡ a plan."),
+        Tab::Agents => (agents::KEYS, agents::LEGEND),
+    };
     page.text(["Keys".bold()]);
     page.gap();
-    HELP.iter().for_each(|(key, does)| page.item(format!("{key:<10}").cyan(), [Span::raw(*does)]));
+    for (key, does) in own.iter().chain(SHARED_KEYS) {
+        page.item(format!("{key:<10}").cyan(), [Span::raw(*does)]);
+    }
     page.gap();
-    page.text(["In the list, ! is a held call, ? a question and ≡ a plan.".dim()]);
+    page.text([legend.dim()]);
 }
 
-pub fn empty(page: &mut Page) {
+pub fn empty(page: &mut Page, app: &App) {
+    if let Some(needs) = app.roster.summary() {
+        page.text([format!("No request is waiting, but {needs}.").bold()]);
+        return page.text(["Press ".into(), "Tab".cyan().bold(), " to see the agents.".into()]);
+    }
     page.text(["Nothing is waiting.".bold()]);
     page.text(["Calls that would destroy something appear here, as do questions and plans.".into()]);
     page.gap();
@@ -87,6 +102,10 @@ pub fn prompt(page: &mut Page, app: &App) {
                 page.field(marker(true, ""), &app.batch_reason, first.view().actions.reason_hint);
             }
         }
+        (Mode::Reply, _) => app.roster.current().into_iter().for_each(|row| agents::reply_prompt(page, row)),
+        (Mode::Stop, _) => {
+            app.roster.current().into_iter().for_each(|row| agents::stop_prompt(page, &row.agent))
+        }
         (Mode::Edit, Some(card)) => {
             page.text(["Run this instead.".bold(), " If it risks more, you are asked again.".dim()]);
             page.field(marker(true, ""), &card.command, "");
@@ -126,17 +145,23 @@ pub fn prompt(page: &mut Page, app: &App) {
 /// The keys that would do something now.
 pub fn keys(app: &App) -> Vec<Key> {
     const BACK: Key = ("Esc", "back");
-    const ALWAYS: [Key; 2] = [("?", "help"), ("q", "quit")];
+    let other = if app.tab == Tab::Agents { "requests" } else { "agents" };
+    let always = [("Tab", other), ("?", "help"), ("q", "quit")];
     match (&app.mode, app.pending(), app.inbox.current().map(|card| &card.form)) {
         (Mode::Help, ..) => vec![BACK],
         (Mode::All(Batch { verb: Verb::Approve, .. }), ..) => vec![("Enter", "approve all"), BACK],
         (Mode::All(_), ..) => vec![("Enter", "deny all"), BACK],
-        (Mode::Browse, Some(request), _) => [actions(app, request), ALWAYS.into()].concat(),
-        (Mode::Browse, None, _) if app.inbox.waiting() > 0 => {
-            [&[("Enter", "next request")], &ALWAYS[..]].concat()
+        (Mode::Reply, ..) => vec![("Enter", "send"), ("Ctrl-J", "new line"), BACK],
+        (Mode::Stop, ..) => vec![("Enter", "stop"), BACK],
+        (Mode::Browse, ..) if app.tab == Tab::Agents => {
+            [agents::actions(&app.roster), always.into()].concat()
         }
-        (Mode::Browse, None, Some(_)) => [&[("Enter", "close")], &ALWAYS[..]].concat(),
-        (Mode::Browse, None, _) => ALWAYS.into(),
+        (Mode::Browse, Some(request), _) => [actions(app, request), always.into()].concat(),
+        (Mode::Browse, None, _) if app.inbox.waiting() > 0 => {
+            [&[("Enter", "next request")], &always[..]].concat()
+        }
+        (Mode::Browse, None, Some(_)) => [&[("Enter", "close")], &always[..]].concat(),
+        (Mode::Browse, None, _) => always.into(),
         (_, None, _) => vec![("Esc", "back; it has ended, so nothing will be sent")],
         (Mode::Choose(_), ..) => vec![("↑↓", "choose"), ("Enter", "approve"), BACK],
         (Mode::Rule, ..) => vec![("Enter", "add and approve"), BACK],

@@ -11,15 +11,15 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Widget};
 
-use super::app::{App, Connection, Mode, StatusLine, Tone};
+use super::app::{App, Connection, Mode, StatusLine, Tab, Tone};
 use super::page::Page;
-use super::{detail, list, prompts};
+use super::{agents, detail, list, prompts};
 use crate::model::text;
 
-/// The width from which the list stands beside the request.
+/// The width from which the list stands beside the main pane.
 const WIDE: u16 = 100;
 
-/// The least height in which the list fits above the request.
+/// The least height in which the list fits above the main pane.
 const TALL: u16 = 12;
 
 pub fn draw(app: &mut App, buffer: &mut Buffer, colour: bool) {
@@ -43,16 +43,16 @@ pub fn draw(app: &mut App, buffer: &mut Buffer, colour: bool) {
 
 fn header(app: &App, width: u16) -> Page {
     let mut page = Page::new(width);
-    let waiting = match app.inbox.waiting() {
-        0 => Span::default(),
-        waiting => format!("{waiting} waiting").yellow().bold(),
-    };
+    let waiting =
+        Some(app.inbox.waiting()).filter(|count| *count > 0).map(|count| format!("{count} waiting"));
+    let counts: Vec<String> = waiting.into_iter().chain(app.roster.summary()).collect();
     let connection = match app.connection {
         Connection::Connecting => "connecting".dim(),
         Connection::Live { .. } => "● live".green(),
         Connection::Lost(_) => " offline ".red().bold().reversed(),
     };
-    page.row("holdpoint  ".bold(), waiting, connection);
+    let name = if app.tab == Tab::Agents { "holdpoint agents  " } else { "holdpoint  " };
+    page.row(name.bold(), counts.join(" · ").yellow().bold(), connection);
     if let Connection::Lost(cause) = &app.connection {
         page.text([
             format!("Reconnecting; what you see may be out of date: {}", detail::one_line(cause)).red()
@@ -80,7 +80,9 @@ fn footer(app: &App, width: u16) -> Page {
         None => page.text([]),
     }
     // While the keys are paused, their rows are blank.
-    let is_offered = app.inbox.accepts_keys() || app.pending().is_none() || !matches!(app.mode, Mode::Browse);
+    let is_offered = app.inbox.accepts_keys()
+        || app.pending().is_none()
+        || !matches!((app.tab, &app.mode), (Tab::Requests, Mode::Browse));
     let mut used = page.width;
     for (key, does) in prompts::keys(app) {
         let hint = [key.cyan().bold(), format!(" {}  ", does.to_lowercase()).into()];
@@ -100,12 +102,15 @@ fn footer(app: &App, width: u16) -> Page {
 /// Returns the room that is left.
 fn draw_list(app: &mut App, area: Rect, buffer: &mut Buffer, now: Timestamp) -> Rect {
     let is_wide = area.width >= WIDE;
-    if app.inbox.cards().is_empty() || (!is_wide && area.height < TALL) {
-        return area;
-    }
     let width = if is_wide { (area.width / 3).min(56) } else { area.width };
     let mut page = Page::new(width);
-    list::write(&mut page, &app.inbox, is_wide, now);
+    match app.tab {
+        Tab::Requests => list::write(&mut page, &app.inbox, is_wide, now),
+        Tab::Agents => agents::list(&mut page, &app.roster, is_wide, now),
+    }
+    if page.rows.is_empty() || (!is_wide && area.height < TALL) {
+        return area;
+    }
     let (pane, rest) = if is_wide {
         let [pane, line, rest] =
             Layout::horizontal([Length(width), Length(1), Fill(1)]).spacing(1).areas(area);
@@ -134,10 +139,11 @@ fn draw_prompt(app: &App, area: Rect, buffer: &mut Buffer) -> Rect {
 fn draw_main(app: &mut App, area: Rect, buffer: &mut Buffer, now: Timestamp) {
     let mut page = Page::new(area.width);
     match (&app.mode, app.inbox.current()) {
-        (Mode::Help, _) => prompts::help(&mut page),
+        (Mode::Help, _) => prompts::help(&mut page, app.tab),
+        (mode, _) if app.tab == Tab::Agents => agents::detail(&mut page, &app.roster, mode, now),
         (Mode::All(batch), _) => prompts::batch(&mut page, batch, &app.inbox),
         (mode, Some(card)) => detail::write(&mut page, card, mode, now),
-        (_, None) if matches!(app.connection, Connection::Live { .. }) => prompts::empty(&mut page),
+        (_, None) if matches!(app.connection, Connection::Live { .. }) => prompts::empty(&mut page, app),
         (_, None) => {}
     }
     page.focus.take_if(|_| app.scroll.by_hand);

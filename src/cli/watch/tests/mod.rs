@@ -1,5 +1,7 @@
 //! The inbox without a terminal or a daemon, on a clock that the test moves.
 
+mod agents;
+
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -9,12 +11,13 @@ use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 use serde_json::{from_value, json};
 
-use super::app::{App, Step, Submission};
+use super::app::{App, Step};
+use super::deciding::Submission;
 use super::feed::Update;
 use super::inbox::KEY_PAUSE;
 use super::view;
 use crate::client::Failure;
-use crate::model::{Asked, Decision, Dialog, Kind, Request, Scope, Trigger, Verb};
+use crate::model::{Asked, Decision, Dialog, Kind, Request, Scope, Trigger, Verb, form};
 
 struct Harness {
     app: App,
@@ -40,21 +43,28 @@ impl Harness {
         self.app.tick(self.now);
     }
 
-    /// Types the keys, and returns the decisions to send.
-    fn press(&mut self, keys: &str) -> Vec<Submission> {
+    /// Types the keys, and returns what the main loop would have to do.
+    fn steps(&mut self, keys: &str) -> Vec<Step> {
         let code = |c| match c {
             '\n' => KeyCode::Enter,
             '\t' => KeyCode::Tab,
             '\x1b' => KeyCode::Esc,
+            '\x08' => KeyCode::Backspace,
             '↓' => KeyCode::Down,
             '↑' => KeyCode::Up,
             c => KeyCode::Char(c),
         };
-        let submissions = |c| match self.app.handle(&Event::Key(code(c).into())) {
+        let steps = keys.chars().map(|c| self.app.handle(&Event::Key(code(c).into())));
+        steps.filter(|step| !matches!(step, Step::Stay)).collect()
+    }
+
+    /// Types the keys, and returns the decisions to send.
+    fn press(&mut self, keys: &str) -> Vec<Submission> {
+        let submissions = |step| match step {
             Step::Send(submissions) => submissions,
-            Step::Stay | Step::StopAsking(_) | Step::Dismiss(_) | Step::Quit => Vec::new(),
+            _ => Vec::new(),
         };
-        keys.chars().flat_map(submissions).collect()
+        self.steps(keys).into_iter().flat_map(submissions).collect()
     }
 
     fn decided(&mut self, keys: &str) -> Vec<String> {
@@ -308,6 +318,26 @@ fn a_form_with_a_gap_is_not_sent_and_returns_to_it() {
     let answers =
         json!({"One?": {"labels": ["B"], "text": ""}, "Any?": {"labels": ["A", "B"], "text": "jk"}});
     assert_eq!(submissions[0].form.answers, Some(answers));
+}
+
+#[test]
+fn an_answer_that_does_not_fit_keeps_the_form_and_says_why_until_it_is_corrected() {
+    let properties = json!({"name": {"type": "string"}, "replicas": {"type": "integer", "maximum": 5}});
+    let schema = json!({"properties": properties, "required": ["name", "replicas"]});
+    let mut request = question();
+    request.asked.questions = form::questions("shop", "Where to?", &schema).unwrap();
+    let mut watch = Harness::with([request]);
+    assert!(watch.decided("aweb\n9\n\n").is_empty());
+    watch.steps("\x08");
+    watch.see("✗ 9 does not fit the field \"replicas\": a whole number, at most 5");
+    let answers = watch.press("2\n\n").remove(0).form.answers.unwrap();
+    let texts: Vec<_> = answers.as_object().unwrap().values().map(|answer| &answer["text"]).collect();
+    assert_eq!(texts, ["web", "2"]);
+
+    watch.app.sent(1, vec![Err(Failure::Refused("that name is taken".into()))]);
+    watch.see("Not decided: that name is taken");
+    assert!(!watch.screen().contains("does not fit"));
+    assert_eq!(watch.press("\n")[0].form.answers, Some(answers));
 }
 
 #[test]
