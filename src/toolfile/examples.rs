@@ -7,7 +7,7 @@ use std::slice;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::findings::{self, Finding, Match};
-use super::format::{Entry, List, ToolFile};
+use super::format::{CommandEntry, List, ToolFile};
 use super::invocation::{Input, Invocation};
 use super::library::built_in;
 use super::wrapper::Wrapper;
@@ -105,7 +105,7 @@ impl Example {
         }
     }
 
-    fn check(&self, source: &str, file: &ToolFile, entry: &Entry, is_hit: bool) -> Result<()> {
+    fn check(&self, source: &str, file: &ToolFile, entry: &CommandEntry, is_hit: bool) -> Result<()> {
         let matches = findings::matches(file, self.input());
         let counts =
             |found: &&Match| found.effect == entry.effect && std::ptr::eq(found.invocation.entry, entry);
@@ -161,9 +161,17 @@ impl Example {
         Ok(())
     }
 
-    fn why_not(&self, source: &str, file: &ToolFile, entry: &Entry, matches: &[Match]) -> anyhow::Error {
-        let decides = |other: &Entry| other.is_excuse() || (other.effect.is_some() && entry.effect.is_some());
-        let matched = |other: &Entry| matches.iter().any(|found| std::ptr::eq(found.invocation.entry, other));
+    fn why_not(
+        &self,
+        source: &str,
+        file: &ToolFile,
+        entry: &CommandEntry,
+        matches: &[Match],
+    ) -> anyhow::Error {
+        let decides =
+            |other: &CommandEntry| other.is_excuse() || (other.effect.is_some() && entry.effect.is_some());
+        let matched =
+            |other: &CommandEntry| matches.iter().any(|found| std::ptr::eq(found.invocation.entry, other));
         let mut earlier = file.commands.iter().take_while(|other| !std::ptr::eq(other.get_ref(), entry));
         let invocation = Invocation::new(self.input(), file, entry);
         let first = earlier.find(|other| decides(other.get_ref()) && matched(other.get_ref()));

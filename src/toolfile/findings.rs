@@ -4,7 +4,7 @@
 //! effect, and one that is `harmless` or `read_only` ends the search. The fallback comes last.
 
 use super::argument::Argument;
-use super::format::{Dialect, Entry, SqlArguments, ToolFile};
+use super::format::{CommandEntry, Dialect, SqlArguments, ToolFile};
 use super::invocation::{Input, Invocation};
 use super::library::{FALLBACK, Library, Tool};
 use super::subcommand::{Found, Role};
@@ -13,6 +13,9 @@ use crate::shell::Reach;
 
 /// The fallback looks for a destructive verb among this many words.
 const FALLBACK_WORDS: usize = 3;
+
+/// In a reason, the subcommand's last word as the command has it.
+const WORD: &str = "{word}";
 
 /// So many words are tried as the name of a tool that another starts.
 const MAX_STARTED: usize = 8;
@@ -166,7 +169,7 @@ pub(super) fn guess<'a>(file: &'a ToolFile, input: Input<'a>) -> Option<Match<'a
         let words = guess.invocation.operands[..guess.found.end].iter();
         (words.filter(|operand| operand.role == Role::Plain).count() <= FALLBACK_WORDS).then_some(guess)
     })?;
-    let names_it = |entry: &Entry| {
+    let names_it = |entry: &CommandEntry| {
         let found = entry.subcommand.find(&Invocation::new(input, file, entry).operands);
         found.is_some_and(|found| found.end >= guess.found.end)
     };
@@ -207,13 +210,15 @@ impl<'a> Match<'a> {
 
     fn harm(&self, id: EffectId) -> Harm {
         let Input { program, args, .. } = self.invocation.input;
-        let Entry { title, reason, origin, .. } = self.invocation.entry;
+        let CommandEntry { title, reason, origin, .. } = self.invocation.entry;
         let (verb, target) = match title {
             Some(title) => (title.verb.as_str(), title.target(&self.invocation, &self.found)),
             None => ("Run", [&[program.to_owned()], args].concat().join(" ")),
         };
         let target = if target.is_empty() { format!("what {program} manages") } else { target };
-        let reason = origin.as_ref().map_or_else(|| reason.clone(), |file| format!("{reason} (from {file})"));
+        let word = self.invocation.operands[..self.found.end].last().map_or(program, |operand| operand.word);
+        let source = origin.as_ref().map(|file| format!(" (from {file})")).unwrap_or_default();
+        let reason = reason.replace(WORD, &format!("`{word}`")) + &source;
         let reset =
             matches!(id, EffectId::DbDrop | EffectId::DbReset | EffectId::DbDeleteRows).then(|| Reset {
                 program: program.to_owned(),

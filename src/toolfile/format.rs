@@ -34,7 +34,7 @@ pub struct ToolFile {
     /// The values of those that mean this machine, besides loopback addresses.
     pub(super) local_targets: List<Word>,
     #[serde(rename = "command")]
-    pub(super) commands: Vec<Spanned<Entry>>,
+    pub(super) commands: Vec<Spanned<CommandEntry>>,
     #[serde(rename = "wrapper")]
     pub(super) wrappers: Vec<Spanned<Wrapper>>,
 }
@@ -42,7 +42,7 @@ pub struct ToolFile {
 /// A `[[command]]`: which commands it is about, and what they do.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Entry {
+pub struct CommandEntry {
     /// Some of the file's programs, where it is not about them all.
     pub programs: List<Word>,
     pub subcommand: Subcommand,
@@ -139,7 +139,7 @@ impl ToolFile {
         Ok(file)
     }
 
-    pub(super) fn entries(&self, program: &str) -> impl Iterator<Item = &Entry> {
+    pub(super) fn entries(&self, program: &str) -> impl Iterator<Item = &CommandEntry> {
         let entries = self.commands.iter().map(Spanned::get_ref);
         entries.filter(move |entry| entry.programs.is_empty() || entry.programs.has(program))
     }
@@ -161,7 +161,7 @@ impl ToolFile {
     }
 }
 
-impl Entry {
+impl CommandEntry {
     fn check(&self) -> Result<()> {
         let acts = self.effect.is_some() || self.starts_tool || self.has_arguments();
         match (acts, self.is_excuse()) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::slice;
 
 use super::argument::Argument;
-use super::format::{Entry, ToolFile};
+use super::format::{CommandEntry, ToolFile};
 use super::place::SCOPES;
 use super::subcommand::{Found, Operand, Role};
 use crate::shell::{Args, Remote, among, is_option, matches};
@@ -37,7 +37,7 @@ pub struct Input<'a> {
 pub struct Invocation<'a> {
     pub input: Input<'a>,
     pub file: &'a ToolFile,
-    pub entry: &'a Entry,
+    pub entry: &'a CommandEntry,
     pub operands: Vec<Operand<'a>>,
     /// Each variable and option, with what may be its value.
     pub settings: Vec<(Cow<'a, str>, &'a str)>,
@@ -60,7 +60,7 @@ impl Input<'_> {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(input: Input<'a>, file: &'a ToolFile, entry: &'a Entry) -> Self {
+    pub fn new(input: Input<'a>, file: &'a ToolFile, entry: &'a CommandEntry) -> Self {
         let referred_to = entry.arguments().chain(file.target.iter()).filter_map(Argument::option);
         let valued = referred_to.chain(file.options_with_value.words()).collect::<Vec<_>>().join(" ");
         let variables = input.environment.iter().map(|(name, value)| (Cow::from(name), value.as_str()));
@@ -127,7 +127,7 @@ impl<'a> Invocation<'a> {
 
     /// Whether the entry's conditions hold.
     pub fn fits(&self, found: &Found) -> bool {
-        let Entry { with_any, with_all, without, only_in_production, unless_local, .. } = self.entry;
+        let CommandEntry { with_any, with_all, without, only_in_production, unless_local, .. } = self.entry;
         let may_have = |wanted| self.has(wanted, |_| true);
         // An option's value excuses nothing: `kubectl -n job delete deploy api` deletes no job.
         let must_have = |wanted| self.has(wanted, |role| !matches!(role, Role::Value(_)));

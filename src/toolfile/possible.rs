@@ -1,7 +1,7 @@
 //! Which effects a command can have at all, for telling that a rule can never match.
 
 use super::findings;
-use super::format::Entry;
+use super::format::CommandEntry;
 use super::invocation::Input;
 use super::library::{FALLBACK, Library};
 use crate::model::EffectId::{self, DbDeleteRows, DbDrop, DbReset};
@@ -11,7 +11,7 @@ impl Library {
     /// starts with the operands `start`.
     pub fn may_have(&self, program: &str, start: &[&str], wanted: impl Fn(EffectId) -> bool) -> bool {
         let tool = self.tool(program);
-        let gives = |entry: &Entry| {
+        let gives = |entry: &CommandEntry| {
             let touches_files = !entry.deletes.is_empty() || !entry.overwrites.is_empty();
             entry.starts_tool
                 || entry.effect.is_some_and(&wanted)

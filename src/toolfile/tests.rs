@@ -156,6 +156,31 @@ fn only_a_named_target_makes_a_command_local_and_production_wins() {
 }
 
 #[test]
+fn a_title_says_all_only_of_a_kind_of_thing() {
+    for (line, title) in [
+        ("acme apps rm x --all", "Delete apps x"),
+        ("acme apps rm --all", "Delete all apps"),
+        ("acme rm apps --all", "Delete all apps"),
+        ("acme rm apps x --all", "Delete apps x"),
+        ("acme rm x y z --all", "Delete x, y, z"),
+    ] {
+        assert_eq!(found("", "", line), format!("infra.delete: {title}"), "{line}");
+    }
+}
+
+#[test]
+fn a_guess_quotes_the_word_that_it_rests_on() {
+    for (program, line, reason) in [
+        ("acme", "acme --colour env nuke shop", "unknown command: `nuke` looks destructive"),
+        ("npm", "npm run db:reset", "the name `db:reset` looks destructive"),
+    ] {
+        let example = Example::parse(line, program, &ToolFile::default()).unwrap();
+        let findings = Library::new(|_, _| Ok(None)).examine(example.input(), Fallback::Apply).trusted;
+        assert!(matches!(&*findings, [Finding::Harm(harm)] if harm.reason == reason), "{findings:?}");
+    }
+}
+
+#[test]
 fn a_known_tool_keeps_the_fallback_for_subcommands_that_its_file_does_not_name() {
     assert_eq!(found(ACME, "", "acme env nuke shop"), "infra.delete: Destroy env shop");
     assert_eq!(found(ACME, "", "acme env nuke shop --server localhost"), "");

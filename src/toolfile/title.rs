@@ -41,14 +41,19 @@ impl TryFrom<String> for Title {
 impl Title {
     /// What the command acts on, and where: "volume pgdata in production". It may be empty.
     pub fn target(&self, invocation: &Invocation, found: &Found) -> String {
-        let fill = |word: &String| match word.as_str() {
-            KIND => kind(invocation, found),
-            NAMES => {
-                names(invocation, found, self.object.first().is_some_and(|first| first.starts_with('{')))
-            }
+        let names = names(invocation, found);
+        let fill = |word: &String| match (word.as_str(), names.as_slice()) {
+            (KIND, _) => kind(invocation, found),
+            (NAMES, [kind, name]) => format!("{kind} {name}"),
+            (NAMES, names) => some_of(names),
             _ => word.clone(),
         };
-        let what: Vec<_> = self.object.iter().map(fill).filter(|word| !word.is_empty()).collect();
+        let mut what: Vec<_> = self.object.iter().map(fill).filter(|word| !word.is_empty()).collect();
+        // With `--all`, a lone noun from the command is a kind of thing: `delete pods --all`, `apps rm --all`.
+        let lacks_noun = self.object.iter().all(|word| word.starts_with('{'));
+        if lacks_noun && what.len() == 1 && names.len() <= 1 && invocation.has("--all", |_| true) {
+            what.insert(0, "all".to_owned());
+        }
         let scopes = invocation.scopes().map(|(name, value)| match name {
             "KUBECONFIG" => file_name(value),
             _ => value,
@@ -66,8 +71,7 @@ fn kind(invocation: &Invocation, found: &Found) -> String {
     words.filter(|word| !is_verb(word)).collect::<Vec<_>>().join(" ")
 }
 
-/// `lacks_noun` is for a title that leaves it to the operands to say what kind of thing they are.
-fn names(invocation: &Invocation, found: &Found, lacks_noun: bool) -> String {
+fn names<'a>(invocation: &Invocation<'a>, found: &Found) -> Vec<&'a str> {
     let endings = "name -id -ids identifier bucket -url -arn topic volume target source";
     let names_it = |option: &str| {
         let is_usual =
@@ -78,9 +82,5 @@ fn names(invocation: &Invocation, found: &Found, lacks_noun: bool) -> String {
         Role::Plain => true,
         Role::MaybeValue(option) | Role::Value(option) => names_it(option),
     });
-    match *operands.map(|operand| operand.word).filter(|word| !among("- .", word)).collect::<Vec<_>>() {
-        [kind] if lacks_noun && invocation.has("--all", |_| true) => format!("all {kind}"),
-        [kind, name] => format!("{kind} {name}"),
-        ref names => some_of(names),
-    }
+    operands.map(|operand| operand.word).filter(|word| !among("- .", word)).collect()
 }

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use super::argument::Argument;
-use super::format::{Entry, List, OptionName, ToolFile, Word};
+use super::format::{CommandEntry, List, OptionName, ToolFile, Word};
 use super::library::Library;
 use super::subcommand::Subcommand;
 use crate::shell::{Args, Command, ENV_FILES, Inner, Location, Reach, Remote, Unwrapped, among, matches};
@@ -148,7 +148,7 @@ impl Wrapper {
         let valued = targets.chain([&*listed]).collect::<Vec<_>>().join(" ");
         // After the subcommand, another entry's option may mean something else, as `docker exec -t` does.
         let of_entries =
-            file.entries(command.program()).flat_map(Entry::arguments).filter_map(Argument::option);
+            file.entries(command.program()).flat_map(CommandEntry::arguments).filter_map(Argument::option);
         let global =
             of_entries.chain(file.name_options.words()).chain([&*valued]).collect::<Vec<_>>().join(" ");
         let is_marked = !self.command_after.is_empty();

@@ -94,7 +94,7 @@ fn report(out: &mut Builder, harm @ Harm { id, verb, target, .. }: &Harm) {
 }
 
 fn action(Harm { id, verb, target, reason, .. }: &Harm) -> Action {
-    Action::new(*id, verb, &masked(target), reason, GrantKey::Command)
+    Action::new(*id, verb, &masked(target), &masked(reason), GrantKey::Command)
 }
 
 /// Tools that post their arguments, or the files that those name, to a service.
