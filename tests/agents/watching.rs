@@ -11,6 +11,10 @@ fn watch<'a>(world: &'a World, text: &str) -> Tmux<'a> {
     tmux
 }
 
+fn call_by(session: &Session, command: &str) -> Value {
+    with(&session.world.bash(command), json!({"session_id": session.id}))
+}
+
 #[test]
 #[ignore = "needs tmux; tests/run runs it"]
 fn a_reply_reaches_its_own_agent_although_the_list_reorders_and_the_daemon_restarts() {
@@ -24,7 +28,7 @@ fn a_reply_reaches_its_own_agent_although_the_list_reorders_and_the_daemon_resta
     tmux.see("To claude one");
 
     signal(world.daemon_pid().unwrap(), "KILL");
-    let _held = other.start("PreToolUse", world.bash("rm -rf notes"));
+    let _held = world.hook(&call_by(&other, "rm -rf notes"));
     let screen =
         tmux.until("the new order", |screen| screen.contains("for an approval") && screen.contains("live"));
     assert!(screen.find("for an approval") < screen.find("Asks a question"), "{screen}");
@@ -57,8 +61,8 @@ fn enter_opens_an_agents_request_and_a_stop_keeps_its_next_call_from_running() {
     let world = World::new();
     let (first, second) = (Session::working(&world, "one"), Session::working(&world, "two"));
     let tmux = watch(&world, "Nothing is waiting.");
-    let _other = world.parked(|| first.start("PreToolUse", world.bash("git reset --hard")));
-    let (hook, _) = world.parked(|| second.start("PreToolUse", world.bash("rm -rf notes")));
+    let _other = world.park(&call_by(&first, "git reset --hard"));
+    let (hook, _) = world.park(&call_by(&second, "rm -rf notes"));
     tmux.see("2 waiting · 2 agents need you");
     tmux.press(&["Tab", "j"]);
     tmux.see("claude two");

@@ -31,7 +31,7 @@ pub fn actions(roster: &Roster) -> Vec<Key> {
     keys.into_iter().filter_map(|(applies, key)| applies.then_some(key)).collect()
 }
 
-/// Beside the main pane an agent has three rows, and above it one.
+/// Beside the main pane an agent has up to three rows, and above it one.
 pub fn list(page: &mut Page, roster: &Roster, is_beside: bool, now: Timestamp) {
     let current = roster.current().map(|row| &row.agent.session);
     for row @ Row { agent, .. } in roster.rows() {
@@ -40,20 +40,20 @@ pub fn list(page: &mut Page, roster: &Roster, is_beside: bool, now: Timestamp) {
         let style = if is_current { Style::new().cyan().bold() } else { Style::new() };
         let notes = [(!agent.overlaps.is_empty(), " overlap"), (row.has_draft(), " draft")];
         let notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
-        let task = agent.task.clone().unwrap_or_else(|| agent.name());
+        let title = format!("{} {}", place(agent), text::session(&agent.session));
         if is_beside {
             page.gap();
         }
         let start = page.rows.len();
         if is_beside {
-            page.row(mark, Span::styled(place(agent), style.bold()), notes.yellow());
-            page.row("    ".into(), task.into(), "".into());
+            page.row(mark, Span::styled(title, style.bold()), notes.yellow());
+            agent.task.iter().for_each(|task| page.row("    ".into(), task.into(), "".into()));
             page.row("    ".into(), status(agent, now), "".into());
         } else {
             let Span { content, style: status_style } = status(agent, now);
             let notes = if notes.is_empty() { notes } else { format!("{notes} ·") };
             let right = text::clip(&format!("{notes} {content}"), page.width / 2).into_owned();
-            let about = format!("{}  {task}", place(agent));
+            let about = format!("{title}  {}", agent.task.as_deref().unwrap_or_default());
             page.row(mark, Span::styled(about, style), Span::styled(right, status_style));
         }
         if is_current {

@@ -174,6 +174,6 @@ fn every_mode_draws_in_any_pane_with_or_without_agents() {
                 watch.draw(width, height);
             }
         }
-        watch.see(if count == 0 { "No agent is running." } else { "❯   shop  claude s" });
+        watch.see(if count == 0 { "No agent is running." } else { "❯   shop s" });
     }
 }
