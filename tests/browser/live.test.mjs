@@ -31,7 +31,7 @@ test("a page that lost the daemon says so, then catches up and keeps its draft",
   await world.run("approve", missed.id);
   const late = await world.park("AskUserQuestion", QUESTIONS);
 
-  const resumed = page.waitForResponse(/events\?after=\d+/);
+  const resumed = page.waitForResponse(/events\?.*after=\d+/);
   await page.unroute(EVENTS);
   await resumed;
   await row(page, late.id).waitFor();

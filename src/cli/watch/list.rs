@@ -30,8 +30,8 @@ pub fn write(page: &mut Page, inbox: &Inbox, two_rows: bool, now: Timestamp) {
             }
             let view = request.view();
             // Parent folders tell projects with the same name apart.
-            let name = request.asked.project_root.as_ref().map(|root| names.of(root)).unwrap_or_default();
-            let parents = name.trim_end_matches(|c| c != '/');
+            let parents = request.asked.project_root.as_ref().map(|root| names.parents_of(root));
+            let parents = parents.unwrap_or_default();
             page.row(
                 "".into(),
                 format!("{parents}{}", view.project).bold(),
