@@ -147,7 +147,8 @@ fn the_terminals_answer_is_logged_and_counted_however_the_call_came_to_it() {
         report(world, call).assert("ask", "src/main.rs");
         report(world, &event(call, "PermissionRequest"));
     };
-    let ways: [(fn(&World, &Value), _); 4] = [
+    type ReachDialog = fn(&World, &Value);
+    let ways: [(ReachDialog, _); 4] = [
         (handed_back, None),
         (handed_back_before_the_dialog, None),
         (expired, None),
