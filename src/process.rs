@@ -31,6 +31,16 @@ pub fn wait_until(patience: Duration, mut done: impl FnMut() -> bool) -> bool {
     true
 }
 
+/// Raises the limit of open files towards `wanted`, and returns the limit.
+pub fn raise_descriptor_limit(wanted: u64) -> u64 {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.unwrap_or(u64::MAX).min(wanted);
+    let is_raised = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok();
+    if is_raised { wanted } else { current.unwrap_or(wanted) }
+}
+
 /// A process that has a file open.
 pub struct Holder {
     pid: u32,

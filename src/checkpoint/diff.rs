@@ -8,20 +8,10 @@ use super::node::{Change, Kind, Node};
 use super::store::Store;
 use super::undo;
 use crate::model::record::Record;
-use crate::model::{ChangeKind, MASK, Secrets, text, units};
+use crate::model::{FileDiff, MASK, Secrets, text, units};
 use crate::state::env_files;
 
 const LARGEST_TEXT: u64 = 2 << 20;
-
-#[derive(Debug, Clone)]
-pub struct FileDiff {
-    /// As a person in the project would write it.
-    pub path: String,
-    pub change: ChangeKind,
-    pub is_lost: bool,
-    /// Hunks of a unified diff with secrets masked, after a line for whatever else has changed.
-    pub diff: String,
-}
 
 /// The diffs of those `changes` that are under `paths`, or of all. Each is made only when it is asked for.
 pub fn of<'a>(

@@ -35,10 +35,9 @@ pub use areas::{finish_first, is_too_wide, of_path as area_of_path, of_project a
 pub use authorship::Author;
 pub use calls::Calls;
 pub use coverage::{Coverage, Gaps};
-pub use diff::FileDiff;
 pub use notice::Notice;
 pub use snapshots::exist as has_old_snapshots;
 pub use store::{Filter, Store};
 pub use timeline::{Restorable, Target, Timeline, notices, sweep};
-pub use undo::{Options as UndoOptions, Outcome};
+pub use undo::Options as UndoOptions;
 pub use watch::{News, Question, Watches};

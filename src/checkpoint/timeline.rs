@@ -8,14 +8,16 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::calls::Calls;
 use super::coverage::Gaps;
-use super::diff::{self, FileDiff};
+use super::diff;
 use super::git_layout::{GitPath, Role};
 use super::node::{Change, Claim, Gap, coalesce, is_same};
 use super::store::{Filter, Store, StoredEntry};
-use super::undo::{self, Options, Outcome};
+use super::undo::{self, Options};
 use super::{areas, database, git, snapshots};
 use crate::model::record::Record;
-use crate::model::{EntryKind, FileChange, LossNotice, Project, TimelineEntry, Tip, text};
+use crate::model::{
+    EntryKind, FileChange, FileDiff, LossNotice, Project, TimelineEntry, Tip, UndoOutcome, text,
+};
 use crate::state::Paths;
 use crate::state::config::{Config, UndoLimits};
 use crate::workspace::Repository;
@@ -140,12 +142,12 @@ impl Timeline {
         diff::of(&self.store, &record, self.shown_changes(&record)?, paths).take(limit).collect()
     }
 
-    pub fn undo(&self, target: &Target, options: &Options) -> Result<Outcome> {
+    pub fn undo(&self, target: &Target, options: &Options) -> Result<UndoOutcome> {
         undo::undo(&self.store, &self.select(target)?, options)
     }
 
     /// Writes the files as they were before into `folder`.
-    pub fn export(&self, target: &Target, folder: &Path, options: &Options) -> Result<Outcome> {
+    pub fn export(&self, target: &Target, folder: &Path, options: &Options) -> Result<UndoOutcome> {
         undo::export(&self.store, &self.select(target)?, folder, options)
     }
 

@@ -15,9 +15,9 @@ use qrcode::{EcLevel, QrCode};
 
 use super::print;
 use crate::client::Client;
-use crate::daemon::channels::telegram::Bot;
-use crate::daemon::channels::test_message::{self, ChannelTest};
-use crate::daemon::channels::{desktop, validate, webhook};
+use crate::inbox::channels::telegram::Bot;
+use crate::inbox::channels::test_message::{self, ChannelTest};
+use crate::inbox::channels::{desktop, validate, webhook};
 use crate::model::units;
 use crate::state::channels::{self, Desktop, Name, Ntfy, Settings, Telegram, Webhook};
 use crate::state::config::Config;
@@ -25,8 +25,17 @@ use crate::state::{self, Paths, agents};
 
 const PAIRING_TIMEOUT: Duration = Duration::from_mins(10);
 
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// On a hub: the person whose channel it is
+    #[arg(long, global = true, value_name = "NAME")]
+    person: Option<String>,
+}
+
 #[derive(clap::Subcommand)]
-pub enum Action {
+enum Action {
     /// Set up a channel
     Add(Add),
     /// Send a test message, and check that replies come back
@@ -42,7 +51,7 @@ pub enum Action {
 }
 
 #[derive(clap::Args)]
-pub struct Add {
+struct Add {
     /// The kind of channel
     name: Name,
     /// The URL of the ntfy server, of Telegram's Bot API server, or that the webhook posts to
@@ -53,7 +62,8 @@ pub struct Add {
     token_stdin: bool,
 }
 
-pub fn run(paths: &Paths, action: Action) -> Result<()> {
+pub fn run(paths: &Paths, Args { action, person }: Args) -> Result<()> {
+    let paths = &person.map_or_else(|| Ok(paths.clone()), |person| super::hub::paths_of(paths, &person))?;
     match action {
         Action::Add(args) => add(paths, args),
         Action::Test { name } => test(paths, name).or_else(|error| {
@@ -197,7 +207,7 @@ fn test(paths: &Paths, name: Name) -> Result<()> {
     // Telegram lets one program listen, and a waiting request or a running agent matters more than a test.
     let has_agent = || {
         Config::load(paths).is_ok_and(|config| config.channels.take_messages())
-            && crate::daemon::channels::has_interactive_agent(paths)
+            && state::sessions::all(paths).iter().any(|session| session.end.is_none() && !session.is_headless)
     };
     let is_busy = || {
         Client::running(paths)

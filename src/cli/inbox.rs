@@ -10,7 +10,7 @@ use anyhow::Result;
 use crate::client::launch;
 use crate::process::{variable, wait_until};
 use crate::state::config::Config;
-use crate::state::inbox::{self, Inbox};
+use crate::state::inbox::{self, Served};
 use crate::state::{Paths, agents};
 
 /// An opener that fails does so at once. One that is still running by now is the browser itself.
@@ -52,7 +52,7 @@ pub fn open(paths: &Paths) -> Result<()> {
 
 fn sign_out(paths: &Paths) -> Result<()> {
     agents::ensure_person(paths, process::id())?;
-    Inbox::replace_token(paths)?;
+    Served::replace_token(paths)?;
     // The restart also ends the event streams that were opened with the old token.
     if launch::stop(paths)?.is_some() {
         launch::ensure(paths)?;
@@ -65,7 +65,7 @@ fn serve(paths: &Paths) -> Result<()> {
     agents::ensure_person(paths, process::id())?;
     let config = Config::load(paths)?;
     // The daemon takes its address and token when it starts, and a restart loses no request.
-    if !Inbox::last(paths).is_some_and(|inbox| inbox.follows(&config)) {
+    if !Served::last(paths).is_some_and(|inbox| inbox.follows(&config)) {
         launch::stop(paths)?;
     }
     launch::ensure(paths).map(drop)

@@ -9,6 +9,7 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 
 use super::print;
+use crate::inbox::store::Store;
 use crate::model::{Kind, text, units};
 use crate::state::audit::{self, LogEntry, Outcome};
 use crate::state::history::{self, Filter, ProjectNames, Summary};
@@ -60,7 +61,8 @@ pub fn run(
     paths: &Paths,
     Args { project, session, outcome, since, until, limit, summary, json }: Args,
 ) -> Result<()> {
-    let audit::Log { mut entries, unreadable } = audit::read(paths)?;
+    let audit::Log { mut entries, unreadable } =
+        if Store::hub_exists(paths) { Store::of_hub(paths)?.log(None)? } else { audit::read(paths)? };
     if unreadable > 0 {
         eprintln!(
             "holdpoint: skipped {} of the log, damaged or from a later release",
@@ -99,7 +101,12 @@ fn print_entry(entry: &LogEntry, names: &ProjectNames) {
         Outcome::Denied => outcome.red(),
         _ => outcome.yellow(),
     };
-    let by = entry.decided_by.as_ref().map(|by| format!(" by {}", print::line(by))).unwrap_or_default();
+    let by = entry
+        .decided_by_person
+        .as_ref()
+        .or(entry.decided_by.as_ref())
+        .map(|by| format!(" by {}", print::line(by)))
+        .unwrap_or_default();
     let waited = entry.waited_ms.map(|ms| format!(" after {}", units::show_time(Duration::from_millis(ms))));
     let at = entry.at.to_zoned_datetime(TimeZone::system()).strftime("%F %H:%M");
     let project = print::line(entry.project_name(names).as_deref().unwrap_or("-"));

@@ -20,10 +20,13 @@ mod demo;
 mod doctor;
 mod grants;
 mod hook;
+mod hub;
 mod inbox;
 mod install;
 mod jail;
+mod join;
 mod log;
+mod machines;
 mod pending;
 mod replay;
 mod show;
@@ -78,8 +81,17 @@ enum Verb {
     /// List, add and revoke remembered approvals
     Grants(grants::Args),
     /// Get requests on your phone or desktop, or at a webhook
-    #[command(subcommand)]
-    Channel(channel::Action),
+    Channel(channel::Args),
+    /// List, add or remove the other machines whose requests come to this inbox
+    Machines(machines::Args),
+    /// Send this machine's requests to another inbox too
+    Join(join::Args),
+    /// Stop sending them there
+    Leave,
+    /// Serve an inbox for a team
+    Hub(hub::Serve),
+    /// List, add or remove the people who use a hub
+    People(hub::People),
     /// Show the audit log: which calls were held, allowed or denied, and by whom
     Log(log::Args),
     /// List what changed in a project's files, and during which call
@@ -148,7 +160,12 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Stop(args) => agents::stop(paths, &args),
         Verb::Inbox(args) => inbox::run(paths, &args),
         Verb::Grants(args) => grants::run(paths, args),
-        Verb::Channel(action) => channel::run(paths, action),
+        Verb::Channel(args) => channel::run(paths, args),
+        Verb::Machines(args) => machines::run(paths, &args),
+        Verb::Join(args) => join::join(paths, &args),
+        Verb::Leave => join::leave(paths),
+        Verb::Hub(args) => hub::serve(paths, &args),
+        Verb::People(args) => hub::people(paths, &args),
         Verb::Log(args) => log::run(paths, args),
         Verb::Timeline(args) => timeline::list(paths, &args),
         Verb::Diff(args) => timeline::diff(paths, &args),

@@ -8,8 +8,8 @@ use super::print;
 use crate::checkpoint;
 use crate::client::Client;
 use crate::model::{Request, text, units};
-use crate::state::Paths;
 use crate::state::history::ProjectNames;
+use crate::state::{Paths, join};
 
 const MAX_NOTICES: usize = 3;
 
@@ -37,9 +37,11 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
 
 fn mention_losses(paths: &Paths) {
     // A damaged store is for `doctor` to report, and must not hide the requests.
-    let notices = checkpoint::notices(paths).unwrap_or_default();
+    let of_all_machines =
+        || Client::running(paths).filter(|_| join::has_machines(paths))?.losses().ok()?.receive().ok()?;
+    let notices = of_all_machines().unwrap_or_else(|| checkpoint::notices(paths).unwrap_or_default());
     for notice in notices.iter().take(MAX_NOTICES) {
-        let origin = format!("{}, {}:", print::line(&notice.project), print::ago(notice.at));
+        let origin = format!("{}, {}:", notice.place(), print::ago(notice.at));
         say!("\n{} {}", style(origin).red().bold(), print::line(&notice.text));
     }
     if notices.len() > MAX_NOTICES {
@@ -57,10 +59,11 @@ pub fn list(requests: &[Request]) {
     let now = Timestamp::now();
     let names: ProjectNames = requests.iter().flat_map(|request| &request.asked.project_root).collect();
     let row = |request: &Request| {
+        let project = request.asked.project_root.as_ref().map_or("-".into(), |root| names.of(root));
         [
             style(print::line(&request.id)).bold().to_string(),
             request.asked.kind.to_string(),
-            print::line(request.asked.project_root.as_ref().map_or("-".into(), |root| names.of(root))),
+            text::place(Some(&project), None, request.asked.machine.as_deref()),
             text::session(&request.asked.session),
             units::show_time(request.waited(now)),
             request.time_left(now).map_or("-".into(), units::show_time),

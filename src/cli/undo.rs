@@ -4,17 +4,18 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{env, process};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::ArgGroup;
 use console::style;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde_json::json;
 
 use super::{print, timeline};
-use crate::checkpoint::{self, Outcome, Restorable, Target, Timeline, UndoOptions};
+use crate::checkpoint::{self, Restorable, Target, Timeline, UndoOptions};
 use crate::client::Client;
-use crate::model::{AtRisk, EntryKind, text, units};
-use crate::state::{Paths, agents};
+use crate::model::link::{self, UndoForm};
+use crate::model::{AtRisk, EntryKind, UndoOutcome, text, units};
+use crate::state::{Paths, agents, join};
 
 const MAX_LISTED: usize = 20;
 /// A quicker undo would only make a bar flicker.
@@ -63,6 +64,13 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
             return list(&timeline.restorable()?, args.json);
         }
     };
+    if let Target::Entry(id) = &target
+        && join::has_machines(paths)
+        && link::is_id(id)
+        && timeline.find(id).is_err()
+    {
+        return on_another_machine(paths, id, typed, args);
+    }
     ensure_may_undo(paths, &timeline)?;
     let entries = timeline.selected(&target)?;
     // Fix the selection now, since an agent may finish another call meanwhile.
@@ -105,6 +113,16 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     report(&outcome?)
 }
 
+/// It takes a whole id, and paths from the root of that machine's project.
+fn on_another_machine(paths: &Paths, id: &str, typed: &[PathBuf], args: &Args) -> Result<()> {
+    ensure!(
+        args.to.is_none(),
+        "there is no entry {id:?} on this machine, and --to works only on the entry's own"
+    );
+    let files = typed.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+    report(&Client::start(paths)?.undo(id, &UndoForm { paths: files, force: args.force, is_rest: false })?)
+}
+
 /// An agent may undo only through a call that was held for just that.
 fn ensure_may_undo(paths: &Paths, timeline: &Timeline) -> Result<()> {
     let Err(refusal) = agents::ensure_person(paths, process::id()) else { return Ok(()) };
@@ -113,8 +131,8 @@ fn ensure_may_undo(paths: &Paths, timeline: &Timeline) -> Result<()> {
     if timeline.is_asked_for(&arguments.join(" "))? { Ok(()) } else { Err(refusal) }
 }
 
-fn report(outcome: &Outcome) -> Result<()> {
-    let Outcome { restored, replaced, merged, removed, .. } = outcome;
+fn report(outcome: &UndoOutcome) -> Result<()> {
+    let UndoOutcome { restored, replaced, merged, removed, .. } = outcome;
     for (verb, files) in
         [("restored", restored), ("replaced", replaced), ("merged", merged), ("removed", removed)]
     {
@@ -129,13 +147,17 @@ fn report(outcome: &Outcome) -> Result<()> {
     say!("{}", style(print::line(outcome)).bold());
     outcome.remarks.iter().take(MAX_LISTED).for_each(|remark| say!("{}", print::line(remark)));
     if let Some(id) = &outcome.id {
-        say!("`holdpoint undo {id}` takes this undo back.");
+        let place = if outcome.is_remote { ", on that machine," } else { "" };
+        say!("`holdpoint undo {}`{place} takes this undo back.", print::line(id));
     }
     if outcome.left.is_empty() {
         return Ok(());
     }
-    let left: String =
-        outcome.left.iter().map(|(path, reason)| format!("\n  {}: {reason}", print::line(path))).collect();
+    let left: String = outcome
+        .left
+        .iter()
+        .map(|(path, reason)| format!("\n  {}: {}", print::line(path), print::line(reason)))
+        .collect();
     let advice = match outcome.left.iter().any(|(_, reason)| reason.yields_to_force()) {
         true => {
             "\nAdd --to DIR to copy the earlier versions into another folder, or --force to overwrite the later changes."

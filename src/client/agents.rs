@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{ANSWER_TIMEOUT, Client, Failure};
+use super::{Client, Failure};
 use crate::model::{Agent, Message};
 
 impl Client {
@@ -19,11 +19,15 @@ impl Client {
     }
 
     pub fn tell(&self, session: &str, text: &str) -> Result<Message, Failure> {
-        self.post(&format!("{}/messages", path(session)?), &serde_json::json!({"text": text}), ANSWER_TIMEOUT)
+        self.post(
+            &format!("{}/messages", path(session)?),
+            &serde_json::json!({"text": text}),
+            self.acting_timeout(),
+        )
     }
 
     pub fn stop(&self, session: &str) -> Result<Agent, Failure> {
-        self.post(&format!("{}/stop", path(session)?), &(), ANSWER_TIMEOUT)
+        self.post(&format!("{}/stop", path(session)?), &(), self.acting_timeout())
     }
 
     /// Says that a session's record has changed. The host is waiting, and the record is on disk anyway.

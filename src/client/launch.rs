@@ -12,10 +12,11 @@ use rustix::process::Signal;
 use super::ANSWER_TIMEOUT;
 use crate::process::{variable, wait_until};
 use crate::state::instance::{self, Build, Instance};
-use crate::state::{Paths, files};
+use crate::state::{Paths, files, join};
 
 /// All that the daemon gets of its starter's environment, which may hold API keys.
 const INHERITED: &[&str] = &[
+    join::VARIABLE,
     "HOME",
     "PATH",
     "LANG",
@@ -42,7 +43,9 @@ const INHERITED: &[&str] = &[
 /// The daemon that can be used as it is: alive, listening, and no older than this executable.
 pub fn usable(paths: &Paths) -> Option<Instance> {
     let listens = || instance::reach(&instance::socket(paths), |path| UnixStream::connect(path)).is_ok();
-    Instance::running(paths).filter(|instance| instance.build >= Build::this() && listens())
+    let has_its_code = |instance: &Instance| instance.is_joined || variable(join::VARIABLE).is_none();
+    Instance::running(paths)
+        .filter(|instance| instance.build >= Build::this() && has_its_code(instance) && listens())
 }
 
 /// Starts a daemon unless a usable one runs. Of any number of callers at once, one does.

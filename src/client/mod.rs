@@ -3,6 +3,7 @@
 mod agents;
 mod events;
 pub mod launch;
+pub mod link;
 mod transport;
 
 use std::fmt;
@@ -16,12 +17,16 @@ use serde_json::Value;
 use ureq::http::{self, Method};
 
 use crate::checkpoint::{News, Question};
-use crate::model::{DecisionForm, Draft, Ending, Parked, Request, Wait, units};
+use crate::model::link::UndoForm;
+use crate::model::{DecisionForm, Draft, Ending, Parked, Request, UndoOutcome, Wait, units};
 use crate::state::instance::{self, DaemonStatus, Instance, NONCE_HEADER};
-use crate::state::{Paths, notes};
+use crate::state::{Paths, join, notes};
 
 /// How long the daemon gets to start, or to answer.
 pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// For what the daemon may have to pass on to another machine, and wait for.
+const RELAY_TIMEOUT: Duration = Duration::from_secs(12);
 
 pub struct Client {
     agent: ureq::Agent,
@@ -85,7 +90,8 @@ impl Client {
 
     /// `None` if nothing can be pending, which spares starting a daemon just to hear so.
     pub fn if_pending(paths: &Paths) -> Result<Option<Self>> {
-        let worth_asking = Instance::running(paths).is_some() || notes::any_deferred(paths);
+        let worth_asking =
+            Instance::running(paths).is_some() || notes::any_deferred(paths) || join::has_machines(paths);
         worth_asking.then(|| Self::start(paths)).transpose()
     }
 
@@ -112,7 +118,7 @@ impl Client {
     }
 
     pub fn decide(&self, id: &str, form: &DecisionForm) -> Result<Request, Failure> {
-        self.post(&format!("{}/decision", request_path("/v1", id)?), form, ANSWER_TIMEOUT)
+        self.post(&format!("{}/decision", request_path("/v1", id)?), form, self.acting_timeout())
     }
 
     pub fn park(&self, draft: &Draft) -> Result<Parked, Failure> {
@@ -136,7 +142,7 @@ impl Client {
     /// Adds the request's rule to the config, and approves the request if it is pending.
     pub fn stop_asking(&self, seen: &Request) -> Result<Request, Failure> {
         let body = serde_json::json!({"rule": seen.asked.rule});
-        self.post(&format!("{}/stop-asking", request_path("/v1", &seen.id)?), &body, ANSWER_TIMEOUT)
+        self.post(&format!("{}/stop-asking", request_path("/v1", &seen.id)?), &body, self.acting_timeout())
     }
 
     /// Has the daemon approve the pending requests that grants now cover, and returns them.
@@ -155,8 +161,22 @@ impl Client {
         self.post("/internal/losses", &id, ANSWER_TIMEOUT)
     }
 
+    /// Takes back an entry of another machine's timeline.
+    pub fn undo(&self, id: &str, what: &UndoForm) -> Result<UndoOutcome, Failure> {
+        self.post(&format!("/internal/losses/{id}/undo"), what, Duration::from_mins(1))
+    }
+
+    /// Has the daemon see what this process has changed in its database.
+    pub fn reload(&self) -> Result<(), Failure> {
+        self.post("/internal/reload", &(), ANSWER_TIMEOUT)
+    }
+
+    fn acting_timeout(&self) -> Duration {
+        if join::has_machines(&self.paths) { RELAY_TIMEOUT } else { ANSWER_TIMEOUT }
+    }
+
     pub fn dismiss_loss(&self, id: &str) -> Result<(), Failure> {
-        self.post(&format!("/internal/losses/{id}/dismiss"), &(), ANSWER_TIMEOUT)
+        self.post(&format!("/internal/losses/{id}/dismiss"), &(), self.acting_timeout())
     }
 
     /// Has any open inbox drop the notices that no longer stand. One that misses this is merely out of date.

@@ -12,9 +12,11 @@ use axum::routing::post;
 use axum::{Extension, Json, Router};
 use tokio::sync::watch;
 
-use super::api::{Answer, Caller, parse};
-use super::refusal::Refusal;
-use super::{Daemon, blocking, report};
+use super::Daemon;
+use crate::inbox::api::{Answer, parse};
+use crate::inbox::log::report;
+use crate::inbox::refusal::Refusal;
+use crate::inbox::{Caller, blocking};
 use crate::model::{Lapse, Parked, Request, Trigger, Wait};
 use crate::process::Process;
 

@@ -14,13 +14,14 @@ use axum::extract::connect_info::Connected;
 use axum::extract::{ConnectInfo, DefaultBodyLimit, Request, State};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
+use axum::routing::post;
 use axum::serve::IncomingStream;
 use tokio::net::UnixListener;
 use tokio::net::unix::UCred;
 
-use super::api::{self, Caller};
-use super::refusal::Refusal;
-use super::{Daemon, agents, channels, internal, losses};
+use super::{Daemon, api, internal, signals};
+use crate::inbox::refusal::Refusal;
+use crate::inbox::{self, Caller, losses};
 use crate::state::instance::{self, NONCE_HEADER};
 
 /// A request can hold the input of the largest payload up to three times.
@@ -42,11 +43,13 @@ pub fn bind(path: &Path) -> Result<UnixListener> {
 }
 
 pub async fn serve(daemon: Arc<Daemon>, listener: UnixListener) -> Result<()> {
+    let of_inbox = inbox::api::routes()
+        .route("/internal/losses/{id}/undo", post(losses::undo))
+        .route("/internal/losses/{id}/dismiss", post(losses::dismiss));
     let router = api::routes()
         .merge(internal::routes())
-        .merge(channels::routes())
-        .merge(losses::routes())
-        .merge(agents::internal_routes())
+        .merge(signals::routes())
+        .merge(of_inbox.with_state(daemon.inbox.clone()))
         .fallback(async || Refusal::Unknown("there is no such route".into()))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(daemon.clone(), check_peer))
@@ -71,9 +74,11 @@ async fn check_peer(
 ) -> Response {
     let mut response = match peer.0.filter(|peer| peer.uid() == rustix::process::geteuid().as_raw()) {
         Some(peer) => {
-            request
-                .extensions_mut()
-                .insert(Caller { name: "cli", pid: peer.pid().and_then(|pid| pid.try_into().ok()) });
+            request.extensions_mut().insert(Caller {
+                by: "cli".into(),
+                person: None,
+                pid: peer.pid().and_then(|pid| pid.try_into().ok()),
+            });
             next.run(request).await
         }
         None => Refusal::Forbidden("this daemon belongs to another user".into()).into_response(),

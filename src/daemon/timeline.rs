@@ -12,11 +12,13 @@ use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use serde::Deserialize;
 
-use super::api::Answer;
-use super::refusal::Refusal;
-use super::{Daemon, report};
-use crate::checkpoint::{Filter, Timeline};
-use crate::model::TimelineEntry;
+use super::Daemon;
+use crate::checkpoint::{Filter, Target, Timeline, UndoOptions};
+use crate::inbox::api::Answer;
+use crate::inbox::log::report;
+use crate::inbox::refusal::Refusal;
+use crate::model::link::UndoForm;
+use crate::model::{TimelineEntry, UndoOutcome};
 use crate::state::Paths;
 
 const DEFAULT_LIMIT: usize = 100;
@@ -92,10 +94,34 @@ pub async fn with_entry<T: Send + 'static>(
     id: String,
     work: impl FnOnce(&Timeline, TimelineEntry) -> Result<T> + Send + 'static,
 ) -> Result<T, Refusal> {
-    let unknown = Refusal::Unknown(format!("the timeline has no entry {id:?}; it may have expired"));
-    let find = move |paths: &Paths| {
-        let timeline = Timeline::open(paths)?;
-        timeline.entry(&id)?.map(|entry| work(&timeline, entry)).transpose()
+    let paths = daemon.paths.clone();
+    let find = move || {
+        let (timeline, entry) = open_at(&paths, &id)?;
+        Ok(work(&timeline, entry)?)
     };
-    daemon.blocking(find).await?.ok_or(unknown)
+    crate::inbox::blocking(find).await
+}
+
+/// The timeline, and its entry with exactly this id.
+pub fn open_at(paths: &Paths, id: &str) -> Result<(Timeline, TimelineEntry), Refusal> {
+    let timeline = Timeline::open(paths)?;
+    let unknown = || Refusal::Unknown(format!("the timeline has no entry {id:?}; it may have expired"));
+    let entry = timeline.entry(id)?.ok_or_else(unknown)?;
+    Ok((timeline, entry))
+}
+
+pub fn undo(timeline: &Timeline, entry: &TimelineEntry, what: &UndoForm) -> Result<UndoOutcome> {
+    report(timeline.catch_up(None));
+    let options =
+        UndoOptions { paths: &absolute(entry, &what.paths), force: what.force, ..UndoOptions::default() };
+    let outcome = timeline.undo(&Target::Entry(entry.id.clone()), &options)?;
+    if let Some(undo) = outcome.id.as_ref().filter(|_| what.is_rest && outcome.left.is_empty()) {
+        timeline.mark_undone(&entry.id, undo)?;
+    }
+    Ok(outcome)
+}
+
+/// `paths` are as the entry lists them.
+pub fn absolute(entry: &TimelineEntry, paths: &[String]) -> Vec<PathBuf> {
+    paths.iter().map(|path| Path::new(&entry.project_root).join(path)).collect()
 }

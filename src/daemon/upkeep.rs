@@ -6,16 +6,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Daemon, blocking, channels, report};
+use super::Daemon;
+use crate::inbox::blocking;
+use crate::inbox::log::report;
 use crate::state::instance;
 
 /// How soon to try again after a failure, such as a full disk.
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 
 pub async fn run_until_idle(daemon: Arc<Daemon>, idle: Duration) {
-    let (mut events, mut viewers) = (daemon.queue.subscribe(), daemon.viewers.subscribe());
-    let (mut asked, mut losses) = (daemon.watching.asked.subscribe(), daemon.losses.subscribe());
-    let mut agents = daemon.agents.subscribe();
+    let changes = &daemon.inbox.store.changes;
+    let (mut events, mut viewers) = (changes.events.subscribe(), daemon.inbox.viewers.subscribe());
+    let (mut asked, mut losses) = (daemon.watching.asked.subscribe(), changes.losses.subscribe());
+    let mut agents = changes.agents.subscribe();
     let (mut is_failing, is_removed) = (false, daemon.is_removed.subscribe());
     loop {
         if *is_removed.borrow() {
@@ -45,7 +48,8 @@ pub async fn run_until_idle(daemon: Arc<Daemon>, idle: Duration) {
             _ = agents.changed(), if is_idle => {}
             () = tokio::time::sleep(timer.unwrap_or_default()), if timer.is_some() => {
                 let own = daemon.clone();
-                let is_needed = move || anyhow::Ok(channels::need_the_daemon(&own));
+                // Other machines cannot start it, and nor can the inbox that it has joined.
+                let is_needed = move || anyhow::Ok(own.instance.is_joined || own.inbox.store.has_machines()? || own.channels.need_the_daemon());
                 if is_idle && report(blocking(is_needed).await) != Some(true) {
                     return;
                 }

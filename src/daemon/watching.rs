@@ -13,9 +13,11 @@ use axum::body::Bytes;
 use axum::extract::State;
 use tokio::sync::watch;
 
-use super::api::{Answer, parse};
-use super::{Daemon, blocking};
+use super::Daemon;
 use crate::checkpoint::{self, News, Question, Watches};
+use crate::inbox::api::{Answer, parse};
+use crate::inbox::blocking;
+use crate::inbox::log::report;
 
 #[derive(Default)]
 pub struct Watching {
@@ -40,7 +42,7 @@ pub async fn answer(State(daemon): State<Arc<Daemon>>, body: Bytes) -> Answer<Op
 fn finish_first_checkpoint(daemon: Arc<Daemon>, root: PathBuf) {
     if lock(&daemon.watching.unfinished).insert(root.clone()) {
         thread::spawn(move || {
-            super::report(checkpoint::finish_first(&daemon.paths, &root));
+            report(checkpoint::finish_first(&daemon.paths, &root));
             lock(&daemon.watching.unfinished).remove(&root);
         });
     }

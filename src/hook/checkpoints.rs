@@ -16,7 +16,7 @@ use crate::model::{Ending, Mode, Origin, Undo, Verdict, text, units};
 use crate::policy::Basis;
 use crate::state::config::WhenUndoable;
 use crate::state::notes::Notes;
-use crate::state::warnings;
+use crate::state::{join, warnings};
 
 const TIMEOUT: Duration = Duration::from_mins(1);
 
@@ -240,7 +240,7 @@ fn report(run: &Run, session: &str, notice: &Notice) {
     }
     if notice.is_first {
         // The inbox finds it in the store whenever it is opened, so only a channel is worth a new daemon.
-        let client = if run.config.channels.is_empty() {
+        let client = if run.config.channels.is_empty() && !join::is_joined(&run.paths) {
             Client::running(&run.paths)
         } else {
             Client::start(&run.paths).ok()

@@ -9,7 +9,7 @@ use crate::client::Client;
 use crate::host::{Background, Lifecycle};
 use crate::model::{Call, Ending, Origin, Scope, Trigger};
 use crate::state::notes::{self, Note, Notes, Stage};
-use crate::state::{audit, grants, ledger, warnings};
+use crate::state::{audit, grants, join, ledger, warnings};
 
 /// Returns what the model should be told. `still_running` says that the reported call is still running.
 pub(super) fn on_event(
@@ -27,6 +27,11 @@ pub(super) fn on_event(
     };
     match event {
         Lifecycle::SessionStart => {
+            if let Err(error) = join::code(paths) {
+                run.remarks.tell_person(format!(
+                    "holdpoint cannot join its inbox, so requests stay on this machine: {error:#}"
+                ));
+            }
             pending_call::register(run, origin)?;
             notes::sweep(paths);
             ledger::sweep(paths);

@@ -11,6 +11,8 @@ use jiff::Timestamp;
 use super::checkpoints::Checkpoint;
 use super::{Judge, Run, last_resort, request};
 use crate::client::Client;
+use crate::client::link::LinkClient;
+use crate::model::link::Welcome;
 use crate::model::record::Record;
 use crate::model::{Call, Dialog, NextMode, Origin, Request, Secrets, Verdict};
 use crate::policy::Judgement;
@@ -18,7 +20,7 @@ use crate::process::Process;
 use crate::state::agents::{self, Agent};
 use crate::state::audit::{self, LogEntry, Outcome};
 use crate::state::notes::{Note, Notes, Stage};
-use crate::state::{self, env_files};
+use crate::state::{self, env_files, join};
 
 /// Far more than judging takes. Past it, something is stuck.
 const JUDGING_TIMEOUT: Duration = Duration::from_secs(15);
@@ -110,11 +112,18 @@ impl<'a> PendingCall<'a> {
         reviewer.is_some_and(|reviewer| reviewer.may_decide(&self.judgement.effects()))
     }
 
-    /// Whether someone would notice a request: an inbox is open, or a channel reaches a person.
+    /// Asks the inbox that this machine has joined, if any.
+    pub fn joined_inbox(&self) -> Option<Result<Welcome>> {
+        Some(join::code(&self.run.paths).transpose()?.and_then(|code| LinkClient::new(code, "")?.hello()))
+    }
+
+    /// Whether someone would notice a request: an inbox is open, or a channel reaches a person, here or where
+    /// this machine has joined.
     pub fn is_watched(&self) -> bool {
         self.run.config.channels.reach_a_person()
             || Client::running(&self.run.paths)
                 .is_some_and(|client| client.status().is_ok_and(|status| status.viewers > 0))
+            || self.joined_inbox().is_some_and(|welcome| welcome.is_ok_and(|welcome| welcome.is_watched))
     }
 }
 

@@ -80,7 +80,7 @@ pub(super) fn allowed(pending: &PendingCall) -> String {
 }
 
 pub(super) fn approved(id: &str, by: &Decider) -> String {
-    format!("holdpoint: request {id} approved by {by}")
+    format!("holdpoint: request {id} approved by {}", by.name().map_or_else(|| by.to_string(), str::to_owned))
 }
 
 /// Why a call that was approved is denied after all.

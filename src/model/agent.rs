@@ -16,6 +16,8 @@ pub struct Agent {
     pub host: String,
     /// The machine that it runs on, if that is not this one.
     pub machine: Option<String>,
+    /// Nobody is at its terminal, as with `claude -p`.
+    pub headless: bool,
     /// The project's label.
     pub project: Option<String>,
     pub project_root: Option<PathBuf>,
@@ -26,6 +28,8 @@ pub struct Agent {
     pub state: AgentState,
     /// When it came into that state.
     pub since: Timestamp,
+    /// When its present turn, or rest, began. A wait for a decision is part of its turn.
+    pub turn_since: Timestamp,
     /// The state in a few words: "Asks a question", "Failed: rate limit".
     pub status: String,
     /// It gets no further until a person acts.
@@ -67,6 +71,7 @@ pub enum AgentState {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AgentNotice {
     pub reason: NoticeReason,
+    pub at: Timestamp,
     /// Where the message came from that the turn answers. Someone is waiting there.
     pub asked_by: Option<String>,
 }
@@ -126,10 +131,9 @@ pub enum Wake {
 display_as_word!(AgentState, MessageStatus);
 
 impl Agent {
-    /// "shop (feature)".
+    /// "shop (feature)", or "shop (feature) on devbox".
     pub fn place(&self) -> String {
-        let branch = self.branch.as_ref().map(|branch| format!(" ({branch})")).unwrap_or_default();
-        text::one_line(&format!("{}{branch}", self.project.as_deref().unwrap_or("No project")), usize::MAX)
+        text::place(self.project.as_deref(), self.branch.as_deref(), self.machine.as_deref())
     }
 
     /// "claude 68ba0e40".

@@ -166,6 +166,9 @@ impl DecisionForm {
     }
 
     fn approval(self, request: &Asked) -> Result<Decision> {
+        if let Some(why) = &request.incomplete {
+            bail!("this request can be approved only on its own machine. {why}");
+        }
         let lasts = self.lasts.map(|time| units::parse_time(&units::spelling(time))).transpose()?;
         let scope = self.scope.unwrap_or(if lasts.is_some() { Scope::Project } else { Scope::Once });
         if !request.scopes.contains(&scope) {

@@ -13,6 +13,9 @@ pub struct LossNotice {
     /// The entry's.
     pub id: String,
     pub at: Timestamp,
+    /// Set if it happened on another machine.
+    #[serde(default)]
+    pub machine: Option<String>,
     pub host: Option<String>,
     pub session: Option<String>,
     /// The project's label.
@@ -37,12 +40,18 @@ impl LossNotice {
             lost: entry.lost.into_iter().take(MOST_LOST).collect(),
             id: entry.id,
             at: entry.at,
+            machine: None,
             host: entry.host,
             session: entry.session,
             project: entry.project,
             project_root: entry.project_root,
             call: entry.call,
         })
+    }
+
+    /// "shop", or "shop on devbox".
+    pub fn place(&self) -> String {
+        super::text::place(Some(&self.project), None, self.machine.as_deref())
     }
 
     pub fn headline(&self) -> &'static str {

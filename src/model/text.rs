@@ -82,6 +82,13 @@ pub fn session(id: &str) -> String {
     one_line(&id.chars().take(if starts_with_time { 13 } else { 8 }).collect::<String>(), usize::MAX)
 }
 
+/// "shop (feature) on devbox", on one line.
+pub fn place(project: Option<&str>, branch: Option<&str>, machine: Option<&str>) -> String {
+    let branch = branch.map(|branch| format!(" ({branch})")).unwrap_or_default();
+    let machine = machine.map(|machine| format!(" on {machine}")).unwrap_or_default();
+    one_line(&format!("{}{branch}{machine}", project.unwrap_or("No project")), usize::MAX)
+}
+
 /// "1 file", "2 files", "2 branches".
 pub fn count(n: usize, noun: &str) -> String {
     let plural = if noun.ends_with("ch") || noun.ends_with("sh") { "es" } else { "s" };

@@ -67,3 +67,14 @@ impl TimelineEntry {
         counted.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 }
+
+/// What happened to one file during an entry.
+#[derive(Debug, Clone)]
+pub struct FileDiff {
+    /// As a person in the project would write it.
+    pub path: String,
+    pub change: ChangeKind,
+    pub is_lost: bool,
+    /// Hunks of a unified diff with secrets masked, after a line for whatever else has changed.
+    pub diff: String,
+}

@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Paths, env_files, files};
-use crate::model::{Effect, Kind, Request, Status, Verdict, display_as_word, text};
+use crate::model::{Decider, Effect, Kind, Request, Secrets, Status, Verdict, display_as_word, text};
 
 const VERSION: u32 = 1;
 const ROTATE_AT: u64 = 8 << 20;
@@ -34,6 +34,8 @@ pub struct LogEntry {
     /// The id of the request, and of its entry on the timeline.
     pub id: String,
     pub kind: Kind,
+    /// Set for a request of another machine.
+    pub machine: Option<String>,
     pub host: String,
     pub session: String,
     pub project: Option<String>,
@@ -48,6 +50,8 @@ pub struct LogEntry {
     pub reason: String,
     pub outcome: Outcome,
     pub decided_by: Option<String>,
+    /// Their name on the hub.
+    pub decided_by_person: Option<String>,
     /// The person's reason, note, edit or answers.
     pub said: Option<String>,
     /// The reviewer's opinion.
@@ -81,6 +85,19 @@ display_as_word!(Outcome);
 impl LogEntry {
     /// The line for a request as it stands.
     pub fn of(request: &Request) -> Self {
+        Self::with(request, &env_files::secrets(request.asked.project_root.as_deref()))
+    }
+
+    /// The same for a copy of another machine's request, which was masked there.
+    pub fn of_copy(request: &Request) -> Self {
+        Self { updated_at: request.state.closed_at(), ..Self::with(request, &Secrets::default()) }
+    }
+
+    pub fn decider(&self) -> Option<Decider> {
+        Some(Decider::named(self.decided_by.clone()?, self.decided_by_person.clone()))
+    }
+
+    fn with(request: &Request, secrets: &Secrets) -> Self {
         let Request { asked, state, .. } = request;
         let outcome = match state.status() {
             Status::Pending => Outcome::Held,
@@ -92,7 +109,6 @@ impl LogEntry {
             Status::Withdrawn => Outcome::Withdrawn,
             Status::Superseded => Outcome::Superseded,
         };
-        let secrets = env_files::secrets(asked.project_root.as_deref());
         // Masking comes first: a secret cut in half would no longer be recognised.
         let clean = |text: &str| text::clip(&secrets.mask(text), MAX_TEXT_LENGTH).into_owned();
         let clean_effect = |effect: &Effect| Effect {
@@ -109,6 +125,7 @@ impl LogEntry {
             updated_at: Some(Timestamp::now()),
             id: request.id.clone(),
             kind: asked.kind,
+            machine: asked.machine.clone(),
             host: asked.host.clone(),
             session: asked.session.clone(),
             project: asked.project.clone(),
@@ -121,6 +138,7 @@ impl LogEntry {
             reason: clean(&asked.reason),
             outcome,
             decided_by: decided.map(|decided| decided.by.to_string()),
+            decided_by_person: decided.and_then(|decided| decided.by.name()).map(str::to_owned),
             said: decided.and_then(|decided| decided.decision.words()).as_deref().map(clean),
             review: request.review.as_ref().map(|review| clean(&review.to_string())),
             waited_ms: waited.map(|waited| waited.try_into().unwrap_or(0)),

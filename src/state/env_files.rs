@@ -20,13 +20,30 @@ pub fn secrets(project: Option<&Path>) -> Secrets {
 
 /// The same, and the text of some more env files.
 pub fn secrets_with(project: Option<&Path>, more: &[String]) -> Secrets {
+    let texts: Vec<String> = project.into_iter().flat_map(texts).collect();
+    Secrets::new(more.iter().chain(&texts).flat_map(|text| text.lines()).filter_map(secret).collect())
+}
+
+/// The credentials, and also every other value that could be told from ordinary text, each with its name.
+pub fn values(project: &Path) -> Vec<(String, String)> {
+    let telling = |line: &str| {
+        let (name, value) = assignment(line)?;
+        let is_word = value.len() < 16 && value.chars().all(char::is_alphabetic);
+        let is_telling =
+            if Secrets::is_secret_name(name) { value.len() >= 4 } else { value.len() >= 6 && !is_word };
+        is_telling.then(|| (name.to_owned(), value.to_owned()))
+    };
+    let of_text = |text: String| {
+        text.lines().flat_map(|line| [secret(line), telling(line)]).flatten().collect::<Vec<_>>()
+    };
+    texts(project).flat_map(of_text).collect()
+}
+
+fn texts(project: &Path) -> impl Iterator<Item = String> {
     // Some secret managers put a pipe there, and reading that would block.
     let is_small_file = |path: &PathBuf| fs::metadata(path).is_ok_and(|m| m.is_file() && m.len() <= MAX_SIZE);
-    let mut known: Vec<_> = more.iter().flat_map(|text| text.lines()).filter_map(secret).collect();
-    for path in project.into_iter().flat_map(candidates).filter(is_small_file) {
-        known.extend(String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).lines().filter_map(secret));
-    }
-    Secrets::new(known)
+    let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+    candidates(project).filter(is_small_file).map(read)
 }
 
 fn candidates(project: &Path) -> impl Iterator<Item = PathBuf> {
@@ -42,7 +59,7 @@ fn candidates(project: &Path) -> impl Iterator<Item = PathBuf> {
     at_top.chain(folders.flat_map(|folder| USUAL_NAMES.map(|name| folder.join(name))))
 }
 
-fn secret(line: &str) -> Option<(String, String)> {
+fn assignment(line: &str) -> Option<(&str, &str)> {
     let (name, value) = line.split_once('=')?;
     let name = name.split_whitespace().last()?;
     let value = value.trim();
@@ -50,6 +67,11 @@ fn secret(line: &str) -> Option<(String, String)> {
         quote @ ('"' | '\'') => value.split(quote).nth(1)?,
         _ => value.split(" #").next()?.trim_end(),
     };
+    Some((name, value))
+}
+
+fn secret(line: &str) -> Option<(String, String)> {
+    let (name, value) = assignment(line)?;
     let password =
         || value.split_once("://")?.1.rsplit_once('@')?.0.split_once(':').map(|(_, password)| password);
     let (value, labelled) = match password() {

@@ -23,7 +23,11 @@ impl LogEntry {
     }
 
     pub fn project_name(&self, names: &ProjectNames) -> Option<String> {
-        self.project_root.as_ref().map(|root| names.of(root)).or_else(|| self.project.clone())
+        let name = self.project_root.as_ref().map(|root| names.of(root)).or_else(|| self.project.clone());
+        match &self.machine {
+            Some(machine) => Some(crate::model::text::place(name.as_deref(), None, Some(machine))),
+            None => name,
+        }
     }
 
     /// `project` is a root, or the end of one, as in "shop" and "work/shop".

@@ -23,7 +23,7 @@ const TICKET_LASTS: Duration = Duration::from_mins(2);
 
 /// Written by the daemon, and kept between its runs so that cookies and bookmarks go on working.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Inbox {
+pub struct Served {
     version: u32,
     pub token: String,
     /// Where the daemon listens, with the port that it picked.
@@ -32,7 +32,7 @@ pub struct Inbox {
     pub public_url: Option<PublicUrl>,
 }
 
-impl Inbox {
+impl Served {
     /// The inbox as it was last served.
     pub fn last(paths: &Paths) -> Option<Self> {
         files::read_json(&path(paths)).filter(|inbox: &Self| inbox.token.len() >= SECRET_LENGTH)
@@ -70,19 +70,30 @@ impl Inbox {
         self.listen == config.listen && self.public_url == config.public_url
     }
 
-    fn served(paths: &Paths) -> Result<Self> {
+    pub fn now(paths: &Paths) -> Result<Self> {
         Self::last(paths)
             .context("the daemon is not serving the inbox; run `holdpoint daemon stop`, then try again")
     }
 
-    fn local_url(&self) -> String {
-        let ip = match self.address.ip() {
-            ip if ip == Ipv4Addr::UNSPECIFIED => Ipv4Addr::LOCALHOST.into(),
-            ip if ip == Ipv6Addr::UNSPECIFIED => Ipv6Addr::LOCALHOST.into(),
-            ip => ip,
-        };
-        format!("http://{}", SocketAddr::new(ip, self.address.port()))
+    /// On `public_url` if that is set.
+    pub fn url(&self) -> String {
+        self.public_url.clone().map_or_else(|| local_url(self.address), String::from)
     }
+}
+
+/// The URL at which this machine reaches what listens on `address`.
+pub fn local_url(address: SocketAddr) -> String {
+    let ip = match address.ip() {
+        ip if ip == Ipv4Addr::UNSPECIFIED => Ipv4Addr::LOCALHOST.into(),
+        ip if ip == Ipv6Addr::UNSPECIFIED => Ipv6Addr::LOCALHOST.into(),
+        ip => ip,
+    };
+    format!("http://{}", SocketAddr::new(ip, address.port()))
+}
+
+/// What a browser that has signed in with `token` gets as its cookie.
+pub fn cookie_for(token: &str) -> String {
+    crate::model::text::sha256(format!("cookie {token}"))
 }
 
 fn path(paths: &Paths) -> PathBuf {
@@ -95,17 +106,16 @@ fn ticket_path(paths: &Paths) -> PathBuf {
 
 /// The URL that signs a browser in, on `public_url` if that is set. The daemon must be running.
 pub fn sign_in_url(paths: &Paths) -> Result<String> {
-    let inbox = Inbox::served(paths)?;
-    let base = inbox.public_url.clone().map_or_else(|| inbox.local_url(), String::from);
-    Ok(format!("{base}/sign-in?token={}", inbox.token))
+    let inbox = Served::now(paths)?;
+    Ok(format!("{}/sign-in?token={}", inbox.url(), inbox.token))
 }
 
 /// A local URL that signs in once. A browser's arguments are there for any process to read, for as
 /// long as it runs, so they never hold the token.
 pub fn ticket_url(paths: &Paths) -> Result<String> {
-    let (inbox, ticket) = (Inbox::served(paths)?, random_text(SECRET_LENGTH)?);
+    let (inbox, ticket) = (Served::now(paths)?, random_text(SECRET_LENGTH)?);
     files::write_json(&ticket_path(paths), &ticket)?;
-    Ok(format!("{}/sign-in?token={ticket}", inbox.local_url()))
+    Ok(format!("{}/sign-in?token={ticket}", local_url(inbox.address)))
 }
 
 /// Uses the ticket up, if `offered` is it and it is still good.
@@ -123,8 +133,11 @@ pub fn is_same_secret(secret: &str, offered: &str) -> bool {
 
 /// A link to a page of the inbox. It holds no token, so it may travel through a chat service.
 pub fn link(paths: &Paths, config: &Config, page: &str) -> Option<String> {
-    let base =
-        config.public_url.clone().map(String::from).or_else(|| Some(Inbox::last(paths)?.local_url()))?;
+    let base = config
+        .public_url
+        .clone()
+        .map(String::from)
+        .or_else(|| Some(local_url(Served::last(paths)?.address)))?;
     Some(format!("{base}/{page}"))
 }
 
@@ -196,7 +209,7 @@ mod tests {
             Paths { home: None, config: folder.path().join("config.toml"), state: folder.path().into() };
         let mut config = Config::default();
         assert_eq!(link(&paths, &config, "requests/k7"), None);
-        Inbox::announce(&paths, &config, "0.0.0.0:7070".parse().unwrap()).unwrap();
+        Served::announce(&paths, &config, "0.0.0.0:7070".parse().unwrap()).unwrap();
         assert_eq!(link(&paths, &config, "requests/k7").unwrap(), "http://127.0.0.1:7070/requests/k7");
         config.public_url = Some("https://box.example".to_owned().try_into().unwrap());
         assert_eq!(link(&paths, &config, "requests/k7").unwrap(), "https://box.example/requests/k7");

@@ -24,6 +24,9 @@ pub struct Instance {
     pub process: Process,
     pub build: Build,
     pub nonce: String,
+    /// It was started with a code for another inbox.
+    #[serde(default)]
+    pub is_joined: bool,
 }
 
 /// Ordered by age. Between two builds of one version, the executable's date decides.
@@ -53,10 +56,15 @@ pub struct DaemonStatus {
 }
 
 impl Instance {
-    pub fn this() -> Result<Self> {
+    pub fn this(paths: &Paths) -> Result<Self> {
         let process =
             Process::find(std::process::id()).context("cannot look up this process; is /proc mounted?")?;
-        Ok(Self { process, build: Build::this(), nonce: super::random_text(26)? })
+        Ok(Self {
+            process,
+            build: Build::this(),
+            nonce: super::random_text(26)?,
+            is_joined: super::join::is_joined(paths),
+        })
     }
 
     /// The daemon that last started, whether or not it still runs.

@@ -24,6 +24,7 @@ pub mod history;
 pub mod inbox;
 pub mod instance;
 pub mod jail;
+pub mod join;
 pub mod ledger;
 pub mod notes;
 mod paths;
@@ -41,6 +42,11 @@ pub use paths::Paths;
 /// Eight random characters that are easy to read out and type.
 pub fn new_id() -> Result<String> {
     random_text(8)
+}
+
+/// A secret of 160 bits.
+pub fn new_token() -> Result<String> {
+    random_text(32)
 }
 
 /// Random characters of five bits each.

@@ -32,6 +32,12 @@ impl Paths {
         Ok(Self { home, config: dirs.config_dir().join("config.toml"), state })
     }
 
+    /// On a hub, where one person's channels have their settings and their state.
+    pub fn of_person(&self, name: &str) -> Self {
+        let state = self.state.join("people").join(name);
+        Self { home: self.home.clone(), config: state.join("config.toml"), state }
+    }
+
     /// This executable. Once an upgrade has replaced it, Linux adds a suffix to its old path.
     pub fn binary() -> Result<PathBuf> {
         let path = env::current_exe().context("cannot find holdpoint's own executable")?;

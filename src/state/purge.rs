@@ -13,18 +13,19 @@ use super::channels::Name;
 use super::{Paths, files};
 
 const FILES: &str = "audit.jsonl audit.1.jsonl audit.2.jsonl audit.3.jsonl audit.lock checkpoints.lock daemon.json \
-    daemon.lock daemon.log daemon.sock grants.json grants.lock inbox.json inbox.ticket sessions.lock start.lock";
+    daemon.lock daemon.log daemon.sock grants.json grants.lock inbox.json inbox.ticket joined.json sessions.lock start.lock";
 const DATABASES: [&str; 2] = ["checkpoints.db", "holdpoint.db"];
 
 type IsOurs = fn(&Path) -> bool;
 
 /// Each folder, with how to tell what we have put in it.
-const FOLDERS: [(&str, IsOurs); 9] = [
+const FOLDERS: [(&str, IsOurs); 10] = [
     ("agents", is_named_by_hash),
     ("calls", is_named_by_hash),
     ("channels", is_channel),
     ("jail", is_named_by_hash),
     ("ledger", is_named_by_hash),
+    ("machines", |path| name(path) == "machines.sock"),
     ("sessions", |path| is_named_by_hash(&path.with_extension(""))),
     ("snapshots", is_snapshot),
     ("wake", is_named_by_hash),

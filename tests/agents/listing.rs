@@ -114,7 +114,7 @@ fn only_a_long_turn_a_failure_a_question_or_a_reply_is_worth_a_notice() {
     short.tell("And the index");
     short.wake_with(&short.file_changed().unwrap());
     short.send("Stop", json!({"last_assistant_message": "Added."}));
-    assert_eq!(short.agent()["notice"], json!({"reason": "reply", "asked_by": "cli"}));
+    assert_eq!([reason(&short), short.agent()["notice"]["asked_by"].take()], ["reply", "cli"]);
 
     let asking = Session::idle(&world, "asking", "Shall I push?");
     assert_eq!(reason(&asking), "question");

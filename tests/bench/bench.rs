@@ -240,7 +240,8 @@ fn history() {
             .unwrap()
             .execute_batch(&format!(
                 "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {count})
-             INSERT INTO requests SELECT hex(randomblob(8)), status, created - i, hook, terms, request
+             INSERT INTO requests (id, status, created, hook, terms, request)
+                 SELECT hex(randomblob(8)), status, created - i, hook, terms, request
                  FROM n, (SELECT * FROM requests WHERE status = 'approved');
              INSERT INTO events (type, request) SELECT 'request.closed', id FROM requests"
             ))

@@ -2,6 +2,8 @@
 #![allow(dead_code, reason = "each test crate uses its own share")]
 
 pub mod claude;
+pub mod hub;
+pub mod postgres;
 pub mod scripted;
 pub mod tmux;
 

@@ -10,16 +10,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::outcome::{Outcome, Reason};
 use super::plan::{Action, Plan};
 use crate::checkpoint::git_layout::{GitPath, Role};
 use crate::checkpoint::node::{Gap, Kind, Node};
 use crate::checkpoint::store::Store;
+use crate::model::{LeftAlone, UndoOutcome};
 
 const OWNER_ALL: u32 = 0o700;
 
 impl Plan<'_> {
-    pub fn apply(mut self, progress: &dyn Fn(usize, usize)) -> Outcome {
+    pub fn apply(mut self, progress: &dyn Fn(usize, usize)) -> UndoOutcome {
         let mut actions = std::mem::take(&mut self.actions);
         let mut folders = Folders::default();
         self.move_back(&mut actions, &mut folders);
@@ -31,8 +31,8 @@ impl Plan<'_> {
             match self.carry_out(path, action, &mut folders) {
                 Ok(Ok(())) => self.tally(path, action),
                 Ok(Err(Gap::Regenerable)) => self.remark_on_regenerable(path),
-                Ok(Err(gap)) => self.leave(path, Reason::NotKept(gap)),
-                Err(error) => self.leave(path, Reason::Failed(format!("{error:#}"))),
+                Ok(Err(gap)) => self.leave(path, LeftAlone::NotKept(gap.to_string())),
+                Err(error) => self.leave(path, LeftAlone::Failed(format!("{error:#}"))),
             }
         }
         for (path, version) in std::mem::take(&mut self.live) {
@@ -40,7 +40,7 @@ impl Plan<'_> {
                 Ok(()) => self.outcome.replaced.push(self.record.show(&path)),
                 Err(error) => self.leave(
                     &path,
-                    Reason::Failed(format!("it is in use ({error}); stop what has it open, then undo")),
+                    LeftAlone::Failed(format!("it is in use ({error}); stop what has it open, then undo")),
                 ),
             }
         }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::outcome::Reason;
 use super::plan::Plan;
 use crate::checkpoint::database::{self, Version};
 use crate::checkpoint::git;
 use crate::checkpoint::node::{Change, Claim, is_same};
+use crate::model::LeftAlone;
 use crate::process;
 
 /// The database that `path` is part of, if its name says so.
@@ -47,24 +47,24 @@ fn plan_one(plan: &mut Plan, path: &Path, steps: &[Change]) -> Result<()> {
         return Ok(());
     }
     if let Some(gap) = before.gap().or(now.gap()) {
-        plan.leave(path, Reason::NotKept(gap));
+        plan.leave(path, LeftAlone::NotKept(gap.to_string()));
         return Ok(());
     }
     // A file with two steps was changed by someone else in between.
     let is_interrupted = steps.windows(2).any(|pair| pair[0].path == pair[1].path);
     let conflict = if is_interrupted || !(is_as(&after) || now.has_same_pages(store, &after)) {
-        Some(Reason::ChangedSince)
+        Some(LeftAlone::ChangedSince)
     } else {
         let is_others = |step: &Change| step.claim >= Claim::Unlikely && after.main().is_some();
         (steps.iter().any(is_others) && !steps.iter().any(|step| step.lost))
-            .then_some(Reason::ChangedMeanwhile)
+            .then_some(LeftAlone::ChangedMeanwhile)
     };
     let holders = process::holders(path);
     let stale = holders.iter().find(|holder| holder.is_deleted || before.main().is_none());
     match (conflict, stale) {
         (Some(reason), _) if !plan.force => plan.leave(path, reason),
         (_, Some(holder)) => {
-            plan.leave(path, Reason::Failed(format!("{holder} still has it open; stop that, then undo")))
+            plan.leave(path, LeftAlone::Failed(format!("{holder} still has it open; stop that, then undo")))
         }
         (conflict, None) => {
             plan.outcome.has_replaced_work |= conflict.is_some();

@@ -6,19 +6,24 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::outcome::Outcome;
 use super::plan::Plan;
-use super::{Options, Reason, changes_of, databases};
+use super::{Options, changes_of, databases};
 use crate::checkpoint::database::{self, Version};
 use crate::checkpoint::git;
 use crate::checkpoint::git_layout::GitPath;
 use crate::checkpoint::node::{Node, is_same};
 use crate::checkpoint::store::{Store, StoredEntry};
 use crate::model::record::Record;
+use crate::model::{LeftAlone, UndoOutcome};
 
 /// Files of the project keep their place under `folder`, and others their whole path.
-pub fn export(store: &Store, entries: &[StoredEntry], folder: &Path, options: &Options) -> Result<Outcome> {
-    let Some(newest) = entries.first().map(|entry| &entry.record) else { return Ok(Outcome::default()) };
+pub fn export(
+    store: &Store,
+    entries: &[StoredEntry],
+    folder: &Path,
+    options: &Options,
+) -> Result<UndoOutcome> {
+    let Some(newest) = entries.first().map(|entry| &entry.record) else { return Ok(UndoOutcome::default()) };
     let changes = changes_of(store, entries, options.paths)?;
     let mut versions: BTreeMap<PathBuf, Option<Node>> = BTreeMap::new();
     let deleted: HashSet<&Path> =
@@ -51,7 +56,7 @@ pub fn export(store: &Store, entries: &[StoredEntry], folder: &Path, options: &O
             Some(found) if found.is_folder() && node.is_folder() || is_same(Some(found), Some(node)) => {}
             Some(_) => plan.leave(
                 &copy,
-                Reason::Failed("something else is there already; choose an empty folder".into()),
+                LeftAlone::Failed("something else is there already; choose an empty folder".into()),
             ),
             None => plan.set(&copy, None, Some(node), false),
         }

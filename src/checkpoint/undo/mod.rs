@@ -3,12 +3,11 @@
 //! An undo first takes a checkpoint, so that nothing it replaces is lost and it can be undone in turn.
 //! Then `plan` decides what each path is to hold, by a three-way merge of what was there before the call,
 //! after it, and now. `databases` and `repositories` do the same for files that make sense only together.
-//! `apply` writes the result, and `repairs` has git do the rest. What cannot be restored is named in the [`Outcome`], and the rest still is.
+//! `apply` writes the result, and `repairs` has git do the rest. What cannot be restored is named in the [`UndoOutcome`], and the rest still is.
 
 mod apply;
 mod databases;
 mod export;
-mod outcome;
 mod plan;
 mod repairs;
 mod repositories;
@@ -21,7 +20,6 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
 pub use self::export::export;
-pub use self::outcome::{Outcome, Reason};
 use self::plan::Plan;
 use self::repairs::Repairs;
 use super::areas::{self, Urgency};
@@ -30,7 +28,7 @@ use super::git_layout::GitPath;
 use super::node::{Change, coalesce};
 use super::store::{Store, StoredEntry};
 use crate::model::record::{Area, Expected, Extent, Only, Record};
-use crate::model::{EntryKind, Tip, text};
+use crate::model::{EntryKind, Tip, UndoOutcome, text};
 use crate::state;
 
 #[derive(Default)]
@@ -44,8 +42,8 @@ pub struct Options<'a> {
 }
 
 /// Takes back what changed during `entries`, which are newest first.
-pub fn undo(store: &Store, entries: &[StoredEntry], options: &Options) -> Result<Outcome> {
-    let Some(newest) = entries.first().map(|entry| &entry.record) else { return Ok(Outcome::default()) };
+pub fn undo(store: &Store, entries: &[StoredEntry], options: &Options) -> Result<UndoOutcome> {
+    let Some(newest) = entries.first().map(|entry| &entry.record) else { return Ok(UndoOutcome::default()) };
     let changes = changes_of(store, entries, options.paths)?;
     let is_named = |tip: &&Tip| {
         options.paths.is_empty() || options.paths.iter().any(|path| tip.repository.starts_with(path))

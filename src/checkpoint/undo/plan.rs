@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use similar::TextMerge;
 
-use super::outcome::{Outcome, Reason};
 use crate::checkpoint::database::Version;
 use crate::checkpoint::node::{Change, Claim, Gap, Node, is_same};
 use crate::checkpoint::store::Store;
 use crate::model::record::{Area, Extent, Record};
+use crate::model::{LeftAlone, UndoOutcome};
 
 const LARGEST_MERGE: u64 = 8 << 20;
 
@@ -22,7 +22,7 @@ pub struct Plan<'a> {
     pub actions: BTreeMap<PathBuf, Action>,
     /// Databases that are open, and so are restored through SQLite.
     pub live: Vec<(PathBuf, Version)>,
-    pub outcome: Outcome,
+    pub outcome: UndoOutcome,
 }
 
 /// What is at a path, and what is to be there.
@@ -35,7 +35,14 @@ pub struct Action {
 
 impl<'a> Plan<'a> {
     pub fn new(store: &'a Store, record: &'a Record, force: bool) -> Self {
-        Self { store, record, force, actions: BTreeMap::new(), live: Vec::new(), outcome: Outcome::default() }
+        Self {
+            store,
+            record,
+            force,
+            actions: BTreeMap::new(),
+            live: Vec::new(),
+            outcome: UndoOutcome::default(),
+        }
     }
 
     /// Where it writes. What it makes anew is looked at whole, as all that is in it is then known to be new.
@@ -73,25 +80,25 @@ impl<'a> Plan<'a> {
         }
     }
 
-    pub fn leave(&mut self, path: &Path, reason: Reason) {
+    pub fn leave(&mut self, path: &Path, reason: LeftAlone) {
         self.outcome.left.push((self.record.show(path), reason));
     }
 
     /// What `held` becomes without one change.
-    fn take_back(&self, step: &Change, held: Option<Node>) -> Result<Result<Option<Node>, Reason>> {
+    fn take_back(&self, step: &Change, held: Option<Node>) -> Result<Result<Option<Node>, LeftAlone>> {
         // Bringing back what is gone harms nobody, whoever removed it.
         let is_harmless =
             step.after.is_none() || step.is_of_folder() || (step.lost && step.claim != Claim::Foreign);
         Ok(match (step.before, step.after, held) {
             _ if is_same(held, step.before) => Ok(held),
-            _ if step.claim >= Claim::Unlikely && !is_harmless => Err(Reason::ChangedMeanwhile),
+            _ if step.claim >= Claim::Unlikely && !is_harmless => Err(LeftAlone::ChangedMeanwhile),
             _ if is_same(held, step.after) => Ok(step.before),
             // A folder that has been made again, or removed since, is no work in itself.
             _ if step.is_of_folder() && held.is_none_or(|held| held.is_folder()) => Ok(held),
             (Some(before), Some(after), Some(held)) if !self.force => {
-                self.merge(before, after, held)?.map(Some).ok_or(Reason::ChangedSince)
+                self.merge(before, after, held)?.map(Some).ok_or(LeftAlone::ChangedSince)
             }
-            _ => Err(Reason::ChangedSince),
+            _ => Err(LeftAlone::ChangedSince),
         })
     }
 

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::apply;
-use super::outcome::{Outcome, Reason};
 use crate::checkpoint::git;
 use crate::checkpoint::git_layout::GitPath;
 use crate::checkpoint::node::{Change, Content};
 use crate::checkpoint::store::Store;
 use crate::model::record::Record;
-use crate::model::{Ref, Tip};
+use crate::model::{LeftAlone, Ref, Tip, UndoOutcome};
 use crate::workspace::Git;
 
 #[derive(Default)]
@@ -30,10 +29,10 @@ pub struct Repairs {
 }
 
 impl Repairs {
-    pub fn make(self, store: &Store, record: &Record, outcome: &mut Outcome) {
+    pub fn make(self, store: &Store, record: &Record, outcome: &mut UndoOutcome) {
         let mut left = Vec::new();
         let mut attempt = |what: String, done: Result<()>| {
-            left.extend(done.err().map(|error| (what, Reason::Failed(format!("{error:#}")))))
+            left.extend(done.err().map(|error| (what, LeftAlone::Failed(format!("{error:#}")))))
         };
         if outcome.has_restored_git {
             outcome.refs.extend(self.rewound.iter().rev().map(|tip| tip.of.clone()));

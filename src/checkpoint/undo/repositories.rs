@@ -9,14 +9,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::outcome::Reason;
 use super::plan::Plan;
 use super::repairs::Repairs;
 use crate::checkpoint::git;
 use crate::checkpoint::git_layout::{GitPath, Role};
 use crate::checkpoint::node::{Change, Claim, Gap, is_same};
 use crate::checkpoint::store::Store;
-use crate::model::{Ref, Tip};
+use crate::model::{LeftAlone, Ref, Tip};
 
 /// The changes inside one `.git` folder.
 struct Repository<'c> {
@@ -62,7 +61,7 @@ impl<'c> Repository<'c> {
         if self.is_new && !can_rewind {
             plan.leave(
                 self.top,
-                Reason::Failed("it has been used since; remove it yourself if it is not wanted".into()),
+                LeftAlone::Failed("it has been used since; remove it yourself if it is not wanted".into()),
             );
             return Ok(());
         }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::Report;
 use crate::cli::print;
-use crate::daemon::channels::{desktop, validate};
+use crate::inbox::channels::{desktop, validate};
 use crate::state::Paths;
 use crate::state::channels::{self, Activity, Failure, Name, Settings};
 use crate::state::config::Config;

@@ -7,6 +7,7 @@ mod channels;
 mod checkpoints;
 mod hosts;
 mod jail;
+mod link;
 mod reviewer;
 mod rules;
 mod tools;
@@ -71,6 +72,7 @@ pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
     report.check("state", check_state(paths));
     report.check("grants", grants::load(paths).map(|grants| text::count(grants.len(), "grant")));
     report.check("daemon", check_daemon(paths));
+    link::check(paths).into_iter().for_each(|found| report.check("inbox", found));
     if on_path("git").is_none() {
         report.warn("git", "not on PATH, so whatever might lose uncommitted work is held");
     }

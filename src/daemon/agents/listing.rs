@@ -6,8 +6,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::checkpoint::changed::{self, ChangedFile};
-use crate::daemon::refusal::Refusal;
-use crate::daemon::{Daemon, report};
+use crate::daemon::Daemon;
+use crate::inbox::log::report;
+use crate::inbox::refusal::Refusal;
 use crate::model::{Agent, AgentState, Kind, MessageStatus, Overlap, Project, Request, Wake, text};
 use crate::state::sessions::{self, Activity, Session};
 use crate::workspace::Repository;
@@ -16,7 +17,7 @@ use crate::workspace::Repository;
 const MOST_ENDED: usize = 20;
 const MOST_FILES: usize = 50;
 const MOST_OTHERS: usize = 10;
-const MOST_MESSAGES: usize = 5;
+const MOST_MESSAGES: usize = 10;
 
 /// Without their files, which take a look at the timeline.
 pub fn list(daemon: &Daemon) -> Result<Vec<Agent>> {
@@ -46,13 +47,12 @@ pub fn list_with_files(daemon: &Daemon) -> Result<Vec<Agent>> {
     Ok(agents)
 }
 
-/// The agent whose session has this id, or starts with it.
-pub fn find(mut agents: Vec<Agent>, session: &str) -> Result<Agent, Refusal> {
-    if let Some(exact) = agents.iter().position(|agent| agent.session == session) {
-        return Ok(agents.swap_remove(exact));
-    }
-    text::by_prefix(agents, |agent| &agent.session, session, "session")
-        .map_err(|why| Refusal::Unknown(format!("{why}; `holdpoint agents` lists them")))
+/// The agent of exactly this session.
+pub fn find(daemon: &Daemon, session: &str) -> Result<Agent, Refusal> {
+    let found = list(daemon)?.into_iter().find(|agent| agent.session == session);
+    found.ok_or_else(|| {
+        Refusal::Unknown(format!("there is no session {session:?}; `holdpoint agents` lists them"))
+    })
 }
 
 fn describe(session: &Session, requests: &[Request]) -> Agent {
@@ -80,6 +80,8 @@ fn describe(session: &Session, requests: &[Request]) -> Agent {
         task: session.task.clone(),
         state,
         since: since.or(ended_at).unwrap_or(session.since),
+        turn_since: session.since,
+        headless: session.is_headless,
         status,
         needs_person: match state {
             AgentState::Waiting => true,

@@ -8,23 +8,24 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
-use super::listing::{find, list};
-use crate::daemon::refusal::Refusal;
-use crate::daemon::{Daemon, report};
+use super::listing::find;
+use crate::daemon::Daemon;
+use crate::inbox::log::report;
+use crate::inbox::refusal::Refusal;
 use crate::model::{Agent, Decider, DecisionForm, Message, MessageStatus, Verb, Wake, text};
 use crate::state::config::Config;
+use crate::state::env_files;
 use crate::state::sessions::{self, Letter, Session};
-use crate::state::{self, env_files};
 
 /// A host that has only just started may not be watching its file yet, so the file is written again after these.
 const RETRIES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(8)];
 
-/// Queues a message. `session` is an id, or the start of one.
-pub fn tell(daemon: &Arc<Daemon>, session: &str, body: &str, by: &str) -> Result<Message, Refusal> {
-    let agent = find(list(daemon)?, session)?;
+/// Queues a message, unless one with this id is there already.
+pub fn tell(daemon: &Arc<Daemon>, session: &str, id: &str, body: &str, by: &str) -> Result<Message, Refusal> {
+    let agent = find(daemon, session)?;
     let is_kept = Config::load(&daemon.paths).is_ok_and(|config| config.keep_conversation);
     let message = Message {
-        id: state::new_id()?,
+        id: id.to_owned(),
         at: Timestamp::now(),
         by: by.to_owned(),
         text: is_kept.then(|| env_files::secrets(agent.project_root.as_deref()).mask(body.trim())),
@@ -41,8 +42,8 @@ pub fn tell(daemon: &Arc<Daemon>, session: &str, body: &str, by: &str) -> Result
 }
 
 /// Keeps the agent's next call from running, and that includes any that is waiting for a decision.
-pub fn stop(daemon: &Daemon, session: &str, by: &str) -> Result<Agent, Refusal> {
-    let agent = find(list(daemon)?, session)?;
+pub fn stop(daemon: &Daemon, session: &str, by: &Decider) -> Result<Agent, Refusal> {
+    let agent = find(daemon, session)?;
     change(daemon, &agent, |session| {
         let is_running = session.is_busy() || session.dialog.is_some() || !agent.requests.is_empty();
         ensure!(
@@ -51,19 +52,19 @@ pub fn stop(daemon: &Daemon, session: &str, by: &str) -> Result<Agent, Refusal> 
             agent.name(),
             agent.status.to_lowercase()
         );
-        session.mailbox.order_stop(by);
+        session.mailbox.order_stop(&by.to_string());
         Ok(())
     })?;
     // Read anew, since a call may have been parked meanwhile. A later one finds the order when its wait ends.
     for request in daemon.queue.pending()?.iter().filter(|request| request.asked.session == agent.session) {
         let denial =
             DecisionForm { reason: Some("They stopped the agent.".into()), ..DecisionForm::new(Verb::Deny) };
-        match daemon.queue.decide(&request.id, denial, Decider::Person(by.to_owned())) {
+        match daemon.queue.decide(&request.id, denial, by.clone()) {
             Ok(_) | Err(Refusal::Conflict(..)) => {}
             Err(refusal) => return Err(refusal),
         }
     }
-    find(list(daemon)?, &agent.session)
+    find(daemon, &agent.session)
 }
 
 /// Changes the agent's record, making it for an agent that is known only by its request.
@@ -79,7 +80,7 @@ fn change(
         }
         change(session)
     })?;
-    daemon.agents.send_replace(());
+    daemon.inbox.store.changes.agents.send_replace(());
     changed.map_err(|error| Refusal::Invalid(error.to_string()))
 }
 
@@ -109,7 +110,7 @@ fn wake(daemon: &Daemon, id: &str) -> Result<()> {
         let why = text::one_line(&format!("{error:#}"), 200);
         let why = format!("It could not be woken ({why}), so it hears with its next turn.");
         sessions::update(paths, id, |session| session.mailbox.put_back(&sent, &why))?;
-        daemon.agents.send_replace(());
+        daemon.inbox.store.changes.agents.send_replace(());
     }
     Ok(())
 }

@@ -7,18 +7,19 @@
 //! Every method that takes the lock can wait for the disk, so async code calls it through `blocking`.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use tokio::sync::{Notify, watch};
 
-use super::refusal::Refusal;
-use super::store::Store;
+use crate::inbox::check_decision;
+use crate::inbox::log::report;
+use crate::inbox::refusal::Refusal;
+use crate::inbox::store::Store;
 use crate::model::{
-    Decider, Decision, DecisionForm, Draft, Event, Lapse, Parked, Request, Review, Scope, State, Status,
-    Trigger, text,
+    Decider, Decision, DecisionForm, Draft, Lapse, Parked, Request, Review, Scope, State, Status, Trigger,
 };
 use crate::process::Process;
 use crate::state::audit::{self, LogEntry};
@@ -31,17 +32,14 @@ pub struct Queue {
     paths: Paths,
     /// The most hooks that can wait at once, since each holds a file descriptor.
     capacity: usize,
-    inner: Mutex<Inner>,
-    /// The number of the latest event.
-    seq: watch::Sender<i64>,
+    store: Arc<Store>,
+    pending: Mutex<Slots>,
     /// Notified when a request has lost its hook and could not be closed.
     left_open: Notify,
 }
 
-struct Inner {
-    store: Store,
-    pending: HashMap<String, Slot>,
-}
+/// By the id of their request.
+type Slots = HashMap<String, Slot>;
 
 /// The in-memory state of a pending request, which is rebuilt at each start.
 struct Slot {
@@ -73,76 +71,45 @@ impl Slot {
 }
 
 impl Queue {
-    pub fn open(paths: Paths, capacity: usize) -> Result<Self> {
-        let store = Store::open(&paths)?;
-        let (stored, seq) = (store.pending()?, watch::Sender::new(store.last_seq()?));
-        let queue = Self {
-            paths,
-            capacity,
-            seq,
-            left_open: Notify::new(),
-            inner: Mutex::new(Inner { store, pending: HashMap::new() }),
-        };
-        let mut inner = queue.lock();
+    pub fn open(paths: Paths, store: Arc<Store>, capacity: usize) -> Result<Self> {
+        let stored = store.own_pending()?;
+        let queue = Self { paths, capacity, store, pending: Mutex::default(), left_open: Notify::new() };
+        let mut slots = queue.lock();
         for (draft, hook) in stored {
             let has_hook = hook.as_ref().is_some_and(Process::is_alive);
-            inner.pending.insert(draft.request.id.clone(), Slot::new(&draft, hook));
+            slots.insert(draft.request.id.clone(), Slot::new(&draft, hook));
             // The last daemon may have died between storing an approval's grant and storing the approval.
-            super::report(grants::take_back(&queue.paths, &draft.request.id));
+            report(grants::take_back(&queue.paths, &draft.request.id));
             if draft.request.state == State::Waiting && !has_hook {
-                queue.step(&mut inner, draft.request, Trigger::Lapse(Lapse::Withdrawn))?;
+                queue.step(&mut slots, draft.request, Trigger::Lapse(Lapse::Withdrawn))?;
             }
         }
-        drop(inner);
+        drop(slots);
         queue.clean_up()?;
         Ok(queue)
     }
 
-    fn lock(&self) -> MutexGuard<'_, Inner> {
-        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Changes with every event.
-    pub fn subscribe(&self) -> watch::Receiver<i64> {
-        self.seq.subscribe()
+    fn lock(&self) -> MutexGuard<'_, Slots> {
+        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn count(&self) -> usize {
-        self.lock().pending.len()
+        self.lock().len()
     }
 
     /// Oldest first.
     pub fn pending(&self) -> Result<Vec<Request>> {
-        Ok(self.lock().store.pending()?.into_iter().map(|(draft, _)| draft.request).collect())
-    }
-
-    /// Newest first.
-    pub fn latest(&self, status: Option<Status>, limit: u32) -> Result<Vec<Request>> {
-        self.lock().store.latest(status, limit)
-    }
-
-    /// The next event after the one numbered `after`, if there is one, and the number to go on from.
-    pub fn event_after(&self, after: i64) -> Result<(Option<Event>, i64)> {
-        let inner = self.lock();
-        let event = inner.store.event_after(after)?;
-        let last = event.as_ref().map_or(*self.seq.borrow(), |event| event.seq);
-        Ok((event, last))
-    }
-
-    /// The ids of the pending requests, oldest first, and the number of the latest event.
-    pub fn pending_ids(&self) -> Result<(Vec<String>, i64)> {
-        let inner = self.lock();
-        Ok((inner.store.pending_ids(Timestamp::MAX)?, *self.seq.borrow()))
+        Ok(self.store.own_pending()?.into_iter().map(|(draft, _)| draft.request).collect())
     }
 
     /// The request with exactly this id.
     pub fn get(&self, id: &str) -> Result<Option<Request>> {
-        Ok(self.lock().store.get(id)?.map(|draft| draft.request))
+        Ok(self.store.own(id)?.map(|draft| draft.request))
     }
 
-    /// The request with this id or prefix.
+    /// The same with its terms, and a refusal if there is none.
     pub fn find(&self, id: &str) -> Result<Draft, Refusal> {
-        self.lock().find(id)
+        self.store.own(id)?.ok_or_else(|| Refusal::Unknown(format!("there is no request {id:?}")))
     }
 
     /// Stores a hook's request, unless it is there already: from before a restart or a deferral,
@@ -151,25 +118,24 @@ impl Queue {
         if let Some(old) = &draft.request.asked.supersedes {
             self.wait_to_take_back(old, &Trigger::Supersede)?;
         }
-        let mut inner = self.lock();
-        let duplicate =
-            inner.pending.iter().find(|(_, slot)| slot.key.is_some() && slot.key == draft.terms.key);
+        let mut slots = self.lock();
+        let duplicate = slots.iter().find(|(_, slot)| slot.key.is_some() && slot.key == draft.terms.key);
         let duplicate = duplicate.map(|(id, _)| id.clone());
-        let known = match (inner.store.get(&draft.request.id)?, duplicate) {
-            (None, Some(duplicate)) => inner.store.get(&duplicate)?,
+        let known = match (self.store.own(&draft.request.id)?, duplicate) {
+            (None, Some(duplicate)) => self.store.own(&duplicate)?,
             (known, _) => known,
         };
         if let Some(Draft { mut request, terms }) = known {
-            if let Some(slot) = inner.pending.get_mut(&request.id) {
+            if let Some(slot) = slots.get_mut(&request.id) {
                 (slot.hook, slot.since) = (hook.clone(), Instant::now());
-                inner.store.set_hook(&request.id, hook.as_ref())?;
+                self.store.set_hook(&request.id, hook.as_ref())?;
                 request =
-                    self.step(&mut inner, request, Trigger::Resume { expires_at: draft.request.expires_at })?;
+                    self.step(&mut slots, request, Trigger::Resume { expires_at: draft.request.expires_at })?;
             }
             return Ok(Parked { request, shown: terms.stakes });
         }
 
-        if inner.pending.values().filter(|slot| !slot.deferred).count() >= self.capacity {
+        if slots.values().filter(|slot| !slot.deferred).count() >= self.capacity {
             let why = anyhow!(
                 "{} calls are waiting already, which is all that the daemon's limit of open files allows",
                 self.capacity
@@ -180,19 +146,18 @@ impl Queue {
             return Err(Refusal::Invalid("a new request must be pending, and have an id".into()));
         }
         if let Some(old) =
-            draft.request.asked.supersedes.as_deref().map(|id| inner.store.get(id)).transpose()?.flatten()
+            draft.request.asked.supersedes.as_deref().map(|id| self.store.own(id)).transpose()?.flatten()
         {
-            self.step(&mut inner, old.request, Trigger::Supersede)?;
+            self.step(&mut slots, old.request, Trigger::Supersede)?;
         }
-        let seq = inner.store.insert(&draft, hook.as_ref())?;
-        inner.pending.insert(draft.request.id.clone(), Slot::new(&draft, hook));
-        self.seq.send_replace(seq);
+        self.store.insert(&draft, hook.as_ref())?;
+        slots.insert(draft.request.id.clone(), Slot::new(&draft, hook));
         Ok(Parked { request: draft.request, shown: draft.terms.stakes })
     }
 
     /// Counts the caller as the request's hook while it holds the receiver, which closes when the request ends.
     pub fn attach(&self, id: &str) -> Option<watch::Receiver<()>> {
-        self.lock().pending.get(id).map(|slot| slot.open.subscribe())
+        self.lock().get(id).map(|slot| slot.open.subscribe())
     }
 
     /// Applies `trigger` to a pending request if no hook is waiting for it any more. If that cannot be stored, as on a
@@ -209,31 +174,31 @@ impl Queue {
     /// Withdraws the requests whose hooks are gone, expires those deferred for too long, and prunes the store.
     /// Returns when to call it again, if that cannot wait for the next event.
     pub fn clean_up(&self) -> Result<Option<Duration>> {
-        let inner = self.lock();
-        let orphans = inner.pending.iter().filter(|(_, slot)| slot.is_orphan());
+        let slots = self.lock();
+        let orphans = slots.iter().filter(|(_, slot)| slot.is_orphan());
         let has_orphans = orphans.clone().next().is_some();
         // Hooks come back in their hundreds after a restart, and looking each one up would hold them up.
         let is_dead = |slot: &Slot| slot.since.elapsed() >= ORPHAN_CHECK && slot.has_lost_its_hook();
         let dead: Vec<String> = orphans.filter(|(_, slot)| is_dead(slot)).map(|(id, _)| id.clone()).collect();
-        let old = inner.store.pending_ids(Timestamp::now() - notes::KEPT)?;
-        drop(inner);
+        let old = self.store.own_pending_ids(Timestamp::now() - notes::KEPT)?;
+        drop(slots);
         for id in dead {
             self.step_if(&id, Slot::is_orphan, Trigger::Lapse(Lapse::Withdrawn))?;
         }
         for id in old {
             self.step_if(&id, |slot| slot.deferred, Trigger::Lapse(Lapse::Expired))?;
         }
-        let has_more_to_prune = self.lock().store.prune()?;
+        let has_more_to_prune = self.store.prune()?;
         Ok((has_orphans || has_more_to_prune).then_some(ORPHAN_CHECK))
     }
 
     /// Applies `trigger` if the request is pending, and its slot still meets the condition.
     fn step_if(&self, id: &str, condition: impl Fn(&Slot) -> bool, trigger: Trigger) -> Result<()> {
-        let mut inner = self.lock();
-        if inner.pending.get(id).is_some_and(condition)
-            && let Some(draft) = inner.store.get(id)?
+        let mut slots = self.lock();
+        if slots.get(id).is_some_and(condition)
+            && let Some(draft) = self.store.own(id)?
         {
-            self.step(&mut inner, draft.request, trigger)?;
+            self.step(&mut slots, draft.request, trigger)?;
         }
         Ok(())
     }
@@ -244,33 +209,13 @@ impl Queue {
         if form.lasts.is_some() || form.scope.is_some_and(|scope| scope != Scope::Once) {
             grants::wait_for_writers(&self.paths)?;
         }
-        let mut inner = self.lock();
-        let Draft { mut request, terms } = inner.find(id)?;
+        let mut slots = self.lock();
+        let Draft { mut request, terms } = self.find(id)?;
         // A decision that could reach nobody must not be acknowledged.
-        if inner.pending.get(&request.id).is_some_and(Slot::has_lost_its_hook) {
-            request = self.step(&mut inner, request, Trigger::Lapse(Lapse::Withdrawn))?;
+        if slots.get(&request.id).is_some_and(Slot::has_lost_its_hook) {
+            request = self.step(&mut slots, request, Trigger::Lapse(Lapse::Withdrawn))?;
         }
-        if form.digest.as_ref().is_some_and(|seen| *seen != request.asked.digest) {
-            let why = format!(
-                "request {} has changed since you saw it (its digest differs); look at it again",
-                request.id
-            );
-            return Err(Refusal::Conflict(why, request.into()));
-        }
-        let decision = form.check(&request.asked);
-        if let Some(outcome) = request.view().outcome {
-            let earlier = request.state.decided().map(|decided| &decided.decision);
-            if decision.is_ok_and(|decision| earlier == Some(&decision)) {
-                return Ok(request);
-            }
-            let why = format!(
-                "request {} was already {}, so nothing has changed",
-                request.id,
-                outcome.headline.to_lowercase()
-            );
-            return Err(Refusal::Conflict(why, request.into()));
-        }
-        let decision = decision.map_err(|error| Refusal::Invalid(format!("{error:#}")))?;
+        let Some(decision) = check_decision(&request, form, by.name())? else { return Ok(request) };
         let grant = match decision {
             Decision::Approve { scope, lasts, .. } if scope != Scope::Once => {
                 Some((scope, lasts.map(Duration::from_secs)))
@@ -282,11 +227,11 @@ impl Queue {
             grants::add(&self.paths, &terms.grants, scope, &terms.place, lasts, Some(&request.id))?;
         }
         let id = request.id.clone();
-        let settled = self.step(&mut inner, request, Trigger::Decide(decision, by));
-        drop(inner);
+        let settled = self.step(&mut slots, request, Trigger::Decide(decision, by));
+        drop(slots);
         match (grant, &settled) {
-            (Some(_), Ok(_)) => _ = super::report(self.apply_grants()),
-            (Some(_), Err(_)) => _ = super::report(grants::take_back(&self.paths, &id)),
+            (Some(_), Ok(_)) => _ = report(self.apply_grants()),
+            (Some(_), Err(_)) => _ = report(grants::take_back(&self.paths, &id)),
             (None, _) => {}
         }
         Ok(settled?)
@@ -295,13 +240,13 @@ impl Queue {
     /// Approves each pending request that the grants cover.
     pub fn apply_grants(&self) -> Result<Vec<Request>> {
         let grants = grants::load(&self.paths)?;
-        let mut inner = self.lock();
+        let mut slots = self.lock();
         let mut settled = Vec::new();
-        for (Draft { request, terms }, _) in inner.store.pending()? {
+        for (Draft { request, terms }, _) in self.store.own_pending()? {
             let granted = |subject| grants.iter().any(|grant| grant.covers(subject, &terms.place));
             if !terms.settled_by.is_empty() && terms.settled_by.iter().all(granted) {
                 let approve = Trigger::Decide(Decision::approve_once(None), Decider::Grant);
-                settled.push(self.step(&mut inner, request, approve)?);
+                settled.push(self.step(&mut slots, request, approve)?);
             }
         }
         Ok(settled)
@@ -309,12 +254,12 @@ impl Queue {
 
     /// Adds the reviewer's opinion, or why it has none, to a request that is still pending.
     pub fn add_review(&self, id: &str, review: Result<Review, String>) -> Result<()> {
-        let mut inner = self.lock();
+        let mut slots = self.lock();
         if let Some(Draft { mut request, .. }) =
-            inner.store.get(id)?.filter(|draft| draft.request.is_pending())
+            self.store.own(id)?.filter(|draft| draft.request.is_pending())
         {
             (request.review, request.review_error) = (review.clone().ok(), review.err());
-            self.save(&mut inner, request, Status::Pending)?;
+            self.save(&mut slots, request, Status::Pending)?;
         }
         Ok(())
     }
@@ -322,10 +267,9 @@ impl Queue {
     /// Applies what a hook reports about a request.
     pub fn apply(&self, id: &str, trigger: Trigger) -> Result<(), Refusal> {
         self.wait_to_take_back(id, &trigger)?;
-        let mut inner = self.lock();
-        let draft =
-            inner.store.get(id)?.ok_or_else(|| Refusal::Unknown(format!("there is no request {id:?}")))?;
-        Ok(self.step(&mut inner, draft.request, trigger).map(drop)?)
+        let mut slots = self.lock();
+        let draft = self.find(id)?;
+        Ok(self.step(&mut slots, draft.request, trigger).map(drop)?)
     }
 
     /// If `trigger` will take a grant back, waits for the grants' lock now, while the queue is not locked.
@@ -336,7 +280,7 @@ impl Queue {
     }
 
     /// The one way in which a request's state changes.
-    fn step(&self, inner: &mut Inner, mut request: Request, trigger: Trigger) -> Result<Request> {
+    fn step(&self, slots: &mut Slots, mut request: Request, trigger: Trigger) -> Result<Request> {
         let (was, granted) = (request.state.status(), request.state.grants());
         if !request.apply(trigger, Timestamp::now()) {
             return Ok(request);
@@ -345,33 +289,19 @@ impl Queue {
         if granted && !request.state.grants() {
             grants::take_back(&self.paths, &request.id)?;
         }
-        self.save(inner, request, was)
+        self.save(slots, request, was)
     }
 
     /// Writes the request to disk, then wakes its hook, logs it and notifies the viewers.
-    fn save(&self, inner: &mut Inner, request: Request, was: Status) -> Result<Request> {
-        let seq = inner.store.update(&request, was)?;
+    fn save(&self, slots: &mut Slots, request: Request, was: Status) -> Result<Request> {
+        self.store.update(&request, was)?;
         if !request.is_pending() {
-            inner.pending.remove(&request.id);
-            super::report(audit::append(&self.paths, &LogEntry::of(&request)));
-        } else if let Some(slot) = inner.pending.get_mut(&request.id) {
+            slots.remove(&request.id);
+            report(audit::append(&self.paths, &LogEntry::of(&request)));
+        } else if let Some(slot) = slots.get_mut(&request.id) {
             slot.deferred = request.state == State::Deferred;
         }
-        self.seq.send_replace(seq);
         Ok(request)
-    }
-}
-
-impl Inner {
-    /// Pending requests are matched first, so that old ones do not force a longer prefix.
-    fn find(&self, prefix: &str) -> Result<Draft, Refusal> {
-        let mut ids: Vec<String> = self.pending.keys().filter(|id| id.starts_with(prefix)).cloned().collect();
-        if ids.is_empty() {
-            ids = self.store.ids_starting(prefix)?;
-        }
-        let refusal = if ids.is_empty() { Refusal::Unknown } else { Refusal::Invalid };
-        let id = text::by_prefix(ids, String::as_str, prefix, "request").map_err(refusal)?;
-        Ok(self.store.get(&id)?.ok_or_else(|| anyhow!("request {id} is missing from the database"))?)
     }
 }
 

@@ -10,7 +10,8 @@ struct StoredRequest {
 }
 
 fn open(folder: &std::path::Path) -> Queue {
-    Queue::open(Paths { home: None, state: folder.into(), config: folder.join("config.toml") }, 100).unwrap()
+    let paths = Paths { home: None, state: folder.into(), config: folder.join("config.toml") };
+    Queue::open(paths.clone(), Store::of_daemon(&paths).unwrap().into(), 100).unwrap()
 }
 
 impl Keeper for StoredRequest {
@@ -37,7 +38,7 @@ impl Keeper for StoredRequest {
             _ => DecisionForm::new(Verb::Release),
         };
         // Repeating the decision that stands succeeds too, but makes no event.
-        let events = self.queue.subscribe();
+        let events = self.queue.store.changes.events.subscribe();
         self.queue.decide(&self.id, form, by).is_ok() && events.has_changed().unwrap()
     }
 

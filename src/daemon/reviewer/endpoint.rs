@@ -13,8 +13,8 @@ use ureq::http::StatusCode;
 
 use super::prompt::INSTRUCTIONS;
 use super::reply;
-use crate::daemon::outbound;
 use crate::model::{Review, text, units};
+use crate::outbound;
 use crate::state::reviewer::{Api, Reviewer};
 
 const LARGEST_REPLY: u64 = 1 << 20;

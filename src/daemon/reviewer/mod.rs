@@ -14,8 +14,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures_util::StreamExt;
 
-use super::refusal::Refusal;
-use super::{Daemon, blocking, events, report};
+use super::Daemon;
+use crate::inbox::log::report;
+use crate::inbox::refusal::Refusal;
+use crate::inbox::{blocking, events};
 use crate::model::{Decider, DecisionForm, Draft, Event, EventKind, Kind, Opinion, Review, Verb};
 use crate::state::Paths;
 use crate::state::config::Config;
@@ -27,7 +29,7 @@ const CONCURRENT_REVIEWS: usize = 2;
 const RECENT_REQUESTS: u32 = 200;
 
 pub async fn run(daemon: Arc<Daemon>) {
-    let ids = events::feed(daemon.clone(), None).filter_map(|Event { kind, request, .. }| {
+    let ids = events::feed(daemon.inbox.clone(), None, None).filter_map(|Event { kind, request, .. }| {
         let is_due =
             kind == EventKind::Created && request.asked.kind == Kind::Approval && request.review.is_none();
         future::ready(is_due.then_some(request.id))
@@ -60,7 +62,8 @@ fn review(daemon: &Daemon, reviewer: &Reviewer, id: &str) -> Result<()> {
         return Ok(());
     };
     let consult = || -> Result<(Review, bool)> {
-        let prompt = prompt::write(&daemon.paths, &request, &daemon.queue.latest(None, RECENT_REQUESTS)?)?;
+        let prompt =
+            prompt::write(&daemon.paths, &request, &daemon.inbox.store.latest(None, None, RECENT_REQUESTS)?)?;
         let is_pending = || daemon.queue.find(id).is_ok_and(|draft| draft.request.is_pending());
         let key = reviewer.key(&daemon.paths)?;
         Ok((endpoint::ask(reviewer, key.as_deref(), &prompt.text, is_pending)?, prompt.is_whole))

@@ -15,14 +15,18 @@ pub fn holdpoint(out: &mut Builder, words: &[String]) {
     });
     let tampers = match args.operands.as_slice() {
         _ if asks_help => false,
+        // It would start a daemon that takes decisions from there.
+        _ if out.command.environment.iter().any(|(name, _)| name == "HOLDPOINT_JOIN") => true,
         ["jail", ..] => return widen(out, &args),
         ["grants", action, ..] => among("add revoke", action) || !is_known(action),
-        ["channel", action, ..] => among("add remove", action) || !is_known(action),
+        ["channel" | "machines" | "people", action, ..] => among("add remove", action) || !is_known(action),
         ["daemon", action, ..] => among("stop run detach", action) || !is_known(action),
         ["undo", ..] => return undo(out, words),
         [verb, ..] => {
-            among("approve deny answer release stop-asking tell stop watch inbox uninstall", verb)
-                || !is_known(verb)
+            among(
+                "approve deny answer release stop-asking tell stop join leave hub watch inbox uninstall",
+                verb,
+            ) || !is_known(verb)
         }
         [] => false,
     };
@@ -78,8 +82,7 @@ pub fn watch(out: &mut Builder, program: &str, words: &[String]) {
 
 fn starts_unguarded(out: &Builder, words: &[String]) -> bool {
     let args = Args::parse(words, "--settings --setting-sources --disable -c --config");
-    let moves_settings =
-        "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME CLAUDE_CODE_SIMPLE HOLDPOINT_MODE HOLDPOINT_HOME";
+    let moves_settings = "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME CLAUDE_CODE_SIMPLE HOLDPOINT_MODE HOLDPOINT_HOME HOLDPOINT_JOIN";
     let starts = !args.has("--help -h --version -v");
     starts
         && (args.has("--bare --safe-mode --ignore-user-config")

@@ -56,7 +56,8 @@ pub fn asks_in_terminal(run: &Run, origin: &Origin, question: &str, prompt_mode:
     update(run, origin, |session| {
         if session.dialog.is_some() {
             session.last_message = Some(question);
-            session.notice = Some(AgentNotice { reason: NoticeReason::Question, asked_by: None });
+            session.notice =
+                Some(AgentNotice { reason: NoticeReason::Question, at: Timestamp::now(), asked_by: None });
         }
     })
 }

@@ -13,6 +13,7 @@ use super::Run;
 use crate::client::Client;
 use crate::model::{Origin, Wake, text};
 use crate::process::Process;
+use crate::state::join;
 use crate::state::sessions::{self, Letter, Session};
 
 /// Changes the record, and has the daemon pass that on.
@@ -32,8 +33,8 @@ fn update<T>(run: &Run, origin: &Origin, change: impl FnOnce(&mut Session) -> T)
         (result, *session != before, has_notice || (is_reachable && channels.take_messages()))
     })?;
     if is_news {
-        // An inbox reads the records whenever it is opened, so only a channel is worth a new daemon.
-        let client = match is_for_channels {
+        // An inbox reads the records whenever it is opened, so only a channel or another inbox is worth a new daemon.
+        let client = match is_for_channels || join::is_joined(&run.paths) {
             true => Client::start(&run.paths).ok(),
             false => Client::running(&run.paths),
         };

@@ -15,6 +15,8 @@ pub struct Asked {
     pub created_at: Timestamp,
 
     // Where it comes from.
+    /// Set in a copy of another machine's request.
+    pub machine: Option<String>,
     pub host: String,
     pub session: String,
     /// The id and the name of the subagent, for a subagent's call.
@@ -62,6 +64,12 @@ pub struct Asked {
 
     // What an approval would mean.
     pub digest: String,
+    /// If there are any, only these people can approve it, on a hub.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub approvers: Vec<String>,
+    /// Set in a copy that cannot show all that would run, and so cannot be approved. It says why, as a sentence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub incomplete: Option<String>,
     pub scopes: Vec<Scope>,
     /// What a scope beyond `once` would remember, in words.
     pub covers: Option<String>,

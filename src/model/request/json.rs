@@ -10,7 +10,8 @@ use crate::model::Decision;
 pub struct StateFields {
     status: Status,
     decision: Option<Decision>,
-    decided_by: Option<Decider>,
+    decided_by: Option<String>,
+    decided_by_person: Option<String>,
     decided_at: Option<Timestamp>,
     deferred: bool,
     delivery: Option<Race>,
@@ -33,7 +34,8 @@ impl From<State> for StateFields {
         Self {
             status: state.status(),
             decision,
-            decided_by,
+            decided_by_person: decided_by.as_ref().and_then(Decider::name).map(str::to_owned),
+            decided_by: decided_by.map(|by| by.to_string()),
             decided_at: state.closed_at(),
             deferred: state == State::Deferred || delivery == Delivery::OnResume,
             delivery: match delivery {
@@ -49,7 +51,17 @@ impl From<State> for StateFields {
 
 impl From<StateFields> for State {
     fn from(fields: StateFields) -> Self {
-        let StateFields { status, decision, decided_by, decided_at, deferred, delivery, ran } = fields;
+        let StateFields {
+            status,
+            decision,
+            decided_by,
+            decided_by_person,
+            decided_at,
+            deferred,
+            delivery,
+            ran,
+        } = fields;
+        let decided_by = decided_by.map(|by| Decider::named(by, decided_by_person));
         let at = decided_at.unwrap_or_default();
         let delivery = match delivery {
             None if deferred => Delivery::OnResume,

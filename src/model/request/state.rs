@@ -40,13 +40,15 @@ pub struct Decided {
     pub at: Timestamp,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Decider {
     /// A person, in the host's own dialog.
     Terminal,
-    /// A person, by way of `cli`, `web` or a channel.
-    Person(String),
+    /// A person, by way of `cli`, `web` or a channel. On a hub they have a name.
+    Person {
+        via: String,
+        name: Option<String>,
+    },
     Reviewer,
     /// A grant that came after the request.
     Grant,
@@ -243,16 +245,27 @@ impl State {
     }
 }
 
-impl From<String> for Decider {
-    fn from(name: String) -> Self {
-        let known = [Self::Terminal, Self::Reviewer, Self::Grant, Self::Policy];
-        known.into_iter().find(|decider| decider.to_string() == name).unwrap_or(Self::Person(name))
+impl Decider {
+    /// From the `decided_by` and `decided_by_person` of the JSON.
+    pub fn named(by: String, person: Option<String>) -> Self {
+        match Self::from(by) {
+            Self::Person { via, .. } => Self::Person { via, name: person },
+            other => other,
+        }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Person { name, .. } = self { name.as_deref() } else { None }
     }
 }
 
-impl From<Decider> for String {
-    fn from(decider: Decider) -> Self {
-        decider.to_string()
+impl From<String> for Decider {
+    fn from(name: String) -> Self {
+        let known = [Self::Terminal, Self::Reviewer, Self::Grant, Self::Policy];
+        known
+            .into_iter()
+            .find(|decider| decider.to_string() == name)
+            .unwrap_or(Self::Person { via: name, name: None })
     }
 }
 
@@ -261,7 +274,7 @@ impl fmt::Display for Decider {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Terminal => "terminal",
-            Self::Person(via) => via,
+            Self::Person { via, .. } => via,
             Self::Reviewer => "reviewer",
             Self::Grant => "grant",
             Self::Policy => "policy",

@@ -61,7 +61,7 @@ impl Trial {
         match random.u8(..12) {
             0..=2 => {
                 let decision = decision(random);
-                if self.send(keeper, Trigger::Decide(decision.clone(), Decider::Person("web".into()))) {
+                if self.send(keeper, Trigger::Decide(decision.clone(), "web".to_owned().into())) {
                     self.acknowledged.push(decision);
                 }
             }
@@ -146,7 +146,7 @@ impl Trial {
         let status =
             if state.status() == Status::Pending { "held".into() } else { state.status().to_string() };
         assert_eq!(keeper.logged(), (status, by, state.ran()), "the log differs: {story}");
-        if let Some(remote) = decided.filter(|decided| matches!(decided.by, Decider::Person(_))) {
+        if let Some(remote) = decided.filter(|decided| matches!(decided.by, Decider::Person { .. })) {
             assert_eq!(self.acknowledged, std::slice::from_ref(&remote.decision), "invented: {story}");
         }
 
@@ -170,7 +170,7 @@ impl Trial {
             _ => {}
         }
         let was_granted = matches!(self.acknowledged[..], [Decision::Approve { scope: Scope::Always, .. }]);
-        let stands = decided.is_some_and(|decided| matches!(decided.by, Decider::Person(_)));
+        let stands = decided.is_some_and(|decided| matches!(decided.by, Decider::Person { .. }));
         assert_eq!(keeper.has_grant(), was_granted && stands && done.ran.is_some(), "the grant: {story}");
     }
 }

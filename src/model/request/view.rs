@@ -14,7 +14,7 @@ use crate::model::{Decision, Effect, EffectId, Opinion, Question, Scope, text, u
 
 pub struct View<'a> {
     pub title: String,
-    /// "shop (feature)".
+    /// "shop (feature)", or "shop (feature) on devbox".
     pub project: String,
     /// "claude 68ba0e40, subagent Explore".
     pub agent: String,
@@ -98,13 +98,12 @@ pub struct Outcome {
 impl<'a> View<'a> {
     pub(super) fn of(request: &'a Request) -> Self {
         let asked = &request.asked;
-        let branch = asked.branch.as_ref().map(|branch| format!(" ({branch})")).unwrap_or_default();
         let subagent = asked.agent.as_ref().map(|id| asked.agent_name.clone().unwrap_or(text::session(id)));
         let subagent = subagent.map(|name| format!(", subagent {name}")).unwrap_or_default();
         let quoted = asked.description.as_ref().map(|words| format!("“{words}”"));
         Self {
             title: flat(&asked.title),
-            project: flat(format!("{}{branch}", asked.project.as_deref().unwrap_or("No project"))),
+            project: text::place(asked.project.as_deref(), asked.branch.as_deref(), asked.machine.as_deref()),
             agent: flat(format!("{} {}{subagent}", asked.host, text::session(&asked.session))),
             stakes: stakes(request),
             advice: advice(request),
@@ -176,7 +175,13 @@ fn stakes(Request { asked, .. }: &Request) -> Vec<Line> {
         true => Line::new("Can be undone", &undo.detail, Tone::Good),
         false => Line::new("Cannot be undone", &undo.detail, Tone::Bad),
     });
-    changed.chain(asked.effects.iter().enumerate().filter_map(effect)).chain(undo).collect()
+    let approvers = Some(asked.approvers.join(", ")).filter(|names| !names.is_empty());
+    let limits = [
+        ("Can be approved only by", approvers),
+        ("Can be approved only on its machine", asked.incomplete.clone()),
+    ];
+    let limits = limits.into_iter().filter_map(|(label, text)| Some(Line::new(label, text?, Tone::Warning)));
+    changed.chain(asked.effects.iter().enumerate().filter_map(effect)).chain(undo).chain(limits).collect()
 }
 
 fn advice(request: &Request) -> Option<Line> {
@@ -207,6 +212,7 @@ fn facts(Request { id, asked, .. }: &Request) -> Vec<Line> {
     });
     lines([
         ("Held by", (asked.kind == Kind::Approval).then(|| asked.reason.clone())),
+        ("Machine", asked.machine.clone()),
         ("Folder", asked.cwd.as_ref().map(|cwd| cwd.display().to_string())),
         ("Branch", asked.branch.clone()),
         ("Session", Some(format!("{} ({})", asked.session, asked.host))),
@@ -276,6 +282,9 @@ fn terms(Request { asked, .. }: &Request, decided: &Decided) -> Option<String> {
 fn consequence(Request { state, asked, .. }: &Request) -> Option<&'static str> {
     Some(match state {
         State::Superseded(_) => "More was at stake than this showed, so a new request took its place.",
+        State::Lapsed { why: Lapse::Withdrawn, .. } if asked.machine.is_some() => {
+            "The agent stopped waiting, or its machine is out of reach."
+        }
         State::Lapsed { why: Lapse::Withdrawn, .. } => "The agent stopped waiting.",
         State::Lapsed { .. } if asked.dialog == Dialog::Absent => {
             "Nobody decided in time, so the call did not run."
@@ -309,7 +318,8 @@ impl Decider {
             Self::Reviewer => "by the reviewer".to_owned(),
             Self::Grant => "by a grant".to_owned(),
             Self::Policy => "by a rule".to_owned(),
-            Self::Person(via) => format!("by {via}"),
+            Self::Person { via, name: None } => format!("by {via}"),
+            Self::Person { via, name: Some(name) } => format!("by {name} ({via})"),
         }
     }
 }

@@ -80,6 +80,9 @@ impl Letter {
 
 impl Mailbox {
     pub fn add(&mut self, message: Message, body: &str) -> Result<()> {
+        if self.letters.iter().any(|letter| letter.message.id == message.id) {
+            return Ok(());
+        }
         let waiting = || self.letters.iter().filter(|letter| letter.is_queued());
         let length = body.chars().count();
         ensure!(!body.trim().is_empty(), "the message is empty");

@@ -135,7 +135,7 @@ impl Session {
             _ if is_long => Some(NoticeReason::Finished),
             _ => asked_by.as_ref().map(|_| NoticeReason::Reply),
         };
-        self.notice = reason.map(|reason| AgentNotice { reason, asked_by });
+        self.notice = reason.map(|reason| AgentNotice { reason, at: now, asked_by });
     }
 
     /// Whoever ends a session in its terminal needs no notification. A headless one ends by itself.

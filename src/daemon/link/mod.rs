@@ -1,0 +1,76 @@
+//! This machine's link to the inbox that it has joined. `model::link` has what is said.
+//!
+//! `publishing` sends copies of the requests, agents and notices as they change, each through the `mask`. `orders`
+//! waits for what people there want done, and has this daemon do it as it would for a person here. So this machine
+//! stays the authority, and a dead inbox costs it remote answering and nothing else.
+
+mod mask;
+mod orders;
+mod publishing;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::sync::Notify;
+
+use self::mask::Mask;
+use self::publishing::Outbox;
+use super::Daemon;
+use crate::client::link::LinkClient;
+use crate::inbox::log::report;
+use crate::state::join::Code;
+use crate::state::random_bytes;
+
+struct Link {
+    daemon: Arc<Daemon>,
+    client: LinkClient,
+    mask: Mutex<Mask>,
+    outbox: Mutex<Outbox>,
+    /// Notified when something has been put in the outbox.
+    has_more: Notify,
+}
+
+pub fn start(daemon: Arc<Daemon>, code: Code) -> Result<()> {
+    let store = &daemon.inbox.store;
+    let client = LinkClient::new(code, &store.random_setting(super::ID_SETTING)?)?;
+    let outbox = Mutex::new(Outbox::after(store.changes.latest_event()));
+    let link = Arc::new(Link { daemon, client, mask: Mutex::default(), outbox, has_more: Notify::new() });
+    tokio::spawn(publishing::run(link.clone()));
+    thread::Builder::new().name("link".into()).spawn(move || orders::run(&link))?;
+    Ok(())
+}
+
+impl Link {
+    fn mask(&self) -> MutexGuard<'_, Mask> {
+        self.mask.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn outbox(&self) -> MutexGuard<'_, Outbox> {
+        self.outbox.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn send(&self, add: impl FnOnce(&mut Outbox)) {
+        add(&mut self.outbox());
+        self.has_more.notify_one();
+    }
+}
+
+/// Counts failures in a row, and logs the first.
+#[derive(Default)]
+struct Backoff(u32);
+
+impl Backoff {
+    /// Short for the first minute, since a person may be waiting. The jitter spreads out a crowd of machines.
+    fn after(&mut self, error: anyhow::Error) -> Duration {
+        if self.0 == 0 {
+            report::<()>(Err(error));
+        }
+        self.0 = self.0.saturating_add(1);
+        let longest = Duration::from_secs(if self.0 < 40 { 2 } else { 15 });
+        let pause = (Duration::from_millis(50) * (1 << self.0.min(10))).min(longest);
+        let random = random_bytes(1).ok().and_then(|bytes| bytes.first().copied()).unwrap_or(u8::MAX);
+        pause / 2 + pause * u32::from(random) / 512
+    }
+}
