@@ -1,4 +1,4 @@
-//! The effects pipeline runs one way, and only its simulation looks at the disk.
+//! The effects pipeline runs one way, and only its simulation looks at the disk. The inbox reads no project.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -103,5 +103,22 @@ fn only_the_simulation_looks_at_the_disk_and_only_through_the_workspace() {
         let may_look = module.first().is_some_and(|name| name == "simulate" || name == "analyzer");
         let found = direct.find(&code).or(indirect.find(&code).filter(|_| !may_look));
         assert_eq!(found.map(|found| found.as_str()), None, "{module:?}");
+    }
+}
+
+/// A hub has no project, so whatever looked for one there would find nothing, and mask nothing.
+#[test]
+fn the_inbox_and_the_hub_import_nothing_that_reads_a_project() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let readers = Regex::new(
+        r"\b(checkpoint::|workspace::|env_files|tool_files|project::|sessions::|of_project|LogEntry::of\b)",
+    )
+    .unwrap();
+    assert!(readers.is_match(&fs::read_to_string(source.join("daemon/local.rs")).unwrap()));
+    let mut open = vec![source.join("inbox"), source.join("hub.rs")];
+    while let Some(path) = open.pop() {
+        open.extend(fs::read_dir(&path).into_iter().flatten().map(|entry| entry.unwrap().path()));
+        let code = fs::read_to_string(&path).unwrap_or_default();
+        assert_eq!(readers.find(&code).map(|found| found.as_str()), None, "{}", path.display());
     }
 }

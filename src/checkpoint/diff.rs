@@ -8,7 +8,7 @@ use super::node::{Change, Kind, Node};
 use super::store::Store;
 use super::undo;
 use crate::model::record::Record;
-use crate::model::{FileDiff, MASK, Secrets, text, units};
+use crate::model::{FileDiff, Secrets, text, units};
 use crate::state::env_files;
 
 const LARGEST_TEXT: u64 = 2 << 20;
@@ -36,17 +36,6 @@ fn is_env_file(change: &Change) -> bool {
     Secrets::is_env_file(&change.path.file_name().unwrap_or_default().to_string_lossy())
 }
 
-/// The diff of an env file without any value, since one need not look like a secret to be one.
-fn without_values(diff: &str) -> String {
-    let line = |line: &str| match line.split_once('=') {
-        _ if line.starts_with("@@") => format!("{line}\n"),
-        Some((name, _)) => format!("{name}={MASK}\n"),
-        // A comment, or part of a value that spans lines. The sign at its start stays.
-        None => format!("{}\n", text::clip(line, 2)),
-    };
-    diff.lines().map(line).collect()
-}
-
 fn describe(store: &Store, change: &Change, secrets: &Secrets) -> Result<String> {
     let Change { before, after, .. } = change;
     let modes =
@@ -59,7 +48,7 @@ fn describe(store: &Store, change: &Change, secrets: &Secrets) -> Result<String>
     Ok(match (gap, text_of(store, *before)?.zip(text_of(store, *after)?)) {
         (Some(gap), _) => format!("{mode}not kept, as {gap}\n"),
         (None, Some((old, new))) if is_env_file(change) => {
-            mode + &without_values(&secrets.mask(&text::unified_diff(&old, &new)))
+            mode + &Secrets::without_values(&secrets.mask(&text::unified_diff(&old, &new)))
         }
         // Masked first, as a hunk may hold too little of a key to know it by.
         (None, Some((old, new))) => mode + &text::unified_diff(&secrets.mask(&old), &secrets.mask(&new)),

@@ -147,6 +147,17 @@ impl Secrets {
         blank(text, self.find(text).into_iter().map(|found| found.range).collect())
     }
 
+    /// The diff of an env file without any value, since one need not look like a secret to be one.
+    pub fn without_values(diff: &str) -> String {
+        let line = |line: &str| match line.split_once('=') {
+            _ if line.starts_with("@@") => format!("{line}\n"),
+            Some((name, _)) => format!("{name}={MASK}\n"),
+            // A comment, or part of a value that spans lines. The sign at its start stays.
+            None => format!("{}\n", super::text::clip(line, 2)),
+        };
+        diff.lines().map(line).collect()
+    }
+
     /// Whether masking took shell syntax away, in which case it may have hidden a command.
     pub fn hid_code(command: &str, masked: &str) -> bool {
         let syntax = |text: &str| text.matches(|c| ";&|<>()`\n".contains(c)).count();

@@ -63,14 +63,12 @@ impl Mask {
         self.learn(request.asked.cwd.as_deref());
         let mut original = request.clone();
         original.asked.lost_lines = None;
-        // A diff of an env file shows no value at all, however short. The input would.
-        if original
-            .asked
-            .diffs
-            .iter()
-            .any(|diff| Secrets::is_env_file(diff.path.rsplit('/').next().unwrap_or_default()))
+        let Asked { diffs, input, .. } = &mut original.asked;
+        // Here even a value that is too short to be looked for is known by its place.
+        for diff in
+            diffs.iter_mut().filter(|diff| diff.path.rsplit('/').next().is_some_and(Secrets::is_env_file))
         {
-            original.asked.input = Value::Null;
+            (diff.diff, *input) = (Secrets::without_values(&diff.diff), Value::Null);
         }
         let mut copy: Request = serde_json::from_value(self.json(&original)?)?;
         let commands = request.asked.command.as_ref().zip(copy.asked.command.as_ref());
