@@ -7,12 +7,13 @@ use console::style;
 use serde::Serialize;
 
 use super::print;
+use crate::client::team_policy;
 use crate::hook::{Judge, input};
 use crate::host::{self, HookEvent, Payload};
 use crate::model::{Call, Effect, Json, Kind, Mode, Verdict};
 use crate::policy::{Basis, Finding, Judgement};
-use crate::state::Paths;
 use crate::state::config::Config;
+use crate::state::{Paths, join};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,6 +30,12 @@ struct Explanation {
     /// The deciding rule.
     reason: String,
     mode: Mode,
+    /// The people who alone can approve the call.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    approvers: Vec<String>,
+    /// A team's policy stops the call, so the verdict counts in every mode.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    by_team: bool,
     effects: Vec<Effect>,
     parts: Vec<PartExplanation>,
 }
@@ -45,7 +52,7 @@ struct PartExplanation {
 }
 
 pub fn run(paths: &Paths, args: &Args) -> Result<()> {
-    let config = Config::load(paths)?;
+    let config = Config::load(paths)?.with_team(team_policy::current(paths)?);
     let json = match &args.command {
         Some(command) => {
             let here = env::current_dir().context("the current folder no longer exists")?;
@@ -73,18 +80,35 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
             say!("         {}", style(format!("not followed: {}", print::line(note))).dim());
         }
     }
-    let observed = if config.mode == Mode::Observe { " (observe mode: recorded, not stopped)" } else { "" };
+    let observed = if config.mode == Mode::Observe && !judgement.by_team {
+        " (observe mode: recorded, not stopped)"
+    } else {
+        ""
+    };
     say!(
         "\nVerdict: {}, {}{observed}",
         print::verdict(explanation.verdict),
         print::line(&explanation.reason)
     );
+    if !explanation.approvers.is_empty() {
+        let denied = if join::has_hub(paths) {
+            ""
+        } else {
+            " This machine has joined none, so the call would be denied."
+        };
+        say!("Only {} can approve it, on the hub.{denied}", explanation.approvers.join(" or "));
+    }
+    if judgement.by_team && config.mode.stops_nothing() {
+        say!("The team's policy applies in every mode.");
+    }
     Ok(())
 }
 
 fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
     let (verdict, reason) = match call.kind() {
-        _ if config.mode == Mode::Off => (Verdict::Pass, "the mode is `off`".to_owned()),
+        _ if config.mode == Mode::Off && !judgement.by_team => {
+            (Verdict::Pass, "the mode is `off`".to_owned())
+        }
         Kind::Question if !config.questions => {
             (Verdict::Pass, "questions are left to the terminal".to_owned())
         }
@@ -109,7 +133,16 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
         })
     };
     let parts = judgement.findings.chunk_by(|a, b| a.part == b.part).filter_map(part).collect();
-    Explanation { verdict, reason, mode: config.mode, effects: judgement.effects(), parts }
+    let approvers = if verdict == Verdict::Hold { judgement.approvers.clone() } else { Vec::new() };
+    Explanation {
+        verdict,
+        reason,
+        mode: config.mode,
+        approvers,
+        by_team: judgement.by_team,
+        effects: judgement.effects(),
+        parts,
+    }
 }
 
 /// The reason for a pass, where the call runs programs or scripts that holdpoint cannot look into.

@@ -11,7 +11,7 @@ use crate::daemon::ID_SETTING;
 use crate::inbox::store::Store;
 use crate::process::variable;
 use crate::state::join::{self, Code};
-use crate::state::{Paths, agents};
+use crate::state::{Paths, agents, team_policy};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,6 +36,10 @@ pub fn join(paths: &Paths, args: &Args) -> Result<()> {
     code.check_address()?;
     let welcome = LinkClient::new(code.clone(), "")?.hello().context("this machine has not joined")?;
     disconnect(paths, Some(&code))?;
+    team_policy::forget(paths)?;
+    if code.hub {
+        team_policy::save(paths, &code.key, &welcome.policy)?;
+    }
     join::save(paths, &code)?;
     restart(paths)?;
 
@@ -45,6 +49,9 @@ pub fn join(paths: &Paths, args: &Args) -> Result<()> {
     say!(
         "This machine's requests, agents and lost work now show there too, with the values in env files masked."
     );
+    if !welcome.policy.is_empty() {
+        say!("The team's policy is now in force here. `holdpoint policy` shows it.");
+    }
     Ok(())
 }
 
@@ -57,6 +64,7 @@ pub fn leave(paths: &Paths) -> Result<()> {
         "{} is set, so this machine joins again; unset it",
         join::VARIABLE
     );
+    team_policy::forget(paths)?;
     if was_running {
         restart(paths)?;
     }

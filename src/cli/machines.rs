@@ -116,8 +116,14 @@ fn add(paths: &Paths, args: &Add) -> Result<()> {
         (false, None) => serve_machines(paths)?,
     };
     let (address, mount) = (args.address.clone().unwrap_or(url), !is_hub && args.address.is_none());
-    let mut code =
-        Code { address, token: String::new(), key: public_key(&store)?, mount, plain: args.allow_http };
+    let mut code = Code {
+        address,
+        token: String::new(),
+        key: public_key(&store)?,
+        mount,
+        plain: args.allow_http,
+        hub: is_hub,
+    };
     code.check_address()?;
     let (name, owner) = (args.name.clone(), args.owner.clone());
     code.token = store.add_machine(&Machine {

@@ -28,6 +28,7 @@ mod join;
 mod log;
 mod machines;
 mod pending;
+mod policy;
 mod replay;
 mod show;
 mod stop_asking;
@@ -92,6 +93,8 @@ enum Verb {
     Hub(hub::Serve),
     /// List, add or remove the people who use a hub
     People(hub::People),
+    /// Show the team's policy, or on a hub, set or remove it
+    Policy(policy::Args),
     /// Show the audit log: which calls were held, allowed or denied, and by whom
     Log(log::Args),
     /// List what changed in a project's files, and during which call
@@ -166,6 +169,7 @@ fn run(verb: Verb) -> Result<()> {
         Verb::Leave => join::leave(paths),
         Verb::Hub(args) => hub::serve(paths, &args),
         Verb::People(args) => hub::people(paths, &args),
+        Verb::Policy(args) => policy::run(paths, &args),
         Verb::Log(args) => log::run(paths, args),
         Verb::Timeline(args) => timeline::list(paths, &args),
         Verb::Diff(args) => timeline::diff(paths, &args),

@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::print;
+use crate::client::team_policy;
 use crate::hook::{Judge, input};
 use crate::host::{self, HookEvent, Payload};
 use crate::model::{Json, Kind, Project, Secrets, Verdict, text};
@@ -68,7 +69,7 @@ struct Transcript {
 }
 
 pub fn run(paths: &Paths, args: Args) -> Result<()> {
-    let config = Config::load(paths)?;
+    let config = Config::load(paths)?.with_team(team_policy::current(paths)?);
     let mut roots = args.paths;
     for root in &roots {
         ensure!(root.exists(), "there is no {}", root.display());

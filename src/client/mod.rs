@@ -4,6 +4,7 @@ mod agents;
 mod events;
 pub mod launch;
 pub mod link;
+pub mod team_policy;
 mod transport;
 
 use std::fmt;

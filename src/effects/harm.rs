@@ -124,6 +124,7 @@ pub enum Guarded {
     State,
     Program,
     Rules,
+    TeamPolicy,
     Hooks,
 }
 

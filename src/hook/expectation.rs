@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::pending_call::PendingCall;
 use crate::checkpoint;
 use crate::model::record::{Area, Expected, Extent, Only, PathSet, Record};
-use crate::model::{Action, Change, EffectId, Kind, Mode, Part, text};
+use crate::model::{Action, Change, EffectId, Kind, Part, text};
 use crate::policy::{Basis, Judgement};
 use crate::workspace::Repository;
 
@@ -123,8 +123,7 @@ pub(super) fn expected(pending: &PendingCall) -> Expected {
         findings.filter_map(|finding| Some((&judgement.parts[finding.part], judgement.effect(finding)?)))
     };
     // In observe mode a call that would be held runs without anyone's approval.
-    let approved =
-        || effects(|basis| *basis != Basis::Undoable).filter(|_| pending.run.config.mode != Mode::Observe);
+    let approved = || effects(|basis| *basis != Basis::Undoable).filter(|_| pending.is_enforced());
     // An effect lists only so many files, and beyond those its arguments stand for them.
     let unlisted = approved()
         .filter(|(_, effect)| effect.loses_more && !effect.loses.is_empty())

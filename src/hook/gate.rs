@@ -7,9 +7,10 @@
 
 use anyhow::Result;
 
+use super::fallback::Fallback;
 use super::pending_call::PendingCall;
 use super::wait::{self, WaitOptions};
-use super::{Run, checkpoints, wording};
+use super::{Run, approvers, checkpoints, wording};
 use crate::host::{PromptMode, Reply};
 use crate::model::record::Progress;
 use crate::model::{Call, Dialog, Kind, Mode, Verdict};
@@ -28,8 +29,8 @@ pub(super) fn on_call(run: &Run, call: Call, prompt_mode: PromptMode) -> Result<
     super::jail::issue_ticket(&pending)?;
     match pending.judgement.verdict {
         _ if kind != Kind::Approval => hold(pending, prompt_mode),
-        verdict if run.config.mode == Mode::Observe => {
-            if verdict.stops() {
+        verdict if !pending.is_enforced() => {
+            if verdict.stops() && run.config.mode == Mode::Observe {
                 // Not even a failure stops a call in this mode.
                 let _ = pending.audit(Outcome::Observed);
             }
@@ -47,6 +48,19 @@ pub(super) fn on_call(run: &Run, call: Call, prompt_mode: PromptMode) -> Result<
         Verdict::Hold => hold(pending, prompt_mode),
         Verdict::Deny => Ok(deny(&pending)),
     }
+}
+
+/// The call gets the fallback, with the config's error. But a team's policy holds without the user's config, and
+/// has a say in which fallback that is.
+pub(super) fn with_broken_config(run: &Run, call: Call, error: anyhow::Error) -> Result<Reply> {
+    if let Ok(pending) = PendingCall::open(run, call)
+        && pending.judgement.by_team
+        && pending.judgement.verdict == Verdict::Deny
+    {
+        return Ok(deny(&pending));
+    }
+    Fallback::note_unread(&error);
+    Err(error)
 }
 
 pub(super) fn allow(pending: &mut PendingCall) -> Result<Reply> {
@@ -73,8 +87,9 @@ fn let_run(pending: &mut PendingCall) {
 fn hold(mut pending: PendingCall, prompt_mode: PromptMode) -> Result<Reply> {
     let config = &pending.run.config;
     let window = config.window_for(pending.call.kind());
-    // A question or a plan has a dialog of its own.
-    let has_dialog = pending.call.kind() != Kind::Approval || pending.run.host.can_ask();
+    // A question or a plan has a dialog of its own. One that needs an approver must never get a dialog.
+    let has_dialog =
+        pending.call.kind() != Kind::Approval || (!pending.needs_approver() && pending.run.host.can_ask());
     let is_headless = matches!(prompt_mode, PromptMode::Headless { .. });
     pending.dialog = if has_dialog && !is_headless { Dialog::Later } else { Dialog::Absent };
     let on_timeout = match config.on_timeout {
@@ -89,6 +104,10 @@ fn hold(mut pending: PendingCall, prompt_mode: PromptMode) -> Result<Reply> {
         chosen => chosen,
     };
     match prompt_mode {
+        _ if pending.needs_approver() && window.is_zero() => {
+            return Ok(approvers::deny(&pending, "`window` is 0, so no call waits for them"));
+        }
+        _ if pending.needs_approver() => {}
         // Waiting here would lock the person out of their own terminal.
         PromptMode::Concurrent if pending.run.mirror => return leave_to_host(&mut pending, Stage::Asked),
         PromptMode::AfterHook

@@ -3,6 +3,7 @@
 //! `policy` does no I/O, so this file loads what it needs: the project, the project's rules, the tool files
 //! and the grants.
 
+use std::borrow::Cow;
 use std::env;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -11,7 +12,8 @@ use anyhow::Result;
 
 use crate::checkpoint::Author;
 use crate::model::{
-    Action, Call, Grant, GrantContext, Kind, Mode, Origin, Part, Project, Rule, ShellLanguage, Verdict,
+    Action, Call, Grant, GrantContext, Kind, Mode, Origin, Part, Project, Rule, ShellLanguage, TeamPolicy,
+    Verdict,
 };
 use crate::policy::{Judgement, Policy, ProjectPolicy};
 use crate::state::config::{Config, WhenUndoable};
@@ -21,11 +23,32 @@ use crate::{effects, host, shell};
 pub struct Judge<'a> {
     paths: &'a Paths,
     config: &'a Config,
+    /// The config's, unless it has been read again since.
+    pub(super) team: Cow<'a, [TeamPolicy]>,
     context: effects::Context,
     /// The call belongs to no running session, whose jail could be looked at.
     hypothetical: bool,
     pub project: Option<Project>,
     pub place: GrantContext,
+}
+
+/// A judgement as far as the files could be read.
+pub(super) struct Assessment {
+    pub judgement: Judgement,
+    /// Why a project's file, a tool file or the grants could not be read.
+    pub unread: Option<anyhow::Error>,
+}
+
+impl Assessment {
+    /// None of those files can lift a deny, so breaking one must not soften it.
+    pub fn into_result(self) -> Result<Judgement> {
+        self.unread.filter(|_| self.judgement.verdict != Verdict::Deny).map_or(Ok(self.judgement), Err)
+    }
+}
+
+fn project_policy(project: &Project) -> Result<ProjectPolicy> {
+    let Config { rules, mode, .. } = Config::of_project(project)?;
+    Ok(ProjectPolicy { root: project.root.clone(), rules, strict: mode == Mode::Strict })
 }
 
 impl<'a> Judge<'a> {
@@ -54,7 +77,15 @@ impl<'a> Judge<'a> {
             authorship: Rc::new(Author::new(paths, &origin.session)),
             tools: tool_files::library(paths, project.as_ref()).into(),
         };
-        Self { paths, config, context, hypothetical: false, project, place }
+        Self {
+            paths,
+            config,
+            team: Cow::Borrowed(&config.team),
+            context,
+            hypothetical: false,
+            project,
+            place,
+        }
     }
 
     /// For a call that no agent is making. It is judged as in a session whose jail works.
@@ -70,34 +101,37 @@ impl<'a> Judge<'a> {
     }
 
     pub fn judge(&self, call: &Call) -> Result<Judgement> {
+        self.assess(call, self.own_file(call))?.into_result()
+    }
+
+    /// The file of the call's project. Questions and plans come before any policy.
+    pub(super) fn own_file(&self, call: &Call) -> Option<Result<ProjectPolicy>> {
+        self.project.as_ref().filter(|_| call.kind() == Kind::Approval).map(project_policy)
+    }
+
+    pub(super) fn assess(&self, call: &Call, own_file: Option<Result<ProjectPolicy>>) -> Result<Assessment> {
         let parts = self.parts(call)?;
-        let (projects, read) = self.project_policies(&parts);
+        let (projects, read) = self.project_policies(own_file, &parts);
         let grants = match read {
             _ if parts.is_empty() => Ok(Vec::new()),
             read => read.and_then(|()| self.context.tools.check()).and_then(|()| self.grants_for(&parts)),
         };
-        match grants {
-            Ok(grants) => Ok(self.decide(call, parts, &projects, &grants)),
-            // Neither grants nor a project can lift a deny, so breaking their files must not soften one.
-            Err(error) => Some(self.decide(call, parts, &projects, &[]))
-                .filter(|judgement| judgement.verdict == Verdict::Deny)
-                .ok_or(error),
-        }
+        let judgement = self.decide(call, parts, &projects, grants.as_deref().unwrap_or_default());
+        Ok(Assessment { judgement, unread: grants.err() })
     }
 
     /// For checking an approval, whose own grant must not hide that more is now at stake.
     pub fn judge_without_grants(&self, call: &Call) -> Result<Judgement> {
         let parts = self.parts(call)?;
-        let (projects, read) = self.project_policies(&parts);
+        let (projects, read) = self.project_policies(self.own_file(call), &parts);
         let judgement = self.decide(call, parts, &projects, &[]);
-        let read = read.and_then(|()| self.context.tools.check());
-        if judgement.verdict == Verdict::Deny { Ok(judgement) } else { read.map(|()| judgement) }
+        Assessment { judgement, unread: read.and_then(|()| self.context.tools.check()).err() }.into_result()
     }
 
     /// The verdict that a judged call would get with these rules after the user's own.
     pub fn verdict_with(&self, added: Vec<Rule>, call: &Call, judgement: &Judgement) -> Verdict {
         let rules = [self.config.rules.clone(), added].concat();
-        let (projects, _) = self.project_policies(&judgement.parts);
+        let (projects, _) = self.project_policies(self.own_file(call), &judgement.parts);
         let grants = self.grants_for(&judgement.parts).unwrap_or_default();
         let policy = Policy { rules: &rules, projects: &projects, ..self.policy(&grants) };
         policy.judge(call, judgement.parts.clone()).verdict
@@ -120,12 +154,13 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// The user's policy, without any project's.
+    /// The user's policy and the team's, without any project's.
     pub fn policy<'p>(&'p self, grants: &'p [Grant]) -> Policy<'p> {
         Policy {
             mode: self.config.mode,
             rules: &self.config.rules,
             projects: &[],
+            team: &self.team,
             programs: &self.config.programs,
             grants,
             place: &self.place,
@@ -149,16 +184,20 @@ impl<'a> Judge<'a> {
     }
 
     /// The files of the call's project and of the others that it touches, and why one cannot be read.
-    fn project_policies(&self, parts: &[Part]) -> (Vec<ProjectPolicy>, Result<()>) {
+    fn project_policies(
+        &self,
+        own_file: Option<Result<ProjectPolicy>>,
+        parts: &[Part],
+    ) -> (Vec<ProjectPolicy>, Result<()>) {
         let (mut policies, mut read) = (Vec::new(), Ok(()));
         let paths = parts.iter().flat_map(Part::paths);
         let others =
             state::project::others_with_rules(paths, self.project.as_ref(), self.paths.home.as_deref());
-        for project in self.project.iter().filter(|_| !parts.is_empty()).cloned().chain(others) {
-            match Config::of_project(&project) {
-                Ok(Config { rules, mode, .. }) => {
-                    policies.push(ProjectPolicy { root: project.root, rules, strict: mode == Mode::Strict });
-                }
+        for policy in
+            own_file.filter(|_| !parts.is_empty()).into_iter().chain(others.iter().map(project_policy))
+        {
+            match policy {
+                Ok(policy) => policies.push(policy),
                 Err(error) => read = Err(error),
             }
         }

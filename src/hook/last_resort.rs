@@ -11,10 +11,12 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::time::{Duration, Instant};
 
-/// Replies that are ready to print, as a handler may not allocate.
+use super::fallback::Fallback;
+
+/// Replies that are ready to print, one for each fallback, as a handler may not allocate.
 struct Prepared {
-    crashed: Vec<u8>,
-    late: Vec<u8>,
+    crashed: [Vec<u8>; 3],
+    late: [Vec<u8>; 3],
 }
 
 static PREPARED: AtomicPtr<Prepared> = AtomicPtr::new(ptr::null_mut());
@@ -29,9 +31,10 @@ pub fn install() {
 }
 
 /// Sets what to print for each cause, and when to give up.
-pub fn prepare(render: impl Fn(&str) -> Vec<u8>, deadline: Instant) {
-    let crashed = render("internal error (out of stack or memory); please report it");
-    let late = render("it ran out of time");
+pub fn prepare(render: impl Fn(Fallback, &str) -> Vec<u8>, deadline: Instant) {
+    let for_each = |cause| Fallback::ALL.map(|fallback| render(fallback, cause));
+    let crashed = for_each("internal error (out of stack or memory); please report it");
+    let late = for_each("it ran out of time");
     PREPARED.store(Box::leak(Box::new(Prepared { crashed, late })), Ordering::SeqCst);
     set_deadline(deadline);
 }
@@ -62,7 +65,8 @@ extern "C" fn on_signal(signal: libc::c_int) {
     // SAFETY: the pointer is null or from `Box::leak`, so it is never freed or written through.
     let Some(prepared) = (unsafe { PREPARED.load(Ordering::SeqCst).as_ref() }) else { return };
     if !HAS_PRINTED.swap(true, Ordering::SeqCst) {
-        let output = if signal == libc::SIGALRM { &prepared.late } else { &prepared.crashed };
+        let outputs = if signal == libc::SIGALRM { &prepared.late } else { &prepared.crashed };
+        let output = &outputs[Fallback::current() as usize];
         // SAFETY: the buffer is valid for its length, and both calls are async-signal-safe.
         unsafe {
             libc::write(libc::STDOUT_FILENO, output.as_ptr().cast(), output.len());

@@ -11,9 +11,9 @@ use jiff::Timestamp;
 
 use super::pending_call::PendingCall;
 use super::wait::{self, WaitOptions};
-use super::{Run, checkpoints, gate};
+use super::{Run, approvers, checkpoints, gate};
 use crate::host::{Payload, PromptMode, Reply};
-use crate::model::{Call, Dialog, Kind, Mode, Verdict, units};
+use crate::model::{Call, Dialog, Kind, Verdict, units};
 use crate::policy::Basis;
 use crate::state::config::OnTimeout;
 use crate::state::notes::{Note, Stage};
@@ -32,17 +32,19 @@ pub(super) fn on_prompt(
     let (config, kind) = (&run.config, call.kind());
     let window = config.window_for(kind);
     if (kind == Kind::Question && !config.questions)
-        || (kind == Kind::Approval && config.mode == Mode::Observe)
+        || (kind == Kind::Approval && config.mode.stops_nothing() && config.team.is_empty())
     {
         return Ok(Reply::Silent);
     }
     let mut pending = PendingCall::open(run, call)?;
+    if kind == Kind::Approval && !pending.is_enforced() {
+        return Ok(Reply::Silent);
+    }
     if pending.judgement.verdict == Verdict::Deny {
         return Ok(gate::deny(&pending));
     }
     let by_grant = pending.judgement.deciding().all(|finding| matches!(finding.basis, Basis::Grant(_)));
     match claim_note(&mut pending)?.map(|note| note.stage) {
-        Some(Stage::Waited) => return Ok(Reply::Silent),
         Some(Stage::Approved(shown)) if pending.judgement.stakes().beyond(&shown).is_empty() => {
             return Ok(Reply::Allow {
                 reason: "holdpoint: approved already".into(),
@@ -51,6 +53,8 @@ pub(super) fn on_prompt(
                 message: None,
             });
         }
+        _ if pending.needs_approver() => return Ok(approvers::deny(&pending, approvers::DIALOG_IS_UP)),
+        Some(Stage::Waited) => return Ok(Reply::Silent),
         // An `allow` rule yields to the host's own `ask` rules. A grant does not: it was given for this very prompt.
         _ if pending.judgement.verdict == Verdict::Allow && by_grant && !planning => {
             checkpoints::retake(&mut pending);

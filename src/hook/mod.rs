@@ -1,4 +1,4 @@
-//! The hook: a payload in, one reply out. Every failure on the way becomes the fallback, here.
+//! The hook: a payload in, one reply out. Every failure on the way becomes the `fallback`, here.
 //!
 //! The host runs it for many events. Before a call, `gate` has the `judge` give a verdict, takes the
 //! `checkpoints`, and for a held call drafts a `request`, which `parking` and `wait` see through to a decision.
@@ -6,11 +6,15 @@
 //! between turns, `lifecycle` closes what is open. Around all of these, `session` keeps the record of what the
 //! agent is doing, and passes on what a person has told it.
 //!
+//! A call that a rule reserves for `approvers` never reaches the host's dialog.
+//!
 //! Each event is a new process, so they leave notes for each other in the state folder.
 
+mod approvers;
 mod checkpoints;
 mod diff;
 mod expectation;
+mod fallback;
 mod form;
 mod gate;
 pub mod input;
@@ -39,8 +43,10 @@ use anyhow::Result;
 
 pub use judge::Judge;
 
+use self::fallback::Fallback;
+use crate::client::team_policy;
 use crate::host::{self, HookEvent, Host, Lifecycle, Payload, Remarks, Reply};
-use crate::model::{Json, Kind, Mode, Origin, Secrets, text};
+use crate::model::{Call, Json, Kind, Mode, Origin, Secrets};
 use crate::state::config::Config;
 use crate::state::{Paths, env_files, project};
 
@@ -91,7 +97,10 @@ pub fn run(options: &Options, usage: Result<()>) -> ExitCode {
         let payload = Payload::new(json, options.host, options.event.as_deref());
         let allowed = time_allowed(options, payload.host);
         let deadline = started + allowed - (allowed / 10).min(Duration::from_secs(5));
-        last_resort::prepare(|cause| render(&payload, &fallback(cause), &Remarks::default()), deadline);
+        last_resort::prepare(
+            |fallback, cause| render(&payload, &fallback.reply(cause), &Remarks::default()),
+            deadline,
+        );
         (payload, deadline)
     };
     last_resort::install();
@@ -102,7 +111,7 @@ pub fn run(options: &Options, usage: Result<()>) -> ExitCode {
     };
     let remarks = Remarks::default();
     let respond = || {
-        let reply = usage.and(read).and_then(|()| respond(&payload, options, deadline, &remarks));
+        let reply = respond(&payload, usage.and(read), options, deadline, &remarks);
         enforceable(&payload, reply.unwrap_or_else(|error| failed(&format!("{error:#}"))))
     };
     let reply = panic::catch_unwind(AssertUnwindSafe(respond))
@@ -123,94 +132,118 @@ fn time_allowed(options: &Options, host: &dyn Host) -> Duration {
     options.deadline.filter(|deadline| !is_other_host || *deadline < host.timeout()).unwrap_or(host.timeout())
 }
 
-/// Where no prompt would follow, a call is denied, and the model is told why.
+/// Where no prompt would follow, or none may, a call is denied, and the model is told why.
 fn enforceable(payload: &Payload, reply: Reply) -> Reply {
     let is_call =
         || matches!(payload.decode(), Ok(HookEvent::Call(call, _)) if call.kind() == Kind::Approval);
     match reply {
-        Reply::Ask(why) if !payload.host.can_ask() && is_call() => {
+        Reply::Ask(why)
+            if Fallback::current() == Fallback::Deny || (!payload.host.can_ask() && is_call()) =>
+        {
             Reply::Deny(host::reasons::cannot_ask(&why))
         }
         reply => reply,
     }
 }
 
-/// In a mode that stops no call, a failure stops none either.
 fn failed(cause: &str) -> Reply {
-    if Paths::from_env().is_ok_and(|paths| Config::stops_nothing(&paths)) {
+    if Fallback::current() == Fallback::Silent {
         let _ = writeln!(io::stderr(), "holdpoint failed: {cause}");
-        return Reply::Silent;
     }
-    fallback(cause)
-}
-
-fn fallback(cause: &str) -> Reply {
-    Reply::Ask(format!("holdpoint failed, so it asks: {}", text::one_line(cause, 1000)))
+    Fallback::current().reply(cause)
 }
 
 fn render(payload: &Payload, reply: &Reply, remarks: &Remarks) -> Vec<u8> {
     payload.encode_with(reply, remarks).map(|output| format!("{output}\n").into_bytes()).unwrap_or_default()
 }
 
-fn respond(payload: &Payload, options: &Options, deadline: Instant, remarks: &Remarks) -> Result<Reply> {
+/// `readable` is the outcome of reading the flags and stdin.
+fn respond(
+    payload: &Payload,
+    readable: Result<()>,
+    options: &Options,
+    deadline: Instant,
+    remarks: &Remarks,
+) -> Result<Reply> {
     let paths = Paths::from_env()?;
-    let config = options.config.clone().map_or_else(|| Config::load(&paths), Ok);
-    match config.as_ref().map(|config| config.mode) {
-        Ok(Mode::Off) => return Ok(Reply::Silent),
-        Ok(Mode::Observe) => last_resort::prepare(|_| Vec::new(), deadline),
-        _ => {}
+    let (config, broken) = match options.config.clone().map_or_else(|| Config::load(&paths), Ok) {
+        Ok(config) => (config, None),
+        Err(error) => (Config::while_broken(&paths), Some(error)),
+    };
+    Fallback::of_mode(&config).set();
+    let event = readable.and_then(|()| payload.decode());
+    // What cannot be read may be any call.
+    let needs_verdict = event.as_ref().map_or(true, |event| to_judge(event).is_some());
+    let team = match needs_verdict {
+        _ if options.config.is_some() => Vec::new(),
+        true => match team_policy::current(&paths) {
+            Ok(team) => team,
+            Err(error) => return Ok(Reply::Deny(wording::without_team_policy(&error))),
+        },
+        false => team_policy::stored(&paths).unwrap_or_default(),
+    };
+    let config = config.with_team(team);
+    if needs_verdict {
+        Fallback::before_judging(&config, &[]).set();
+    }
+    let is_for_team = needs_verdict || matches!(event, Ok(HookEvent::Lifecycle(..)));
+    if config.mode == Mode::Off && (config.team.is_empty() || !is_for_team) {
+        return Ok(Reply::Silent);
     }
     #[cfg(debug_assertions)]
     last_resort::fail_if_asked();
-    let run = |paths, config| Run {
-        paths,
-        config,
-        host: payload.host,
-        mirror: options.mirror,
-        wakes: options.wakes,
-        deadline,
-        remarks: remarks.clone(),
-    };
-    match payload.decode()? {
-        HookEvent::Call(call, prompt_mode) => {
-            let run = &run(paths, config?);
+    let (host, mirror, wakes) = (payload.host, options.mirror, options.wakes);
+    let run = &Run { paths, config, host, mirror, wakes, deadline, remarks: remarks.clone() };
+    match (event?, broken) {
+        // What is open must be closed even while the config is broken.
+        (HookEvent::Lifecycle(origin, event), _) => on_lifecycle(run, payload, &origin, event),
+        (HookEvent::Other, _) => Ok(Reply::Silent),
+        (event, Some(error)) => match to_judge(&event) {
+            Some(call) => gate::with_broken_config(run, call.clone(), error),
+            None => Err(error),
+        },
+        (HookEvent::Call(call, prompt_mode), None) => {
             session::calls::before(run, payload, call, prompt_mode, |call| {
                 gate::on_call(run, call, prompt_mode)
             })
         }
-        HookEvent::Prompt { call, prompt_mode, planning } => {
-            let run = &run(paths, config?);
+        (HookEvent::Prompt { call, prompt_mode, planning }, None) => {
             session::calls::at_dialog(run, &call.origin.clone(), prompt_mode, || {
                 mirror::on_prompt(run, payload, call, prompt_mode, planning)
             })
         }
-        HookEvent::Form(call, prompt_mode) => {
-            let run = &run(paths, config?);
+        (HookEvent::Form(call, prompt_mode), None) => {
             session::calls::at_dialog(run, &call.origin.clone(), prompt_mode, || {
                 form::on_form(run, call, prompt_mode)
             })
         }
-        HookEvent::TerminalQuestion { origin, question, prompt_mode } => {
-            session::calls::asks_in_terminal(&run(paths, config?), &origin, &question, prompt_mode)?;
+        (HookEvent::TerminalQuestion { origin, question, prompt_mode }, None) => {
+            session::calls::asks_in_terminal(run, &origin, &question, prompt_mode)?;
             Ok(Reply::Silent)
         }
-        // What is open must be closed even while the config is broken.
-        HookEvent::Lifecycle(origin, event) => on_lifecycle(
-            &run(paths, config.unwrap_or_else(|_| Config::while_broken())),
-            payload,
-            &origin,
-            event,
-        ),
-        HookEvent::Other => Ok(Reply::Silent),
+    }
+}
+
+/// The event's call, if policy has a say in it. Questions and plans come before any.
+fn to_judge(event: &HookEvent) -> Option<&Call> {
+    match event {
+        HookEvent::Call(call, _) | HookEvent::Prompt { call, .. } if call.kind() == Kind::Approval => {
+            Some(call)
+        }
+        _ => None,
     }
 }
 
 /// A failure of the session's record or of the jail must not keep requests from being closed.
 fn on_lifecycle(run: &Run, payload: &Payload, origin: &Origin, event: Lifecycle) -> Result<Reply> {
-    let of_session = match session::turns::on_event(run, payload, origin, &event) {
-        Ok(Some(reply)) => return Ok(reply),
-        other => other,
+    // With the mode `off`, the hook runs only for a team's policy, and keeps no record of the agent.
+    let of_session = match run.config.mode {
+        Mode::Off => Ok(None),
+        _ => session::turns::on_event(run, payload, origin, &event),
     };
+    if let Ok(Some(reply)) = of_session {
+        return Ok(reply);
+    }
     let of_jail = jail::on_event(run, payload, origin, &event);
     let mut messages = lifecycle::on_event(run, origin, event, run.host.still_running(payload))?;
     messages.extend(of_jail?);

@@ -9,12 +9,13 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::checkpoints::Checkpoint;
+use super::fallback::Fallback;
 use super::{Judge, Run, last_resort, request};
-use crate::client::Client;
 use crate::client::link::LinkClient;
+use crate::client::{Client, team_policy};
 use crate::model::link::Welcome;
 use crate::model::record::Record;
-use crate::model::{Call, Dialog, NextMode, Origin, Request, Secrets, Verdict};
+use crate::model::{Call, Dialog, NextMode, Origin, Request, Secrets, TeamPolicy, Verdict};
 use crate::policy::Judgement;
 use crate::process::Process;
 use crate::state::agents::{self, Agent};
@@ -48,7 +49,15 @@ impl<'a> PendingCall<'a> {
     pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
         last_resort::set_deadline(run.deadline.min(Instant::now() + JUDGING_TIMEOUT));
         let judge = Judge::new(&run.paths, &run.config, &mut call.origin);
-        let judgement = judge.judge(&call)?;
+        let own_file = judge.own_file(&call);
+        match &own_file {
+            Some(Ok(project)) => Fallback::before_judging(&run.config, &project.rules).set(),
+            Some(Err(error)) => Fallback::note_unread(error),
+            None => {}
+        }
+        let assessment = judge.assess(&call, own_file)?;
+        Fallback::after_judging(&run.config, &assessment.judgement).set();
+        let judgement = assessment.into_result().inspect_err(Fallback::note_unread)?;
         last_resort::set_deadline(run.deadline);
         Ok(Self {
             run,
@@ -63,6 +72,33 @@ impl<'a> PendingCall<'a> {
             record: None,
             secrets: OnceCell::new(),
         })
+    }
+
+    /// The second look, after an approval. The call may have been edited meanwhile, and the team's policy changed.
+    pub fn judge_again(&mut self, with_grants: bool) -> Result<()> {
+        let (config, before) = (&self.run.config, Fallback::current());
+        let team = team_policy::stored(&self.run.paths).inspect_err(|_| Fallback::Deny.set())?;
+        if team.iter().any(TeamPolicy::limits_the_terminal) {
+            Fallback::Deny.set();
+        }
+        self.judge.team = team.into();
+        let judged = if with_grants {
+            self.judge.judge(&self.call)
+        } else {
+            self.judge.judge_without_grants(&self.call)
+        };
+        self.judgement = judged.inspect_err(Fallback::note_unread)?;
+        Fallback::after_judging(config, &self.judgement).max(before).set();
+        Ok(())
+    }
+
+    /// Whether the verdict counts. In `observe` and `off` it does only where a team's policy stops the call.
+    pub fn is_enforced(&self) -> bool {
+        !self.run.config.mode.stops_nothing() || self.judgement.by_team
+    }
+
+    pub fn needs_approver(&self) -> bool {
+        !self.judgement.approvers.is_empty()
     }
 
     pub fn secrets(&self) -> &Secrets {

@@ -39,6 +39,7 @@ pub(super) fn describe(pending: &PendingCall) -> Request {
         command: call.command().map(str::to_owned),
         reason,
         effects: judgement.effects(),
+        approvers: judgement.approvers.clone(),
         ..Asked::default()
     };
     asked.title = title(pending, &asked);

@@ -10,8 +10,9 @@ use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 
 use super::checkpoints::{self, Checkpoint};
+use super::fallback::Fallback;
 use super::pending_call::{self, PendingCall};
-use super::{gate, parking, request, wording};
+use super::{approvers, gate, parking, request, wording};
 use crate::client::{ANSWER_TIMEOUT, Client};
 use crate::host::{self, Reply};
 use crate::model::record::Progress;
@@ -39,15 +40,18 @@ type Replaced = (String, String);
 pub(super) fn for_decision(mut pending: PendingCall, options: WaitOptions) -> Result<Reply> {
     pending_call::register(pending.run, &pending.call.origin)?;
     notes::sweep(&pending.run.paths);
+    if let Some(why) = approvers::obstacle(&pending) {
+        return Ok(approvers::deny(&pending, &why));
+    }
     let reply = decide(&mut pending, options);
-    if reply.is_err() {
+    if reply.is_err() && Fallback::current() != Fallback::Deny {
         // The fallback makes the host ask, so the call may still run and needs its checkpoint.
         let _ = leave_to_dialog(&mut pending, None);
     }
     reply
 }
 
-fn decide(pending: &mut PendingCall, options: WaitOptions) -> Result<Reply> {
+fn decide(pending: &mut PendingCall, mut options: WaitOptions) -> Result<Reply> {
     let original = pending.call.command().map(str::to_owned);
     let mut replaced = None;
     loop {
@@ -66,14 +70,25 @@ fn decide(pending: &mut PendingCall, options: WaitOptions) -> Result<Reply> {
             pending.call = host::with_command(&pending.call, command);
         }
 
-        let (judge, by_grant) = (&pending.judge, *by == Decider::Grant);
-        pending.judgement =
-            if by_grant { judge.judge(&pending.call) } else { judge.judge_without_grants(&pending.call) }?;
+        let by_grant = *by == Decider::Grant;
+        pending.judge_again(by_grant)?;
         let stakes = pending.judgement.stakes();
         let more = stakes.beyond(&shown);
         match pending.judgement.verdict {
-            Verdict::Deny => return overrule(pending),
+            Verdict::Deny => {
+                overrule(pending)?;
+                return Ok(gate::deny(pending));
+            }
             Verdict::Hold if by_grant || !more.is_empty() => {
+                if let Some(why) = approvers::obstacle(pending) {
+                    overrule(pending)?;
+                    return Ok(approvers::deny(pending, &why));
+                }
+                if pending.needs_approver() {
+                    options.on_timeout = OnTimeout::Deny;
+                    pending.dialog =
+                        if pending.dialog == Dialog::Open { Dialog::Open } else { Dialog::Absent };
+                }
                 replaced = Some((request.id.clone(), wording::changed(&more, edit.is_some())));
                 pending.notes().take(&pending.id);
                 pending.id = state::new_id()?;
@@ -88,6 +103,9 @@ fn decide(pending: &mut PendingCall, options: WaitOptions) -> Result<Reply> {
                     return Ok(Reply::Silent);
                 }
                 let (reason, mode) = (wording::approved(&request.id, by), mode.clone());
+                if pending.needs_approver() {
+                    pending.run.remarks.tell_person(reason.clone());
+                }
                 return Ok(Reply::Allow { reason, command, mode, message });
             }
         }
@@ -143,14 +161,14 @@ fn start(
     pending.notes().write(&Note { parked: true, message, ..pending.note(stage) })
 }
 
-/// Denies a call that was approved, and has its request say so.
-fn overrule(pending: &mut PendingCall) -> Result<Reply> {
+/// Has the request of a call that was approved say that it is denied after all.
+fn overrule(pending: &mut PendingCall) -> Result<()> {
     // The call is denied whether or not the daemon hears of it.
     let _ = Client::start(&pending.run.paths)
         .map(|client| client.overrule(&pending.id, &wording::overruled(pending)));
     forget_unless_racing(pending);
     pending.id = state::new_id()?;
-    Ok(gate::deny(pending))
+    Ok(())
 }
 
 fn unapproved(
@@ -164,6 +182,7 @@ fn unapproved(
         State::Decided { decided: Decided { by: Decider::Terminal, .. }, .. } if options.prompted => {
             return Ok(Reply::Silent);
         }
+        _ if pending.needs_approver() => approvers::unapproved(pending, request, waited),
         State::Decided { decided: Decided { decision: Decision::Answer { answers }, by, .. }, .. }
             if *by != Decider::Terminal =>
         {

@@ -136,6 +136,22 @@ pub(super) fn denied_by_timeout(pending: &PendingCall, waited: Duration) -> Stri
     )
 }
 
+pub(super) fn without_approver(pending: &PendingCall, why: &str) -> String {
+    let (names, stakes) = (pending.judgement.approvers.join(" or "), stakes(pending));
+    format!(
+        "holdpoint: only {names} can approve this call, and {}.\nIt did not run:\n{stakes}\n\
+         {NO_WORKAROUND} Go on with other work, and tell the user.",
+        why.trim_end_matches('.')
+    )
+}
+
+pub(super) fn without_team_policy(error: &anyhow::Error) -> String {
+    format!(
+        "holdpoint failed to get the team's policy, so no call can run: {}\n{NO_WORKAROUND} Tell the user.",
+        text::one_line(&format!("{error:#}"), 1000)
+    )
+}
+
 /// How a new request differs from the one that was approved.
 pub(super) fn changed(more: &[&str], edited: bool) -> String {
     let lead = if edited { "The edited command also risks" } else { "Since it was shown, it also risks" };
@@ -150,6 +166,10 @@ pub(super) fn changed(more: &[&str], edited: bool) -> String {
 pub(super) fn how_to_answer(request: &Request, time: Duration) -> String {
     let id = &request.id;
     let commands = match request.asked.kind {
+        _ if !request.asked.approvers.is_empty() => {
+            let names = request.asked.approvers.join(" or ");
+            format!("holdpoint deny {id} --reason TEXT\nOnly {names} can approve it, on the hub.")
+        }
         Kind::Question => format!("holdpoint answer {id}"),
         Kind::Approval | Kind::Plan => format!("holdpoint approve {id}\n  holdpoint deny {id} --reason TEXT"),
     };

@@ -51,8 +51,14 @@ impl Inbox {
         mut form: DecisionForm,
     ) -> Result<Request, Refusal> {
         let (viewer, id) = (caller.clone(), id.to_owned());
-        let Stored { request, link, .. } =
+        let Stored { request, link, owner, .. } =
             self.blocking(move |inbox| inbox.find_request(viewer.viewer(), &id)).await?;
+        // Otherwise to be named in a rule would be enough to run anything on another's machine.
+        if owner != caller.person && form.command.is_some() && form.command != request.asked.command {
+            let why =
+                "only the owner of that machine can edit the command; deny it, and say what to run instead";
+            return Err(Refusal::Forbidden(why.into()));
+        }
         if link.is_some() {
             // The copy is enough to refuse by, and to see that a decision is only being repeated.
             if check_decision(&request, form.clone(), caller.viewer())?.is_none() {

@@ -38,6 +38,8 @@ pub struct Welcome {
     pub version: String,
     /// Whether someone would see a request.
     pub is_watched: bool,
+    /// The text of the team policy, or nothing.
+    pub policy: String,
 }
 
 /// The body of `publish`. All of it is masked.
@@ -66,6 +68,8 @@ pub struct Receipt {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Known {
+    /// The SHA-256 of its copy of the team policy, if it keeps one.
+    pub policy: Option<String>,
     pub epoch: String,
     pub commands: Vec<String>,
 }
@@ -74,6 +78,8 @@ pub struct Known {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct News {
+    /// The text of the team policy, if the machine's copy differs. It is empty where there is none.
+    pub policy: Option<String>,
     pub epoch: String,
     /// With a new epoch: the ids of the machine's requests that the inbox has as pending.
     pub pending: Vec<String>,
@@ -83,7 +89,7 @@ pub struct News {
 
 impl News {
     pub fn is_new_to(&self, known: &Known) -> bool {
-        self.epoch != known.epoch || !self.commands.is_empty()
+        self.policy.is_some() || self.epoch != known.epoch || !self.commands.is_empty()
     }
 }
 

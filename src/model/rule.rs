@@ -1,9 +1,9 @@
 //! Verdicts, modes, and the rules that users write.
 
-use anyhow::{Error, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::EffectId;
+use super::{EffectId, link};
 
 /// Ordered by strictness.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,6 +43,12 @@ pub enum Mode {
     Off,
 }
 
+impl Mode {
+    pub const fn stops_nothing(self) -> bool {
+        matches!(self, Self::Observe | Self::Off)
+    }
+}
+
 /// A `[[rule]]` entry. With both `match` and `effect`, both must fit.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,6 +58,8 @@ pub struct Rule {
     pub effect: Option<EffectPattern>,
     pub action: Verdict,
     pub reason: Option<String>,
+    /// The people on the hub who alone can approve what it holds.
+    approvers: Option<Vec<String>>,
     /// Calls that the rule must match.
     #[serde(default)]
     pub examples: Vec<String>,
@@ -61,6 +69,33 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Checks what each field by itself cannot show.
+    pub fn check_all(rules: &[Self]) -> Result<()> {
+        for (rule, number) in rules.iter().zip(1..) {
+            ensure!(rule.tool.is_some() || rule.effect.is_some(), "rule {number} needs `match` or `effect`");
+            let Some(names) = &rule.approvers else { continue };
+            ensure!(
+                rule.action == Verdict::Hold,
+                "rule {number} has `approvers`, so its `action` must be \"hold\""
+            );
+            ensure!(
+                !names.is_empty(),
+                "rule {number} has nobody in `approvers`; name someone, or make it a deny"
+            );
+            let checked = names.iter().try_for_each(|name| link::check_name(name));
+            checked.with_context(|| format!("the `approvers` of rule {number}"))?;
+        }
+        Ok(())
+    }
+
+    pub fn approvers(&self) -> &[String] {
+        self.approvers.as_deref().unwrap_or_default()
+    }
+
+    pub fn has_approvers(&self) -> bool {
+        self.approvers.is_some()
+    }
+
     /// The rule as its author would recognise it.
     pub fn name(&self) -> String {
         let patterns =

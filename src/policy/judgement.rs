@@ -8,8 +8,12 @@ use crate::model::{AtRisk, Effect, EffectId, Part, Rule, Stakes, Verdict};
 pub struct Judgement {
     pub verdict: Verdict,
     pub parts: Vec<Part>,
-    /// One for each effect, and one for each part that has none.
+    /// At least one for each effect, and for each part that has none.
     pub findings: Vec<Finding>,
+    /// A team's policy stops the call, so the verdict counts in every mode.
+    pub by_team: bool,
+    /// For a held call, the people who alone can approve it: those whom all its rules with approvers name.
+    pub approvers: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -30,9 +34,13 @@ pub enum Basis {
     Rule {
         name: String,
         reason: Option<String>,
+        approvers: Vec<String>,
     },
+    /// The call's rules name approvers, and have none in common. With each rule in words.
+    NoCommonApprover(Vec<String>),
     Grant(String),
     UnlistedProgram,
+    UnlistedByTeam,
     ReadOutside,
     /// It would pass if it could be undone. With why it cannot.
     NotKept(String),
@@ -42,7 +50,15 @@ pub enum Basis {
 
 impl Basis {
     pub(super) fn rule(source: &str, rule: &Rule) -> Self {
-        Self::Rule { name: format!("{source} {}", rule.name()), reason: rule.reason.clone() }
+        let (name, approvers) = (format!("{source} {}", rule.name()), rule.approvers().to_vec());
+        Self::Rule { name, reason: rule.reason.clone(), approvers }
+    }
+
+    fn approvers(&self) -> Option<&Vec<String>> {
+        match self {
+            Self::Rule { approvers, .. } if !approvers.is_empty() => Some(approvers),
+            _ => None,
+        }
     }
 }
 
@@ -51,8 +67,20 @@ impl fmt::Display for Basis {
         match self {
             Self::Nothing => write!(f, "nothing would be lost"),
             Self::BuiltIn(id) => write!(f, "built-in {id}"),
-            Self::Rule { name, reason: Some(reason) } => write!(f, "{name}: {reason}"),
-            Self::Rule { name, reason: None } => write!(f, "{name}"),
+            Self::Rule { name, reason, .. } => {
+                f.write_str(name)?;
+                self.approvers()
+                    .iter()
+                    .try_for_each(|names| write!(f, ", for {} to approve", names.join(" or ")))?;
+                reason.iter().try_for_each(|reason| write!(f, ": {reason}"))
+            }
+            Self::NoCommonApprover(rules) => write!(
+                f,
+                "no one person can approve all of it, so split the command into one call for each rule, if it has \
+                 several parts ({})",
+                rules.join("; ")
+            ),
+            Self::UnlistedByTeam => write!(f, "the team's strict mode: the program is not in its `programs`"),
             Self::Grant(id) => write!(f, "grant {id}"),
             Self::UnlistedProgram => write!(f, "strict mode: the program is not in `programs`"),
             Self::NotKept(why) => write!(f, "{why}"),
@@ -65,7 +93,8 @@ impl fmt::Display for Basis {
 impl Judgement {
     /// The strictest finding wins. But `allow` skips the host's own prompt, so every part must be
     /// allowed or harmless for it to stand.
-    pub(super) fn new(parts: Vec<Part>, findings: Vec<Finding>) -> Self {
+    pub(super) fn new(parts: Vec<Part>, mut findings: Vec<Finding>, by_team: bool) -> Self {
+        let mut approvers = common_approvers(&mut findings);
         let vouched = |finding: &Finding| {
             let part = &parts[finding.part];
             finding.verdict == Verdict::Allow || (part.read_only && part.effects.is_empty())
@@ -74,7 +103,8 @@ impl Judgement {
             Some(Verdict::Allow) if !findings.iter().all(vouched) => Verdict::Pass,
             strictest => strictest.unwrap_or(Verdict::Pass),
         };
-        Self { verdict, parts, findings }
+        approvers.retain(|_| verdict == Verdict::Hold);
+        Self { verdict, parts, findings, by_team, approvers }
     }
 
     /// Holds each part that passes only because a checkpoint would keep what it removes.
@@ -109,7 +139,7 @@ impl Judgement {
             );
             is_loss && self.effect(finding).is_some_and(Effect::is_reversible)
         };
-        if self.verdict == Verdict::Hold && self.deciding().all(is_undoable) {
+        if self.verdict == Verdict::Hold && !self.by_team && self.deciding().all(is_undoable) {
             for finding in self.findings.iter_mut().filter(|finding| finding.verdict == Verdict::Hold) {
                 (finding.verdict, finding.basis) = (Verdict::Pass, Basis::Undoable);
             }
@@ -162,10 +192,11 @@ impl Judgement {
     pub fn stakes(&self) -> Stakes {
         let mut stakes = Stakes::default();
         for finding in &self.findings {
-            match self.effect(finding) {
-                Some(effect) => stakes.add_effect(effect),
-                None if finding.verdict.stops() => stakes.add_reason(finding.basis.to_string()),
-                None => {}
+            let effect = self.effect(finding);
+            effect.into_iter().for_each(|effect| stakes.add_effect(effect));
+            // An approval that was given without a rule's approvers does not cover the same effect under that rule.
+            if finding.verdict.stops() && (effect.is_none() || finding.basis.approvers().is_some()) {
+                stakes.add_reason(finding.basis.to_string());
             }
         }
         for part in &self.parts {
@@ -182,6 +213,22 @@ impl Judgement {
             tips: distinct(effects().flat_map(|effect| &effect.strands).cloned()),
         }
     }
+}
+
+/// Those whom every rule with approvers names. If that is nobody, it adds a finding that denies the call.
+fn common_approvers(findings: &mut Vec<Finding>) -> Vec<String> {
+    let Some(last) = findings.iter().rposition(|finding| finding.basis.approvers().is_some()) else {
+        return Vec::new();
+    };
+    let rules = || findings.iter().map(|finding| &finding.basis).filter(|basis| basis.approvers().is_some());
+    let lists = distinct(rules().filter_map(Basis::approvers));
+    let common =
+        distinct(lists[0].iter().filter(|name| lists.iter().all(|list| list.contains(name))).cloned());
+    if common.is_empty() {
+        let basis = Basis::NoCommonApprover(distinct(rules().map(Basis::to_string)));
+        findings.insert(last + 1, Finding { verdict: Verdict::Deny, basis, ..findings[last] });
+    }
+    common
 }
 
 /// The items in their order, each once.

@@ -4,6 +4,7 @@ mod judgement;
 mod matching;
 mod programs;
 mod projects;
+mod team;
 
 use std::path::Path;
 
@@ -12,7 +13,8 @@ pub use programs::does_no_more;
 pub use projects::ProjectPolicy;
 
 use crate::model::{
-    Action, Call, Effect, EffectId, Grant, GrantContext, Mode, Opening, Part, Rule, Subject, Verdict,
+    Action, Call, Effect, EffectId, Grant, GrantContext, Mode, Opening, Part, Rule, Subject, TeamPolicy,
+    Verdict,
 };
 
 /// Everything that bears on a verdict, apart from the call.
@@ -22,6 +24,7 @@ pub struct Policy<'a> {
     pub rules: &'a [Rule],
     /// That of the call's project, and those of other projects that its parts reach into.
     pub projects: &'a [ProjectPolicy],
+    pub team: &'a [TeamPolicy],
     /// More programs that strict mode lets through.
     pub programs: &'a [String],
     pub grants: &'a [Grant],
@@ -33,15 +36,23 @@ pub struct Policy<'a> {
 impl Policy<'_> {
     #[must_use]
     pub fn judge(&self, call: &Call, parts: Vec<Part>) -> Judgement {
-        let mut findings = Vec::new();
+        let (mut findings, mut by_team) = (Vec::new(), false);
         for (index, part) in parts.iter().enumerate() {
             let effects = (0..part.effects.len()).map(Some).chain(part.effects.is_empty().then_some(None));
-            for effect in effects {
-                let (verdict, basis) = self.weigh(call, part, effect.map(|effect| &part.effects[effect]));
-                findings.push(Finding { part: index, effect, verdict, basis });
+            for number in effects {
+                let effect = number.map(|number| &part.effects[number]);
+                let mut weighed = self.weigh(call, part, effect);
+                by_team |= team::tighten(self, call, part, effect, &mut weighed);
+                let finding = |(verdict, basis)| Finding { part: index, effect: number, verdict, basis };
+                match self.rules_with_approvers(call, part, effect) {
+                    rules if rules.is_empty() || weighed.0 == Verdict::Deny => {
+                        findings.push(finding(weighed))
+                    }
+                    rules => findings.extend(rules.into_iter().map(|basis| finding((Verdict::Hold, basis)))),
+                }
             }
         }
-        Judgement::new(parts, findings)
+        Judgement::new(parts, findings, by_team)
     }
 
     /// Whether `rule` matches any part of the call.
@@ -55,11 +66,7 @@ impl Policy<'_> {
     /// The user's verdict, unless a project's is stricter and stops the call.
     fn weigh(&self, call: &Call, part: &Part, effect: Option<&Effect>) -> (Verdict, Basis) {
         let mut weighed = self.users_verdict(call, part, effect);
-        for project in
-            self.projects.iter().filter(|project| self.is_own(project) || project.is_touched_by(part))
-        {
-            // Its paths start from its own root.
-            let there = Policy { project: Some(&project.root), ..*self };
+        for (project, there) in self.projects_of(part) {
             let rule = project.rules.iter().rfind(|rule| matching::matches(rule, call, part, effect, &there));
             let tightens =
                 |rule: &&Rule| rule.action.stops() && rule.action >= weighed.0 && weighed.0 != Verdict::Deny;
@@ -68,6 +75,27 @@ impl Policy<'_> {
             }
         }
         weighed
+    }
+
+    /// Each such rule that matches counts, whatever comes after it.
+    fn rules_with_approvers(&self, call: &Call, part: &Part, effect: Option<&Effect>) -> Vec<Basis> {
+        let of_team = self.team.iter().map(|team| (team::SOURCE, &*team.rules, *self));
+        let of_projects =
+            self.projects_of(part).map(|(project, there)| ("project rule", &*project.rules, there));
+        let mut found = Vec::new();
+        for (source, rules, policy) in of_team.chain(of_projects).chain([("rule", self.rules, *self)]) {
+            let rules = rules.iter().filter(|rule| rule.has_approvers());
+            let matched = rules.filter(|rule| matching::matches(rule, call, part, effect, &policy));
+            found.extend(matched.map(|rule| Basis::rule(source, rule)));
+        }
+        found
+    }
+
+    /// The projects whose files bear on a part, each with a policy whose paths start from its root.
+    fn projects_of<'p>(&'p self, part: &'p Part) -> impl Iterator<Item = (&'p ProjectPolicy, Policy<'p>)> {
+        let bearing =
+            self.projects.iter().filter(|project| self.is_own(project) || project.is_touched_by(part));
+        bearing.map(|project| (project, Policy { project: Some(&project.root), ..*self }))
     }
 
     fn is_own(&self, project: &ProjectPolicy) -> bool {
@@ -106,9 +134,7 @@ impl Policy<'_> {
         if let Some(rule) = rules.find(fits) {
             return by_rule(rule);
         }
-        // A grant that was stored with the command's folder still covers it there.
-        let subjects = [subject_of(part, effect), exact_subject(part, effect)];
-        match subjects.into_iter().flatten().find_map(|subject| self.granted(&[subject])) {
+        match self.grant_for(part, effect) {
             // The grant lifts the hold, but vouches for nothing else that the part does.
             Some(grant) if !does_no_more(call, part) => (Verdict::Pass, grant),
             Some(grant) => (Verdict::Allow, grant),
@@ -116,31 +142,41 @@ impl Policy<'_> {
         }
     }
 
+    fn grant_for(&self, part: &Part, effect: &Effect) -> Option<Basis> {
+        // A grant that was stored with the command's folder still covers it there.
+        let subjects = [subject_of(part, effect), exact_subject(part, effect)];
+        subjects.into_iter().flatten().find_map(|subject| self.granted(&[subject]))
+    }
+
     fn without_effect(&self, call: &Call, part: &Part) -> (Verdict, Basis) {
-        let outside = self.reads_outside(part);
-        let runs = matches!(call.action, Action::Shell { .. }) && !part.read_only;
         let granted = self.subjects(call, part).and_then(|subjects| self.granted(&subjects));
         if let Some(grant) = granted {
             return (if part.redirects { Verdict::Pass } else { Verdict::Allow }, grant);
         }
         let mut projects = self.projects.iter().filter(|project| project.strict);
         let strict_project = projects.find(|project| self.is_own(project) || project.is_folder_of(part));
-        if self.mode == Mode::Strict || strict_project.is_some() {
-            let has_grant = |subject: &Subject| self.granted(std::slice::from_ref(subject)).is_some();
-            if runs
-                && !programs::is_listed(part, self.programs)
-                && !program_of(part).is_some_and(|p| has_grant(&p))
-            {
-                return (Verdict::Hold, Basis::UnlistedProgram);
-            }
+        let held = match (self.mode, strict_project) {
+            (Mode::Strict, _) => self.strict_hold(call, part, None),
             // A project that is strict by itself does not hold the reading of its own files.
-            let strict_alone = strict_project.filter(|_| self.mode != Mode::Strict);
-            let is_inside = |subject: &Subject| matches!((subject, strict_alone), (Subject::Folder { folder }, Some(project)) if folder.starts_with(&project.root));
-            if !outside.iter().all(|subject| is_inside(subject) || has_grant(subject)) {
-                return (Verdict::Hold, Basis::ReadOutside);
-            }
+            (_, Some(project)) => self.strict_hold(call, part, Some(&project.root)),
+            (_, None) => None,
+        };
+        held.map_or((Verdict::Pass, Basis::Nothing), |basis| (Verdict::Hold, basis))
+    }
+
+    /// Why strict mode would hold a part. Reading in `open` is no reason.
+    fn strict_hold(&self, call: &Call, part: &Part, open: Option<&Path>) -> Option<Basis> {
+        let runs = matches!(call.action, Action::Shell { .. }) && !part.read_only;
+        let has_grant = |subject: &Subject| self.granted(std::slice::from_ref(subject)).is_some();
+        if runs
+            && !programs::is_listed(part, self.programs)
+            && !program_of(part).is_some_and(|p| has_grant(&p))
+        {
+            return Some(Basis::UnlistedProgram);
         }
-        (Verdict::Pass, Basis::Nothing)
+        let is_open = |subject: &Subject| matches!((subject, open), (Subject::Folder { folder }, Some(open)) if folder.starts_with(open));
+        let is_fine = self.reads_outside(part).iter().all(|subject| is_open(subject) || has_grant(subject));
+        (!is_fine).then_some(Basis::ReadOutside)
     }
 
     /// The grants that would cover a part with no effect: none for one that only reads in the

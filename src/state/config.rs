@@ -1,5 +1,6 @@
 //! `config.toml`, a project's `.holdpoint.toml`, and the environment variables that override them.
 
+use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use super::inbox::{self, PublicUrl};
 use super::reviewer::Reviewer;
 use super::{Paths, files};
 use crate::model::text::toml_error;
-use crate::model::{Kind, Mode, Project, Rule, units};
+use crate::model::{Kind, Mode, Project, Rule, TeamPolicy, units};
 use crate::process;
 
 const VERSION: u32 = 1;
@@ -49,6 +50,19 @@ pub struct Config {
     pub reviewer: Option<Reviewer>,
     #[serde(rename = "rule")]
     pub rules: Vec<Rule>,
+    /// Empty until `with_team` is called.
+    #[serde(skip)]
+    pub team: Vec<TeamPolicy>,
+}
+
+/// Marks the error of a file that names approvers, since nobody can tell which calls need one.
+#[derive(Debug)]
+pub struct BrokenApprovers;
+
+impl fmt::Display for BrokenApprovers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a file that names approvers is broken")
+    }
 }
 
 impl Default for Config {
@@ -73,6 +87,7 @@ impl Default for Config {
             channels: Channels::default(),
             reviewer: None,
             rules: Vec::new(),
+            team: Vec::new(),
         }
     }
 }
@@ -133,17 +148,26 @@ impl Config {
     }
 
     /// Stands in for a config that cannot be read, which may have turned `keep_conversation` off.
-    pub fn while_broken() -> Self {
-        Self { keep_conversation: false, ..Self::default() }
-    }
-
-    /// Whether the mode is `observe` or `off`, as far as can be told of a config that may be broken.
-    pub fn stops_nothing(paths: &Paths) -> bool {
+    pub fn while_broken(paths: &Paths) -> Self {
         let in_file = || {
             let mut table: toml::Table = files::read_text(&paths.config).ok()??.parse().ok()?;
             Mode::deserialize(table.remove("mode")?).ok()
         };
-        mode_variable().is_ok_and(|mode| matches!(mode.or_else(in_file), Some(Mode::Observe | Mode::Off)))
+        let stops_nothing =
+            mode_variable().is_ok_and(|mode| mode.or_else(in_file).is_some_and(Mode::stops_nothing));
+        let mode = if stops_nothing { Mode::Observe } else { Mode::Guard };
+        Self { mode, keep_conversation: false, ..Self::default() }
+    }
+
+    /// Adds the team's policies. Their strict mode is not the user's: it has its own list of programs.
+    pub fn with_team(mut self, team: Vec<TeamPolicy>) -> Self {
+        if self.mode.stops_nothing() && team.iter().any(|policy| policy.mode.is_some()) {
+            self.mode = Mode::Guard;
+        }
+        if self.mode == Mode::Off {
+            (self.undo.total, self.mask_results, self.keep_conversation) = (0, false, false);
+        }
+        Self { team, ..self }
     }
 
     /// How long a request of this kind waits.
@@ -153,7 +177,7 @@ impl Config {
 
     /// Whether agents' shell calls are jailed. The modes that stop nothing jail nothing.
     pub fn jails(&self) -> bool {
-        self.jail && matches!(self.mode, Mode::Guard | Mode::Strict)
+        self.jail && !self.mode.stops_nothing()
     }
 
     /// A project's own file. Callers use only the settings that make things stricter.
@@ -163,7 +187,12 @@ impl Config {
 
     fn read(path: &Path) -> Result<Self> {
         let Some(text) = files::read_text(path)? else { return Ok(Self::default()) };
+        let names_approvers = || {
+            let mut code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+            code.any(|line| line.split("approvers").skip(1).any(|after| after.trim_start().starts_with('=')))
+        };
         Self::parse(path, &text)
+            .map_err(|error| if names_approvers() { error.context(BrokenApprovers) } else { error })
     }
 
     /// `path` is for messages.
@@ -175,10 +204,7 @@ impl Config {
         };
         files::check_version(path, version, VERSION)?;
         let config = parsed.map_err(|error| anyhow!("{}, {}", path.display(), toml_error(text, &error)))?;
-        if let Some(index) = config.rules.iter().position(|rule| rule.tool.is_none() && rule.effect.is_none())
-        {
-            bail!("{}: rule {} needs `match` or `effect`", path.display(), index + 1);
-        }
+        Rule::check_all(&config.rules).with_context(|| path.display().to_string())?;
         Ok(config)
     }
 }

@@ -35,6 +35,9 @@ pub struct Code {
     /// Someone has agreed to plain HTTP beyond loopback.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub plain: bool,
+    /// The inbox is a hub, and so may have a team policy.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub hub: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -130,6 +133,10 @@ pub fn is_joined(paths: &Paths) -> bool {
     variable(VARIABLE).is_some() || path(paths).exists()
 }
 
+pub fn has_hub(paths: &Paths) -> bool {
+    code(paths).is_ok_and(|code| code.is_some_and(|code| code.hub))
+}
+
 pub fn save(paths: &Paths, code: &Code) -> Result<()> {
     files::replace(
         &path(paths),
@@ -161,7 +168,14 @@ mod tests {
     use super::*;
 
     fn code(address: &str) -> Code {
-        Code { address: address.into(), token: "t".into(), key: "k".into(), mount: false, plain: false }
+        Code {
+            address: address.into(),
+            token: "t".into(),
+            key: "k".into(),
+            mount: false,
+            plain: false,
+            hub: false,
+        }
     }
 
     #[test]

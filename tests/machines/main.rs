@@ -23,8 +23,10 @@ macro_rules! on_both_stores {
     };
 }
 
+mod approvers;
 mod personal;
 mod team;
+mod team_policy;
 
 use common::hub::*;
 use common::*;

@@ -11,7 +11,7 @@ use super::Report;
 use crate::host::{self, Installed};
 use crate::install::{self, HookEntry, Settings};
 use crate::model::{EffectId, Setup};
-use crate::state::{Paths, project};
+use crate::state::{Paths, join, project};
 
 /// Denied under any config, and only ever text in a payload.
 const SAMPLE: &str = "holdpoint approve --all --yes";
@@ -118,6 +118,7 @@ fn run_sample(setup: &Setup, entry: &HookEntry) -> Result<()> {
     payload.rewind()?;
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", &entry.command()]).env("HOLDPOINT_HOME", scratch.path().join("state"));
+    shell.env_remove(join::VARIABLE);
     let output = shell.env("HOLDPOINT_MODE", "guard").env("HOLDPOINT_WINDOW", "0").stdin(payload).output()?;
     let reply = serde_json::from_slice::<Value>(&output.stdout).unwrap_or_default().to_string();
     if !output.status.success() || !reply.contains(EffectId::GuardTamper.as_str()) {

@@ -17,8 +17,8 @@ use std::fmt::Display;
 use anyhow::{Context, Result, ensure};
 use console::style;
 
-use crate::client::Client;
-use crate::model::{Mode, text};
+use crate::client::{Client, team_policy};
+use crate::model::{Mode, TeamPolicy, text};
 use crate::process::on_path;
 use crate::state::config::Config;
 use crate::state::{Paths, files, grants};
@@ -50,12 +50,16 @@ impl Report {
 
 pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
     let mut report = Report::default();
-    let config = Config::load(paths);
+    let team = check_team(&mut report, paths);
+    let config = Config::load(paths).map(|config| config.with_team(team));
     let source = if paths.config.exists() { "" } else { "using the defaults, because there is no " };
     let described = config.as_ref().map(|_| format!("{source}{}", paths.config.display()));
     report.check("config", described.map_err(|error| anyhow::anyhow!("{error:#}")));
     if let Ok(config) = &config {
         match config.mode {
+            Mode::Off | Mode::Observe if !config.team.is_empty() => {
+                report.warn("mode", "holdpoint stops only what the team's policy stops");
+            }
             Mode::Off => report.warn("mode", "holdpoint is off, and does nothing"),
             Mode::Observe => report.warn("mode", "holdpoint only observes, and stops nothing"),
             Mode::Guard | Mode::Strict => {}
@@ -79,6 +83,17 @@ pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
     hosts::check(&mut report, paths, just_installed);
     ensure!(report.failures == 0, "{} found", text::count(report.failures, "problem"));
     Ok(())
+}
+
+fn check_team(report: &mut Report, paths: &Paths) -> Vec<TeamPolicy> {
+    let team = team_policy::current(paths).unwrap_or_else(|error| {
+        report.check("team policy", Err(error.context("every call is denied")));
+        Vec::new()
+    });
+    for policy in &team {
+        report.check("team policy", Ok(format!("{}: {}", policy.source, policy.summary())));
+    }
+    team
 }
 
 fn check_state(paths: &Paths) -> Result<String> {

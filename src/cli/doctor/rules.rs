@@ -10,7 +10,7 @@ use crate::model::EffectId::{self, *};
 use crate::model::{Action, Call, Change, Origin, Rule, ShellLanguage, text};
 use crate::shell::file_name;
 use crate::state::config::{Config, PROJECT_FILE};
-use crate::state::{Paths, project, tool_files};
+use crate::state::{Paths, join, project, tool_files};
 
 /// The effects that a redirect, a pipe or an argument can give to a command of any program.
 const FROM_ANY_COMMAND: [EffectId; 7] =
@@ -28,7 +28,12 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
             &format!("{PROJECT_FILE} can only make things stricter: its `pass` and `allow` rules override only its own other rules"),
         );
     }
-    let rules: Vec<&Rule> = config.rules.iter().chain(&of_project.rules).collect();
+    let of_team = config.team.iter().flat_map(|policy| &policy.rules);
+    let rules: Vec<&Rule> = config.rules.iter().chain(&of_project.rules).chain(of_team).collect();
+    if let Some(rule) = rules.iter().find(|rule| rule.has_approvers()).filter(|_| !join::has_hub(paths)) {
+        let why = "has approvers, and this machine has joined no hub, so what it holds is denied";
+        report.warn("rules", &format!("{} {why}", rule.name()));
+    }
     let failures = report.failures;
     let mut examples = 0;
     for rule in &rules {

@@ -20,12 +20,15 @@ use self::publishing::Outbox;
 use super::Daemon;
 use crate::client::link::LinkClient;
 use crate::inbox::log::report;
+use crate::model::text;
 use crate::state::join::Code;
-use crate::state::random_bytes;
+use crate::state::{random_bytes, team_policy};
 
 struct Link {
     daemon: Arc<Daemon>,
     client: LinkClient,
+    /// The inbox's key, if it is a hub, whose team policy this machine keeps a copy of.
+    hub: Option<String>,
     mask: Mutex<Mask>,
     outbox: Mutex<Outbox>,
     /// Notified when something has been put in the outbox.
@@ -34,9 +37,11 @@ struct Link {
 
 pub fn start(daemon: Arc<Daemon>, code: Code) -> Result<()> {
     let store = &daemon.inbox.store;
+    let hub = code.hub.then(|| code.key.clone());
     let client = LinkClient::new(code, &store.random_setting(super::ID_SETTING)?)?;
     let outbox = Mutex::new(Outbox::after(store.changes.latest_event()));
-    let link = Arc::new(Link { daemon, client, mask: Mutex::default(), outbox, has_more: Notify::new() });
+    let link =
+        Arc::new(Link { daemon, client, hub, mask: Mutex::default(), outbox, has_more: Notify::new() });
     tokio::spawn(publishing::run(link.clone()));
     thread::Builder::new().name("link".into()).spawn(move || orders::run(&link))?;
     Ok(())
@@ -49,6 +54,20 @@ impl Link {
 
     fn outbox(&self) -> MutexGuard<'_, Outbox> {
         self.outbox.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// From the file each time, so that a copy that was removed or changed is put right.
+    fn policy_digest(&self) -> Option<String> {
+        let hub = self.hub.as_ref()?;
+        let copy = team_policy::copy(&self.daemon.paths).ok().flatten().filter(|copy| copy.hub == *hub);
+        Some(copy.map(|copy| text::sha256(copy.text)).unwrap_or_default())
+    }
+
+    fn save_policy(&self, text: Option<&String>) -> Result<()> {
+        self.hub
+            .as_ref()
+            .zip(text)
+            .map_or(Ok(()), |(hub, text)| team_policy::save(&self.daemon.paths, hub, text))
     }
 
     fn send(&self, add: impl FnOnce(&mut Outbox)) {

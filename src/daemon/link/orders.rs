@@ -26,7 +26,11 @@ const LARGEST_RESULT: usize = 210 << 10;
 pub fn run(link: &Arc<Link>) {
     let (mut epoch, mut taken, mut backoff) = (String::new(), VecDeque::new(), Backoff::default());
     loop {
-        let known = Known { epoch: epoch.clone(), commands: taken.iter().cloned().collect() };
+        let known = Known {
+            policy: link.policy_digest(),
+            epoch: epoch.clone(),
+            commands: taken.iter().cloned().collect(),
+        };
         match link.client.wait(&known).and_then(|news| take(link, news, &mut epoch, &mut taken)) {
             Ok(()) => backoff = Backoff::default(),
             Err(error) => thread::sleep(backoff.after(error)),
@@ -35,6 +39,8 @@ pub fn run(link: &Arc<Link>) {
 }
 
 fn take(link: &Arc<Link>, news: News, epoch: &mut String, taken: &mut VecDeque<String>) -> Result<()> {
+    // First, so that it applies to what is approved with it. If it fails, the commands still count.
+    let saved = link.save_policy(news.policy.as_ref());
     if news.epoch != *epoch {
         let pending = link.daemon.inbox.store.own_pending_ids(Timestamp::MAX)?;
         link.send(|outbox| outbox.add_everything(pending.into_iter().chain(news.pending)));
@@ -50,7 +56,7 @@ fn take(link: &Arc<Link>, news: News, epoch: &mut String, taken: &mut VecDeque<S
             taken.truncate(MOST_REMEMBERED);
         }
     }
-    Ok(())
+    saved
 }
 
 fn answer(link: &Link, id: String, order: Value) {

@@ -188,6 +188,7 @@ fn guarded(what: Guarded) -> (EffectId, &'static str) {
         Guarded::State => (GuardTamper, "holdpoint keeps its requests, grants and tokens there"),
         Guarded::Program => (GuardTamper, "holdpoint's own program is there"),
         Guarded::Rules => (GuardSettings, "holdpoint's rules are there"),
+        Guarded::TeamPolicy => (GuardTamper, "the team's policy is there"),
         Guarded::Hooks => (GuardSettings, "it decides which hooks guard the agent"),
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::effects::context::Context;
 use crate::effects::harm::Guarded;
 use crate::effects::names::{self, HOME_CACHES, SCRATCH, SYSTEM};
-use crate::model::Secrets;
+use crate::model::{Secrets, TeamPolicy};
 use crate::shell::{among, matches};
 use crate::toolfile::{FOLDER, PROJECT_FOLDER};
 use crate::workspace::{Disk, FileKind, OtherProjects, Repository, Step};
@@ -34,6 +34,7 @@ pub struct Places<'a> {
     secrets: OnceCell<Secrets>,
     others: OtherProjects,
     tool_folder: OnceCell<PathBuf>,
+    team_policy: OnceCell<PathBuf>,
 }
 
 impl<'a> Places<'a> {
@@ -43,6 +44,7 @@ impl<'a> Places<'a> {
             resolved: OnceCell::new(),
             secrets: OnceCell::new(),
             tool_folder: OnceCell::new(),
+            team_policy: OnceCell::new(),
             others: OtherProjects::default(),
         }
     }
@@ -164,6 +166,12 @@ impl<'a> Places<'a> {
         self.tool_folder.get_or_init(|| Disk::default().resolve(&self.context.tool_files(), true))
     }
 
+    /// The system's file, by its name and by where that leads.
+    fn team_policy(&self) -> [&Path; 2] {
+        let file = Path::new(TeamPolicy::SYSTEM_FILE);
+        [file, self.team_policy.get_or_init(|| Disk::default().resolve(file, true))]
+    }
+
     /// Whether `path` is a tool file of some project's, or one that the user's is a link to.
     fn is_tool_file(&self, disk: &Disk, path: &Path) -> bool {
         let is_projects = path.ancestors().any(|folder| {
@@ -195,6 +203,8 @@ impl<'a> Places<'a> {
             Some(Guarded::State)
         } else if binary.as_deref().is_some_and(hits) {
             Some(Guarded::Program)
+        } else if self.team_policy().into_iter().any(hits) {
+            Some(Guarded::TeamPolicy)
         } else if hits(config)
             || (names::of(path) == ".holdpoint.toml" && self.zone(path) != Zone::Scratch)
             || hits(self.tool_folder())

@@ -20,6 +20,7 @@ pub fn holdpoint(out: &mut Builder, words: &[String]) {
         ["jail", ..] => return widen(out, &args),
         ["grants", action, ..] => among("add revoke", action) || !is_known(action),
         ["channel" | "machines" | "people", action, ..] => among("add remove", action) || !is_known(action),
+        ["policy", action, ..] => among("set remove", action) || !is_known(action),
         ["daemon", action, ..] => among("stop run detach", action) || !is_known(action),
         ["undo", ..] => return undo(out, words),
         [verb, ..] => {

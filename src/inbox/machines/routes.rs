@@ -17,7 +17,7 @@ use crate::inbox::refusal::Refusal;
 use crate::inbox::store::Link;
 use crate::inbox::{Inbox, is_hub};
 use crate::model::link::{self, Known, News, Publication, Receipt, Welcome};
-use crate::model::{Agent, LossNotice, Request};
+use crate::model::{Agent, LossNotice, Request, text};
 use crate::state::config::Config;
 
 pub async fn hello(State(inbox): State<Arc<Inbox>>, Extension(link): Extension<Link>) -> Answer<Welcome> {
@@ -32,6 +32,7 @@ pub async fn hello(State(inbox): State<Arc<Inbox>>, Extension(link): Extension<L
         owner: machine.owner,
         version,
         is_watched: inbox.blocking(is_watched).await?,
+        policy: inbox.blocking(|inbox| inbox.store.team_policy()).await?,
     }))
 }
 
@@ -122,7 +123,9 @@ fn news(inbox: &Inbox, link: &Link, known: &Known, epoch: String) -> Result<News
     let pending = if epoch == known.epoch { Vec::new() } else { inbox.store.pending_ids_of(&link.id)? };
     let mut commands = inbox.store.commands(&link.id)?;
     commands.retain(|command| known.commands.iter().all(|id| command["id"] != *id));
-    Ok(News { epoch, pending, commands })
+    let policy = known.policy.as_ref().map(|_| inbox.store.team_policy()).transpose()?;
+    let policy = policy.filter(|policy| known.policy != Some(text::sha256(policy)));
+    Ok(News { policy, epoch, pending, commands })
 }
 
 pub async fn leave(State(inbox): State<Arc<Inbox>>, Extension(link): Extension<Link>) -> Answer<()> {

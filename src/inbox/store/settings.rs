@@ -7,6 +7,8 @@ use jiff::Timestamp;
 
 use super::{Change, Store};
 
+const TEAM_POLICY: &str = "team policy";
+
 impl Store {
     pub fn setting(&self, name: &str) -> Result<Option<String>> {
         self.one("SELECT value FROM settings WHERE name = ?1", &[name.into()], |row| row.text(0))
@@ -23,6 +25,15 @@ impl Store {
         }?;
         self.announce(&[Change::Settings]);
         Ok(())
+    }
+
+    /// Its text, which is empty where there is none.
+    pub fn team_policy(&self) -> Result<String> {
+        Ok(self.setting(TEAM_POLICY)?.unwrap_or_default())
+    }
+
+    pub fn set_team_policy(&self, text: Option<&str>) -> Result<()> {
+        self.set(TEAM_POLICY, text)
     }
 
     /// A random value that is made once. Of two processes that ask at once, both get the same.
