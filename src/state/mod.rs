@@ -2,8 +2,8 @@
 //!
 //! [`Paths`] says where they are: the config file, and a state folder for everything else. The user writes
 //! the config (`config`, `reviewer`, `channels`) and the `tool_files`, and a team its `team_policy`.
-//! holdpoint writes the `grants`, the `audit` log,
-//! and the files through which clients find the daemon (`instance`) and the web inbox (`inbox`).
+//! holdpoint writes the `grants`, the `audit` log, and the files through which clients find the daemon
+//! (`instance`) and the web inbox (`inbox`).
 //!
 //! Each run of the hook is a new process, so what one run needs from an earlier one is a small file too:
 //! `notes` about calls, and `sessions`, `agents`, `ledger`, `warnings` and `jail` about sessions.
