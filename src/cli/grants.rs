@@ -11,8 +11,11 @@ use jiff::Timestamp;
 
 use super::print;
 use crate::client::Client;
-use crate::model::{Grant, Scope, Subject, text, units};
-use crate::state::{Paths, agents, grants, project};
+use crate::model::{Grant, GrantContext, Scope, Subject, text, units};
+use crate::state::{Paths, agents, grants, join, project, remotes};
+
+const CHANGED_REMOTE: &str = "This project's `origin` has changed, so no grant follows you to or from it. \
+    If the change was yours, run `holdpoint grants follow`.";
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -33,6 +36,8 @@ enum Action {
         /// The grant's id, or its first characters
         id: String,
     },
+    /// On a machine that has joined a hub: accept this project's `origin`, and get your grants for it
+    Follow,
 }
 
 #[derive(clap::Args)]
@@ -55,14 +60,48 @@ struct Add {
 pub fn run(paths: &Paths, args: Args) -> Result<()> {
     match args.action {
         None if args.json => print::json(&grants::load(paths)?)?,
-        None => list(&grants::load(paths)?),
+        None => {
+            list(&grants::load(paths)?);
+            if project::here(paths)
+                .is_ok_and(|here| remotes::has_changed(paths, &project::grant_context(here)))
+            {
+                say!("{CHANGED_REMOTE}");
+            }
+        }
+        Some(Action::Follow) => follow(paths)?,
         Some(Action::Add(grant)) => add(paths, grant)?,
         Some(Action::Revoke { id }) => {
             agents::ensure_person(paths, process::id())?;
             let grant =
                 grants::revoke(paths, &id)?.map_err(|why| anyhow!("{why}; `holdpoint grants` lists them"))?;
             say!("Revoked {}: {}", print::line(grant.id), print::line(grant.subject));
+            if grant.remote.is_some() {
+                tell_hub(paths);
+            }
         }
+    }
+    Ok(())
+}
+
+fn tell_hub(paths: &Paths) {
+    if !Client::exchange_grants(paths) {
+        say!("The hub has not confirmed this yet. Your other machines hear of it once it can be reached.");
+    }
+}
+
+fn follow(paths: &Paths) -> Result<()> {
+    agents::ensure_person(paths, process::id())?;
+    ensure!(join::is_joined(paths), "grants follow you only through a hub, and this machine has joined none");
+    let place = project::grant_context(project::here(paths)?);
+    let remote = remotes::current(&place)
+        .context("this project has no `origin` remote on a server, so its grants stay on this machine")?;
+    remotes::pin(paths, &place, &remote)?;
+    say!("This project counts as a clone of {}.", print::line(remote.name()));
+    if Client::exchange_grants(paths) {
+        let grants = grants::load(paths)?.into_iter().filter(|grant| grant.remote == Some(remote.hash()));
+        say!("The hub has {} of yours for it.", text::count(grants.count(), "grant"));
+    } else {
+        say!("Your grants for it come once the hub can be reached.");
     }
     Ok(())
 }
@@ -85,7 +124,20 @@ fn list(grants: &[Grant]) {
             print::line(&grant.subject),
         ]
     };
-    print::table(["ID", "SCOPE", "IN", "LEFT", "COVERS"], grants.iter().map(row));
+    if grants.iter().all(|grant| grant.remote.is_none()) {
+        return print::table(["ID", "SCOPE", "IN", "LEFT", "COVERS"], grants.iter().map(row));
+    }
+    let with_source = |grant: &Grant| {
+        let follows = match (&grant.remote, &grant.machine) {
+            (None, _) => "no".to_owned(),
+            (_, Some(machine)) => format!("from {}", print::line(machine)),
+            _ if grant.unsent => "not sent yet".to_owned(),
+            _ => "from here".to_owned(),
+        };
+        let [id, scope, place, left, covers] = row(grant);
+        [id, scope, place, left, follows, covers]
+    };
+    print::table(["ID", "SCOPE", "IN", "LEFT", "FOLLOWS", "COVERS"], grants.iter().map(with_source));
 }
 
 fn add(paths: &Paths, args: Add) -> Result<()> {
@@ -107,8 +159,19 @@ fn add(paths: &Paths, args: Add) -> Result<()> {
         }
     };
     let place = project::grant_context(project::here(paths)?);
-    for grant in grants::add(paths, &[subject], args.scope, &place, args.lasts, None)? {
+    if join::is_joined(paths) && !remotes::pin_if_new(paths, &place)? {
+        Client::exchange_grants(paths);
+    }
+    let (place, subjects) = (remotes::with_remote(paths, &place), [subject]);
+    let place = GrantContext { follows: remotes::would_follow(paths, &place, None, &subjects), ..place };
+    for grant in grants::add(paths, &subjects, args.scope, &place, args.lasts, None)? {
         say!("Granted {} {}: {}", grant.id, print::line(grant.reach()), print::line(grant.subject));
+        if grant.remote.is_some() {
+            tell_hub(paths);
+        }
+    }
+    if remotes::has_changed(paths, &place) {
+        say!("{CHANGED_REMOTE}");
     }
     for request in
         Client::if_pending(paths)?.map(|client| client.apply_grants()).transpose()?.unwrap_or_default()

@@ -5,13 +5,14 @@ use std::{io, process};
 use anyhow::{Context, Result, ensure};
 
 use super::print;
-use crate::client::launch;
 use crate::client::link::LinkClient;
+use crate::client::{Client, launch};
 use crate::daemon::ID_SETTING;
 use crate::inbox::store::Store;
 use crate::process::variable;
+use crate::state::grants::following;
 use crate::state::join::{self, Code};
-use crate::state::{Paths, agents, team_policy};
+use crate::state::{Paths, agents, remotes, team_policy};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,6 +58,8 @@ pub fn join(paths: &Paths, args: &Args) -> Result<()> {
 
 pub fn leave(paths: &Paths) -> Result<()> {
     agents::ensure_person(paths, process::id())?;
+    let is_behind = following::outgoing(paths).is_ok_and(|changes| !changes.is_empty())
+        && !Client::exchange_grants(paths);
     let was_running = disconnect(paths, None)?;
     let has_left = join::forget(paths)?;
     ensure!(
@@ -67,6 +70,13 @@ pub fn leave(paths: &Paths) -> Result<()> {
     team_policy::forget(paths)?;
     if was_running {
         restart(paths)?;
+    }
+    if remotes::load(paths)?.token.is_some() {
+        following::detach(paths)?;
+        remotes::update(paths, |remotes| (remotes.token, remotes.takes_grants) = (None, false))?;
+    }
+    if is_behind && has_left {
+        say!("The hub has not heard of the latest grants and revocations here. Look at its Grants page.");
     }
     say!(
         "{}",

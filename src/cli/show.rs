@@ -127,7 +127,7 @@ fn choices(request: &Request, view: &View) {
     if let Some(covers) = &asked.covers {
         say!("    A grant would cover {}:", text::one_line(covers, usize::MAX));
         for scope in asked.scopes.iter().filter(|scope| **scope != Scope::Once) {
-            option(format!("--scope {scope}"), scope.reach());
+            option(format!("--scope {scope}"), scope.reach(asked.follows));
         }
     }
     say!("holdpoint deny {id} --reason TEXT");

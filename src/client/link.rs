@@ -1,8 +1,9 @@
 //! Calls the inbox that this machine has joined, and believes only what that inbox has signed.
 
+use std::fmt;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use ring::signature::{ED25519, UnparsedPublicKey};
 use serde::Serialize;
@@ -11,7 +12,9 @@ use serde_json::Value;
 use ureq::http::{Request, StatusCode};
 
 use super::transport;
-use crate::model::link::{self, Known, News, Publication, Receipt, Welcome, header};
+use crate::model::link::{
+    self, GrantChanges, Known, News, Publication, Receipt, StandingGrants, Welcome, header,
+};
 use crate::model::text;
 use crate::state::join::Code;
 use crate::{outbound, state};
@@ -24,6 +27,22 @@ pub struct LinkClient {
     agent: ureq::Agent,
     base: String,
     daemon: String,
+}
+
+#[derive(Debug)]
+struct Refused(StatusCode, String);
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.1)
+    }
+}
+
+impl std::error::Error for Refused {}
+
+/// Whether the inbox no longer knows this machine.
+pub fn is_shut_out(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(Refused(StatusCode::UNAUTHORIZED, _)))
 }
 
 impl LinkClient {
@@ -48,6 +67,14 @@ impl LinkClient {
     /// Returns when there is news, or after a while without any.
     pub fn wait(&self, known: &Known) -> Result<News> {
         self.call("wait", known, link::POLL + TIMEOUT)
+    }
+
+    pub fn exchange_grants(&self, changes: &GrantChanges) -> Result<StandingGrants> {
+        self.call("grants", changes, TIMEOUT)
+    }
+
+    pub fn token_hash(&self) -> String {
+        text::sha256(&self.code.token)
     }
 
     pub fn leave(&self) -> Result<()> {
@@ -77,7 +104,8 @@ impl LinkClient {
         let body = response.body_mut().read_to_vec().map_err(unreachable)?;
 
         if !response.status().is_success() {
-            bail!("the inbox at {place} {}", refusal(response.status(), &body));
+            let why = format!("the inbox at {place} {}", refusal(response.status(), &body));
+            return Err(Refused(response.status(), why).into());
         }
         let decode = |text: &[u8]| BASE64_URL_SAFE_NO_PAD.decode(text).unwrap_or_default();
         let signature = response.headers().get(header::SIGNATURE).map(|value| decode(value.as_bytes()));

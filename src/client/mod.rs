@@ -151,6 +151,13 @@ impl Client {
         self.post("/internal/grants/apply", &(), ANSWER_TIMEOUT)
     }
 
+    /// Has the daemon of a joined machine exchange grants with the hub. Says whether the two now agree. If not, the
+    /// daemon goes on trying.
+    pub fn exchange_grants(paths: &Paths) -> bool {
+        let exchange = |client: Self| client.post("/internal/grants/exchange", &(), ANSWER_TIMEOUT).ok();
+        join::is_joined(paths) && Self::start(paths).ok().and_then(exchange) == Some(true)
+    }
+
     /// What has changed in a large tree. `None` if the daemon cannot watch it.
     pub fn watch(&self, question: &Question) -> Result<Option<News>, Failure> {
         // A scan would be quicker than a longer wait.

@@ -46,7 +46,9 @@ async fn revoke(
 ) -> Answer<Grant> {
     blocking(move || {
         caller.ensure_person(&daemon.inbox)?;
-        grants::revoke(&daemon.paths, &id)?.map(Json).map_err(Refusal::Unknown)
+        let revoked = grants::revoke(&daemon.paths, &id)?;
+        daemon.grant_exchange.request();
+        revoked.map(Json).map_err(Refusal::Unknown)
     })
     .await
 }

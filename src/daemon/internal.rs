@@ -27,6 +27,7 @@ pub fn routes() -> Router<Arc<Daemon>> {
         .route("/internal/requests/{id}/close", post(close))
         .route("/internal/requests/{id}/overrule", post(overrule))
         .route("/internal/grants/apply", post(apply_grants))
+        .route("/internal/grants/exchange", post(exchange_grants))
         .route("/internal/watch", post(super::watching::answer))
 }
 
@@ -97,4 +98,8 @@ async fn overrule(State(daemon): State<Arc<Daemon>>, Path(id): Path<String>, bod
 /// Reads the body though it is unused: a reply before its end would break the client's pipe.
 async fn apply_grants(State(daemon): State<Arc<Daemon>>, _: Bytes) -> Answer<Vec<Request>> {
     blocking(move || Ok(Json(daemon.queue.apply_grants()?))).await
+}
+
+async fn exchange_grants(State(daemon): State<Arc<Daemon>>, _: Bytes) -> Json<bool> {
+    Json(daemon.grant_exchange.request_and_wait().await)
 }

@@ -59,6 +59,7 @@ pub struct Daemon {
     /// Set once the state folder is gone, which ends every wait.
     is_removed: watch::Sender<bool>,
     watching: watching::Watching,
+    grant_exchange: link::GrantExchange,
 }
 
 /// Serves until told to stop, or until it has nothing left to do.
@@ -83,8 +84,18 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
     let queue = Queue::open(paths.clone(), store.clone(), capacity())?;
     let daemon = Arc::new_cyclic(|daemon: &Weak<Daemon>| {
         let inbox = Inbox::new(paths.clone(), store, Some(daemon.clone()));
-        let (channels, (is_removed, watching)) = (channels::Workers::new(&inbox), Default::default());
-        Daemon { paths: paths.clone(), instance, queue, inbox, channels, is_removed, watching }
+        let (channels, (is_removed, watching, grant_exchange)) =
+            (channels::Workers::new(&inbox), Default::default());
+        Daemon {
+            paths: paths.clone(),
+            instance,
+            queue,
+            inbox,
+            channels,
+            is_removed,
+            watching,
+            grant_exchange,
+        }
     });
     // Neither may keep this machine's own requests from being served.
     if join::has_machines(paths) {

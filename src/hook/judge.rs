@@ -4,6 +4,7 @@
 //! and the grants.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::env;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -17,7 +18,7 @@ use crate::model::{
 };
 use crate::policy::{Judgement, Policy, ProjectPolicy};
 use crate::state::config::{Config, WhenUndoable};
-use crate::state::{self, Paths, env_files, grants, tool_files};
+use crate::state::{self, Paths, env_files, grants, remotes, tool_files};
 use crate::{effects, host, shell};
 
 pub struct Judge<'a> {
@@ -29,7 +30,9 @@ pub struct Judge<'a> {
     /// The call belongs to no running session, whose jail could be looked at.
     hypothetical: bool,
     pub project: Option<Project>,
-    pub place: GrantContext,
+    place: GrantContext,
+    /// The same with its remote, once a call has needed that.
+    place_with_remote: OnceCell<GrantContext>,
 }
 
 /// A judgement as far as the files could be read.
@@ -85,7 +88,16 @@ impl<'a> Judge<'a> {
             hypothetical: false,
             project,
             place,
+            place_with_remote: OnceCell::new(),
         }
+    }
+
+    pub fn place(&self) -> &GrantContext {
+        self.place_with_remote.get().unwrap_or(&self.place)
+    }
+
+    pub fn forget_remote(&mut self) {
+        self.place_with_remote.take();
     }
 
     /// For a call that no agent is making. It is judged as in a session whose jail works.
@@ -163,7 +175,7 @@ impl<'a> Judge<'a> {
             team: &self.team,
             programs: &self.config.programs,
             grants,
-            place: &self.place,
+            place: self.place(),
             project: self.context.project.as_deref(),
             home: self.context.home.as_deref(),
         }
@@ -213,6 +225,9 @@ impl<'a> Judge<'a> {
     }
 
     fn grants_for(&self, parts: &[Part]) -> Result<Vec<Grant>> {
+        if super::following::may_matter(parts) {
+            self.place_with_remote.get_or_init(|| remotes::with_remote(self.paths, &self.place));
+        }
         if parts.iter().any(|part| !part.effects.is_empty()) {
             return grants::load(self.paths);
         }

@@ -15,6 +15,7 @@ mod checkpoints;
 mod diff;
 mod expectation;
 mod fallback;
+mod following;
 mod form;
 mod gate;
 pub mod input;

@@ -9,9 +9,9 @@ use jiff::Timestamp;
 
 use super::pending_call::PendingCall;
 use super::{checkpoints, diff, lost_lines, suggested_rule};
-use crate::model::{Action, Asked, Draft, Kind, Request, Scope, Subject, Terms, Verdict, text};
+use crate::model::{Action, Asked, Draft, GrantContext, Kind, Request, Scope, Subject, Terms, Verdict, text};
 use crate::policy::{self, Basis, Finding};
-use crate::state::sessions;
+use crate::state::{remotes, sessions};
 use crate::workspace::Repository;
 
 /// As much of a request as the audit log and the replies need.
@@ -84,14 +84,16 @@ pub(super) fn draft(pending: &PendingCall, prompted: bool) -> Draft {
         |everything| wanted(pending, everything).filter(|_| pending.unedited.is_none()).unwrap_or_default();
     let grants: Vec<Subject> =
         wanted(judgement.verdict != Verdict::Hold).iter().map(|subject| widen(pending, subject)).collect();
-    asked.scopes = if grants.is_empty() { vec![Scope::Once] } else { pending.judge.place.scopes() };
+    let place = pending.judge.place();
+    asked.scopes = if grants.is_empty() { vec![Scope::Once] } else { place.scopes() };
+    asked.follows = remotes::would_follow(&pending.run.paths, place, call.origin.cwd.as_deref(), &grants);
     asked.covers = (!grants.is_empty())
         .then(|| grants.iter().map(Subject::to_string).collect::<Vec<_>>().join(", and "));
     let key = call.id.as_ref().map(|id| text::sha256(format!("{:?}", (identity, id))));
     let terms = Terms {
         key,
         held: judgement.verdict == Verdict::Hold,
-        place: pending.judge.place.clone(),
+        place: GrantContext { follows: asked.follows, ..place.clone() },
         stakes,
         grants,
         settled_by: wanted(prompted),

@@ -15,6 +15,7 @@ pub mod agents;
 pub mod api;
 pub mod channels;
 pub mod events;
+mod grants;
 mod limits;
 pub mod log;
 pub mod losses;

@@ -8,7 +8,10 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{EffectId, Project, text, units};
+use super::{EffectId, MASK, Project, text, units};
+
+/// In bytes, of a target that a hub is sent.
+const LONGEST_PORTABLE: usize = 2000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -22,12 +25,14 @@ pub enum Scope {
 }
 
 impl Scope {
-    /// Where a grant of this scope applies, as the end of a sentence.
-    pub const fn reach(self) -> &'static str {
+    /// Where a grant of this scope applies, as the end of a sentence. `follows` is whether a project grant would.
+    pub const fn reach(self, follows: bool) -> &'static str {
         match self {
             Self::Once => "this once",
             Self::Turn => "until this turn ends",
             Self::Session => "until this session ends",
+            Self::Project if follows => "in every clone of this project, on all your machines",
+            Self::Always if follows => "from any project on the agent's machine",
             Self::Project => "in this project and its worktrees",
             Self::Always => "from any project",
         }
@@ -87,8 +92,22 @@ impl Subject {
         }
     }
 
+    /// Whether it means the same on another machine, once it is relative to its project.
+    pub fn is_portable(&self) -> bool {
+        use EffectId::*;
+        let text = match self {
+            Self::Effect {
+                effect: FsWriteOutside | DiskWipe | VolumeDelete | InfraShutdown | SystemChange | ProcessKill,
+                ..
+            }
+            | Self::Folder { .. } => return false,
+            Self::Effect { target: text, .. } | Self::Program { program: text } => text,
+        };
+        text.len() <= LONGEST_PORTABLE && !text.contains(MASK) && !may_name_outside_path(text)
+    }
+
     /// The same subject with the project's root written as `.`.
-    fn relative_to(&self, root: &Path) -> Self {
+    pub fn relative_to(&self, root: &Path) -> Self {
         match self {
             Self::Effect { effect, target } => {
                 Self::Effect { effect: *effect, target: without_root(target, &root.to_string_lossy()) }
@@ -100,6 +119,16 @@ impl Subject {
             Self::Program { .. } => self.clone(),
         }
     }
+}
+
+/// A target may be a whole command, so whatever looks like such a path counts. A URL with a host does not.
+fn may_name_outside_path(target: &str) -> bool {
+    let is_outside = |word: &str| {
+        // As in `-f/etc/hosts`.
+        let word = word.get(2..).filter(|_| word.starts_with('-')).unwrap_or(word);
+        word.starts_with(['/', '~']) || word.split('/').any(|name| name == "..")
+    };
+    target.replace("://", ":").split(|c: char| c.is_whitespace() || "=,:;@'\"(<>".contains(c)).any(is_outside)
 }
 
 /// Replaces `root` with a dot wherever it stands as a whole path, or as the start of one.
@@ -133,6 +162,11 @@ pub struct GrantContext {
     pub project: Option<Project>,
     /// The git folder that the project shares with its other worktrees.
     pub repository: Option<PathBuf>,
+    /// On a machine that has joined an inbox: the hash of the project's remote, which its other clones share.
+    pub remote: Option<String>,
+    /// The project grants that are made for this call follow their owner.
+    #[serde(default)]
+    pub follows: bool,
 }
 
 impl GrantContext {
@@ -172,6 +206,15 @@ pub struct Grant {
     /// The identity of the repository in whose other worktrees it also applies.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repository: Option<String>,
+    /// For a grant that follows its owner through a hub: the hash of the remote in whose clones it applies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remote: Option<String>,
+    /// The machine that it was made on, unless that is this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
+    /// The hub has not confirmed it yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unsent: bool,
     /// For an `always` grant with a repository: the worktree that its target is in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worktree: Option<PathBuf>,
@@ -205,6 +248,7 @@ impl Grant {
         let worktree = place.project.as_ref().map(|project| project.root.clone()).filter(|root| {
             scope == Scope::Always && place.repository.is_some() && subject.relative_to(root) != *subject
         });
+        let remote = place.remote.clone().filter(|_| project.is_some() && place.follows);
         Ok(Self {
             id,
             subject: project.map_or_else(|| subject.clone(), |project| subject.relative_to(&project.root)),
@@ -214,10 +258,30 @@ impl Grant {
             project: project.map(Project::identity),
             label: project.map(Project::label),
             repository: place.repository_identity().filter(|_| project.is_some() || worktree.is_some()),
+            unsent: remote.is_some(),
+            remote,
+            machine: None,
             worktree,
             request: None,
             created_at: now,
             expires_at: None,
+        })
+    }
+
+    /// What the hub and other machines get of a grant that was made on `machine`, if it is one that may follow. Each
+    /// of them checks that again.
+    pub fn for_others(&self, machine: &str) -> Option<Self> {
+        let may_follow = self.scope == Scope::Project && self.remote.is_some() && self.subject.is_portable();
+        may_follow.then(|| Self {
+            machine: Some(machine.to_owned()),
+            unsent: false,
+            session: None,
+            turn: None,
+            project: None,
+            repository: None,
+            worktree: None,
+            request: None,
+            ..self.clone()
         })
     }
 
@@ -245,7 +309,9 @@ impl Grant {
             }
             (Scope::Project, Some(project)) => {
                 self.subject.covers(&wanted.relative_to(&project.root))
-                    && (self.project == Some(project.identity()) || in_repository())
+                    && (self.project == Some(project.identity())
+                        || in_repository()
+                        || same(&self.remote, &place.remote))
             }
             (Scope::Project | Scope::Always, None) | (Scope::Once, _) => false,
         }
@@ -254,9 +320,12 @@ impl Grant {
     /// Where it applies, as the end of a sentence.
     pub fn reach(&self) -> String {
         match (&self.label, &self.repository) {
+            (Some(label), _) if self.remote.is_some() => {
+                format!("in every clone of {label}, on all your machines")
+            }
             (Some(label), Some(_)) => format!("in the project {label} and its worktrees"),
             (Some(label), None) => format!("in the project {label} alone"),
-            (None, _) => self.scope.reach().to_owned(),
+            (None, _) => self.scope.reach(self.remote.is_some()).to_owned(),
         }
     }
 
@@ -264,9 +333,15 @@ impl Grant {
     pub fn repeats(&self, other: &Self) -> bool {
         let same_project = self.repository == other.repository
             && (self.repository.is_some() || self.project == other.project);
-        same_project
+        self.remote == other.remote
+            && (self.remote.is_some() || same_project)
             && (&self.subject, self.scope, &self.session, &self.turn)
                 == (&other.subject, other.scope, &other.session, &other.turn)
+    }
+
+    /// Whether to revoke it with `revoked`. Several machines may each have granted the same.
+    pub fn goes_with(&self, revoked: &Self) -> bool {
+        self.id == revoked.id || (self.remote.is_some() && self.repeats(revoked))
     }
 
     pub fn outlasts(&self, other: &Self) -> bool {
@@ -283,7 +358,7 @@ mod tests {
             session: Some(session.into()),
             turn: Some(turn.into()),
             project: Some(Project { root: root.into() }),
-            repository: None,
+            ..GrantContext::default()
         }
     }
 
@@ -297,6 +372,29 @@ mod tests {
             let grant = Grant::new("g".into(), &subject, scope, &places[0], Timestamp::UNIX_EPOCH).unwrap();
             let covered = places.each_ref().map(|place| grant.covers(&subject, place));
             assert_eq!(covered, [0, 1, 2, 3].map(|index| index < reach), "{scope}");
+        }
+    }
+
+    #[test]
+    fn what_is_outside_the_project_or_about_the_machine_is_not_portable() {
+        for (effect, target, is_portable) in [
+            (EffectId::FsDelete, "./notes\n./a..b/c", true),
+            (EffectId::GitForcePush, ". origin/main", true),
+            (EffectId::InfraDelete, "curl -X DELETE https://api.example.com/a in .: a", true),
+            (EffectId::FsDelete, "./notes\n/home/ann/notes", false),
+            (EffectId::FsDelete, "./notes by ~/bin/tidy (version 1)", false),
+            (EffectId::DbDrop, "dropdb sqlite:///srv/a.db in .", false),
+            (EffectId::DbDrop, "psql pg://ann:[masked]@db in .", false),
+            (EffectId::InfraApply, "KUBECONFIG=/etc/k kubectl apply", false),
+            (EffectId::InfraApply, "terraform -chdir=../live apply in .", false),
+            (EffectId::InfraApply, "kubectl apply -f/srv/a.yml in .", false),
+            (EffectId::ProcessKill, "node", false),
+        ] {
+            assert_eq!(
+                Subject::Effect { effect, target: target.into() }.is_portable(),
+                is_portable,
+                "{target}"
+            );
         }
     }
 

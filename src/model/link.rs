@@ -4,6 +4,7 @@
 //! people want it to do. Both ends may be of different releases, so fields are only ever added, each with a default,
 //! and a list holds plain JSON where one item that cannot be read must not spoil the rest.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -15,6 +16,8 @@ use super::{DecisionForm, Request, text};
 /// It goes up only for a change that an older peer could not safely ignore.
 pub const PROTOCOL: u32 = 1;
 pub const LARGEST_BODY: usize = 1 << 20;
+/// In each list of [`GrantChanges`].
+pub const MOST_GRANT_CHANGES: usize = 50;
 /// How long the inbox holds a poll open.
 pub const POLL: Duration = Duration::from_secs(20);
 
@@ -72,6 +75,8 @@ pub struct Known {
     pub policy: Option<String>,
     pub epoch: String,
     pub commands: Vec<String>,
+    /// Left out by a machine that exchanges no grants.
+    pub grants: Option<i64>,
 }
 
 /// The reply to `wait`.
@@ -85,12 +90,39 @@ pub struct News {
     pub pending: Vec<String>,
     /// Each an [`Order`].
     pub commands: Vec<Value>,
+    /// The revision of its owner's grants.
+    pub grants: i64,
 }
 
 impl News {
     pub fn is_new_to(&self, known: &Known) -> bool {
-        self.policy.is_some() || self.epoch != known.epoch || !self.commands.is_empty()
+        self.policy.is_some()
+            || self.epoch != known.epoch
+            || !self.commands.is_empty()
+            || known.grants.is_some_and(|known| known != self.grants)
     }
+}
+
+/// The body of `grants`: what the machine has granted and revoked, and has had no reply to.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct GrantChanges {
+    /// The hashes of the remotes whose grants it wants.
+    pub remotes: BTreeSet<String>,
+    pub added: Vec<Value>,
+    pub revoked: Vec<String>,
+}
+
+/// The reply to `grants`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StandingGrants {
+    /// All that its owner has for those remotes.
+    pub grants: Vec<Value>,
+    /// The ids of the new grants that were not taken.
+    pub refused: Vec<String>,
+    /// Whether grants that are made on this machine follow its owner.
+    pub takes_grants: bool,
 }
 
 /// A command, and who gives it.

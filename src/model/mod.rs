@@ -34,6 +34,7 @@ mod project;
 mod question;
 mod raw_path;
 pub mod record;
+mod remote;
 mod request;
 mod review;
 mod rule;
@@ -65,6 +66,7 @@ pub use part::Part;
 pub use project::Project;
 pub use question::{Answer, Choice, Question, check_answers, check_questions};
 pub use raw_path::RawPath;
+pub use remote::Remote;
 #[cfg(test)]
 pub use request::trials;
 pub use request::{

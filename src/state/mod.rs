@@ -31,6 +31,7 @@ pub mod notes;
 mod paths;
 pub mod project;
 pub mod purge;
+pub mod remotes;
 pub mod reviewer;
 pub mod sessions;
 pub mod team_policy;

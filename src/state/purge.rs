@@ -14,7 +14,7 @@ use super::{Paths, files};
 
 const FILES: &str = "audit.jsonl audit.1.jsonl audit.2.jsonl audit.3.jsonl audit.lock checkpoints.lock daemon.json \
     daemon.lock daemon.log daemon.sock grants.json grants.lock inbox.json inbox.ticket joined.json sessions.lock start.lock \
-    team-policy.json";
+    remotes.json team-policy.json";
 const DATABASES: [&str; 2] = ["checkpoints.db", "holdpoint.db"];
 
 type IsOurs = fn(&Path) -> bool;

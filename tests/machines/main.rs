@@ -24,6 +24,7 @@ macro_rules! on_both_stores {
 }
 
 mod approvers;
+mod grants;
 mod personal;
 mod team;
 mod team_policy;

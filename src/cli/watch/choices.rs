@@ -17,7 +17,7 @@ pub fn of(Request { asked, .. }: &Request) -> Vec<Choice> {
     };
     let by_scope = |scope: &Scope| Choice {
         name: scope.to_string(),
-        meaning: scope.reach(),
+        meaning: scope.reach(asked.follows),
         form: DecisionForm { scope: Some(*scope), ..approve() },
     };
     match asked.modes.is_empty() {

@@ -2,8 +2,10 @@
 //!
 //! `publishing` sends copies of the requests, agents and notices as they change, each through the `mask`. `orders`
 //! waits for what people there want done, and has this daemon do it as it would for a person here. So this machine
-//! stays the authority, and a dead inbox costs it remote answering and nothing else.
+//! stays the authority, and a dead inbox costs it remote answering and nothing else. `grants` exchanges its owner's project
+//! grants with a hub.
 
+mod grants;
 mod mask;
 mod orders;
 mod publishing;
@@ -15,6 +17,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::sync::Notify;
 
+pub use self::grants::GrantExchange;
 use self::mask::Mask;
 use self::publishing::Outbox;
 use super::Daemon;
@@ -43,6 +46,7 @@ pub fn start(daemon: Arc<Daemon>, code: Code) -> Result<()> {
     let link =
         Arc::new(Link { daemon, client, hub, mask: Mutex::default(), outbox, has_more: Notify::new() });
     tokio::spawn(publishing::run(link.clone()));
+    tokio::spawn(grants::run(link.clone()));
     thread::Builder::new().name("link".into()).spawn(move || orders::run(&link))?;
     Ok(())
 }

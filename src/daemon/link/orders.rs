@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use super::{Backoff, Link};
+use crate::client::link::is_shut_out;
 use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;
 use crate::inbox::{Local, check_decision};
@@ -30,10 +31,16 @@ pub fn run(link: &Arc<Link>) {
             policy: link.policy_digest(),
             epoch: epoch.clone(),
             commands: taken.iter().cloned().collect(),
+            grants: Some(link.daemon.grant_exchange.revision()),
         };
         match link.client.wait(&known).and_then(|news| take(link, news, &mut epoch, &mut taken)) {
             Ok(()) => backoff = Backoff::default(),
-            Err(error) => thread::sleep(backoff.after(error)),
+            Err(error) => {
+                if is_shut_out(&error) {
+                    link.daemon.grant_exchange.request();
+                }
+                thread::sleep(backoff.after(error));
+            }
         }
     }
 }
@@ -41,6 +48,7 @@ pub fn run(link: &Arc<Link>) {
 fn take(link: &Arc<Link>, news: News, epoch: &mut String, taken: &mut VecDeque<String>) -> Result<()> {
     // First, so that it applies to what is approved with it. If it fails, the commands still count.
     let saved = link.save_policy(news.policy.as_ref());
+    link.daemon.grant_exchange.hear(news.grants);
     if news.epoch != *epoch {
         let pending = link.daemon.inbox.store.own_pending_ids(Timestamp::MAX)?;
         link.send(|outbox| outbox.add_everything(pending.into_iter().chain(news.pending)));

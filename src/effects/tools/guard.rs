@@ -18,7 +18,7 @@ pub fn holdpoint(out: &mut Builder, words: &[String]) {
         // It would start a daemon that takes decisions from there.
         _ if out.command.environment.iter().any(|(name, _)| name == "HOLDPOINT_JOIN") => true,
         ["jail", ..] => return widen(out, &args),
-        ["grants", action, ..] => among("add revoke", action) || !is_known(action),
+        ["grants", action, ..] => among("add revoke follow", action) || !is_known(action),
         ["channel" | "machines" | "people", action, ..] => among("add remove", action) || !is_known(action),
         ["policy", action, ..] => among("set remove", action) || !is_known(action),
         ["daemon", action, ..] => among("stop run detach", action) || !is_known(action),

@@ -36,6 +36,7 @@ pub fn routes(inbox: &Arc<Inbox>) -> Router {
         .route("/machine/hello", post(routes::hello))
         .route("/machine/publish", post(routes::publish))
         .route("/machine/wait", post(routes::wait))
+        .route("/machine/grants", post(super::grants::exchange))
         .route("/machine/leave", post(routes::leave))
         .route_layer(middleware::from_fn_with_state(inbox.clone(), access::middleware))
         .with_state(inbox.clone())

@@ -14,7 +14,7 @@ use super::access::{self, Token};
 use super::leases::{self, Poll};
 use crate::inbox::api::{Answer, parse};
 use crate::inbox::refusal::Refusal;
-use crate::inbox::store::Link;
+use crate::inbox::store::{Link, Store};
 use crate::inbox::{Inbox, is_hub};
 use crate::model::link::{self, Known, News, Publication, Receipt, Welcome};
 use crate::model::{Agent, LossNotice, Request, text};
@@ -103,6 +103,8 @@ async fn next_news(
 ) -> Result<News, Refusal> {
     let changes = &inbox.store.changes;
     let (mut for_link, mut settings) = (changes.subscribe(&link.id), changes.settings.subscribe());
+    let topic = Store::grants_topic(link.machine.owner.as_deref().unwrap_or_default());
+    let mut grants = changes.subscribe(&topic);
     let (known, end) = (Arc::new(known), tokio::time::Instant::now() + link::POLL);
     loop {
         let (own_link, own_known, epoch) = (link.clone(), known.clone(), epoch.to_owned());
@@ -112,6 +114,7 @@ async fn next_news(
         }
         tokio::select! {
             () = for_link.changed() => {}
+            () = grants.changed() => {}
             _ = settings.changed() => drop(access::machine(inbox, token).await?),
             () = tokio::time::sleep_until(end) => return Ok(news),
             () = inbox.closing() => return Ok(news),
@@ -125,7 +128,8 @@ fn news(inbox: &Inbox, link: &Link, known: &Known, epoch: String) -> Result<News
     commands.retain(|command| known.commands.iter().all(|id| command["id"] != *id));
     let policy = known.policy.as_ref().map(|_| inbox.store.team_policy()).transpose()?;
     let policy = policy.filter(|policy| known.policy != Some(text::sha256(policy)));
-    Ok(News { policy, epoch, pending, commands })
+    let grants = link.machine.owner.as_ref().map_or(Ok(0), |owner| inbox.store.grants_revision(owner))?;
+    Ok(News { policy, epoch, pending, commands, grants })
 }
 
 pub async fn leave(State(inbox): State<Arc<Inbox>>, Extension(link): Extension<Link>) -> Answer<()> {

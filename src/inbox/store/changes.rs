@@ -15,9 +15,10 @@ pub enum Change {
     Losses,
     /// The id of a notice of lost work that has just come from a machine.
     NewLoss(String),
-    /// People, machines, the team's policy or grants.
+    /// People, machines or the team's policy.
     Settings,
-    /// There is a command for the link with this id, or a result for the command with this id.
+    /// There is a command for the link with this id, a result for the command with this id, or a change to the
+    /// grants with this topic.
     For(String),
     /// With the number of the latest event.
     Anything(i64),

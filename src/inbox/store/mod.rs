@@ -10,6 +10,7 @@ mod changes;
 mod commands;
 mod copies;
 mod database;
+mod grants;
 mod links;
 mod machines;
 mod migrations;

@@ -12,7 +12,9 @@ use serde_json::json;
 
 use super::*;
 use crate::model::link::{Command, CommandResult, Order};
-use crate::model::{Agent, Asked, Decision, Draft, EventKind, LossNotice, Request, Status, Terms, Trigger};
+use crate::model::{
+    Agent, Asked, Decision, Draft, EventKind, Grant, LossNotice, Request, Status, Terms, Trigger,
+};
 
 /// Each test gets a way to open the same new database, as often as it likes.
 macro_rules! on_both {
@@ -44,6 +46,8 @@ on_both!(
     a_command_reaches_its_own_link_and_is_answered_once,
     a_removal_leaves_nothing_for_the_next_holder_of_the_name,
     processes_that_write_at_once_lose_no_event_and_hear_of_each_other,
+    a_revoked_grant_stays_revoked_in_whatever_order_changes_come,
+    grants_and_revocations_are_bounded_for_each_person,
 );
 
 type Open<'a> = &'a (dyn Fn() -> Store + Sync);
@@ -247,4 +251,55 @@ fn processes_that_write_at_once_lose_no_event_and_hear_of_each_other(open: Open)
     assert!(results.iter().all(|(key, _)| *key == results[0].0));
     assert_eq!(results.iter().filter(|(_, has_job)| *has_job).count(), 1);
     assert!(crate::process::wait_until(Duration::from_secs(90), || events(&listener, None).len() == 100));
+}
+
+fn grant(id: &str) -> Grant {
+    let grant = json!({"id": id, "program": "make \0", "scope": "project", "created_at": Timestamp::now()});
+    serde_json::from_value(grant).unwrap()
+}
+
+fn a_revoked_grant_stays_revoked_in_whatever_order_changes_come(open: Open) {
+    let store = open();
+    ["ann", "bob"].into_iter().for_each(|person| drop(store.add_person(person, false).unwrap()));
+    let ids = |range: std::ops::Range<u8>| range.map(|n| format!("g{n:02}")).collect::<Vec<_>>();
+    let add = |store: &Store, id: &String| {
+        assert!(store.change_grants("ann", &[grant(id)], &[]).unwrap().is_empty())
+    };
+    thread::scope(|scope| {
+        for range in [0..20, 10..30] {
+            scope.spawn(move || {
+                let store = open();
+                ids(range).iter().for_each(|id| add(&store, id));
+            });
+        }
+        ids(0..15).into_iter().rev().for_each(|id| drop(store.change_grants("ann", &[], &[id]).unwrap()));
+    });
+    add(&store, &"g00".into());
+    store.change_grants("bob", &[], &ids(0..30)).unwrap();
+    let expired = Grant { expires_at: Some(Timestamp::now()), ..grant("expired") };
+    store.change_grants("ann", &[expired], &[]).unwrap();
+
+    let mut left: Vec<_> = store.grants("ann").unwrap().into_iter().map(|grant| grant.id).collect();
+    left.sort();
+    assert_eq!(left, ids(15..30));
+    assert_eq!(["ann", "bob"].map(|person| store.grants_revision(person).unwrap()), [57, 1]);
+    store.remove_person("ann").unwrap();
+    store.add_person("ann", false).unwrap();
+    assert!(store.grants("ann").unwrap().is_empty());
+}
+
+fn grants_and_revocations_are_bounded_for_each_person(open: Open) {
+    let store = open();
+    ["ann", "bob"].into_iter().for_each(|person| drop(store.add_person(person, false).unwrap()));
+    let many: Vec<_> = (0..grants::MOST_GRANTS).map(|n| grant(&format!("g{n}"))).collect();
+    assert!(store.change_grants("ann", &many, &[]).unwrap().is_empty());
+    let more = [grant("g0"), grant("one"), grant("two")];
+    assert_eq!(store.change_grants("ann", &more, &["g1".into()]).unwrap(), ["two"]);
+    assert!(store.change_grants("bob", &more, &[]).unwrap().is_empty());
+
+    let revoked: Vec<_> = (0..grants::MOST_REVOCATIONS).map(|n| format!("r{n}")).collect();
+    store.change_grants("ann", &[], &revoked).unwrap();
+    let kept = store.all("SELECT id FROM grants WHERE body IS NULL", &[], |row| row.text(0)).unwrap();
+    assert!(kept.len() == revoked.len() && !kept.contains(&"g1".into()));
+    assert_eq!(store.grants("ann").unwrap().len(), grants::MOST_GRANTS);
 }

@@ -20,7 +20,7 @@ use axum::routing::{get, post};
 use axum::{Router, middleware};
 
 pub use self::access::Access;
-use super::{Inbox, api, losses};
+use super::{Inbox, api, grants, losses};
 
 /// With `more` behind the same sign-in.
 pub fn router(inbox: &Arc<Inbox>, access: Access, more: Router) -> Router {
@@ -42,5 +42,5 @@ pub fn router(inbox: &Arc<Inbox>, access: Access, more: Router) -> Router {
 
 /// What a hub has in place of the daemon's pages.
 pub fn hub_pages(inbox: &Arc<Inbox>) -> Router {
-    Router::new().route("/history", get(pages::history_on_hub)).with_state(inbox.clone())
+    grants::routes().route("/history", get(pages::history_on_hub)).with_state(inbox.clone())
 }

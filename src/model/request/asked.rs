@@ -73,6 +73,9 @@ pub struct Asked {
     pub scopes: Vec<Scope>,
     /// What a scope beyond `once` would remember, in words.
     pub covers: Option<String>,
+    /// A `project` grant would follow the machine's owner to their other machines.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows: bool,
     /// The modes in which the agent can go on after a plan. The first is what its terminal would choose.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub modes: Vec<NextMode>,

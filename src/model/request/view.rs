@@ -272,7 +272,7 @@ fn terms(Request { asked, .. }: &Request, decided: &Decided) -> Option<String> {
         }
         Decision::Approve { scope, lasts, .. } if *scope != Scope::Once => {
             let lasts = lasts.map(|time| format!(", for {}", units::show_time(Duration::from_secs(time))));
-            let (reach, covers) = (scope.reach(), asked.covers.as_ref()?);
+            let (reach, covers) = (scope.reach(asked.follows), asked.covers.as_ref()?);
             Some(format!("Granted {reach}{}: {covers}", lasts.unwrap_or_default()))
         }
         _ => None,

@@ -107,7 +107,8 @@ fn approval_controls(notification: &Notification, can_approve: bool) -> (String,
     let mut rows = vec![vec![approve, notification.deny_button()]];
     rows.extend(grants.chunks(2).map(<[_]>::to_vec));
     rows.extend(notification.mode_buttons().into_iter().map(|button| vec![button]).chain(hand_back));
-    let covers = covers.map(|covers| format!("A grant would cover {}", code(&covers)));
+    let follows = if asked.follows { ". For this project, it applies on all your machines" } else { "" };
+    let covers = covers.map(|covers| format!("A grant would cover {}{follows}", code(&covers)));
     let mode = actions.default_mode.as_deref().map(escape);
     (join_lines(covers.into_iter().chain(mode).chain([how_to_deny])), rows)
 }

@@ -3,7 +3,8 @@ CREATE TABLE people (
     name    TEXT PRIMARY KEY,
     token   TEXT NOT NULL UNIQUE,
     cookie  TEXT NOT NULL UNIQUE,
-    created BIGINT NOT NULL
+    created BIGINT NOT NULL,
+    grants_revision BIGINT NOT NULL DEFAULT 0
 );
 CREATE TABLE machines (
     name         TEXT PRIMARY KEY,
@@ -50,6 +51,15 @@ CREATE TABLE viewers (
     PRIMARY KEY (request, person)
 );
 CREATE INDEX viewers_by_person ON viewers (person);
+
+-- The project grants that follow a person.
+CREATE TABLE grants (
+    owner   TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+    id      TEXT NOT NULL,
+    changed BIGINT NOT NULL,
+    body    TEXT,  -- null once it is revoked
+    PRIMARY KEY (owner, id)
+);
 
 CREATE TABLE settings (
     name    TEXT PRIMARY KEY,

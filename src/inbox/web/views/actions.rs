@@ -17,7 +17,7 @@ pub fn actions(asked: &Asked, words: &Actions) -> Markup {
     // Answers are picked by key, and a stray letter among those keys must not end every question.
     let key = |key| (!is_question).then_some(key);
     html! {
-        @if let Some(covers) = &asked.covers { div.terms data-editing="false" { (scopes(&asked.scopes, covers)) } }
+        @if let Some(covers) = &asked.covers { div.terms data-editing="false" { (scopes(&asked.scopes, covers, asked.follows)) } }
         div.actions {
             @if !asked.modes.is_empty() { (modes(&asked.modes)) }
             @if !is_question { (message(words)) }
@@ -92,10 +92,10 @@ fn message(words: &Actions) -> Markup {
     }
 }
 
-fn scopes(scopes: &[Scope], covers: &str) -> Markup {
+fn scopes(scopes: &[Scope], covers: &str, follows: bool) -> Markup {
     let meaning = |scope: Scope| match scope {
         Scope::Once => "Only this once. You will be asked again next time.".to_owned(),
-        _ => format!("Allows {} {}.", text::visible(covers), scope.reach()),
+        _ => format!("Allows {} {}.", text::visible(covers), scope.reach(follows)),
     };
     html! {
         fieldset.scopes aria-label="How long the approval lasts" aria-keyshortcuts="s" {

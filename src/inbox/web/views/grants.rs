@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use maud::{Markup, html};
 
 use super::{capitalized, moment, page, shown};
+use crate::inbox::is_hub;
 use crate::model::{Grant, Project, Subject, text};
 use crate::state::history::ProjectNames;
 
@@ -18,10 +19,11 @@ pub fn page(grants: &[Grant], projects: &[PathBuf]) -> Markup {
         main.records {
             h1 { "Grants" }
             p.faint { "What your agents may do without asking. Revoke a grant, and you are asked again next time." }
+            @if is_hub() { p.faint { "These follow you to all your machines. Each machine lists its other grants itself." } }
             @if grants.is_empty() {
                 section.blank {
                     h2 { "No grants yet" }
-                    p { "When you approve a request for more than this once, the grant is listed here." }
+                    p { "When you approve a request for " @if is_hub() { "its project" } @else { "more than this once" } ", the grant is listed here." }
                 }
             } @else {
                 ul.sheet { @for each in grants.iter().rev() { (grant(each)) } }
@@ -36,16 +38,20 @@ fn with_distinct_labels(grants: &[Grant], projects: &[PathBuf]) -> Vec<Grant> {
     let by_hash: HashMap<String, String> =
         names.roots().map(|root| (Project { root: root.to_owned() }.identity(), names.of(root))).collect();
     let label = |grant: &Grant| {
-        let (label, hash) = grant.label.as_ref().zip(grant.project.as_ref())?;
+        let (label, hash) = grant.label.as_ref().zip(identity(grant))?;
         let namesakes: BTreeSet<_> =
-            grants.iter().filter(|other| other.label == grant.label).map(|other| &other.project).collect();
+            grants.iter().filter(|other| other.label == grant.label).map(identity).collect();
         let by_its_hash = || (namesakes.len() > 1).then(|| format!("{label} ({hash:.6})"));
-        by_hash.get(hash).cloned().or_else(by_its_hash)
+        grant.project.as_ref().and_then(|project| by_hash.get(project)).cloned().or_else(by_its_hash)
     };
     grants
         .iter()
         .map(|grant| Grant { label: label(grant).or(grant.label.clone()), ..grant.clone() })
         .collect()
+}
+
+fn identity(grant: &Grant) -> Option<&String> {
+    grant.remote.as_ref().or(grant.project.as_ref())
 }
 
 fn grant(grant: &Grant) -> Markup {
@@ -66,7 +72,7 @@ fn grant(grant: &Grant) -> Markup {
                     span.tag { (capitalized(&grant.scope.to_string())) }
                     span { (shown(grant.reach())) }
                     @if let Some(session) = &grant.session { span { "session " (text::session(session)) } }
-                    span { "granted " (moment("date", grant.created_at)) }
+                    span { "granted " (moment("date", grant.created_at)) @if let Some(machine) = &grant.machine { " on " (shown(machine)) } }
                     @if let Some(end) = grant.expires_at { span { (moment("until", end)) " left" } }
                 }
                 p.result role="status" tabindex="-1" {}
