@@ -158,10 +158,11 @@ fn add(paths: &Paths, args: Add) -> Result<()> {
             Subject::Program { program: words.join(" ") }
         }
     };
-    let place = project::grant_context(project::here(paths)?);
-    if join::is_joined(paths) && !remotes::pin_if_new(paths, &place)? {
+    let here = project::here(paths)?;
+    if join::is_joined(paths) && !remotes::pin_if_new(paths, &here.root)? {
         Client::exchange_grants(paths);
     }
+    let place = project::grant_context(here);
     let (place, subjects) = (remotes::with_remote(paths, &place), [subject]);
     let place = GrantContext { follows: remotes::would_follow(paths, &place, None, &subjects), ..place };
     for grant in grants::add(paths, &subjects, args.scope, &place, args.lasts, None)? {

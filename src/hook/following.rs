@@ -3,7 +3,7 @@
 use super::Run;
 use crate::client::Client;
 use crate::model::{Origin, Part};
-use crate::state::{join, project, remotes};
+use crate::state::{join, remotes};
 
 /// No grant that follows bears on any other call, so none of those pays for them.
 pub(super) fn may_matter(parts: &[Part]) -> bool {
@@ -17,10 +17,8 @@ pub(super) fn catch_up(run: &Run, origin: &Origin, parts: &[Part]) -> bool {
     if !may_matter(parts) || !join::is_joined(paths) {
         return false;
     }
-    let folder = origin.workspace.as_ref().or(origin.cwd.as_ref());
-    let project = folder.and_then(|folder| project::find(folder, None, paths.home.as_deref()));
-    let place = project.map(project::grant_context).unwrap_or_default();
-    let is_behind = remotes::pin_if_new(paths, &place).is_ok_and(|is_up_to_date| !is_up_to_date);
+    let start = origin.workspace.as_ref().or(origin.cwd.as_ref());
+    let is_behind = start.is_some_and(|start| matches!(remotes::pin_if_new(paths, start), Ok(false)));
     if is_behind {
         // If the hub is out of reach, the grants that are here already count.
         Client::exchange_grants(paths);

@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::instance::Instance;
-use super::{Paths, env_files, files, grants, join};
+use super::{Paths, env_files, files, grants, join, project};
 use crate::model::{GrantContext, Remote, Secrets, Subject};
 
 const VERSION: u32 = 1;
@@ -28,7 +28,8 @@ pub struct Remotes {
     pub takes_grants: bool,
     /// The nonce of the last daemon that has tried an exchange.
     pub daemon: Option<String>,
-    /// The hash of each project's remote, by the root of its main worktree.
+    /// The hash of each project's remote, by the root of its main worktree. Any other folder that an agent was started
+    /// in is here with none.
     pub pins: BTreeMap<String, Option<String>>,
 }
 
@@ -66,18 +67,25 @@ fn key(place: &GrantContext) -> Option<String> {
     Some(root.to_string_lossy().into_owned())
 }
 
-/// Pins the project's remote unless it has been seen before. Says whether the grants here are then up to date, as far
-/// as the hub could be reached.
-pub fn pin_if_new(paths: &Paths, place: &GrantContext) -> Result<bool> {
-    let remotes = load(paths)?;
-    let Some(key) = key(place).filter(|key| !remotes.pins.contains_key(key)) else {
+/// Pins the remote of the project that `start` is in, unless either has been seen before. Says whether the grants here
+/// are then up to date, as far as the hub could be reached.
+pub fn pin_if_new(paths: &Paths, start: &Path) -> Result<bool> {
+    let (remotes, start) = (load(paths)?, start.canonicalize()?);
+    let start_key = start.to_string_lossy().into_owned();
+    if remotes.pins.contains_key(&start_key) {
         return Ok(Instance::running(paths).is_some_and(|daemon| Some(daemon.nonce) == remotes.daemon));
-    };
+    }
+    let place =
+        project::find(&start, None, paths.home.as_deref()).map(project::grant_context).unwrap_or_default();
     update(paths, |remotes| {
         if remotes.pins.len() >= MANY_PINS {
             remotes.pins.retain(|root, _| Path::new(root).exists());
         }
-        remotes.pins.entry(key).or_insert(current(place).as_ref().map(Remote::hash));
+        if let Some(key) = key(&place) {
+            remotes.pins.entry(key).or_insert(current(&place).as_ref().map(Remote::hash));
+        }
+        // Or else a `git init` here or above would make it a new project.
+        remotes.pins.entry(start_key).or_insert(None);
     })?;
     Ok(false)
 }

@@ -195,6 +195,17 @@ fn an_agent_cannot_borrow_grants_by_naming_another_remote(hub: Hub) {
     let call = with(&laptop.bash(DELETE), json!({"cwd": laptop.home.join("fake")}));
     let started_in = ("CLAUDE_PROJECT_DIR", laptop.project.to_str().unwrap());
     assert_eq!(laptop.hook_with(&[], &[NO_WINDOW, started_in], &call).finish().decision(), "ask");
+
+    // Nor by making one of the folder that it was started in.
+    let world = clone_on(hub.joined("monorepo", "ann"), BLOG);
+    world.write("app/notes/todo.md", "- ship\n");
+    let in_app = |call| world.outcome(&with(&call, json!({"cwd": world.project.join("app")})));
+    assert_eq!(
+        in_app(world.call("Write", json!({"file_path": world.project.join("app/x"), "content": ""}))),
+        "pass"
+    );
+    world.sh(&format!("git init -q app && git -C app remote add origin {SHOP}"));
+    assert_eq!(in_app(world.bash(DELETE)), "ask");
 }
 
 fn what_must_not_leave_a_machine_stays_there_and_says_so(hub: Hub) {
