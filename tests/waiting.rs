@@ -183,7 +183,7 @@ fn only_a_call_with_a_prompt_can_be_handed_back_and_a_headless_refusal_is_nobody
         let (hook, id) = world.parked(|| world.hook_with(flags, variables, call));
         assert_eq!(world.show(&id)["can_hand_back"], false);
         assert!(!world.ok(&["show", &id]).contains("holdpoint release"));
-        assert_has(&world.ok(&["release", &id]), "no prompt to ask in, so the call does not run");
+        assert_has(&world.ok(&["release", &id]), "cannot prompt you, so the call does not run");
         assert_has(hook.finish().reason(), "did not run");
         world.hook_with(flags, variables, &event(call, "PostToolBatch")).finish();
         assert_eq!(standing(&world, &id)[..2], ["released", "cli"]);

@@ -36,7 +36,7 @@ pub enum Basis {
         reason: Option<String>,
         approvers: Vec<String>,
     },
-    /// The call's rules name approvers, and have none in common. With each rule in words.
+    /// The call's rules name approvers, and have none in common. With the name of each rule.
     NoCommonApprover(Vec<String>),
     Grant(String),
     UnlistedProgram,
@@ -74,12 +74,13 @@ impl fmt::Display for Basis {
                     .try_for_each(|names| write!(f, ", for {} to approve", names.join(" or ")))?;
                 reason.iter().try_for_each(|reason| write!(f, ": {reason}"))
             }
-            Self::NoCommonApprover(rules) => write!(
-                f,
-                "no one person can approve all of it, so split the command into one call for each rule, if it has \
-                 several parts ({})",
-                rules.join("; ")
-            ),
+            Self::NoCommonApprover(rules) => {
+                let rules = rules.join(", and ");
+                write!(
+                    f,
+                    "nobody is an approver of all of {rules}; split the command, so that each call meets one"
+                )
+            }
             Self::UnlistedByTeam => write!(f, "the team's strict mode: the program is not in its `programs`"),
             Self::Grant(id) => write!(f, "grant {id}"),
             Self::UnlistedProgram => write!(f, "strict mode: the program is not in `programs`"),
@@ -225,7 +226,9 @@ fn common_approvers(findings: &mut Vec<Finding>) -> Vec<String> {
     let common =
         distinct(lists[0].iter().filter(|name| lists.iter().all(|list| list.contains(name))).cloned());
     if common.is_empty() {
-        let basis = Basis::NoCommonApprover(distinct(rules().map(Basis::to_string)));
+        let name =
+            |basis: &Basis| if let Basis::Rule { name, .. } = basis { Some(name.clone()) } else { None };
+        let basis = Basis::NoCommonApprover(distinct(rules().filter_map(name)));
         findings.insert(last + 1, Finding { verdict: Verdict::Deny, basis, ..findings[last] });
     }
     common
