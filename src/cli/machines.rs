@@ -152,7 +152,8 @@ fn add(paths: &Paths, args: &Add) -> Result<()> {
     if let Some(folder) = folder {
         say!("For a container, mount {} at {MOUNT_POINT}, and it will use that instead.", folder.display());
         if let Some(port) = code.address.strip_prefix("http://127.0.0.1:") {
-            say!("For an SSH host, connect with: ssh -R {port}:{} HOST", socket.display());
+            let forward = format!("{port}:{}", socket.display());
+            say!("For an SSH host, connect with: ssh -R {} HOST", shlex::try_quote(&forward)?);
         }
     }
     Ok(())

@@ -98,7 +98,15 @@ impl LinkClient {
             .header(header::NONCE, &nonce)
             .body(serde_json::to_vec(body)?)?;
         let request = self.agent.configure_request(request).timeout_connect(Some(CONNECT_TIMEOUT));
-        let unreachable = |error: ureq::Error| anyhow!("cannot reach the inbox at {place}: {error}");
+        let unreachable = |error: ureq::Error| {
+            let advice = match error.to_string().contains("UnknownIssuer") {
+                true => {
+                    "; if a private CA has signed it, add that to this machine's certificates, or name its file in SSL_CERT_FILE"
+                }
+                false => "",
+            };
+            anyhow!("cannot reach the inbox at {place}: {error}{advice}")
+        };
         let mut response =
             self.agent.run(request.timeout_global(Some(timeout)).build()).map_err(unreachable)?;
         let body = response.body_mut().read_to_vec().map_err(unreachable)?;

@@ -1,5 +1,5 @@
 //! Machines that have joined an inbox: a person's own daemon in `personal`, and a hub on each of its databases in
-//! `team`.
+//! `team`. `networks` has the ways to reach one.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -25,6 +25,10 @@ macro_rules! on_both_stores {
 
 mod approvers;
 mod grants;
+#[cfg(target_os = "linux")]
+mod host;
+#[cfg(target_os = "linux")]
+mod networks;
 mod personal;
 mod team;
 mod team_policy;
