@@ -29,7 +29,7 @@ async fn status(State(daemon): State<Arc<Daemon>>) -> Answer<DaemonStatus> {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             socket: instance::socket(&daemon.paths),
             pending: daemon.inbox.store.pending_ids(None)?.len(),
-            viewers: *daemon.inbox.viewers.borrow(),
+            viewers: *daemon.inbox.store.changes.viewers.borrow(),
         }))
     };
     blocking(status).await

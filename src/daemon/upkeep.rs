@@ -16,7 +16,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(2);
 
 pub async fn run_until_idle(daemon: Arc<Daemon>, idle: Duration) {
     let changes = &daemon.inbox.store.changes;
-    let (mut events, mut viewers) = (changes.events.subscribe(), daemon.inbox.viewers.subscribe());
+    let (mut events, mut viewers) = (changes.events.subscribe(), changes.viewers.subscribe());
     let (mut asked, mut losses) = (daemon.watching.asked.subscribe(), changes.losses.subscribe());
     let mut agents = changes.agents.subscribe();
     let (mut is_failing, is_removed) = (false, daemon.is_removed.subscribe());

@@ -30,7 +30,8 @@ pub fn routes() -> Router<Arc<Inbox>> {
 
 /// The agents that `person` sees: now, and again whenever they have changed.
 pub fn follow(inbox: Arc<Inbox>, person: Option<String>) -> impl Stream<Item = Vec<Agent>> {
-    let changes = (inbox.store.changes.agents.subscribe(), inbox.store.changes.events.subscribe());
+    let changes = inbox.store.changes.of(person.as_deref());
+    let changes = (changes.agents.subscribe(), changes.events.subscribe());
     stream::unfold((changes, None::<Vec<Agent>>), move |((mut records, mut requests), last)| {
         let (inbox, person) = (inbox.clone(), person.clone());
         async move {

@@ -19,6 +19,7 @@ use tokio::sync::watch;
 
 use super::log::report;
 use super::refusal::Refusal;
+use super::store::Changes;
 use super::{Caller, Inbox};
 use crate::model::{Event, EventKind};
 
@@ -44,7 +45,7 @@ pub async fn stream(
 
 /// A `feed` that counts as an open inbox for as long as it is held.
 pub fn follow(inbox: Arc<Inbox>, person: Option<String>, after: Option<i64>) -> impl Stream<Item = Event> {
-    struct Viewer(Arc<Inbox>);
+    struct Viewer(Arc<Changes>);
 
     impl Drop for Viewer {
         fn drop(&mut self) {
@@ -52,8 +53,8 @@ pub fn follow(inbox: Arc<Inbox>, person: Option<String>, after: Option<i64>) -> 
         }
     }
 
-    inbox.viewers.send_modify(|viewers| *viewers += 1);
-    let viewer = Viewer(inbox.clone());
+    let viewer = Viewer(inbox.store.changes.of(person.as_deref()));
+    viewer.0.viewers.send_modify(|viewers| *viewers += 1);
     feed(inbox, person, after).inspect(move |_| {
         let _held_while_streaming = &viewer;
     })
@@ -62,7 +63,7 @@ pub fn follow(inbox: Arc<Inbox>, person: Option<String>, after: Option<i64>) -> 
 /// The events after `after`, or else one for each pending request; then each as it happens.
 pub fn feed(inbox: Arc<Inbox>, person: Option<String>, after: Option<i64>) -> impl Stream<Item = Event> {
     let cursor = Cursor {
-        latest: inbox.store.changes.events.subscribe(),
+        latest_seen: inbox.store.changes.of(person.as_deref()).events.subscribe(),
         inbox,
         person,
         after,
@@ -74,7 +75,8 @@ pub fn feed(inbox: Arc<Inbox>, person: Option<String>, after: Option<i64>) -> im
 struct Cursor {
     inbox: Arc<Inbox>,
     person: Option<String>,
-    latest: watch::Receiver<i64>,
+    /// The number of the latest event that `person` may be able to see.
+    latest_seen: watch::Receiver<i64>,
     after: Option<i64>,
     /// The requests that were pending when the reader began, and that it has not yet been given.
     backlog: VecDeque<String>,
@@ -83,7 +85,8 @@ struct Cursor {
 impl Cursor {
     async fn next(&mut self) -> Result<Event> {
         loop {
-            let (inbox, person, latest) = (&self.inbox, self.person.clone(), *self.latest.borrow());
+            let (inbox, person) = (&self.inbox, self.person.clone());
+            let latest = inbox.store.changes.latest_event();
             // A number past the latest is from a database that has been replaced.
             let Some(after) = self.after.filter(|after| *after <= latest) else {
                 // Read after `latest`, so a change in between is sent twice rather than lost.
@@ -95,7 +98,7 @@ impl Cursor {
                 let stored = inbox.blocking(move |inbox| inbox.store.request(person.as_deref(), &id)).await?;
                 stored.map(|stored| Event { seq: after, kind: EventKind::Created, request: stored.request })
             } else {
-                self.latest.wait_for(|latest| *latest != after).await?;
+                self.latest_seen.wait_for(|latest| *latest > after).await?;
                 let (event, seq) =
                     inbox.blocking(move |inbox| inbox.store.event_after(person.as_deref(), after)).await?;
                 self.after = Some(seq);

@@ -14,7 +14,7 @@ use crate::model::{LossNotice, UndoOutcome};
 
 /// Those that `person` sees, and that are neither dismissed nor undone: now, and again after each change.
 pub fn follow(inbox: Arc<Inbox>, person: Option<String>) -> impl Stream<Item = Vec<LossNotice>> {
-    let mut changes = inbox.store.changes.losses.subscribe();
+    let mut changes = inbox.store.changes.of(person.as_deref()).losses.subscribe();
     changes.mark_changed();
     stream::unfold(changes, move |mut changes| {
         let (inbox, person) = (inbox.clone(), person.clone());

@@ -50,8 +50,6 @@ pub fn is_hub() -> bool {
 pub struct Inbox {
     pub paths: Paths,
     pub store: Arc<Store>,
-    /// How many pages and other readers follow the events.
-    pub viewers: watch::Sender<usize>,
     /// Set when a hub shuts down, which ends whatever would wait for long.
     pub is_closing: watch::Sender<bool>,
     /// `None` on a hub.
@@ -84,8 +82,8 @@ pub trait Local: Send + Sync {
 impl Inbox {
     pub fn new(paths: Paths, store: Arc<Store>, local: Option<Weak<dyn Local>>) -> Arc<Self> {
         IS_HUB.store(local.is_none(), Ordering::Relaxed);
-        let (viewers, is_closing, machines, limiter) = Default::default();
-        Arc::new(Self { paths, store, viewers, is_closing, local, machines, limiter })
+        let (is_closing, machines, limiter) = Default::default();
+        Arc::new(Self { paths, store, is_closing, local, machines, limiter })
     }
 
     fn local(&self) -> Option<Arc<dyn Local>> {

@@ -10,6 +10,7 @@ use anyhow::Result;
 use tokio::runtime::Handle;
 
 use crate::inbox::refusal::Refusal;
+use crate::inbox::store::Changes;
 use crate::inbox::{Caller, Inbox};
 use crate::model::{Agent, DecisionForm, Event, LossNotice, Message, Request, Secrets};
 use crate::state::channels::Name;
@@ -35,6 +36,10 @@ impl Audience {
     /// The request with exactly this id.
     pub fn request(&self, id: &str) -> Result<Option<Request>> {
         Ok(self.inbox.store.request(self.person.as_deref(), id)?.map(|stored| stored.request))
+    }
+
+    pub fn changes(&self) -> Arc<Changes> {
+        self.inbox.store.changes.of(self.person.as_deref())
     }
 
     pub fn latest_event(&self) -> i64 {

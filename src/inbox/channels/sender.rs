@@ -26,7 +26,7 @@ pub fn step(worker: &Worker, channel: &dyn Channel) -> Result<Next, ChannelError
         return Ok(Next::Now);
     }
     let (pending, outbox) = (worker.audience.pending()?, worker.outbox());
-    let (config, has_viewer) = (worker.config(), *worker.audience.inbox.viewers.borrow() > 0);
+    let (config, has_viewer) = (worker.config(), *worker.audience.changes().viewers.borrow() > 0);
     let due = |request: &Request| {
         let is_shown_elsewhere = channel.is_remote() && (request.asked.dialog == Dialog::Open || has_viewer);
         let waits = is_shown_elsewhere || reviewer_may_decide(request, &config);

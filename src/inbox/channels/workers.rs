@@ -49,11 +49,9 @@ impl Workers {
 
     /// Starts the workers before any request can come, and wakes them whenever there may be work.
     pub fn start(self: &Arc<Self>) -> JoinHandle<()> {
-        let (workers, inbox) = (self.clone(), &self.audience.inbox);
-        let (mut events, mut agents) =
-            (inbox.store.changes.events.subscribe(), inbox.store.changes.agents.subscribe());
-        let (mut viewers, mut losses) =
-            (inbox.viewers.subscribe(), inbox.store.changes.new_losses.subscribe());
+        let (workers, changes) = (self.clone(), self.audience.changes());
+        let (mut events, mut agents) = (changes.events.subscribe(), changes.agents.subscribe());
+        let (mut viewers, mut losses) = (changes.viewers.subscribe(), changes.new_losses.subscribe());
         self.refresh();
         tokio::spawn(async move {
             loop {

@@ -24,7 +24,7 @@ pub async fn hello(State(inbox): State<Arc<Inbox>>, Extension(link): Extension<L
     // Who has a page open on another replica is not known, and a hub exists to be answered on.
     let is_watched = |inbox: &Inbox| {
         let has_channel = || Config::load(&inbox.paths).is_ok_and(|config| config.channels.reach_a_person());
-        anyhow::Ok(is_hub() || *inbox.viewers.borrow() > 0 || has_channel())
+        anyhow::Ok(is_hub() || *inbox.store.changes.viewers.borrow() > 0 || has_channel())
     };
     let (machine, version) = (link.machine, env!("CARGO_PKG_VERSION").to_owned());
     Ok(Json(Welcome {

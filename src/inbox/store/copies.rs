@@ -1,6 +1,6 @@
 //! The copies of other machines' requests. Each says what its machine last said, and decides nothing.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
 use super::requests::{add_event, status};
@@ -29,11 +29,13 @@ impl Store {
     ) -> Result<Published> {
         self.write(|transaction, changes| {
             let mut published = Published::default();
-            // The machine may have been removed since it was let in.
-            if transaction.query("SELECT id FROM links WHERE id = ?1", &[(&link.id).into()])?.is_empty() {
-                return Ok(published);
-            }
-            let mut room = MOST_PENDING.saturating_sub(pending_ids(transaction, &link.id)?.len());
+            let sql = "SELECT lease, (SELECT count(*) FROM requests WHERE link = ?1 AND status = 'pending')
+                FROM links WHERE id = ?1";
+            // Since it was let in, the machine may have been removed, or have lost its lease. Nothing would then
+            // withdraw what it adds.
+            let Some(row) = transaction.query(sql, &[(&link.id).into()])?.pop() else { return Ok(published) };
+            ensure!(row.number(0)? > 0, "this machine's lease ran out while it was publishing");
+            let mut room = MOST_PENDING.saturating_sub(usize::try_from(row.number(1)?)?);
             for request in requests {
                 let sql = "SELECT link, revision, request FROM requests WHERE id = ?1";
                 let row = transaction.query(sql, &[(&request.id).into()])?.pop();
@@ -71,14 +73,10 @@ impl Store {
     }
 
     pub fn pending_ids_of(&self, link: &str) -> Result<Vec<String>> {
-        self.all(PENDING_IDS, &[link.into()], |row| row.text(0))
+        self.all("SELECT id FROM requests WHERE link = ?1 AND status = 'pending'", &[link.into()], |row| {
+            row.text(0)
+        })
     }
-}
-
-const PENDING_IDS: &str = "SELECT id FROM requests WHERE link = ?1 AND status = 'pending'";
-
-fn pending_ids(transaction: &mut dyn Transaction, link: &str) -> Result<Vec<String>> {
-    transaction.query(PENDING_IDS, &[link.into()])?.iter().map(|row| row.text(0)).collect()
 }
 
 fn save(

@@ -25,8 +25,8 @@ pub trait Database: Send + Sync {
 pub trait Transaction {
     fn query(&mut self, sql: &str, values: &[Cell]) -> Result<Vec<Row>>;
 
-    /// Returns once the changes are on disk.
-    fn commit(self: Box<Self>) -> Result<()>;
+    /// Returns once it is on disk. Other processes hear of `changes` even if this one dies right then.
+    fn commit(self: Box<Self>, changes: &[Change]) -> Result<()>;
 }
 
 /// Every column is a 64-bit integer or text, and only text can be null. Times are microseconds since 1970.

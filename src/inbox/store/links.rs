@@ -16,6 +16,8 @@ use crate::state::new_id;
 const KEPT: Duration = Duration::from_hours(24);
 /// Of one machine, at one time.
 const MOST_LINKS: i64 = 200;
+/// Of the link in a statement's row.
+const OWNER: &str = "(SELECT owner FROM machines WHERE name = links.machine)";
 
 #[derive(Debug, Clone)]
 pub struct Link {
@@ -83,34 +85,42 @@ impl Store {
 
     /// Ends the lease if it runs out before `end`. The new epoch has the daemon publish everything if it returns.
     pub fn end_lease(&self, link: &str, end: Timestamp) -> Result<Vec<Request>> {
-        let sql =
-            "UPDATE links SET lease = 0, epoch = ?3 WHERE id = ?1 AND lease > 0 AND lease < ?2 RETURNING id";
+        let sql = format!(
+            "UPDATE links SET lease = 0, epoch = ?3 WHERE id = ?1 AND lease > 0 AND lease < ?2 RETURNING {OWNER}"
+        );
         self.write(|transaction, changes| {
-            if transaction.query(sql, &[link.into(), end.into(), (&new_id()?).into()])?.is_empty() {
+            let Some(row) = transaction.query(&sql, &[link.into(), end.into(), (&new_id()?).into()])?.pop()
+            else {
                 return Ok(Vec::new());
-            }
-            changes.extend([Change::Agents, Change::For(link.to_owned())]);
+            };
+            changes.extend([Change::Agents.seen_by(row.optional(0)), Change::For(link.to_owned())]);
             withdraw(transaction, changes, link, |_| true)
         })
     }
 
     pub fn report_agents(&self, link: &str, agents: &[Agent]) -> Result<()> {
-        self.run("UPDATE links SET agents = ?2 WHERE id = ?1", &[link.into(), Cell::json(&agents)?])?;
-        self.announce(&[Change::Agents]);
+        let sql = format!("UPDATE links SET agents = ?2 WHERE id = ?1 RETURNING {OWNER}");
+        for row in self.run(&sql, &[link.into(), Cell::json(&agents)?])? {
+            self.announce(&[Change::Agents.seen_by(row.optional(0))]);
+        }
         Ok(())
     }
 
     pub fn report_losses(&self, link: &str, losses: &[LossNotice]) -> Result<()> {
         let known = self.one("SELECT losses FROM links WHERE id = ?1", &[link.into()], |row| row.json(0))?;
         let known: Vec<LossNotice> = known.unwrap_or_default();
-        if known != losses {
-            self.run("UPDATE links SET losses = ?2 WHERE id = ?1", &[link.into(), Cell::json(&losses)?])?;
-            let new = losses.iter().filter(|loss| known.iter().all(|known| known.id != loss.id));
-            self.announce(
-                &new.map(|loss| Change::NewLoss(loss.id.clone())).chain([Change::Losses]).collect::<Vec<_>>(),
-            );
+        if known == losses {
+            return Ok(());
         }
-        Ok(())
+        let sql = format!("UPDATE links SET losses = ?2 WHERE id = ?1 RETURNING {OWNER}");
+        self.write(|transaction, changes| {
+            for row in transaction.query(&sql, &[link.into(), Cell::json(&losses)?])? {
+                let new = losses.iter().filter(|loss| known.iter().all(|known| known.id != loss.id));
+                let made = new.map(|loss| Change::NewLoss(loss.id.clone())).chain([Change::Losses]);
+                changes.extend(made.map(|change| change.seen_by(row.optional(0))));
+            }
+            Ok(())
+        })
     }
 
     /// Those of the viewer's own machines.

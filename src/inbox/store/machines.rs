@@ -38,7 +38,7 @@ impl Store {
     pub fn add_machine(&self, Machine { name, owner, keeps_grants, created_at }: &Machine) -> Result<String> {
         check_name(name)?;
         let token = new_token()?;
-        self.write(|transaction, changes| {
+        self.write(|transaction, _| {
             if let Some(owner) = owner {
                 let is_known = !transaction.query("SELECT name FROM people WHERE name = ?1", &[owner.into()])?.is_empty();
                 ensure!(is_known, "there is no person {owner:?}; add them first, with `holdpoint people add`");
@@ -50,7 +50,6 @@ impl Store {
                 !transaction.query(&sql, &values)?.is_empty(),
                 "there is a machine {name:?} already; choose another name, or remove that one first"
             );
-            changes.push(Change::Settings);
             Ok(token)
         })
     }

@@ -113,14 +113,14 @@ impl Store {
     fn write<T>(&self, work: impl FnOnce(&mut dyn Transaction, &mut Vec<Change>) -> Result<T>) -> Result<T> {
         let (mut transaction, mut changes) = (self.database.begin()?, Vec::new());
         let result = work(&mut *transaction, &mut changes)?;
-        transaction.commit()?;
-        self.announce(&changes);
+        transaction.commit(&changes)?;
+        changes.iter().for_each(|change| self.changes.announce(change));
         Ok(result)
     }
 
+    /// For a change that was made outside a transaction, and that a retry or a timer makes up for if this is lost.
     fn announce(&self, changes: &[Change]) {
         changes.iter().for_each(|change| self.changes.announce(change));
-        // Whoever misses this has lost its connection too, and reloads when that is back.
         let _ = self.database.notify(changes);
     }
 }

@@ -46,7 +46,7 @@ impl Store {
         let values = [name.into(), (&hash).into(), (&cookie).into(), Timestamp::now().into()];
         self.write(|transaction, changes| {
             ensure!(!transaction.query(sql, &values[..if renew { 3 } else { 4 }])?.is_empty(), refusal);
-            changes.push(Change::Settings);
+            changes.extend(renew.then_some(Change::Settings));
             Ok(token)
         })
     }

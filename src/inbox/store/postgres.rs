@@ -1,6 +1,7 @@
 //! The store on PostgreSQL, which any number of replicas can share.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -20,6 +21,7 @@ use super::changes::Change;
 use super::database::{Cell, Database, Row, Transaction};
 use super::migrations::{self, MIGRATIONS};
 use crate::model::address::is_loopback;
+use crate::state::new_id;
 
 const POOL_SIZE: u32 = 8;
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -36,6 +38,9 @@ pub struct Postgres {
     pool: Pool<Manager>,
     config: Config,
     tls: MakeRustlsConnect,
+    /// Marks this process's notifications, which it need not hear again.
+    id: String,
+    is_down: AtomicBool,
 }
 
 impl Postgres {
@@ -46,11 +51,26 @@ impl Postgres {
         migrate(&mut first).context("cannot set up the database in HOLDPOINT_DATABASE")?;
         let pool = Pool::builder().max_size(POOL_SIZE).min_idle(Some(0)).connection_timeout(TIMEOUT);
         let pool = pool.error_handler(Box::new(NopErrorHandler));
-        Ok(Self { pool: pool.build_unchecked(Manager::new(config.clone(), tls.clone())), config, tls })
+        let pool = pool.build_unchecked(Manager::new(config.clone(), tls.clone()));
+        Ok(Self { pool, config, tls, id: new_id()?, is_down: AtomicBool::new(false) })
     }
 
+    /// While the database is down, this fails at once, or all calls would queue behind each other's timeouts. The
+    /// pool goes on trying by itself.
     fn connection(&self) -> Result<PooledConnection<Manager>> {
-        self.pool.get().context("cannot reach the database")
+        let is_empty = || self.pool.state().connections == 0;
+        let is_down = self.is_down.load(Ordering::Relaxed) && is_empty();
+        let connection = self.pool.get_timeout(if is_down { Duration::ZERO } else { TIMEOUT });
+        self.is_down.store(connection.is_err(), Ordering::Relaxed);
+        connection.context("cannot reach the database")
+    }
+
+    fn notify_on(&self, client: &mut Client, changes: &[Change]) -> Result<()> {
+        // A notification holds 8,000 bytes, and a person's name up to 256.
+        changes.chunks(20).try_for_each(|changes| {
+            let sql = "SELECT CAST(pg_notify('holdpoint', ?1) AS TEXT)";
+            run(client, sql, &[Cell::json(&(&self.id, changes))?]).map(drop)
+        })
     }
 }
 
@@ -60,16 +80,13 @@ impl Database for Postgres {
     }
 
     fn begin(&self) -> Result<Box<dyn Transaction + '_>> {
-        let mut transaction = Open { connection: self.connection()?, is_committed: false };
+        let mut transaction = Open { database: self, connection: self.connection()?, is_committed: false };
         transaction.connection.batch_execute(BEGIN)?;
         Ok(Box::new(transaction))
     }
 
     fn notify(&self, changes: &[Change]) -> Result<()> {
-        // A notification holds 8,000 bytes.
-        changes.chunks(100).try_for_each(|changes| {
-            self.query("SELECT CAST(pg_notify('holdpoint', ?1) AS TEXT)", &[Cell::json(&changes)?]).map(drop)
-        })
+        self.notify_on(&mut *self.connection()?, changes)
     }
 
     fn listen(&self, hear: &dyn Fn(Option<Change>) -> Result<()>) -> Result<()> {
@@ -81,8 +98,9 @@ impl Database for Postgres {
                 client.is_valid(TIMEOUT)?;
                 continue;
             };
-            match serde_json::from_str::<Vec<Change>>(notification.payload()) {
-                Ok(changes) => changes.into_iter().map(Some).try_for_each(hear)?,
+            match serde_json::from_str::<(String, Vec<Change>)>(notification.payload()) {
+                Ok((sender, _)) if sender == self.id => {}
+                Ok((_, changes)) => changes.into_iter().map(Some).try_for_each(hear)?,
                 // From a replica of a later release.
                 Err(_) => hear(None)?,
             }
@@ -90,24 +108,26 @@ impl Database for Postgres {
     }
 }
 
-struct Open {
+struct Open<'a> {
+    database: &'a Postgres,
     connection: PooledConnection<Manager>,
     is_committed: bool,
 }
 
-impl Transaction for Open {
+impl Transaction for Open<'_> {
     fn query(&mut self, sql: &str, values: &[Cell]) -> Result<Vec<Row>> {
         run(&mut self.connection, sql, values)
     }
 
-    fn commit(mut self: Box<Self>) -> Result<()> {
+    fn commit(mut self: Box<Self>, changes: &[Change]) -> Result<()> {
+        self.database.notify_on(&mut self.connection, changes)?;
         self.connection.batch_execute("COMMIT")?;
         self.is_committed = true;
         Ok(())
     }
 }
 
-impl Drop for Open {
+impl Drop for Open<'_> {
     fn drop(&mut self) {
         if !self.is_committed {
             let _ = self.connection.batch_execute("ROLLBACK");
@@ -170,6 +190,8 @@ fn settings(url: &str) -> Result<(Config, MakeRustlsConnect)> {
         Some(_) => bail!("its sslmode is unknown; use verify-full or disable"),
     });
     config.application_name("holdpoint").connect_timeout(TIMEOUT).tcp_user_timeout(LISTEN_CHECK);
+    // A server that vanishes after it has taken a statement would otherwise be waited for, for two hours.
+    config.keepalives_idle(TIMEOUT * 2).keepalives_interval(TIMEOUT);
 
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(match option("sslrootcert").filter(|file| *file != "system") {

@@ -13,9 +13,6 @@ use crate::state::audit::{Log, LogEntry};
 /// How long closed requests are kept, and how many one pruning removes.
 const RETENTION: Duration = Duration::from_hours(90 * 24);
 const PRUNED_AT_ONCE: i64 = 500;
-/// Whether the [`Viewer`] in `?1` may see the request.
-const IS_VISIBLE: &str =
-    "(?1 IS NULL OR EXISTS (SELECT 1 FROM viewers WHERE viewers.request = id AND person = ?1))";
 
 /// The person on a hub who is looking. With `None`, nothing is hidden.
 pub type Viewer<'a> = Option<&'a str>;
@@ -32,7 +29,8 @@ pub struct Stored {
 impl Store {
     /// The request with exactly this id.
     pub fn request(&self, viewer: Viewer, id: &str) -> Result<Option<Stored>> {
-        let sql = format!("SELECT request, link, owner FROM requests WHERE {IS_VISIBLE} AND id = ?2");
+        let is_visible = is_visible(viewer);
+        let sql = format!("SELECT request, link, owner FROM requests WHERE {is_visible} AND id = ?2");
         self.one(&sql, &[viewer.into(), id.into()], |row| {
             let (link, owner) = (row.optional(1).map(Into::into), row.optional(2).map(Into::into));
             Ok(Stored { request: row.json(0)?, link, owner })
@@ -43,8 +41,9 @@ impl Store {
     /// force longer ids.
     pub fn ids_starting(&self, viewer: Viewer, prefix: &str) -> Result<Vec<String>> {
         let ids = |condition: &str| {
+            let is_visible = is_visible(viewer);
             let sql = format!(
-                "SELECT id FROM requests WHERE {IS_VISIBLE} AND id >= ?2 AND id < ?2 || '~' {condition} LIMIT 5"
+                "SELECT id FROM requests WHERE {is_visible} AND id >= ?2 AND id < ?2 || '~' {condition} LIMIT 5"
             );
             self.all(&sql, &[viewer.into(), prefix.into()], |row| row.text(0))
         };
@@ -53,24 +52,27 @@ impl Store {
 
     /// Oldest first.
     pub fn pending(&self, viewer: Viewer) -> Result<Vec<Request>> {
+        let is_visible = is_visible(viewer);
         let sql = format!(
-            "SELECT request FROM requests WHERE {IS_VISIBLE} AND status = 'pending' ORDER BY created"
+            "SELECT request FROM requests WHERE {is_visible} AND status = 'pending' ORDER BY created"
         );
         self.all(&sql, &[viewer.into()], |row| row.json(0))
     }
 
     /// Oldest first.
     pub fn pending_ids(&self, viewer: Viewer) -> Result<Vec<String>> {
+        let is_visible = is_visible(viewer);
         let sql =
-            format!("SELECT id FROM requests WHERE {IS_VISIBLE} AND status = 'pending' ORDER BY created");
+            format!("SELECT id FROM requests WHERE {is_visible} AND status = 'pending' ORDER BY created");
         self.all(&sql, &[viewer.into()], |row| row.text(0))
     }
 
     /// The newest requests, of any status or of one.
     pub fn latest(&self, viewer: Viewer, status: Option<Status>, limit: u32) -> Result<Vec<Request>> {
         let condition = if status.is_some() { "status = ?2" } else { "?2 IS NULL" };
+        let is_visible = is_visible(viewer);
         let sql = format!(
-            "SELECT request FROM requests WHERE {IS_VISIBLE} AND {condition} ORDER BY created DESC LIMIT ?3"
+            "SELECT request FROM requests WHERE {is_visible} AND {condition} ORDER BY created DESC LIMIT ?3"
         );
         let status = Cell::Text(status.map(|status| status.to_string()));
         self.all(&sql, &[viewer.into(), status, i64::from(limit).into()], |row| row.json(0))
@@ -87,9 +89,10 @@ impl Store {
     /// The next event after `seq`, if there is one, and the number to go on from.
     pub fn event_after(&self, viewer: Viewer, seq: i64) -> Result<(Option<Event>, i64)> {
         let latest = self.changes.latest_event();
+        let is_visible = is_visible(viewer);
         let sql = format!(
             "SELECT seq, type, requests.request FROM events JOIN requests ON id = events.request
-             WHERE {IS_VISIBLE} AND seq > ?2 AND seq <= ?3 ORDER BY seq LIMIT 1"
+             WHERE {is_visible} AND seq > ?2 AND seq <= ?3 ORDER BY seq LIMIT 1"
         );
         let event = self.one(&sql, &[viewer.into(), seq.into(), latest.into()], |row| {
             Ok(Event {
@@ -169,6 +172,15 @@ impl Store {
     }
 }
 
+/// The condition that the viewer in `?1` may see the request. As one `OR`, it would keep PostgreSQL from starting at
+/// the person's own requests, and have it read everyone's.
+fn is_visible(viewer: Viewer) -> &'static str {
+    match viewer {
+        Some(_) => "EXISTS (SELECT 1 FROM viewers WHERE viewers.request = id AND person = ?1)",
+        None => "?1 IS NULL",
+    }
+}
+
 pub(super) fn status(request: &Request) -> Cell {
     Cell::Text(Some(request.state.status().to_string()))
 }
@@ -185,10 +197,16 @@ pub(super) fn add_event(
         (false, false) if was.is_none() => EventKind::Closed,
         _ => EventKind::Updated,
     };
-    let sql = "INSERT INTO events (type, request) VALUES (?1, ?2) RETURNING seq";
+    let sql = "INSERT INTO events (type, request) VALUES (?1, ?2)
+        RETURNING seq, (SELECT string_agg(person, ' ') FROM viewers WHERE viewers.request = ?2)";
     for row in transaction.query(sql, &[kind.as_str().into(), (&request.id).into()])? {
-        changes.retain(|change| !matches!(change, Change::Events(_)));
-        changes.push(Change::Events(row.number(0)?));
+        let change = Change::Events(row.number(0)?);
+        match row.optional(1) {
+            Some(people) => {
+                changes.extend(people.split(' ').map(|person| change.clone().seen_by(Some(person))))
+            }
+            None => changes.push(change),
+        }
     }
     Ok(())
 }

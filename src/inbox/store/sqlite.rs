@@ -95,7 +95,7 @@ impl Transaction for Open<'_> {
         self.database.run(&self.connection, sql, values)
     }
 
-    fn commit(mut self: Box<Self>) -> Result<()> {
+    fn commit(mut self: Box<Self>, _: &[Change]) -> Result<()> {
         self.query("COMMIT", &[]).map(drop)
     }
 }

@@ -41,6 +41,7 @@ macro_rules! on_both {
 on_both!(
     a_request_changes_only_from_the_status_that_was_read,
     each_person_sees_their_own_and_what_names_them,
+    a_change_wakes_only_those_who_can_see_it,
     a_machine_can_neither_replace_anothers_request_nor_go_back_in_time,
     a_lease_that_runs_out_withdraws_the_requests_until_the_machine_is_back,
     a_command_reaches_its_own_link_and_is_answered_once,
@@ -142,6 +143,26 @@ fn each_person_sees_their_own_and_what_names_them(open: Open) {
     assert!(store.own("a1").unwrap().is_none() && store.own_pending().unwrap().is_empty());
 }
 
+fn a_change_wakes_only_those_who_can_see_it(open: Open) {
+    let store = open();
+    let [ann, ..] = ["ann", "bob", "cat"].map(|person| link_of(&store, person));
+    let listen = |viewer| {
+        let Changes { events, agents, losses, settings, .. } = &*store.changes.of(viewer);
+        (events.subscribe(), [agents, losses, settings].map(|changes| changes.subscribe()))
+    };
+    let listeners = [None, Some("ann"), Some("bob"), Some("cat")].map(listen);
+    let mut for_bob = request("a1");
+    for_bob.asked.approvers = vec!["bob".into()];
+    store.publish(&ann, 1, &[for_bob], &[]).unwrap();
+    store.report_agents(&ann.id, &[Agent::default()]).unwrap();
+    store.report_losses(&ann.id, &[LossNotice::default()]).unwrap();
+    link_of(&store, "dan");
+
+    let woken =
+        listeners.map(|(events, others)| (*events.borrow(), others.map(|it| it.has_changed().unwrap())));
+    assert_eq!(woken, [(1, [true, true, false]), (1, [true, true, false]), (1, [false; 3]), (0, [false; 3])]);
+}
+
 fn a_machine_can_neither_replace_anothers_request_nor_go_back_in_time(open: Open) {
     let store = open();
     let (ann, bob) = (link_of(&store, "ann"), link_of(&store, "bob"));
@@ -176,6 +197,7 @@ fn a_lease_that_runs_out_withdraws_the_requests_until_the_machine_is_back(open: 
     assert_eq!([expire(soon, soon), expire(soon, ever), expire(soon, ever)], [0, 1, 0]);
     assert_eq!(store.request(None, "a1").unwrap().unwrap().request.state.status(), Status::Withdrawn);
     assert!(store.reach(&ann.id).unwrap().unwrap().1.is_some() && !store.machines().unwrap()[0].connected);
+    assert!(store.publish(&ann, 1, &[request("a1")], &[]).is_err());
 
     assert_ne!(store.renew(&ann, until).unwrap(), epoch);
     store.publish(&ann, 1, &[request("a1")], &[]).unwrap();
