@@ -6,6 +6,9 @@ mod checkpoints;
 mod code;
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../machines/fleet.rs"]
+mod fleet;
+mod hub;
 mod rewrites;
 mod tasks;
 mod timing;
@@ -46,6 +49,7 @@ fn main() {
         ("history", history),
         ("agents", agents::following),
         ("waking", agents::waking),
+        ("hub", hub::under_load),
     ];
     for (name, section) in sections {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -67,6 +67,13 @@ impl Postgres {
         }
     }
 
+    /// Runs a statement, and returns its rows as `psql` prints them.
+    pub fn sql(&self, sql: &str) -> String {
+        let output = self.program("psql").args(["-XAtc", sql, &self.url()]).output().expect("psql");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+    }
+
     /// All that it holds, as SQL.
     pub fn dump(&self) -> String {
         let dump = self.program("pg_dump").arg(self.url()).output().expect("pg_dump");

@@ -1,5 +1,5 @@
 //! Machines that have joined an inbox: a person's own daemon in `personal`, and a hub on each of its databases in
-//! `team`. `networks` has the ways to reach one.
+//! `team`. `networks` has the ways to reach one, and `failures` breaks a hub under load.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -24,12 +24,15 @@ macro_rules! on_both_stores {
 }
 
 mod approvers;
+mod failures;
+mod fleet;
 mod grants;
 #[cfg(target_os = "linux")]
 mod host;
 #[cfg(target_os = "linux")]
 mod networks;
 mod personal;
+mod proxy;
 mod team;
 mod team_policy;
 
