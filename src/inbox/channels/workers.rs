@@ -1,6 +1,6 @@
 //! Keeps one [`Worker`] running for each channel of an audience, in step with its config.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -170,17 +170,15 @@ pub async fn run_on_hub(inbox: Arc<Inbox>, url: String) -> Result<()> {
     }
 }
 
-fn claim_audiences(inbox: &Inbox, replica: &str) -> Result<Vec<Option<String>>> {
-    let mut ours = Vec::new();
-    for person in inbox.store.people()?.into_iter().map(|person| Some(person.name)).chain([None]) {
-        let config = Config::load(&paths_of(&inbox.paths, person.as_deref()));
-        let job = format!("channels of {}", person.as_deref().unwrap_or("the hub"));
-        // A config that is broken for a moment must not hand its channels to another replica.
-        if !config.is_ok_and(|config| config.channels.is_empty())
-            && inbox.store.claim(&job, replica, HUB_CLAIM)?
-        {
-            ours.push(person);
-        }
-    }
-    Ok(ours)
+fn claim_audiences(inbox: &Inbox, replica: &str) -> Result<HashSet<Option<String>>> {
+    // A config that is broken for a moment must not hand its channels to another replica.
+    let has_channels = |person: &Option<String>| {
+        !Config::load(&paths_of(&inbox.paths, person.as_deref()))
+            .is_ok_and(|config| config.channels.is_empty())
+    };
+    let job = |person: &Option<String>| format!("channels of {}", person.as_deref().unwrap_or("the hub"));
+    let people = inbox.store.people()?.into_iter().map(|person| Some(person.name));
+    let wanted: Vec<_> = people.chain([None]).filter(has_channels).collect();
+    let held = inbox.store.claim(&wanted.iter().map(job).collect(), replica, HUB_CLAIM)?;
+    Ok(wanted.into_iter().filter(|person| held.contains(&job(person))).collect())
 }

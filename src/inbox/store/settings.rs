@@ -1,13 +1,15 @@
 //! Single values that all of an inbox's processes share.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::{Change, Store};
+use super::{Cell, Change, Store};
 
 const TEAM_POLICY: &str = "team policy";
+const CLAIMED_AT_ONCE: usize = 500;
 
 impl Store {
     pub fn setting(&self, name: &str) -> Result<Option<String>> {
@@ -44,11 +46,21 @@ impl Store {
             .context("it was not stored")
     }
 
-    /// Takes or keeps a job that only one replica may do, for this long. Says whether `holder` has it.
-    pub fn claim(&self, job: &str, holder: &str, time: Duration) -> Result<bool> {
-        let sql = "INSERT INTO settings (name, value, expires) VALUES (?1, ?2, ?3) ON CONFLICT (name)
-            DO UPDATE SET value = ?2, expires = ?3 WHERE settings.value = ?2 OR settings.expires < ?4 RETURNING name";
-        let now = Timestamp::now();
-        Ok(!self.run(sql, &[job.into(), holder.into(), (now + time).into(), now.into()])?.is_empty())
+    /// Takes or keeps jobs that only one replica may do, for this long. Returns those that `holder` has.
+    pub fn claim(&self, jobs: &BTreeSet<String>, holder: &str, time: Duration) -> Result<BTreeSet<String>> {
+        let (now, mut held) = (Timestamp::now(), BTreeSet::new());
+        // Every replica locks the rows in the same order, so none waits for another in a circle.
+        for jobs in Vec::from_iter(jobs).chunks(CLAIMED_AT_ONCE) {
+            let rows: Vec<_> = (4..).take(jobs.len()).map(|number| format!("(?{number}, ?1, ?2)")).collect();
+            let sql = format!(
+                "INSERT INTO settings (name, value, expires) VALUES {} ON CONFLICT (name)
+                 DO UPDATE SET value = ?1, expires = ?2 WHERE settings.value = ?1 OR settings.expires < ?3 RETURNING name",
+                rows.join(", ")
+            );
+            let mut values = vec![holder.into(), (now + time).into(), now.into()];
+            values.extend(jobs.iter().map(|job| Cell::from(*job)));
+            held.extend(self.all(&sql, &values, |row| row.text(0))?);
+        }
+        Ok(held)
     }
 }

@@ -256,14 +256,15 @@ fn processes_that_write_at_once_lose_no_event_and_hear_of_each_other(open: Open)
     let write = |person: &str| {
         let store = open();
         start.wait();
-        let (key, has_job) = (
-            store.random_setting("key").unwrap(),
-            store.claim("job", person, Duration::from_mins(9)).unwrap(),
-        );
+        let key = store.random_setting("key").unwrap();
+        let jobs = (0..600).map(|number| format!("job {number}")).collect();
+        let claim = || store.claim(&jobs, person, Duration::from_mins(9)).unwrap();
+        let held = claim();
+        assert_eq!(claim(), held);
         let link = link_of(&store, person);
         (0..25)
             .for_each(|n| drop(store.publish(&link, n, &[request(&format!("{person}{n}"))], &[]).unwrap()));
-        (key, has_job)
+        (key, held)
     };
     let results = thread::scope(|scope| {
         ["a", "b", "c", "d"]
@@ -271,7 +272,7 @@ fn processes_that_write_at_once_lose_no_event_and_hear_of_each_other(open: Open)
             .map(|thread| thread.join().unwrap())
     });
     assert!(results.iter().all(|(key, _)| *key == results[0].0));
-    assert_eq!(results.iter().filter(|(_, has_job)| *has_job).count(), 1);
+    assert_eq!(results.iter().map(|(_, held)| held.len()).sum::<usize>(), 600);
     assert!(crate::process::wait_until(Duration::from_secs(90), || events(&listener, None).len() == 100));
 }
 
