@@ -91,7 +91,7 @@ fn tell_hub(paths: &Paths) {
 
 fn follow(paths: &Paths) -> Result<()> {
     agents::ensure_person(paths, process::id())?;
-    ensure!(join::is_joined(paths), "grants follow you only through a hub, and this machine has joined none");
+    ensure!(join::has_hub(paths), "grants follow you only through a hub, and this machine has joined none");
     let place = project::grant_context(project::here(paths)?);
     let remote = remotes::current(&place)
         .context("this project has no `origin` remote on a server, so its grants stay on this machine")?;
@@ -159,7 +159,7 @@ fn add(paths: &Paths, args: Add) -> Result<()> {
         }
     };
     let here = project::here(paths)?;
-    if join::is_joined(paths) && !remotes::pin_if_new(paths, &here.root)? {
+    if join::has_hub(paths) && !remotes::pin_if_new(paths, &here.root)? {
         Client::exchange_grants(paths);
     }
     let place = project::grant_context(here);

@@ -50,6 +50,9 @@ pub fn join(paths: &Paths, args: &Args) -> Result<()> {
     say!(
         "This machine's requests, agents and lost work now show there too, with the values in env files masked."
     );
+    if code.hub {
+        say!("Project grants from your other machines apply here too. `holdpoint grants` lists them.");
+    }
     if !welcome.policy.is_empty() {
         say!("The team's policy is now in force here. `holdpoint policy` shows it.");
     }

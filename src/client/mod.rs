@@ -151,11 +151,11 @@ impl Client {
         self.post("/internal/grants/apply", &(), ANSWER_TIMEOUT)
     }
 
-    /// Has the daemon of a joined machine exchange grants with the hub. Says whether the two now agree. If not, the
+    /// Has the daemon exchange grants with the hub, if there is one. Says whether the two now agree. If not, the
     /// daemon goes on trying.
     pub fn exchange_grants(paths: &Paths) -> bool {
         let exchange = |client: Self| client.post("/internal/grants/exchange", &(), ANSWER_TIMEOUT).ok();
-        join::is_joined(paths) && Self::start(paths).ok().and_then(exchange) == Some(true)
+        join::has_hub(paths) && Self::start(paths).ok().and_then(exchange) == Some(true)
     }
 
     /// What has changed in a large tree. `None` if the daemon cannot watch it.

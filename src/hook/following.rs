@@ -14,7 +14,7 @@ pub(super) fn may_matter(parts: &[Part]) -> bool {
 /// has made since could name any remote. Says whether the call must be judged again.
 pub(super) fn catch_up(run: &Run, origin: &Origin, parts: &[Part]) -> bool {
     let paths = &run.paths;
-    if !may_matter(parts) || !join::is_joined(paths) {
+    if !may_matter(parts) || !join::has_hub(paths) {
         return false;
     }
     let start = origin.workspace.as_ref().or(origin.cwd.as_ref());

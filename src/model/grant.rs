@@ -162,7 +162,7 @@ pub struct GrantContext {
     pub project: Option<Project>,
     /// The git folder that the project shares with its other worktrees.
     pub repository: Option<PathBuf>,
-    /// On a machine that has joined an inbox: the hash of the project's remote, which its other clones share.
+    /// On a machine that has joined a hub: the hash of the project's remote, which its other clones share.
     pub remote: Option<String>,
     /// The project grants that are made for this call follow their owner.
     #[serde(default)]

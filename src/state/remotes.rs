@@ -1,4 +1,4 @@
-//! `remotes.json`: on a machine that has joined an inbox, the remote that each project has its grants by.
+//! `remotes.json`: on a machine that has joined a hub, the remote that each project has its grants by.
 //!
 //! An agent can change `origin` with one harmless-looking command, and would then have another project's grants. So a
 //! project's remote is pinned when it is first seen, and counts only while `origin` still agrees. Only a person can
@@ -24,7 +24,7 @@ pub struct Remotes {
     version: u32,
     /// The hash of the token that the grants were last exchanged with.
     pub token: Option<String>,
-    /// That inbox is a hub, and takes the grants that are made here.
+    /// The hub takes the grants that are made here.
     pub takes_grants: bool,
     /// The nonce of the last daemon that has tried an exchange.
     pub daemon: Option<String>,
@@ -101,7 +101,7 @@ pub fn has_changed(paths: &Paths, place: &GrantContext) -> bool {
 }
 
 fn pin_of(paths: &Paths, place: &GrantContext) -> Option<Option<String>> {
-    join::is_joined(paths).then(|| load(paths).ok()?.pins.remove(&key(place)?))?
+    join::has_hub(paths).then(|| load(paths).ok()?.pins.remove(&key(place)?))?
 }
 
 /// The same place with its remote, if that counts.

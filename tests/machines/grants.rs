@@ -240,6 +240,7 @@ fn a_persons_own_daemon_shares_no_grants() {
     assert_has(&grant(&container, DELETE), "in this project and its worktrees");
     comes_to_have(&laptop, "make");
     comes_to_have(&container, "./notes");
+    assert!(!container.state.join("remotes.json").exists());
 }
 
 fn a_grant_goes_everywhere_when_its_approval_is_taken_back_or_its_time_is_up(hub: Hub) {

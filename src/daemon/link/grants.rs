@@ -81,10 +81,13 @@ fn catch_up(link: &Link, is_requested: bool) -> Result<()> {
         return Ok(());
     }
     // What was granted under another code may be another person's, or for another hub.
-    let token = Some(link.client.token_hash());
+    let token = link.hub.as_ref().map(|_| link.client.token_hash());
     if remotes::load(paths)?.token != token {
         following::detach(paths)?;
         remotes::update(paths, |remotes| (remotes.token, remotes.takes_grants) = (token, false))?;
+    }
+    if link.hub.is_none() {
+        return Ok(());
     }
     let exchanged = exchange_all(link);
     if exchanged.as_ref().is_err_and(is_shut_out) {
