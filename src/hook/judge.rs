@@ -11,6 +11,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
+use super::following;
 use crate::checkpoint::Author;
 use crate::model::{
     Action, Call, Grant, GrantContext, Kind, Mode, Origin, Part, Project, Rule, ShellLanguage, TeamPolicy,
@@ -29,6 +30,8 @@ pub struct Judge<'a> {
     context: effects::Context,
     /// The call belongs to no running session, whose jail could be looked at.
     hypothetical: bool,
+    /// The folder that the agent was started in, as far as its host says.
+    started_in: Option<PathBuf>,
     pub project: Option<Project>,
     place: GrantContext,
     /// The same with its remote, once a call has needed that.
@@ -86,6 +89,7 @@ impl<'a> Judge<'a> {
             team: Cow::Borrowed(&config.team),
             context,
             hypothetical: false,
+            started_in: origin.workspace.clone().or(origin.cwd.clone()),
             project,
             place,
             place_with_remote: OnceCell::new(),
@@ -94,10 +98,6 @@ impl<'a> Judge<'a> {
 
     pub fn place(&self) -> &GrantContext {
         self.place_with_remote.get().unwrap_or(&self.place)
-    }
-
-    pub fn forget_remote(&mut self) {
-        self.place_with_remote.take();
     }
 
     /// For a call that no agent is making. It is judged as in a session whose jail works.
@@ -225,8 +225,13 @@ impl<'a> Judge<'a> {
     }
 
     fn grants_for(&self, parts: &[Part]) -> Result<Vec<Grant>> {
-        if super::following::may_matter(parts) {
-            self.place_with_remote.get_or_init(|| remotes::with_remote(self.paths, &self.place));
+        if following::may_matter(parts) {
+            self.place_with_remote.get_or_init(|| {
+                if let Some(folder) = self.started_in.as_ref().filter(|_| !self.hypothetical) {
+                    following::catch_up(self.paths, folder);
+                }
+                remotes::with_remote(self.paths, &self.place)
+            });
         }
         if parts.iter().any(|part| !part.effects.is_empty()) {
             return grants::load(self.paths);

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::checkpoints::Checkpoint;
 use super::fallback::Fallback;
-use super::{Judge, Run, following, last_resort, request};
+use super::{Judge, Run, last_resort, request};
 use crate::client::link::LinkClient;
 use crate::client::{Client, team_policy};
 use crate::model::link::Welcome;
@@ -48,13 +48,16 @@ pub(super) struct PendingCall<'a> {
 impl<'a> PendingCall<'a> {
     pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
         last_resort::set_deadline(run.deadline.min(Instant::now() + JUDGING_TIMEOUT));
-        let mut judge = Judge::new(&run.paths, &run.config, &mut call.origin);
-        let mut judgement = assess(run, &judge, &call)?;
-        if judgement.verdict != Verdict::Deny && following::catch_up(run, &call.origin, &judgement.parts) {
-            last_resort::set_deadline(run.deadline.min(Instant::now() + JUDGING_TIMEOUT));
-            judge.forget_remote();
-            judgement = assess(run, &judge, &call)?;
+        let judge = Judge::new(&run.paths, &run.config, &mut call.origin);
+        let own_file = judge.own_file(&call);
+        match &own_file {
+            Some(Ok(project)) => Fallback::before_judging(&run.config, &project.rules).set(),
+            Some(Err(error)) => Fallback::note_unread(error),
+            None => {}
         }
+        let assessment = judge.assess(&call, own_file)?;
+        Fallback::after_judging(&run.config, &assessment.judgement).set();
+        let judgement = assessment.into_result().inspect_err(Fallback::note_unread)?;
         last_resort::set_deadline(run.deadline);
         Ok(Self {
             run,
@@ -158,19 +161,6 @@ impl<'a> PendingCall<'a> {
                 .is_some_and(|client| client.status().is_ok_and(|status| status.viewers > 0))
             || self.joined_inbox().is_some_and(|welcome| welcome.is_ok_and(|welcome| welcome.is_watched))
     }
-}
-
-/// Judges the call, and keeps the fallback in step with what is known of it.
-fn assess(run: &Run, judge: &Judge, call: &Call) -> Result<Judgement> {
-    let own_file = judge.own_file(call);
-    match &own_file {
-        Some(Ok(project)) => Fallback::before_judging(&run.config, &project.rules).set(),
-        Some(Err(error)) => Fallback::note_unread(error),
-        None => {}
-    }
-    let assessment = judge.assess(call, own_file)?;
-    Fallback::after_judging(&run.config, &assessment.judgement).set();
-    assessment.into_result().inspect_err(Fallback::note_unread)
 }
 
 /// Remembers the agent, so that its processes cannot decide requests.

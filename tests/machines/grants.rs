@@ -323,8 +323,9 @@ fn the_first_format_of_following_grants_still_opens(hub: Hub) {
         remotes.to_string().replace("ROOT", devbox.project.to_str().unwrap()),
     );
     devbox.write(devbox.state.join("grants.json"), include_str!("../fixtures/v3/grants.json"));
-    assert_eq!(devbox.json(&["check", DELETE])["verdict"], "allow");
-    outcome(&devbox, "touch x");
+    assert_has(&devbox.ok(&["grants"]), "from laptop");
+    // The hub has no such grant, as if it was revoked while the daemon was down.
+    assert_eq!(outcome(&devbox, DELETE), "ask");
     comes_to_have(&devbox, "make");
     assert_eq!(ann.list_of("/v1/grants", 1)[0]["program"], "make");
 }
