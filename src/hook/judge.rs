@@ -30,7 +30,7 @@ pub struct Judge<'a> {
     context: effects::Context,
     /// The call belongs to no running session, whose jail could be looked at.
     hypothetical: bool,
-    /// The folder that the agent was started in, as far as its host says.
+    /// Set in the hook: the folder that the agent was started in, as far as its host says.
     started_in: Option<PathBuf>,
     pub project: Option<Project>,
     place: GrantContext,
@@ -89,7 +89,7 @@ impl<'a> Judge<'a> {
             team: Cow::Borrowed(&config.team),
             context,
             hypothetical: false,
-            started_in: origin.workspace.clone().or(origin.cwd.clone()),
+            started_in: None,
             project,
             place,
             place_with_remote: OnceCell::new(),
@@ -98,6 +98,11 @@ impl<'a> Judge<'a> {
 
     pub fn place(&self) -> &GrantContext {
         self.place_with_remote.get().unwrap_or(&self.place)
+    }
+
+    /// For the hook, which alone may pin a project's remote and wait for the hub.
+    pub(super) fn following(self, origin: &Origin) -> Self {
+        Self { started_in: origin.workspace.clone().or(origin.cwd.clone()), ..self }
     }
 
     /// For a call that no agent is making. It is judged as in a session whose jail works.
@@ -227,7 +232,7 @@ impl<'a> Judge<'a> {
     fn grants_for(&self, parts: &[Part]) -> Result<Vec<Grant>> {
         if following::may_matter(parts) {
             self.place_with_remote.get_or_init(|| {
-                if let Some(folder) = self.started_in.as_ref().filter(|_| !self.hypothetical) {
+                if let Some(folder) = self.started_in.as_ref() {
                     following::catch_up(self.paths, folder);
                 }
                 remotes::with_remote(self.paths, &self.place)

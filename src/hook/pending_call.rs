@@ -48,7 +48,7 @@ pub(super) struct PendingCall<'a> {
 impl<'a> PendingCall<'a> {
     pub fn open(run: &'a Run, mut call: Call) -> Result<Self> {
         last_resort::set_deadline(run.deadline.min(Instant::now() + JUDGING_TIMEOUT));
-        let judge = Judge::new(&run.paths, &run.config, &mut call.origin);
+        let judge = Judge::new(&run.paths, &run.config, &mut call.origin).following(&call.origin);
         let own_file = judge.own_file(&call);
         match &own_file {
             Some(Ok(project)) => Fallback::before_judging(&run.config, &project.rules).set(),

@@ -193,6 +193,7 @@ fn an_agent_cannot_borrow_grants_by_naming_another_remote(hub: Hub) {
         "git init -q ../fake && git -C ../fake remote add origin {SHOP} && cp -r notes ../fake"
     ));
     let call = with(&laptop.bash(DELETE), json!({"cwd": laptop.home.join("fake")}));
+    Hook::start(&mut laptop.command(&["check"]), call.to_string().as_bytes()).wait();
     let started_in = ("CLAUDE_PROJECT_DIR", laptop.project.to_str().unwrap());
     assert_eq!(laptop.hook_with(&[], &[NO_WINDOW, started_in], &call).finish().decision(), "ask");
 
