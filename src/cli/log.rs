@@ -61,8 +61,11 @@ pub fn run(
     paths: &Paths,
     Args { project, session, outcome, since, until, limit, summary, json }: Args,
 ) -> Result<()> {
-    let audit::Log { mut entries, unreadable } =
-        if Store::hub_exists(paths) { Store::of_hub(paths)?.log(None)? } else { audit::read(paths)? };
+    let audit::Log { mut entries, unreadable } = audit::read(paths)?;
+    if Store::hub_exists(paths) {
+        entries.extend(Store::of_hub(paths)?.log(None)?.entries);
+        entries.sort_by_key(|entry| entry.at);
+    }
     if unreadable > 0 {
         eprintln!(
             "holdpoint: skipped {} of the log, damaged or from a later release",

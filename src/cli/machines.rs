@@ -107,7 +107,11 @@ fn add(paths: &Paths, args: &Add) -> Result<()> {
     let is_hub = Store::hub_exists(paths);
     let (store, url) = match (is_hub, &args.owner) {
         (true, None) => {
-            bail!("this is a hub, where each machine is someone's; say whose with --owner PERSON")
+            bail!(
+                "this is a hub, where each machine is someone's; say whose with --owner PERSON. If you only tried a \
+                 hub here, remove hub.db from {}",
+                paths.state.display()
+            )
         }
         (false, Some(_)) => {
             bail!("only a hub has people; add one with `holdpoint people add`, or leave out --owner")

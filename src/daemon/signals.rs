@@ -23,7 +23,8 @@ pub fn routes() -> Router<Arc<Daemon>> {
     Router::new()
         .route(
             "/internal/agents",
-            post(agents_changed).get(async |daemon: Shared| sse(agents::follow(daemon.inbox.clone(), None))),
+            post(agents_changed)
+                .get(async |daemon: Shared| sse(agents::follow(daemon.inbox.clone(), None, true))),
         )
         .route(
             "/internal/losses",

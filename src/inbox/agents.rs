@@ -29,7 +29,7 @@ pub fn routes() -> Router<Arc<Inbox>> {
 }
 
 /// The agents that `person` sees: now, and again whenever they have changed.
-pub fn follow(inbox: Arc<Inbox>, person: Option<String>) -> impl Stream<Item = Vec<Agent>> {
+pub fn follow(inbox: Arc<Inbox>, person: Option<String>, with_files: bool) -> impl Stream<Item = Vec<Agent>> {
     let changes = inbox.store.changes.of(person.as_deref());
     let changes = (changes.agents.subscribe(), changes.events.subscribe());
     stream::unfold((changes, None::<Vec<Agent>>), move |((mut records, mut requests), last)| {
@@ -49,7 +49,7 @@ pub fn follow(inbox: Arc<Inbox>, person: Option<String>) -> impl Stream<Item = V
                     }
                 }
                 let person = person.clone();
-                match report(inbox.blocking(move |inbox| inbox.agents(person.as_deref(), true)).await) {
+                match report(inbox.blocking(move |inbox| inbox.agents(person.as_deref(), with_files)).await) {
                     None => must_poll = true,
                     Some(agents) if last.as_ref() == Some(&agents) => {}
                     Some(agents) => return Some((agents.clone(), ((records, requests), Some(agents)))),

@@ -31,7 +31,7 @@ pub fn turn(world: &World, session: &str, words: &str) {
     end_turn(world, session, words);
 }
 
-/// Moves the start of a session's state into the past.
+/// Moves the start of a session's state, and its notice, into the past.
 fn backdate(world: &World, session: &str, minutes: i64) {
     let is_it = |path: &std::path::PathBuf| {
         path.extension().is_none() && world.read(path).contains(&format!("\"{session}\""))
@@ -42,7 +42,10 @@ fn backdate(world: &World, session: &str, minutes: i64) {
         .find(is_it)
         .unwrap();
     let since = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(minutes);
-    let record = with(&serde_json::from_str(&world.read(&path)).unwrap(), json!({"since": since}));
+    let mut record = with(&serde_json::from_str(&world.read(&path)).unwrap(), json!({"since": since}));
+    if let Some(at) = record.pointer_mut("/notice/at") {
+        *at = json!(since);
+    }
     world.write(&path, record.to_string());
 }
 
@@ -237,4 +240,23 @@ fn a_wrong_answer_to_a_form_is_refused_at_once_and_can_be_given_again() {
     api.reply(0, "2");
     api.tap(0, "○ Yes");
     assert_eq!(hook.finish().output()["content"], json!({"replicas": 2, "now": true}));
+}
+
+#[test]
+fn another_machines_request_and_notice_reach_the_phone_and_the_answers_go_back() {
+    let (world, api) = paired();
+    append_config(&world, AT_ONCE);
+    let devbox = hub::joined(&text(&world.json(&["machines", "add", "devbox"])["code"]));
+    start_turn(&devbox, "session-1");
+    let (hook, _) = devbox.park(&devbox.bash(RESET));
+    assert_has(&api.see(0, RESET).text, "devbox");
+    api.tap(0, "Approve once");
+    assert_eq!(hook.finish().decision(), "allow");
+
+    end_turn(&devbox, "session-1", "Shall I push?");
+    assert_has(&api.see(1, "Shall I push?").text, "devbox");
+    api.reply(1, "Not yet");
+    api.see(2, "Queued.");
+    let heard = start_turn(&devbox, "session-1");
+    assert_has(&text(&heard.output()["additionalContext"]), "Not yet");
 }

@@ -75,7 +75,7 @@ pub async fn run(link: Arc<Link>) {
     let inbox = &link.daemon.inbox;
     // This daemon may be an inbox too, and passes on only what is its own.
     let of_agents = async {
-        let mut lists = pin!(agents::follow(inbox.clone(), None));
+        let mut lists = pin!(agents::follow(inbox.clone(), None, true));
         while let Some(mut agents) = lists.next().await {
             agents.retain(|agent| agent.machine.is_none());
             link.send(|outbox| outbox.set_agents(agents));

@@ -68,7 +68,9 @@ pub fn write(paths: &Paths, request: &Request, earlier: &[Request]) -> Result<Pr
 /// What a person typed while deciding a request. Titles and labels are the agent's words, and stay out.
 fn instruction_in(request: &Request) -> Option<Instruction> {
     let by_person = |decided: &&Decided| matches!(decided.by, Decider::Person { .. } | Decider::Terminal);
-    let Decided { decision, at, .. } = request.state.last_decided().filter(by_person)?;
+    // A copy says whatever its machine likes.
+    let decided = request.state.last_decided().filter(|_| request.asked.machine.is_none());
+    let Decided { decision, at, .. } = decided.filter(by_person)?;
     let effects =
         request.asked.effects.iter().map(|effect| effect.id.as_str()).collect::<Vec<_>>().join(", ");
     let what = if effects.is_empty() {

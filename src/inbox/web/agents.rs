@@ -59,7 +59,7 @@ impl Sent {
 
 pub fn updates(inbox: Arc<Inbox>, person: Option<String>, with_rows: bool) -> impl Stream<Item = Update> {
     let mut sent = Sent::default();
-    agents::follow(inbox, person).filter_map(move |agents| ready(sent.update(&agents, with_rows)))
+    agents::follow(inbox, person, with_rows).filter_map(move |agents| ready(sent.update(&agents, with_rows)))
 }
 
 #[cfg(test)]

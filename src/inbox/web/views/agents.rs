@@ -99,8 +99,10 @@ fn files(agent: &Agent) -> Markup {
                     @if unlisted > 0 { li.faint { "and " (unlisted) " more" } }
                 }
             }
-            form action="/timeline" {
-                button.quiet name="session" value=(agent.session) { "See its timeline" }
+            @if agent.machine.is_none() {
+                form action="/timeline" {
+                    button.quiet name="session" value=(agent.session) { "See its timeline" }
+                }
             }
         }
     }
