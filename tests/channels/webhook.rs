@@ -173,7 +173,10 @@ fn a_notice_that_an_earlier_release_left_unsent_is_sent() {
     let moved = with(&stored, json!({"setup": outbox(&world, "webhook")["setup"]}));
     world.write(world.state.join("channels/webhook/outbox.json"), moved.to_string());
     world.ok(&["inbox", "--print"]);
-    assert_eq!(receiver.calls(200, 1)[0].json()["data"], stored["losses"][0]);
+    assert_eq!(
+        receiver.calls(200, 1)[0].json()["data"],
+        with(&stored["losses"][0], json!({"machine": null}))
+    );
 }
 
 #[test]

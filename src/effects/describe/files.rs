@@ -57,12 +57,16 @@ pub fn loss(words: &Describer, id: EffectId, verb: &str, aimed: &[(PathBuf, bool
 
 /// The title and the detail.
 fn dropped_lines(Dropped { lines, of, has_placeholder }: Dropped, file: &str) -> (String, String) {
-    let share = if lines == of { format!("all {of}") } else { format!("{lines} of {of}") };
+    let share = match of {
+        1 => "the only uncommitted line".to_owned(),
+        _ if lines == of => format!("all {of} uncommitted lines"),
+        _ => format!("{lines} of {of} uncommitted lines"),
+    };
     let detail = match has_placeholder {
         true => "a note such as \"the rest is unchanged\" would be written in their place",
         false => "git cannot restore them",
     };
-    (format!("Drop {share} uncommitted lines from {file}"), detail.to_owned())
+    (format!("Drop {share} from {file}"), detail.to_owned())
 }
 
 pub fn doubt(doubt: &Doubt) -> String {

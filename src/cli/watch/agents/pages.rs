@@ -40,7 +40,7 @@ pub fn list(page: &mut Page, roster: &Roster, is_beside: bool, now: Timestamp) {
         let style = if is_current { Style::new().cyan().bold() } else { Style::new() };
         let notes = [(!agent.overlaps.is_empty(), " overlap"), (row.has_draft(), " draft")];
         let notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
-        let title = format!("{} {}", place(agent), text::session(&agent.session));
+        let title = format!("{} {}", agent.place(), text::session(&agent.session));
         if is_beside {
             page.gap();
         }
@@ -71,7 +71,7 @@ pub fn detail(page: &mut Page, roster: &Roster, mode: &Mode, now: Timestamp) {
         }
         return;
     };
-    page.text([place(agent).bold(), format!("  {}  ", agent.name()).dim(), status(agent, now)]);
+    page.text([agent.place().bold(), format!("  {}  ", agent.name()).dim(), status(agent, now)]);
     let files = || text::and_more(&agent.files[..agent.files.len().min(3)].join(", "), agent.file_count);
     let facts = [
         ("Task", agent.task.as_deref().map(Span::raw)),
@@ -113,12 +113,12 @@ pub fn detail(page: &mut Page, roster: &Roster, mode: &Mode, now: Timestamp) {
 
 pub fn reply_prompt(page: &mut Page, Row { agent, draft, .. }: &Row) {
     let hears = agent.hears.as_deref().map_or("It has ended.".red(), |hears| one_line(hears).dim());
-    page.text([format!("To {} in {}. ", agent.name(), place(agent)).bold(), hears]);
+    page.text([format!("To {} in {}. ", agent.name(), agent.place()).bold(), hears]);
     page.field(marker(true, ""), draft, "A message approves nothing");
 }
 
 pub fn stop_prompt(page: &mut Page, agent: &Agent) {
-    page.text([format!("Stop {} in {}?", agent.name(), place(agent)).bold()]);
+    page.text([format!("Stop {} in {}?", agent.name(), agent.place()).bold()]);
     page.text(["Its next call will not run; one that is running goes on.".into()]);
     if !agent.requests.is_empty() {
         page.text(["What it is waiting for is denied.".yellow()]);
@@ -132,12 +132,6 @@ fn section(page: &mut Page, title: Span, quoted: Option<&str>) {
     page.gap();
     page.text([title]);
     quoted.into_iter().for_each(|quoted| page.quote(0, [quoted.trim_end().into()]));
-}
-
-/// "shop (main) on build-box".
-fn place(agent: &Agent) -> String {
-    let machine = agent.machine.as_deref().map(|machine| format!(" on {}", one_line(machine)));
-    agent.place() + &machine.unwrap_or_default()
 }
 
 /// "Asks a question · 3m".

@@ -59,7 +59,7 @@ fn heading(agent: &Agent, names: &ProjectNames) -> Markup {
     html! {
         h2 {
             (shown(parents)) (agent.place()) " "
-            span { (agent.name()) @if let Some(machine) = &agent.machine { " on " (shown(machine)) } }
+            span { (agent.name()) }
         }
         p.state { span.tag.(tone) { (shown(&agent.status)) } " " (moment("since", agent.since)) }
     }
