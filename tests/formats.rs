@@ -6,8 +6,10 @@ mod common;
 use std::fs;
 use std::net::TcpListener;
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use common::*;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 const WRITTEN_IN: &str = "/tmp/holdpoint-v1";
 
@@ -108,6 +110,45 @@ fn the_first_format_of_checkpoints_still_opens() {
         world.read(copy.join("notes/long.txt")),
         (1..=20_000).map(|line| format!("{line}\n")).collect::<String>()
     );
+}
+
+fn copy_from_v3(world: &World, name: &str, to: &str) {
+    world.write(world.state.join(to), fs::read(test_file(&format!("fixtures/v3/{name}"))).unwrap());
+}
+
+#[test]
+fn the_first_format_of_a_session_keeps_its_state_and_its_queued_message() {
+    let world = World::new();
+    copy_from_v3(&world, "session.json", &format!("sessions/{:x}", Sha256::digest("s1")));
+    let agent = world.json(&["agents", "s1"]);
+    assert_eq!([&agent["task"], &agent["last_message"]], ["Tidy the notes", "Shall I push?"]);
+    let prompt = json!({"session_id": "s1", "cwd": world.project, "hook_event_name": "UserPromptSubmit", "prompt": "Go"});
+    let heard = world.hook_with(&["--mirror"], &[ATTENDED], &prompt).finish();
+    assert_has(&text(&heard.output()["additionalContext"]), "Not yet");
+}
+
+#[test]
+fn the_first_hub_keeps_its_people_log_and_policy_and_its_machine_stays_joined() {
+    const ANNS_TOKEN: &str = "dux22u66dpmuaie8cp8ut9uednqcnmrx";
+    let (server, devbox) = (World::new(), World::new());
+    copy_from_v3(&server, "hub.db", "hub.db");
+    let hub = hub::Hub::start(server, None);
+    let ann = hub::Api { url: format!("http://{}", hub.replicas[0].address), token: ANNS_TOKEN.into() };
+    assert_eq!(hub.json(&["log"])[0]["said"], "Keep them");
+    assert_has(&hub.ok(&["policy"]), "Bash(make deploy)");
+
+    // The code has the hub's address in it.
+    let joined: Value = serde_json::from_str(include_str!("fixtures/v3/joined.json")).unwrap();
+    let code =
+        serde_json::from_slice(&BASE64.decode(&text(&joined["code"])["hp1_".len()..]).unwrap()).unwrap();
+    let code = format!("hp1_{}", BASE64.encode(with(&code, json!({"address": ann.url})).to_string()));
+    devbox.write(devbox.state.join("joined.json"), with(&joined, json!({"code": code})).to_string());
+    copy_from_v3(&devbox, "holdpoint.db", "holdpoint.db");
+    let (hook, id) = devbox.park(&devbox.bash("rm -r notes"));
+    ann.pending(1);
+    ann.decide(&id, "approve");
+    assert_eq!(hook.finish().decision(), "allow");
+    assert_eq!(devbox.show("5mbu49tq")["decided_by_person"], "ann");
 }
 
 /// Each name is a field, or a path to one through `/`.
