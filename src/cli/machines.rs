@@ -127,6 +127,7 @@ fn add(paths: &Paths, args: &Add) -> Result<()> {
         mount,
         plain: args.allow_http,
         hub: is_hub,
+        policy: !store.team_policy()?.is_empty(),
     };
     code.check_address()?;
     let (name, owner) = (args.name.clone(), args.owner.clone());

@@ -12,19 +12,29 @@ use crate::state::instance::Instance;
 use crate::state::join::{self, Code};
 use crate::state::{Paths, team_policy};
 
-/// For judging a call. It asks the hub if there is no copy, or no daemon that would have heard of a change.
+/// Asks the hub if there is no copy, or no daemon that would have heard of a change.
 pub fn current(paths: &Paths) -> Result<Vec<TeamPolicy>> {
+    for_call(paths, || false)
+}
+
+/// The same, but a call that only reads is judged by any copy, and so never waits for the hub or starts a daemon.
+pub fn for_call(paths: &Paths, only_reads: impl FnOnce() -> bool) -> Result<Vec<TeamPolicy>> {
     load(paths, |code, copy| {
-        if copy.is_some() && Instance::running(paths).is_some() {
+        if copy.is_some() && (Instance::running(paths).is_some() || only_reads()) {
             return Ok(copy);
         }
+        // Until there is a copy, the code is the latest word on whether the hub has a policy.
+        let known =
+            copy.clone().or_else(|| (!code.policy && !team_policy::has_copy(paths)).then(String::new));
         let fetched = LinkClient::new(code.clone(), "").and_then(|client| client.hello());
+        let text = fetched.map(|welcome| welcome.policy).or_else(|error| known.ok_or(error));
         // The policy holds whether or not it can be kept, or followed.
-        if let Ok(welcome) = &fetched {
-            let _ = team_policy::save(paths, &code.key, &welcome.policy);
+        if let Ok(text) = &text
+            && copy.as_ref() != Some(text)
+        {
+            let _ = team_policy::save(paths, &code.key, text);
         }
         let _ = launch::ensure(paths);
-        let text = fetched.map(|welcome| welcome.policy).or_else(|error| copy.ok_or(error));
         text.map(Some).context("this machine has joined a hub, and has no copy of its policy yet")
     })
 }

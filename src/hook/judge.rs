@@ -222,7 +222,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Questions and plans have none: they come before any policy.
-    fn parts(&self, call: &Call) -> Result<Vec<Part>> {
+    pub(super) fn parts(&self, call: &Call) -> Result<Vec<Part>> {
         if let Action::Shell { command, language: ShellLanguage::Posix, .. } = &call.action {
             shell::check_limits(command)?;
         }

@@ -174,10 +174,12 @@ fn respond(
     Fallback::of_mode(&config).set();
     let event = readable.and_then(|()| payload.decode());
     // What cannot be read may be any call.
-    let needs_verdict = event.as_ref().map_or(true, |event| to_judge(event).is_some());
+    let call = event.as_ref().ok().and_then(to_judge);
+    let needs_verdict = event.is_err() || call.is_some();
+    let only_reads = || call.is_some_and(|call| following::only_reads(&paths, &config, call.clone()));
     let team = match needs_verdict {
         _ if options.config.is_some() => Vec::new(),
-        true => match team_policy::current(&paths) {
+        true => match team_policy::for_call(&paths, only_reads) {
             Ok(team) => team,
             Err(error) => return Ok(Reply::Deny(wording::without_team_policy(&error))),
         },

@@ -38,6 +38,9 @@ pub struct Code {
     /// The inbox is a hub, and so may have a team policy.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hub: bool,
+    /// It had one when the code was made.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub policy: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -175,6 +178,7 @@ mod tests {
             mount: false,
             plain: false,
             hub: false,
+            policy: false,
         }
     }
 

@@ -46,6 +46,11 @@ fn path(paths: &Paths) -> PathBuf {
     paths.state.join("team-policy.json")
 }
 
+/// Whether or not it can be used.
+pub fn has_copy(paths: &Paths) -> bool {
+    path(paths).exists()
+}
+
 /// `None` if it is missing or damaged.
 pub fn copy(paths: &Paths) -> Result<Option<Copy>> {
     files::read_versioned(&path(paths), COPY_VERSION)

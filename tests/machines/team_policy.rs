@@ -8,6 +8,7 @@ on_both_stores!(
     the_policy_comes_at_joining_follows_changes_outlasts_the_hub_and_goes_on_leaving,
     nothing_in_the_users_hands_lifts_it,
     a_machine_with_no_copy_runs_nothing_until_it_has_one,
+    a_dead_hub_that_had_no_policy_stops_nothing,
     a_new_rule_applies_to_a_call_that_is_waiting,
     only_a_sound_policy_is_stored,
 );
@@ -45,9 +46,11 @@ fn the_policy_comes_at_joining_follows_changes_outlasts_the_hub_and_goes_on_leav
 
     hub.ok(&["policy", "remove"]);
     until(&devbox, "wipe all", "pass");
-    // With no daemon to hear of the change, the next call asks the hub.
+    // With no daemon to hear of the change, the next call that may write asks the hub.
     devbox.ok(&["daemon", "stop"]);
     set(&hub, POLICY);
+    let stopped = devbox.daemon_pid();
+    assert_eq!((devbox.outcome(&devbox.bash("ls")), devbox.daemon_pid()), ("pass".into(), stopped));
     assert_eq!(devbox.outcome(&devbox.bash("wipe all")), "deny");
     set(&hub, &POLICY.replace("wipe", "erase"));
     until(&devbox, "erase all", "deny");
@@ -112,6 +115,19 @@ fn a_machine_with_no_copy_runs_nothing_until_it_has_one(mut hub: Hub) {
     hub.add_replica(address);
     call("wipe all").assert("deny", "team rule");
     assert_eq!(call("ls").decision(), "pass");
+}
+
+fn a_dead_hub_that_had_no_policy_stops_nothing(mut hub: Hub) {
+    hub.add_person("ann");
+    let (code, container) = (hub.add_machine("container", "ann"), World::new());
+    hub.end_replica(0, "TERM");
+    for (command, outcome) in [("ls", "pass"), ("make", "pass"), ("rm -r notes", "ask")] {
+        let variables = [("HOLDPOINT_JOIN", code.as_str()), ("HOLDPOINT_WINDOW", "0")];
+        assert_eq!(
+            container.hook_with(&[], &variables, &container.bash(command)).finish().decision(),
+            outcome
+        );
+    }
 }
 
 fn a_new_rule_applies_to_a_call_that_is_waiting(hub: Hub) {
