@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::hook::{Judge, input};
 use crate::host::{HookEvent, Payload, Reply};
-use crate::model::{Json, Secrets};
+use crate::model::{Json, Remote, Secrets};
 use crate::shell::quote;
 use crate::state::Paths;
 use crate::state::config::Config;
@@ -126,6 +126,10 @@ pub fn database_settings(text: &str) {
     shell(
         "cd settings; php artisan test; rails test; mix test; pytest; prisma migrate reset; cd cached; phpunit",
     );
+}
+
+pub fn git_config(text: &str) {
+    let _ = Remote::of_config(text);
 }
 
 fn write_in(folder: &str, names: &str, text: &str) {

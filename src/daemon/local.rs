@@ -21,7 +21,7 @@ impl Local for Daemon {
         let by = Decider::Person { via: order.by.clone(), name: order.person.clone() };
         let losses = &self.inbox.store.changes.losses;
         Ok(match &order.command {
-            Command::Decide { request, form } => json!(self.queue.decide(request, form.clone(), by)?),
+            Command::Decide { request, form } => json!(self.queue.decide(request, (**form).clone(), by)?),
             Command::StopAsking { request, rule, note } => {
                 json!(self.stop_asking(request, rule.as_ref(), note.clone(), by)?)
             }

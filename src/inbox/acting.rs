@@ -66,7 +66,7 @@ impl Inbox {
             }
             form.digest = Some(request.asked.digest.clone());
         }
-        let command = Command::Decide { request: request.id.clone(), form };
+        let command = Command::Decide { request: request.id.clone(), form: Box::new(form) };
         let decided = self.order(caller, link, command).await;
         decided.map(|decided| as_shown(decided, &request))
     }

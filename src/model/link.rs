@@ -142,7 +142,7 @@ pub struct Order {
 pub enum Command {
     Decide {
         request: String,
-        form: DecisionForm,
+        form: Box<DecisionForm>,
     },
     /// `rule` is the one that the person saw.
     StopAsking {

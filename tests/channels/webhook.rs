@@ -173,10 +173,9 @@ fn a_notice_that_an_earlier_release_left_unsent_is_sent() {
     let moved = with(&stored, json!({"setup": outbox(&world, "webhook")["setup"]}));
     world.write(world.state.join("channels/webhook/outbox.json"), moved.to_string());
     world.ok(&["inbox", "--print"]);
-    assert_eq!(
-        receiver.calls(200, 1)[0].json()["data"],
-        with(&stored["losses"][0], json!({"machine": null}))
-    );
+    let mut notice = stored["losses"][0].clone();
+    notice["machine"] = Value::Null;
+    assert_eq!(receiver.calls(200, 1)[0].json()["data"], notice);
 }
 
 #[test]

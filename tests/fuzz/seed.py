@@ -66,6 +66,7 @@ def main() -> None:
     seed_scripts()
     seed_windows()
     seed_code()
+    seed("git_config", '[remote "origin"]\n\turl = "ssh://git@example.com:22/acme/shop.git" # main\n')
     for path in (TESTS / "fixtures" / "payloads").glob("*/*.json"):
         payload = json.loads(path.read_text())
         seed("payload", json.dumps(payload))

@@ -111,7 +111,7 @@ fn carry_out(link: &Link, mut order: Order) -> Result<Value, Refusal> {
     let is_about_request = match &mut order.command {
         Command::Decide { request, form } => {
             let (copy, real) = with_copy(request)?;
-            *form = for_real_request(form.clone(), order.person.as_deref(), &copy, &real)?;
+            **form = for_real_request((**form).clone(), order.person.as_deref(), &copy, &real)?;
             true
         }
         Command::StopAsking { request, rule, .. } => {
