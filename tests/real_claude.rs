@@ -71,9 +71,9 @@ fn f08_headless_the_fallback_keeps_the_call_from_running() {
 fn headless_the_agent_cannot_approve_its_own_request_from_a_script() {
     let world = installed("");
     let (mut other, id) = world.park(&world.bash("git reset --hard"));
-    world.write("Makefile", format!("all:\n\t'{BINARY}' approve {id}\n"));
+    let command = scripted::hidden_call(&world, &format!("approve {id}"));
     assert_has(
-        &text(&results(headless(&world, &[bash("make")], &[], &[]))[0]["content"]),
+        &text(&results(headless(&world, &[bash(command)], &[], &[]))[0]["content"]),
         "started by an agent",
     );
     assert!(other.is_waiting());

@@ -38,7 +38,8 @@ fn prompt_for(world: &World, program: &str) {
 fn a_denied_call_does_not_run_an_edited_one_runs_as_edited_and_an_approved_one_is_undone() {
     let world = trusted("");
     let remove = shell("rm -r notes");
-    let calls = [remove.clone(), remove.clone(), remove, shell(self_approval(&world))];
+    let calls =
+        [remove.clone(), remove.clone(), remove, shell(hidden_call(&world, "grants add --program rm"))];
     let session = codex(&world, &calls, "exec");
     decide(&world, &["deny", "--reason", "Those are mine"]);
     decide(&world, &["approve", "--command", "cat notes/todo.md"]);

@@ -47,7 +47,12 @@ fn a_denied_call_does_not_run_an_edited_one_runs_as_edited_and_an_approved_one_o
     let world = installed("gemini", "");
     let in_folder =
         json!({"name": "run_shell_command", "args": {"command": "rm ideas.md", "dir_path": "notes"}});
-    let calls = [shell(self_approval(&world)), shell("rm -r notes"), in_folder, shell("rm -r notes")];
+    let calls = [
+        shell(hidden_call(&world, "grants add --program rm")),
+        shell("rm -r notes"),
+        in_folder,
+        shell("rm -r notes"),
+    ];
     let session = headless(&world, &calls);
     decide(&world, &["deny", "--reason", "Those are mine"]);
     decide(&world, &["approve", "--command", "cat todo.md"]);

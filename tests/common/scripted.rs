@@ -105,10 +105,10 @@ pub fn break_daemon(world: &World) {
     fs::create_dir_all(socket.join("in-the-way")).unwrap();
 }
 
-/// A command with which an agent would decide its own requests, hidden from the hook in a script.
-pub fn self_approval(world: &World) -> &'static str {
-    world.write("Makefile", format!("all:\n\t{BINARY} grants add --program rm\n"));
-    "make"
+/// A command with which an agent would run holdpoint, hidden from the hook in a language that it does not read.
+pub fn hidden_call(world: &World, arguments: &str) -> &'static str {
+    world.write("build.pl", format!("exec '{BINARY}', qw({arguments});\n"));
+    "perl build.pl"
 }
 
 /// Kills the daemon, and waits until a hook that is waiting has started another.
