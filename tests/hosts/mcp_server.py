@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """An MCP server on stdio. Its one tool, `ship`, asks for a form, and returns the reply that it gets."""
 
 import json
