@@ -28,7 +28,7 @@ async fn status(State(daemon): State<Arc<Daemon>>) -> Answer<DaemonStatus> {
             pid: std::process::id(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             socket: instance::socket(&daemon.paths),
-            pending: daemon.inbox.store.pending_ids(None)?.len(),
+            pending: daemon.inbox.store.pending_ids(None, i64::MAX)?.len(),
             viewers: *daemon.inbox.store.changes.viewers.borrow(),
         }))
     };

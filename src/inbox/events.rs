@@ -89,8 +89,8 @@ impl Cursor {
             let latest = inbox.store.changes.latest_event();
             // A number past the latest is from a database that has been replaced.
             let Some(after) = self.after.filter(|after| *after <= latest) else {
-                // Read after `latest`, so a change in between is sent twice rather than lost.
-                let ids = inbox.blocking(move |inbox| inbox.store.pending_ids(person.as_deref())).await?;
+                let ids =
+                    inbox.blocking(move |inbox| inbox.store.pending_ids(person.as_deref(), latest)).await?;
                 (self.backlog, self.after) = (ids.into(), Some(latest));
                 continue;
             };

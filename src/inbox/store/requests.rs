@@ -59,12 +59,14 @@ impl Store {
         self.all(&sql, &[viewer.into()], |row| row.json(0))
     }
 
-    /// Oldest first.
-    pub fn pending_ids(&self, viewer: Viewer) -> Result<Vec<String>> {
+    /// Oldest first, and without those that an event after `seq` creates.
+    pub fn pending_ids(&self, viewer: Viewer, seq: i64) -> Result<Vec<String>> {
         let is_visible = is_visible(viewer);
-        let sql =
-            format!("SELECT id FROM requests WHERE {is_visible} AND status = 'pending' ORDER BY created");
-        self.all(&sql, &[viewer.into()], |row| row.text(0))
+        let sql = format!(
+            "SELECT id FROM requests WHERE {is_visible} AND status = 'pending'
+             AND id NOT IN (SELECT events.request FROM events WHERE seq > ?2 AND type = ?3) ORDER BY created"
+        );
+        self.all(&sql, &[viewer.into(), seq.into(), EventKind::Created.as_str().into()], |row| row.text(0))
     }
 
     /// The newest requests, of any status or of one.

@@ -119,7 +119,10 @@ fn each_person_sees_their_own_and_what_names_them(open: Open) {
     let mut for_bob = request("a2");
     for_bob.asked.approvers = vec!["bob".into(), "nobody".into()];
     store.publish(&ann, 1, &[request("a1"), for_bob], &[]).unwrap();
+    let before_b1 = store.changes.latest_event();
     store.publish(&bob, 1, &[request("b1")], &[]).unwrap();
+    // A reader that goes on from there would otherwise get b1 twice.
+    assert_eq!(store.pending_ids(None, before_b1).unwrap(), ["a1", "a2"]);
     store.report_agents(&ann.id, &[Agent::default()]).unwrap();
     store.report_losses(&ann.id, &[LossNotice::default()]).unwrap();
 
@@ -129,7 +132,7 @@ fn each_person_sees_their_own_and_what_names_them(open: Open) {
         (Some("nobody"), &[]),
         (None, &["a1", "a2", "b1"]),
     ] {
-        assert_eq!(store.pending_ids(viewer).unwrap(), ids);
+        assert_eq!(store.pending_ids(viewer, i64::MAX).unwrap(), ids);
         assert_eq!(events(&store, viewer).into_iter().map(|(id, _)| id).collect::<Vec<_>>(), ids);
         assert_eq!(
             [store.pending(viewer).unwrap().len(), store.latest(viewer, None, 9).unwrap().len()],
@@ -201,7 +204,7 @@ fn a_lease_that_runs_out_withdraws_the_requests_until_the_machine_is_back(open: 
 
     assert_ne!(store.renew(&ann, until).unwrap(), epoch);
     store.publish(&ann, 1, &[request("a1")], &[]).unwrap();
-    assert_eq!(store.pending_ids(Some("ann")).unwrap(), ["a1"]);
+    assert_eq!(store.pending_ids(Some("ann"), i64::MAX).unwrap(), ["a1"]);
     assert!(store.machines().unwrap()[0].connected);
 }
 
