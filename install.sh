@@ -62,7 +62,7 @@ build() {
     # Each call is a new process, so link statically, and with its code together, where that works.
     if [ "$(uname -s)" = Linux ] && [ -f "$("${CC:-cc}" -print-file-name=libc.a)" ]; then
         cargo rustc "$@" -- -C target-feature=+crt-static -C relocation-model=static \
-            -C "link-arg=-T$source/.cargo/cold.ld" && return
+            -C "link-arg=-T$source/.cargo/layout.ld" && return
         echo 'The static build failed. Trying an ordinary build.'
     fi
     cargo rustc "$@" || fail 'the build failed; if Rust is too old, run "rustup update"'

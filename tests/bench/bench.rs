@@ -214,7 +214,8 @@ fn daemon_figure(world: &World, field: &str, all_threads: bool) -> f64 {
 fn load() {
     let world = world();
     let report = |state: &str| {
-        thread::sleep(Duration::from_secs(2));
+        // Its spare threads end ten seconds after their last work.
+        thread::sleep(Duration::from_secs(12));
         let switches = || daemon_figure(&world, "voluntary_ctxt_switches:", true);
         let before = switches();
         thread::sleep(Duration::from_secs(10));
