@@ -109,7 +109,7 @@ fn add(paths: &Paths, args: &Add) -> Result<()> {
         (true, None) => {
             bail!(
                 "this is a hub, where each machine is someone's; say whose with --owner PERSON. If you only tried a \
-                 hub here, remove hub.db from {}",
+                 hub here, move hub.db out of {}",
                 paths.state.display()
             )
         }

@@ -153,8 +153,9 @@ pub(super) fn undo(pending: &PendingCall) -> Option<Undo> {
     let irreversible = effects.find(|effect| !effect.is_reversible());
     let at_risk = pending.judgement.at_risk();
     let no = |detail: String| Some(Undo { possible: false, detail });
-    let only_local =
-        || irreversible.and_then(|_| no("a checkpoint can only bring back files on this machine".into()));
+    let only_local = || {
+        irreversible.and_then(|_| no("a checkpoint can only bring back files on the agent's machine".into()))
+    };
     let (store, record, coverage) = match &pending.checkpoint {
         Checkpoint::NotNeeded => return only_local(),
         Checkpoint::Off => return no("checkpoints are turned off".into()),

@@ -35,6 +35,8 @@ fn only_an_approver_can_approve(hub: Hub) {
         [&json!(["ann"]), &json!(["once"]), &Value::Null, &json!(false)]
     );
     assert_has(&devbox.ok(&["show", &id]), "Can be approved only by: ann");
+    let page = ann.get(&format!("/inbox/requests/{id}")).to_string();
+    assert!(page.contains("Deny") && !page.contains("Cancel edit"), "{page}");
 
     assert_has(&devbox.refused(&["approve", &id]), "only ann can approve");
     devbox.refused(&["stop-asking", &id, "--yes"]);

@@ -75,7 +75,7 @@ fn a_request_says_what_is_kept_or_why_not() {
     );
     for (command, why) in [
         ("rm -rf notes video.mp4", "no checkpoint has video.mp4 (it is over the limit `undo.per_call`)"),
-        ("npm publish", "only bring back files on this machine"),
+        ("npm publish", "only bring back files on the agent's machine"),
         ("rm -rf notes && npm publish", "but cannot reverse: Publish"),
         ("rm -rf \"$X\"", "video.mp4"),
     ] {

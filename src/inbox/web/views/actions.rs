@@ -29,7 +29,10 @@ pub fn actions(asked: &Asked, words: &Actions) -> Markup {
                     (button("primary", "approve", by_editor(words.yes, "Approve edit"), Some("a")))
                 }
                 (button("danger", "deny", words.no, key("d")))
-                @if asked.command.is_some() { (button("", "edit", by_editor("Edit", "Cancel edit"), Some("e"))) }
+                // An approver may not edit what runs on someone else's machine.
+                @if asked.command.is_some() && asked.approvers.is_empty() {
+                    (button("", "edit", by_editor("Edit", "Cancel edit"), Some("e")))
+                }
             }
         }
         div.other-actions {
