@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{PATIENCE, World, eventually, succeed};
+use super::{PATIENCE, World, eventually, is_alive, succeed};
 
 pub struct Tmux<'a> {
     world: &'a World,
@@ -87,7 +87,22 @@ impl<'a> Tmux<'a> {
 }
 
 impl Drop for Tmux<'_> {
+    /// A host that is hung up on still runs its last hooks, which could start a daemon after the world has stopped its own.
     fn drop(&mut self) {
+        let printed = |command: &mut Command| {
+            command
+                .output()
+                .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
+                .unwrap_or_default()
+        };
+        let device = printed(self.command().args(["display-message", "-p", "#{pane_tty}"]));
+        let on_terminal = printed(Command::new("ps").args(["-o", "pid=", "-t", device.trim()]));
         let _ = self.command().arg("kill-server").output();
+        let started = Instant::now();
+        for pid in on_terminal.split_whitespace().flat_map(str::parse) {
+            while is_alive(pid) && started.elapsed() < Duration::from_secs(10) {
+                thread::sleep(Duration::from_millis(20));
+            }
+        }
     }
 }
