@@ -146,6 +146,14 @@ pub fn unified_diff(old: &str, new: &str) -> String {
     diff.unified_diff().missing_newline_hint(false).to_string()
 }
 
+/// A value in an env or settings file, without its quotes, or else without the comment after it.
+pub fn unquoted(value: &str) -> &str {
+    match value.chars().next() {
+        Some(quote @ ('"' | '\'')) => value.split(quote).nth(1).unwrap_or_default(),
+        _ => value.split(" #").next().unwrap_or(value).trim_end(),
+    }
+}
+
 /// The SHA-256 of some bytes, in hexadecimal.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::files;
 use crate::model::Secrets;
+use crate::model::text::unquoted;
 
 const MAX_SIZE: u64 = 256 << 10;
 /// Where a monorepo keeps its packages.
@@ -63,11 +64,7 @@ fn assignment(line: &str) -> Option<(&str, &str)> {
     let (name, value) = line.split_once('=')?;
     let name = name.split_whitespace().last()?;
     let value = value.trim();
-    let value = match value.chars().next()? {
-        quote @ ('"' | '\'') => value.split(quote).nth(1)?,
-        _ => value.split(" #").next()?.trim_end(),
-    };
-    Some((name, value))
+    (!value.is_empty()).then(|| (name, unquoted(value)))
 }
 
 fn secret(line: &str) -> Option<(String, String)> {

@@ -45,6 +45,14 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<String> {
     })
 }
 
+/// Says whether there was a file to remove.
+pub fn remove(path: &Path) -> Result<bool> {
+    match fs::remove_file(path) {
+        Err(error) if is_absent(&error) => Ok(false),
+        removed => removed.map(|()| true).with_context(|| format!("cannot remove {}", path.display())),
+    }
+}
+
 pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }

@@ -1,7 +1,6 @@
 //! The inbox that this machine has joined: its [`Code`], from `joined.json` or from `HOLDPOINT_JOIN`.
 
 use std::fmt;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -150,10 +149,7 @@ pub fn save(paths: &Paths, code: &Code) -> Result<()> {
 
 /// Says whether there was anything to forget.
 pub fn forget(paths: &Paths) -> Result<bool> {
-    match fs::remove_file(path(paths)) {
-        Err(error) if files::is_absent(&error) => Ok(false),
-        removed => removed.map(|()| true).with_context(|| format!("cannot remove {}", path(paths).display())),
-    }
+    files::remove(&path(paths))
 }
 
 /// The socket on which this machine's own daemon serves other machines. Its folder holds nothing else, so that a

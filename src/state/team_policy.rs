@@ -1,6 +1,5 @@
 //! The two files that a [`TeamPolicy`] can come from: the system's, and this machine's copy of its hub's.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -62,8 +61,5 @@ pub fn save(paths: &Paths, hub: &str, text: &str) -> Result<()> {
 }
 
 pub fn forget(paths: &Paths) -> Result<()> {
-    match fs::remove_file(path(paths)) {
-        Err(error) if files::is_absent(&error) => Ok(()),
-        removed => removed.with_context(|| format!("cannot remove {}", path(paths).display())),
-    }
+    files::remove(&path(paths)).map(drop)
 }

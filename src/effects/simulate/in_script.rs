@@ -4,7 +4,7 @@
 //! run again and again, and most of them delete and overwrite things that only they can name. So here a
 //! harm counts only if its target is resolved, and is not what a build leaves behind.
 
-use super::products::{is_installed, is_product};
+use super::products::{is_install_target, is_product};
 use super::simulation::Simulation;
 use crate::effects::harm::{Harm, Loss, RefChange, SecretSource, Touch};
 use crate::effects::names;
@@ -50,7 +50,7 @@ pub fn sift(sim: &mut Simulation, mut harm: Harm) -> Sifted {
         }
         Harm::Outside { touch: Touch::Create, .. } => return Sifted::Routine,
         Harm::Outside { path, .. } | Harm::Permissions { path, .. }
-            if is_installed(sim, path)
+            if is_install_target(sim, path)
                 || names::is_litter(names::of(path))
                 || sim.disk.kind(path).is_none() =>
         {

@@ -47,7 +47,7 @@ const MADE_FROM: [(&str, &str); 6] = [
 /// Whether it is no loss when a script does `touch` to a file that git cannot restore.
 pub fn is_product(sim: &Simulation, path: &Path, kind: Kind, touch: Touch) -> bool {
     if sim.places.zone(path) == Zone::Outside {
-        return is_installed(sim, path);
+        return is_install_target(sim, path);
     }
     let name = names::of(path);
     let root = sim.disk.repository(path);
@@ -88,7 +88,7 @@ fn is_among_tracked(sim: &Simulation, path: &Path) -> bool {
 }
 
 /// Where `make install` and its kin put a program.
-pub fn is_installed(sim: &Simulation, path: &Path) -> bool {
+pub fn is_install_target(sim: &Simulation, path: &Path) -> bool {
     let places = "/usr/local/bin /usr/local/sbin /usr/local/lib /usr/local/include /usr/local/share/man bin go/bin \
         .local/bin .local/lib .local/include .local/share/man .cargo/bin";
     let path = sim.places.in_home(path).unwrap_or(path);

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::builder::Builder;
 use crate::effects::operation::ProjectFiles;
+use crate::model::text::unquoted;
 use crate::shell::{self, Args, ENV_FILES, EnvFile, UNKNOWN, among, file_name};
 use crate::toolfile::is_production;
 
@@ -179,14 +180,6 @@ fn assignment(line: &str) -> Option<(&str, &str)> {
     let name =
         Some(name.trim()).filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))?;
     Some((name, value.trim()))
-}
-
-/// A value without its quotes, or else without the comment after it.
-pub fn unquoted(value: &str) -> &str {
-    match value.chars().next() {
-        Some(quote @ ('"' | '\'')) => value.split(quote).nth(1).unwrap_or_default(),
-        _ => value.split(" #").next().unwrap_or(value).trim_end(),
-    }
 }
 
 /// Fills in `$NAME`, `${NAME}` and `${NAME:-default}`.

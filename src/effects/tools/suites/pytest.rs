@@ -8,9 +8,10 @@ use super::run::Run;
 use crate::effects::operation::{Action, GrantKey, Syntax};
 use crate::effects::tools::code::{self, Arguments, Closure, Evaluator, Handle, Loader, Node, Value};
 use crate::effects::tools::connection::{Connection, Place};
-use crate::effects::tools::environment::{Keep, Setting, unquoted};
+use crate::effects::tools::environment::{Keep, Setting};
 use crate::effects::tools::test_files::{self, TestFile};
 use crate::model::EffectId::DbDrop;
+use crate::model::text::unquoted;
 use crate::shell::{Args, UNKNOWN, among, file_name, is_known};
 
 const VALUED: &str = "-k -m -c -p -o -W -n --ignore --deselect --rootdir --cov --envfile --tb --junitxml";

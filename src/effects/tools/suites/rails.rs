@@ -7,7 +7,8 @@ use std::collections::HashMap;
 
 use super::run::Run;
 use crate::effects::tools::connection::{Connection, Place};
-use crate::effects::tools::environment::{Environment, Setting, unquoted};
+use crate::effects::tools::environment::{Environment, Setting};
+use crate::model::text::unquoted;
 use crate::shell::UNKNOWN;
 
 const FILE: &str = "config/database.yml";
