@@ -4,9 +4,9 @@
 mod agents;
 mod checkpoints;
 mod code;
-#[path = "../common/mod.rs"]
+#[path = "../integration/common/mod.rs"]
 mod common;
-#[path = "../machines/fleet.rs"]
+#[path = "../integration/machines/fleet.rs"]
 mod fleet;
 mod hub;
 mod rewrites;

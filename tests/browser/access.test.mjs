@@ -1,4 +1,4 @@
-// Signing in and out in a real browser. tests/inbox.rs covers each route.
+// Signing in and out in a real browser. The test `inbox::web` covers each route.
 
 import assert from "node:assert/strict";
 import { once } from "node:events";

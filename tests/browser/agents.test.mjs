@@ -141,7 +141,7 @@ test("the real Claude Code is woken from the page, also after a cd", async (worl
   const page = await openAgents(world);
   // It returns at once, with an exit code that says the script has not ended.
   const { stderr } = await run(
-    ...["python3", inTests("hosts/drive_claude.py"), "--claude", inTests("node_modules/.bin/claude")],
+    ...["python3", inTests("drivers/drive_claude.py"), "--claude", inTests("node_modules/.bin/claude")],
     ...["--home", world.home, "--cwd", `${world.home}/shop`, "--env", `HOLDPOINT_HOME=${world.state}`],
     ...["--calls", JSON.stringify(calls), "--tmux", "claude", "--timeout", "0"],
     ...["--", "--allowedTools", "Bash"],

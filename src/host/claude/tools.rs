@@ -1,6 +1,6 @@
 //! What each of Claude Code's tools does. One that is not named here may write anything, and so gets a
 //! checkpoint: that is meant for Skill, Workflow, EnterWorktree, and the cron tools that save a file.
-//! `tests/host_tools.rs` holds this to the tools in the package's published types.
+//! The test `effects::host_tools` holds this to the tools in the package's published types.
 
 use std::path::PathBuf;
 

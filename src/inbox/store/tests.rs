@@ -1,6 +1,6 @@
 //! One suite for both databases.
 
-#[path = "../../../tests/common/postgres.rs"]
+#[path = "../../../tests/integration/common/postgres.rs"]
 mod server;
 
 use std::sync::Barrier;

@@ -1,0 +1,4 @@
+//! Installing, upgrading and checking an installation.
+
+mod formats;
+mod settings;

@@ -1,0 +1,4 @@
+//! Confining commands.
+
+mod claude;
+mod kernel;

@@ -1,0 +1,4 @@
+//! The manual and the layout of the source.
+
+mod docs;
+mod structure;
