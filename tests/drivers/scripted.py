@@ -1,4 +1,4 @@
-"""What the drivers of Codex and Gemini share: a model on 127.0.0.1 that plays a script.
+"""What the hosts' drivers share: a model on 127.0.0.1 that plays a script.
 
 The host runs in the current folder, with the current HOME, which must be a scratch folder.
 The scripted calls really run. What the model has read so far is in HOME/drive-results.json.
@@ -56,7 +56,10 @@ def serve(respond: Callable[[str, Json], tuple[str, str]]) -> str:
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            try:
+                request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            except ValueError:
+                return self.send_error(404, "Only the model is served here")
             kind, body = respond(self.path, request)
             self.send_response(200)
             self.send_header("Content-Type", kind)
