@@ -24,7 +24,7 @@ use crate::inbox::log::{self, report};
 use crate::inbox::refusal::Refusal;
 use crate::inbox::store::Store;
 use crate::inbox::{self, Inbox, channels, machines, web};
-use crate::process::raise_descriptor_limit;
+use crate::platform::raise_descriptor_limit;
 use crate::state::Paths;
 use crate::state::config::Config;
 use crate::state::inbox::local_url;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use crate::client::launch;
-use crate::process::{variable, wait_until};
+use crate::platform::{OS, Os, variable, wait_until};
 use crate::state::config::Config;
 use crate::state::inbox::{self, Served};
 use crate::state::{Paths, agents};
@@ -72,9 +72,9 @@ fn serve(paths: &Paths) -> Result<()> {
 }
 
 fn opener() -> Option<OsString> {
-    let desktop = match cfg!(target_os = "macos") {
-        true => variable("SSH_CONNECTION").is_none().then_some("open"),
-        false => variable("DISPLAY").or(variable("WAYLAND_DISPLAY")).map(|_| "xdg-open"),
+    let desktop = match OS {
+        Os::Mac => variable("SSH_CONNECTION").is_none().then_some("open"),
+        Os::Linux => variable("DISPLAY").or(variable("WAYLAND_DISPLAY")).map(|_| "xdg-open"),
     };
     variable("BROWSER").or(desktop.map(OsString::from))
 }

@@ -9,7 +9,7 @@ use crate::client::link::LinkClient;
 use crate::client::{Client, launch};
 use crate::daemon::ID_SETTING;
 use crate::inbox::store::Store;
-use crate::process::variable;
+use crate::platform::variable;
 use crate::state::grants::following;
 use crate::state::join::{self, Code};
 use crate::state::{Paths, agents, remotes, team_policy};

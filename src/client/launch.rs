@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rustix::process::Signal;
 
 use super::ANSWER_TIMEOUT;
-use crate::process::{variable, wait_until};
+use crate::platform::{variable, wait_until};
 use crate::state::instance::{self, Build, Instance};
 use crate::state::{Paths, files, join};
 

@@ -18,7 +18,7 @@ use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;
 use crate::inbox::{Caller, blocking};
 use crate::model::{Lapse, Parked, Request, Trigger, Wait};
-use crate::process::Process;
+use crate::platform::Process;
 
 pub fn routes() -> Router<Arc<Daemon>> {
     Router::new()

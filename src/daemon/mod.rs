@@ -37,7 +37,7 @@ use self::queue::Queue;
 use crate::inbox::log::report;
 use crate::inbox::store::Store;
 use crate::inbox::{self, Inbox, blocking, channels};
-use crate::process::raise_descriptor_limit;
+use crate::platform::raise_descriptor_limit;
 use crate::state::config::Config;
 use crate::state::instance::{self, Instance};
 use crate::state::{Paths, files, join};

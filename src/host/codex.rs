@@ -14,7 +14,7 @@ use super::{
     ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons,
 };
 use crate::model::{Action, Call, Ending, Json, Origin, Setup, Wake, patch, text};
-use crate::process::variable;
+use crate::platform::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
 const PERMISSION_REQUEST: &str = "PermissionRequest";

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crate::process::{Process, on_path};
+use crate::platform::{Process, on_path};
 
 pub struct Launcher {
     pub pid: u32,

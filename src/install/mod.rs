@@ -11,7 +11,7 @@ pub use entries::{HookEntry, program_of};
 pub use settings::{Edit, Settings};
 
 use crate::model::Setup;
-use crate::process;
+use crate::platform;
 
 /// The settings file that the installer writes: the project's, or else the user's.
 pub fn target(setup: &Setup, project: Option<&Path>) -> PathBuf {
@@ -36,5 +36,5 @@ pub fn entries_for(setup: &Setup, binary: &Path) -> Result<Vec<HookEntry>> {
 
 /// Whether the host seems to be on this machine.
 pub fn is_present(setup: &Setup) -> bool {
-    setup.folder.exists() || process::on_path(setup.program).is_some()
+    setup.folder.exists() || platform::on_path(setup.program).is_some()
 }

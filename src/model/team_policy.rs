@@ -22,13 +22,6 @@ pub struct TeamPolicy {
 }
 
 impl TeamPolicy {
-    /// Where an administrator can put one for every user of a machine.
-    pub const SYSTEM_FILE: &str = if cfg!(target_os = "macos") {
-        "/Library/Application Support/holdpoint/policy.toml"
-    } else {
-        "/etc/holdpoint/policy.toml"
-    };
-
     /// Whether there are calls that the person at the terminal may not approve.
     pub fn limits_the_terminal(&self) -> bool {
         self.rules.iter().any(|rule| rule.action == Verdict::Deny || rule.has_approvers())

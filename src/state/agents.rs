@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Paths, files};
 use crate::model::text;
-use crate::process::Process;
+use crate::platform::Process;
 
 /// How long an agent whose process is unknown is remembered.
 const REMEMBERED: Duration = Duration::from_hours(7 * 24);

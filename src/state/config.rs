@@ -14,7 +14,7 @@ use super::reviewer::Reviewer;
 use super::{Paths, files};
 use crate::model::text::toml_error;
 use crate::model::{Kind, Mode, Project, Rule, TeamPolicy, units};
-use crate::process;
+use crate::platform;
 
 const VERSION: u32 = 1;
 pub const PROJECT_FILE: &str = ".holdpoint.toml";
@@ -214,7 +214,7 @@ fn mode_variable() -> Result<Option<Mode>> {
 }
 
 fn variable<T>(name: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
-    process::variable(name)
+    platform::variable(name)
         .map(|value| parse(&value.to_string_lossy()).with_context(|| format!("bad {name}")))
         .transpose()
 }

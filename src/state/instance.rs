@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Paths, files};
-use crate::process::Process;
+use crate::platform::Process;
 
 /// The response header in which the daemon repeats its nonce.
 pub const NONCE_HEADER: &str = "holdpoint-instance";

@@ -11,7 +11,7 @@ use ureq::http::Uri;
 
 use super::{Paths, files};
 use crate::model::address::is_loopback;
-use crate::process::variable;
+use crate::platform::variable;
 
 pub const VARIABLE: &str = "HOLDPOINT_JOIN";
 /// Where a container is expected to have the folder of the socket for machines.

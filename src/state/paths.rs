@@ -6,7 +6,7 @@ use std::path::{self, PathBuf};
 use anyhow::{Context, Result};
 use directories::{BaseDirs, ProjectDirs};
 
-use crate::process::variable;
+use crate::platform::variable;
 
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct Paths {

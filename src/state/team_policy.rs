@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Paths, files};
 use crate::model::text::toml_error;
 use crate::model::{Rule, TeamPolicy};
+use crate::platform::OS;
 
 const VERSION: u32 = 1;
 const COPY_VERSION: u32 = 1;
@@ -37,7 +38,7 @@ pub fn parse(source: &str, text: String) -> Result<TeamPolicy> {
 }
 
 pub fn of_system() -> Result<Option<TeamPolicy>> {
-    let path = TeamPolicy::SYSTEM_FILE;
+    let path = OS.team_policy_file();
     files::read_text(Path::new(path))?.map(|text| parse(path, text)).transpose()
 }
 

@@ -10,7 +10,7 @@ use crate::checkpoint::database::{self, Version};
 use crate::checkpoint::git;
 use crate::checkpoint::node::{Change, Claim, is_same};
 use crate::model::LeftAlone;
-use crate::process;
+use crate::platform;
 
 /// The database that `path` is part of, if its name says so.
 pub fn named(path: &Path) -> Option<PathBuf> {
@@ -59,7 +59,7 @@ fn plan_one(plan: &mut Plan, path: &Path, steps: &[Change]) -> Result<()> {
         (steps.iter().any(is_others) && !steps.iter().any(|step| step.lost))
             .then_some(LeftAlone::ChangedMeanwhile)
     };
-    let holders = process::holders(path);
+    let holders = platform::holders(path);
     let stale = holders.iter().find(|holder| holder.is_deleted || before.main().is_none());
     match (conflict, stale) {
         (Some(reason), _) if !plan.force => plan.leave(path, reason),
@@ -68,7 +68,7 @@ fn plan_one(plan: &mut Plan, path: &Path, steps: &[Change]) -> Result<()> {
         }
         (conflict, None) => {
             plan.outcome.has_replaced_work |= conflict.is_some();
-            if before.main().is_some() && (!holders.is_empty() || process::is_locked(path)) {
+            if before.main().is_some() && (!holders.is_empty() || platform::is_locked(path)) {
                 plan.live.push((path.to_owned(), before));
                 return Ok(());
             }

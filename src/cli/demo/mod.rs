@@ -22,7 +22,7 @@ use super::{inbox, print};
 use crate::client::Client;
 use crate::hook;
 use crate::model::{Asked, Kind, Request, units};
-use crate::process::variable;
+use crate::platform::variable;
 use crate::state::Paths;
 use crate::state::config::Config;
 

@@ -19,7 +19,7 @@ use console::style;
 
 use crate::client::{Client, team_policy};
 use crate::model::{Mode, TeamPolicy, text};
-use crate::process::on_path;
+use crate::platform::on_path;
 use crate::state::config::Config;
 use crate::state::{Paths, files, grants};
 

@@ -39,7 +39,7 @@ use self::deciding::Submission;
 use self::feed::Update;
 use crate::client::{Client, Failure};
 use crate::model::Request;
-use crate::process::variable;
+use crate::platform::variable;
 use crate::state::Paths;
 
 const SAVE_TITLE: &str = "\x1b[22;0t";

@@ -21,7 +21,7 @@ use crate::inbox::store::Store;
 use crate::model::{
     Decider, Decision, DecisionForm, Draft, Lapse, Parked, Request, Review, Scope, State, Status, Trigger,
 };
-use crate::process::Process;
+use crate::platform::Process;
 use crate::state::audit::{self, LogEntry};
 use crate::state::{Paths, grants, notes};
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::effects::context::Context;
 use crate::effects::harm::Guarded;
 use crate::effects::names::{self, HOME_CACHES, SCRATCH, SYSTEM};
-use crate::model::{Secrets, TeamPolicy};
+use crate::model::Secrets;
+use crate::platform::OS;
 use crate::shell::{among, matches};
 use crate::toolfile::{FOLDER, PROJECT_FOLDER};
 use crate::workspace::{Disk, FileKind, OtherProjects, Repository, Step};
@@ -168,7 +169,7 @@ impl<'a> Places<'a> {
 
     /// The system's file, by its name and by where that leads.
     fn team_policy(&self) -> [&Path; 2] {
-        let file = Path::new(TeamPolicy::SYSTEM_FILE);
+        let file = Path::new(OS.team_policy_file());
         [file, self.team_policy.get_or_init(|| Disk::default().resolve(file, true))]
     }
 

@@ -12,7 +12,7 @@ use anyhow::Result;
 use super::Run;
 use crate::client::Client;
 use crate::model::{Origin, Wake, text};
-use crate::process::Process;
+use crate::platform::Process;
 use crate::state::join;
 use crate::state::sessions::{self, Letter, Session};
 

@@ -20,7 +20,7 @@ use super::{
     common,
 };
 use crate::model::{Call, Ending, Json, NextMode, Origin, Setup, Wake};
-use crate::process::variable;
+use crate::platform::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
 const PRE_SKILL_SHELL: &str = "PreSkillShellCommand";

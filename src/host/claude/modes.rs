@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::model::{Json, NextMode};
-use crate::process::{Process, variable};
+use crate::platform::{Process, variable};
 
 const BYPASS: &str = "bypassPermissions";
 const AUTO: &str = "auto";

@@ -17,7 +17,7 @@ use super::{
     reasons,
 };
 use crate::model::{Action, Call, Change, Choice, Edit, Json, Origin, Question, Setup};
-use crate::process::variable;
+use crate::platform::variable;
 
 const BEFORE_TOOL: &str = "BeforeTool";
 const AFTER_TOOL: &str = "AfterTool";

@@ -10,10 +10,13 @@ use super::Channel;
 use super::notification::{LINE_WIDTH, Notification, escape, join_lines};
 use super::service::{ChannelError, SERVICE_TIMEOUT};
 use crate::model::text;
-use crate::process::{on_path, wait_until};
+use crate::platform::{OS, Os, on_path, wait_until};
 use crate::state::channels::{self, Post};
 
-const NOTIFIER: &str = if cfg!(target_os = "macos") { "osascript" } else { "notify-send" };
+const NOTIFIER: &str = match OS {
+    Os::Linux => "notify-send",
+    Os::Mac => "osascript",
+};
 /// Of a line, in characters.
 const WIDTH: usize = 120;
 
@@ -78,7 +81,7 @@ fn notify(title: &str, text: &str) -> Result<Option<i64>> {
     if unavailable_because().is_some() {
         return Ok(None);
     }
-    if cfg!(target_os = "macos") {
+    if OS == Os::Mac {
         let show = "display notification (item 2 of argv) with title (item 1 of argv)";
         let script = ["-e", "on run argv", "-e", show, "-e", "end run"];
         return run(Command::new(NOTIFIER).args(script).args(["--", title, text])).map(|_| None);

@@ -34,7 +34,7 @@ pub use self::links::Link;
 pub use self::machines::Machine;
 pub use self::people::Credential;
 pub use self::requests::{Stored, Viewer};
-use crate::process::variable;
+use crate::platform::variable;
 use crate::state::Paths;
 
 pub struct Store {

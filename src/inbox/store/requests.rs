@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::{Cell, Change, Row, Store, Transaction};
 use crate::model::{Draft, Event, EventKind, Request, Status};
-use crate::process::Process;
+use crate::platform::Process;
 use crate::state::audit::{Log, LogEntry};
 
 /// How long closed requests are kept, and how many one pruning removes.

@@ -276,7 +276,7 @@ fn processes_that_write_at_once_lose_no_event_and_hear_of_each_other(open: Open)
     });
     assert!(results.iter().all(|(key, _)| *key == results[0].0));
     assert_eq!(results.iter().map(|(_, held)| held.len()).sum::<usize>(), 600);
-    assert!(crate::process::wait_until(Duration::from_secs(90), || events(&listener, None).len() == 100));
+    assert!(crate::platform::wait_until(Duration::from_secs(90), || events(&listener, None).len() == 100));
 }
 
 fn grant(id: &str) -> Grant {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{display_as_word, units};
-use crate::process::variable;
+use crate::platform::{OS, Os, variable};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Name {
@@ -170,7 +170,7 @@ pub struct Desktop {
 impl Desktop {
     /// Whether this login has a display. A session bus proves nothing, as a login over SSH has one too.
     pub fn is_here() -> bool {
-        cfg!(target_os = "macos") || variable("DISPLAY").or(variable("WAYLAND_DISPLAY")).is_some()
+        OS == Os::Mac || variable("DISPLAY").or(variable("WAYLAND_DISPLAY")).is_some()
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::mailbox::Mailbox;
 use crate::model::{AgentNotice, NoticeReason, Request, Wake, text, units};
-use crate::process::Process;
+use crate::platform::Process;
 
 const LONGEST_TASK: usize = 300;
 /// A session whose process is unknown counts as gone after this long in one state.

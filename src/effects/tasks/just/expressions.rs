@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::justfile::{Justfile, SYSTEM};
+use super::justfile::Justfile;
 use super::tokens::Token::{Command, Mark, Name, Text};
 use super::tokens::{self, Token};
 use crate::effects::tasks::plan::{Surroundings, join, parent};
+use crate::platform::OS;
 use crate::shell::{UNKNOWN, file_name, is_known, quote};
 
 const MAX_DEPTH: usize = 32;
@@ -158,7 +159,7 @@ impl<'a> Scope<'a> {
             ("invocation_dir", []) => self.around.folder.to_owned(),
             ("home_dir", []) => self.around.home?.to_owned(),
             ("just_executable", []) => "just".to_owned(),
-            ("os", []) => SYSTEM.to_owned(),
+            ("os", []) => OS.name().to_owned(),
             ("os_family", []) => "unix".to_owned(),
             ("env" | "env_var" | "env_var_or_default", [name, default @ ..]) => {
                 // `just` stops without it, so only the shell can say more.

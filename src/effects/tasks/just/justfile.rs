@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use super::tokens::Token::{Mark, Name, Text};
 use super::tokens::{self, Token};
 use crate::effects::tasks::plan::ScriptFile;
+use crate::platform::OS;
 use crate::shell::{ScriptLine, among};
-
-pub const SYSTEM: &str = if cfg!(target_os = "macos") { "macos" } else { "linux" };
 
 #[derive(Default)]
 pub struct Justfile<'a> {
@@ -47,7 +46,7 @@ impl Recipe<'_> {
     fn is_for_this_system(&self) -> bool {
         let is_system =
             |token: &Token| matches!(token, Name(name) if among("unix linux macos windows openbsd", name));
-        !self.attributes.iter().any(is_system) || self.has("unix") || self.has(SYSTEM)
+        !self.attributes.iter().any(is_system) || self.has("unix") || self.has(OS.name())
     }
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use super::deferred::{Deferred, is_unset};
 use crate::effects::tasks::plan::{Files, Surroundings, join};
+use crate::platform::OS;
 use crate::shell::{UNKNOWN, file_name, is_known};
 
-const KERNEL: &str = if cfg!(target_os = "macos") { "Darwin" } else { "Linux" };
 const MAX_DEPTH: usize = 32;
 /// In bytes of expanded text.
 const BUDGET: usize = 2 << 20;
@@ -198,7 +198,7 @@ impl<'a> Variables<'a> {
         let folder = self.around.folder;
         Some(match (name, arguments) {
             ("shell", [command]) if command.trim() == "pwd" => folder.to_owned(),
-            ("shell", [command]) if matches!(command.trim(), "uname" | "uname -s") => KERNEL.to_owned(),
+            ("shell", [command]) if matches!(command.trim(), "uname" | "uname -s") => OS.kernel().to_owned(),
             ("shell", [command]) => {
                 self.commands.push(self.deferred.fill(command));
                 self.deferred.output(command).into()

@@ -1,5 +1,7 @@
 //! What the system says of this process, and of other programs and processes.
 
+mod os;
+
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -8,6 +10,8 @@ use std::time::{Duration, Instant};
 use std::{env, fmt};
 
 use serde::{Deserialize, Serialize};
+
+pub use self::os::{OS, Os};
 
 /// An environment variable, where an empty one counts as unset.
 pub fn variable(name: &str) -> Option<OsString> {
