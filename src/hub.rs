@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::inbox::api::Answer;
+use crate::inbox::body::Answer;
 use crate::inbox::log::{self, report};
 use crate::inbox::refusal::Refusal;
 use crate::inbox::store::Store;

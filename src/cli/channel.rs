@@ -68,7 +68,7 @@ pub fn run(paths: &Paths, Args { action, person }: Args) -> Result<()> {
         Action::Add(args) => add(paths, args),
         Action::Test { name } => test(paths, name).or_else(|error| {
             let Some(chat) = test_message::moved_chat(&error) else { return Err(error) };
-            channels::move_telegram_chat(paths, chat)?;
+            channels::edit::move_telegram_chat(paths, chat)?;
             say!("The Telegram group has a new id. The config now says `chat = {chat}`.");
             tell_daemon(paths)?;
             test(paths, name)
@@ -95,7 +95,7 @@ fn add(paths: &Paths, Add { name, url, token_stdin }: Add) -> Result<()> {
             (Settings::Desktop(Desktop { agents: None }), None)
         }
     };
-    channels::add(paths, &settings, token)?;
+    channels::edit::add(paths, &settings, token)?;
     tell_daemon(paths)?;
     say!("Added {name} to {}. Try it with `holdpoint channel test {name}`.", paths.config.display());
     Ok(())
@@ -228,7 +228,7 @@ fn test(paths: &Paths, name: Name) -> Result<()> {
 fn remove(paths: &Paths, name: Name) -> Result<()> {
     agents::ensure_person(paths, std::process::id())?;
     settings(paths, name)?;
-    channels::remove(paths, name)?;
+    channels::edit::remove(paths, name)?;
     let told = tell_daemon(paths);
     channels::forget(paths, name)?;
     told?;

@@ -84,3 +84,8 @@ pub fn verdict(verdict: Verdict) -> StyledObject<&'static str> {
 pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
+
+/// A `holdpoint` command for the person to type.
+pub fn command_line(arguments: &str) -> StyledObject<String> {
+    style(format!("holdpoint {arguments}")).cyan()
+}

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::Signal;
 
-use super::ANSWER_TIMEOUT;
+use super::transport::ANSWER_TIMEOUT;
 use crate::platform::{variable, wait_until};
 use crate::state::instance::{self, Build, Instance};
 use crate::state::{Paths, files, join};

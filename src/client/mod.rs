@@ -17,14 +17,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::{self, Method};
 
+pub use self::transport::ANSWER_TIMEOUT;
 use crate::checkpoint::{News, Question};
 use crate::model::link::UndoForm;
 use crate::model::{DecisionForm, Draft, Ending, Parked, Request, UndoOutcome, Wait, units};
 use crate::state::instance::{self, DaemonStatus, Instance, NONCE_HEADER};
 use crate::state::{Paths, join, notes};
-
-/// How long the daemon gets to start, or to answer.
-pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// For what the daemon may have to pass on to another machine, and wait for.
 const RELAY_TIMEOUT: Duration = Duration::from_secs(12);

@@ -4,7 +4,9 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::time::Duration;
 
+use anyhow::Result;
 use ureq::config::Config;
 use ureq::http::Uri;
 use ureq::unversioned::resolver::{ResolvedSocketAddrs, Resolver};
@@ -16,6 +18,9 @@ use ureq::{Agent, Error};
 use crate::state::instance;
 
 const BUFFER: usize = 16 << 10;
+
+/// How long the daemon gets to start, or to answer.
+pub const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub fn agent(socket: PathBuf) -> Agent {
     // Proxy variables would divert even a local connection.

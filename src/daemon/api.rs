@@ -6,8 +6,9 @@ use axum::extract::{Path, State};
 use axum::routing::{delete, get};
 use axum::{Extension, Json, Router};
 
-use super::{Daemon, timeline};
-use crate::inbox::api::Answer;
+use super::shared::Daemon;
+use super::timeline;
+use crate::inbox::body::Answer;
 use crate::inbox::refusal::Refusal;
 use crate::inbox::{Caller, blocking};
 use crate::model::Grant;

@@ -12,8 +12,8 @@ use axum::routing::post;
 use axum::{Extension, Json, Router};
 use tokio::sync::watch;
 
-use super::Daemon;
-use crate::inbox::api::{Answer, parse};
+use super::shared::Daemon;
+use crate::inbox::body::{Answer, parse};
 use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;
 use crate::inbox::{Caller, blocking};

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Daemon, agents, timeline};
+use super::shared::Daemon;
+use super::{agents, timeline};
 use crate::checkpoint;
 use crate::inbox::Local;
 use crate::inbox::refusal::Refusal;

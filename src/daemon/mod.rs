@@ -1,8 +1,8 @@
 //! The daemon keeps this machine's requests, and wakes each hook with its decision. It judges nothing.
 //!
-//! The `queue` is its centre. Hooks and commands reach it through the Unix `socket`, by the routes in `internal` and
-//! `signals`. The `reviewer` follows it, `agents` lists the sessions and takes messages for them, and `timeline` and
-//! `watching` serve the checkpoints.
+//! Its parts work on the state in `shared`, whose centre is the `queue`. Hooks and commands reach that through the Unix
+//! `socket`, by the routes in `internal` and `signals`. The `reviewer` follows it, `agents` lists the sessions and takes
+//! messages for them, and `timeline` and `watching` serve the checkpoints.
 //!
 //! People reach all this through an [`Inbox`]. The daemon runs one of its own, on the socket and the `web`, with its
 //! `api` and `pages` added. By a `link` it can also join one elsewhere. What either asks of it arrives in `local`.
@@ -11,6 +11,7 @@
 
 mod agents;
 mod api;
+mod grant_exchange;
 mod internal;
 mod link;
 mod local;
@@ -18,6 +19,7 @@ mod pages;
 mod queue;
 mod removal;
 pub mod reviewer;
+mod shared;
 mod signals;
 mod socket;
 mod timeline;
@@ -31,36 +33,21 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::watch;
 
+pub use self::link::ID_SETTING;
 use self::queue::Queue;
+use self::shared::Daemon;
 use crate::inbox::log::report;
 use crate::inbox::store::Store;
-use crate::inbox::{self, Inbox, blocking, channels};
+use crate::inbox::{self, Inbox, channels};
 use crate::platform::raise_descriptor_limit;
 use crate::state::config::Config;
 use crate::state::instance::{self, Instance};
 use crate::state::{Paths, files, join};
 
-/// The setting that tells this daemon from others with the same code.
-pub const ID_SETTING: &str = "daemon id";
 /// File descriptors that waiting hooks may not use, so that a person can still get through to decide.
 const SPARE_DESCRIPTORS: u64 = 64;
 const MOST_DESCRIPTORS: u64 = 10_240;
-/// Lets `rm -r` finish before hooks write there again, and then lets their replies go out.
-const REMOVAL_PAUSE: Duration = Duration::from_millis(500);
-
-pub struct Daemon {
-    paths: Paths,
-    instance: Instance,
-    queue: Queue,
-    inbox: Arc<Inbox>,
-    channels: Arc<channels::Workers>,
-    /// Set once the state folder is gone, which ends every wait.
-    is_removed: watch::Sender<bool>,
-    watching: watching::Watching,
-    grant_exchange: link::GrantExchange,
-}
 
 /// Serves until told to stop, or until it has nothing left to do.
 pub fn run(paths: &Paths) -> Result<()> {
@@ -111,7 +98,7 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
         served = socket::serve(daemon.clone(), listener) => served,
         served = web::serve(daemon.clone(), tcp) => served,
         () = upkeep::run_until_idle(daemon.clone(), config.idle) => Ok(()),
-        () = daemon.release_hooks_when_removed() => Ok(()),
+        () = removal::release_hooks(&daemon) => Ok(()),
         _ = terminate.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),
     };
@@ -120,24 +107,6 @@ async fn serve(paths: &Paths, config: &Config) -> Result<()> {
         let _ = fs::remove_file(instance::socket(paths));
     }
     served
-}
-
-impl Daemon {
-    /// [`blocking`], for work that needs only the paths.
-    async fn blocking<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Paths) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let paths = self.paths.clone();
-        blocking(move || work(&paths)).await
-    }
-
-    async fn release_hooks_when_removed(&self) {
-        removal::noticed(self).await;
-        tokio::time::sleep(REMOVAL_PAUSE).await;
-        self.is_removed.send_replace(true);
-        tokio::time::sleep(REMOVAL_PAUSE).await;
-    }
 }
 
 /// How many hooks can wait at once.

@@ -5,12 +5,14 @@
 
 use std::time::Duration;
 
-use super::Daemon;
+use super::shared::Daemon;
 use crate::state::instance::Instance;
 
 const POLL: Duration = Duration::from_secs(5);
+/// Lets `rm -r` finish before hooks write there again, and then lets their replies go out.
+const REMOVAL_PAUSE: Duration = Duration::from_millis(500);
 
-pub async fn noticed(daemon: &Daemon) {
+async fn noticed(daemon: &Daemon) {
     loop {
         // First the watch, so that no change falls between the check and the wait.
         #[cfg(target_os = "linux")]
@@ -43,4 +45,12 @@ fn watch(paths: &crate::state::Paths) -> std::io::Result<tokio::net::unix::pipe:
     }
     // It is no pipe, but is awaited like one, and tokio's general wrapper needs `unsafe`.
     tokio::net::unix::pipe::Receiver::from_owned_fd_unchecked(events)
+}
+
+/// Returns once the folder is gone and every waiting hook has been told.
+pub async fn release_hooks(daemon: &Daemon) {
+    noticed(daemon).await;
+    tokio::time::sleep(REMOVAL_PAUSE).await;
+    daemon.is_removed.send_replace(true);
+    tokio::time::sleep(REMOVAL_PAUSE).await;
 }

@@ -12,8 +12,8 @@ use axum::{Json, Router};
 use futures_util::{Stream, StreamExt};
 use serde::Serialize;
 
-use super::Daemon;
-use crate::inbox::api::{Answer, parse};
+use super::shared::Daemon;
+use crate::inbox::body::{Answer, parse};
 use crate::inbox::{agents, blocking, losses};
 
 type Shared = State<Arc<Daemon>>;

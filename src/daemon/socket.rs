@@ -19,7 +19,8 @@ use axum::serve::IncomingStream;
 use tokio::net::UnixListener;
 use tokio::net::unix::UCred;
 
-use super::{Daemon, api, internal, signals};
+use super::shared::Daemon;
+use super::{api, internal, signals};
 use crate::inbox::refusal::Refusal;
 use crate::inbox::{self, Caller, losses};
 use crate::state::instance::{self, NONCE_HEADER};

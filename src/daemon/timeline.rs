@@ -12,9 +12,9 @@ use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use serde::Deserialize;
 
-use super::Daemon;
+use super::shared::Daemon;
 use crate::checkpoint::{Filter, Target, Timeline, UndoOptions};
-use crate::inbox::api::Answer;
+use crate::inbox::body::Answer;
 use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;
 use crate::model::link::UndoForm;

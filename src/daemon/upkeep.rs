@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Daemon;
+use super::shared::Daemon;
 use crate::inbox::blocking;
 use crate::inbox::log::report;
 use crate::state::instance;

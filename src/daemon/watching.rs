@@ -3,7 +3,6 @@
 //! Scanning a large tree on every call would be slow. So a hook asks the daemon which folders have changed
 //! since its last question, and looks only at those.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -11,22 +10,12 @@ use std::thread;
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::State;
-use tokio::sync::watch;
 
-use super::Daemon;
-use crate::checkpoint::{self, News, Question, Watches};
-use crate::inbox::api::{Answer, parse};
+use super::shared::Daemon;
+use crate::checkpoint::{self, News, Question};
 use crate::inbox::blocking;
+use crate::inbox::body::{Answer, parse};
 use crate::inbox::log::report;
-
-#[derive(Default)]
-pub struct Watching {
-    watches: Mutex<Watches>,
-    /// The trees whose first checkpoint is under way.
-    unfinished: Mutex<HashSet<PathBuf>>,
-    /// Sent to with each question, because a daemon that is being asked is not idle.
-    pub asked: watch::Sender<()>,
-}
 
 pub async fn answer(State(daemon): State<Arc<Daemon>>, body: Bytes) -> Answer<Option<News>> {
     let Question { root, cursor, finish } = parse(&body)?;

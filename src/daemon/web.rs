@@ -9,7 +9,8 @@ use anyhow::{Result, anyhow};
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 
-use super::{Daemon, api, pages, socket};
+use super::shared::Daemon;
+use super::{api, pages, socket};
 use crate::inbox::refusal::Refusal;
 use crate::inbox::{machines, web};
 use crate::state::config::Config;

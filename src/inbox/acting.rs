@@ -5,42 +5,15 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+use super::caller::Caller;
 use super::refusal::Refusal;
+use super::shared::Inbox;
 use super::store::{Stored, Viewer};
-use super::{Inbox, log, machines};
+use super::threads::blocking;
+use super::{log, machines};
 use crate::model::link::{Command, Order, UndoForm};
 use crate::model::{Agent, Decision, DecisionForm, Message, Request, UndoOutcome, text};
 use crate::state::new_id;
-
-/// Who is calling. Whatever accepts a connection checks the caller, and adds this to each request.
-#[derive(Debug, Clone)]
-pub struct Caller {
-    /// `cli`, `web` or a channel. Becomes `decided_by`.
-    pub by: String,
-    /// Known for a connection to the daemon's socket.
-    pub pid: Option<u32>,
-    /// Set on a hub.
-    pub person: Option<String>,
-}
-
-impl Caller {
-    pub fn viewer(&self) -> Viewer<'_> {
-        self.person.as_deref()
-    }
-
-    /// A hub's own channel sees everyone's requests, and so may touch none.
-    pub fn ensure_person(&self, inbox: &Inbox) -> Result<(), Refusal> {
-        match (inbox.local(), self.pid) {
-            (Some(local), Some(pid)) => {
-                local.ensure_person(pid).map_err(|error| Refusal::Forbidden(error.to_string()))
-            }
-            (None, _) if self.person.is_none() => {
-                Err(Refusal::Forbidden("this channel belongs to no person, so it cannot act for one".into()))
-            }
-            _ => Ok(()),
-        }
-    }
-}
 
 impl Inbox {
     /// Returns once the request's own machine has the decision on disk.
@@ -159,7 +132,7 @@ impl Inbox {
                 );
                 result?
             }
-            (None, Some(local)) => super::blocking(move || local.carry_out(&order)).await?,
+            (None, Some(local)) => blocking(move || local.carry_out(&order)).await?,
             (None, None) => {
                 return Err(Refusal::Unknown("none of your machines has reported such an entry".into()));
             }

@@ -10,9 +10,11 @@ use axum::{Extension, Json, Router};
 use futures_util::{Stream, stream};
 use serde::Deserialize;
 
-use super::api::{Answer, parse};
+use super::body::{Answer, parse};
+use super::caller::Caller;
 use super::log::report;
-use super::{Caller, Inbox};
+use super::role::is_hub;
+use super::shared::Inbox;
 use crate::model::{Agent, AgentState, Message};
 
 /// No event says that an agent of this machine has died or changed a file, so an open list looks again this often.
@@ -44,7 +46,7 @@ pub fn follow(inbox: Arc<Inbox>, person: Option<String>, with_files: bool) -> im
                     tokio::time::sleep(DEBOUNCE).await;
                     tokio::select! {
                         _ = records.changed() => {}
-                        _ = requests.changed(), if !super::is_hub() => {}
+                        _ = requests.changed(), if !is_hub() => {}
                         () = tokio::time::sleep(LOOK_AGAIN), if must_poll => {}
                     }
                 }

@@ -10,14 +10,14 @@ use axum::extract::{Path, Query, State};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::body::{Answer, parse};
+use super::caller::Caller;
 use super::refusal::Refusal;
-use super::{Caller, Inbox, agents, events};
+use super::shared::Inbox;
+use super::{agents, events};
 use crate::model::{Request, Status};
-
-pub type Answer<T> = Result<Json<T>, Refusal>;
 
 pub fn routes() -> Router<Arc<Inbox>> {
     Router::new()
@@ -27,11 +27,6 @@ pub fn routes() -> Router<Arc<Inbox>> {
         .route("/v1/requests/{id}/stop-asking", post(stop_asking))
         .route("/v1/events", get(events::stream))
         .merge(agents::routes())
-}
-
-/// Parses a body whatever its content type says, so that a bare `curl -d` works.
-pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Refusal> {
-    serde_json::from_slice(body).map_err(|error| Refusal::Invalid(format!("the body is not valid: {error}")))
 }
 
 #[derive(Deserialize)]

@@ -17,10 +17,11 @@ use futures_util::{Stream, StreamExt, stream};
 use serde::Deserialize;
 use tokio::sync::watch;
 
+use super::caller::Caller;
 use super::log::report;
 use super::refusal::Refusal;
+use super::shared::Inbox;
 use super::store::Changes;
-use super::{Caller, Inbox};
 use crate::model::{Event, EventKind};
 
 #[derive(Deserialize)]

@@ -10,12 +10,14 @@ use axum::{Extension, Json, Router};
 use maud::Markup;
 use serde_json::{Value, json};
 
-use super::api::{Answer, parse};
+use super::body::{Answer, parse};
+use super::caller::Caller;
+use super::log;
 use super::refusal::Refusal;
+use super::shared::Inbox;
 use super::store::{Link, Machine};
 use super::web::pages::ErrorPage;
 use super::web::views;
-use super::{Caller, Inbox, log};
 use crate::model::link::{GrantChanges, MOST_GRANT_CHANGES, StandingGrants, is_id};
 use crate::model::{Grant, text};
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::is_hub;
+use super::role::is_hub;
 
 /// `fields` name who and what, and never hold a token or the text of a request.
 pub fn info(message: &str, fields: Value) {

@@ -7,9 +7,10 @@ use axum::extract::{Path, State};
 use axum::{Extension, Json};
 use futures_util::{Stream, stream};
 
-use super::api::{Answer, parse};
+use super::body::{Answer, parse};
+use super::caller::Caller;
 use super::log::report;
-use super::{Caller, Inbox};
+use super::shared::Inbox;
 use crate::model::{LossNotice, UndoOutcome};
 
 /// Those that `person` sees, and that are neither dismissed nor undone: now, and again after each change.

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::Inbox;
 use super::log::report;
 use super::refusal::Refusal;
+use super::shared::Inbox;
 use super::store::{Stored, Viewer};
 use crate::model::{Agent, AgentState, LossNotice, text};
 

@@ -8,6 +8,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
+use super::role::is_hub;
 use crate::model::Request;
 
 #[derive(Debug)]
@@ -50,7 +51,7 @@ impl Refusal {
             | Self::TooFrequent(text)
             | Self::Unavailable(text) => text.clone(),
             Self::Failed(error) => {
-                format!("the {} failed: {error:#}", if super::is_hub() { "hub" } else { "daemon" })
+                format!("the {} failed: {error:#}", if is_hub() { "hub" } else { "daemon" })
             }
         }
     }

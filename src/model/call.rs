@@ -2,7 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{Change, Json, Kind, Question, text};
+use super::change::Change;
+use super::json::Json;
+use super::question::Question;
+use super::request::Kind;
+use super::text;
 
 /// A tool call and where it comes from.
 #[derive(Debug, Clone, Default)]

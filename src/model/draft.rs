@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{GrantContext, Request, Stakes, Subject};
+use super::grant::{GrantContext, Subject};
+use super::request::Request;
+use super::stakes::Stakes;
 
 /// A request as its hook hands it to the daemon.
 #[derive(Debug, Clone, Serialize, Deserialize)]

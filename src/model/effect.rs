@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Tip;
+use super::at_risk::Tip;
 
 macro_rules! catalogue {
     ($($variant:ident = $id:literal,)*) => {

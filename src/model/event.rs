@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Request;
+use super::request::Request;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Event {

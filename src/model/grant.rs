@@ -8,7 +8,10 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{EffectId, MASK, Project, text, units};
+use super::effect::EffectId;
+use super::project::Project;
+use super::secrets::MASK;
+use super::{text, units};
 
 /// In bytes, of a target that a hub is sent.
 const LONGEST_PORTABLE: usize = 2000;

@@ -11,7 +11,9 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{DecisionForm, Request, text};
+use super::decision_form::DecisionForm;
+use super::request::Request;
+use super::text;
 
 /// It goes up only for a change that an older peer could not safely ignore.
 pub const PROTOCOL: u32 = 1;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::TimelineEntry;
+use super::timeline::TimelineEntry;
 
 const MOST_LOST: usize = 100;
 

@@ -10,7 +10,6 @@ macro_rules! display_as_word {
         }
     )*};
 }
-pub(crate) use display_as_word;
 
 pub mod address;
 mod agent;
@@ -19,10 +18,12 @@ mod authorship;
 mod call;
 mod change;
 mod decision;
+mod decision_form;
 mod draft;
 mod effect;
 mod event;
 pub mod form;
+mod form_field;
 mod grant;
 mod json;
 pub mod last_words;
@@ -41,6 +42,7 @@ mod rule;
 mod secrets;
 mod setup;
 mod stakes;
+mod status;
 pub mod survival;
 mod team_policy;
 pub mod text;
@@ -48,36 +50,40 @@ mod timeline;
 mod undo;
 pub mod units;
 
-pub use agent::{Agent, AgentNotice, AgentState, Message, MessageStatus, NoticeReason, Overlap, Wake};
-pub use at_risk::{AtRisk, Ref, Tip};
-pub use authorship::Authorship;
+pub(crate) use display_as_word;
+
+pub use self::agent::{Agent, AgentNotice, AgentState, Message, MessageStatus, NoticeReason, Overlap, Wake};
+pub use self::at_risk::{AtRisk, Ref, Tip};
+pub use self::authorship::Authorship;
+pub use self::call::{Action, Call, Origin, ShellLanguage};
+pub use self::change::{Change, Edit, Hunk};
+pub use self::decision::Decision;
+pub use self::decision_form::{DecisionForm, Verb};
+pub use self::draft::{Draft, Parked, Terms, Wait};
+pub use self::effect::{Effect, EffectId, Opening};
+pub use self::event::{Event, EventKind};
+pub use self::grant::{Grant, GrantContext, Scope, Subject};
+pub use self::json::Json;
+pub use self::loss_notice::LossNotice;
+pub use self::part::Part;
+pub use self::project::Project;
+pub use self::question::{Answer, Choice, Question, check_answers, check_questions};
+pub use self::raw_path::RawPath;
+pub use self::remote::Remote;
+pub use self::request::{
+    Asked, Decided, Decider, Delivery, Dialog, Diff, Ending, Kind, Lapse, LostFile, LostLines, NextMode,
+    Request, State, Trigger, Undo, View, view,
+};
+pub use self::review::{Opinion, Review};
+pub use self::rule::{EffectPattern, Mode, Rule, ToolPattern, Verdict};
+pub use self::secrets::{CREDENTIAL_STORES, MASK, Secrets};
+pub use self::setup::Setup;
+pub use self::stakes::Stakes;
+pub use self::status::Status;
+pub use self::team_policy::TeamPolicy;
+pub use self::timeline::{ChangeKind, EntryKind, FileChange, FileDiff, TimelineEntry};
+pub use self::undo::{LeftAlone, UndoOutcome};
 #[cfg(test)]
 pub use authorship::NoAuthorship;
-pub use call::{Action, Call, Origin, ShellLanguage};
-pub use change::{Change, Edit, Hunk};
-pub use decision::{Decision, DecisionForm, Verb};
-pub use draft::{Draft, Parked, Terms, Wait};
-pub use effect::{Effect, EffectId, Opening};
-pub use event::{Event, EventKind};
-pub use grant::{Grant, GrantContext, Scope, Subject};
-pub use json::Json;
-pub use loss_notice::LossNotice;
-pub use part::Part;
-pub use project::Project;
-pub use question::{Answer, Choice, Question, check_answers, check_questions};
-pub use raw_path::RawPath;
-pub use remote::Remote;
 #[cfg(test)]
 pub use request::trials;
-pub use request::{
-    Asked, Decided, Decider, Delivery, Dialog, Diff, Ending, Kind, Lapse, LostFile, LostLines, NextMode,
-    Request, State, Status, Trigger, Undo, View, view,
-};
-pub use review::{Opinion, Review};
-pub use rule::{EffectPattern, Mode, Rule, ToolPattern, Verdict};
-pub use secrets::{CREDENTIAL_STORES, MASK, Secrets};
-pub use setup::Setup;
-pub use stakes::Stakes;
-pub use team_policy::TeamPolicy;
-pub use timeline::{ChangeKind, EntryKind, FileChange, FileDiff, TimelineEntry};
-pub use undo::{LeftAlone, UndoOutcome};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Effect;
+use super::effect::Effect;
 
 /// One simple command of a shell line, after wrappers are removed. A call that is no shell line
 /// has one part for each file that it changes or URL that it fetches, or else just one.

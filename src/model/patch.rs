@@ -7,7 +7,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Change, Edit, Hunk, text};
+use super::change::{Change, Edit, Hunk};
+use super::text;
 
 /// Each file is looked up in the work tree, and that must fit in the time for judging.
 const MOST_FILES: usize = 1000;

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::form::{Field, LEAVE_EMPTY};
+use super::form_field::{Field, LEAVE_EMPTY};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Question {
@@ -40,6 +40,11 @@ impl Answer {
     pub fn new(question: &Question, labels: Vec<String>, text: Option<String>) -> Self {
         let text_is_note = !question.multi_select && !labels.is_empty() && text.is_some();
         Self { question: question.question.clone(), labels, text, text_is_note }
+    }
+
+    /// The labels, and then the text.
+    pub fn given(&self) -> impl Iterator<Item = &String> {
+        self.labels.iter().chain(&self.text)
     }
 
     /// The text, if it is a choice of the person's own.
@@ -104,7 +109,8 @@ impl Question {
             value => value,
         };
         let answer = self.answer(Some(&given))?;
-        field.value(&answer).map(|_| answer)
+        field.value(answer.given())?;
+        Ok(answer)
     }
 
     fn answer(&self, given: Option<&Value>) -> Result<Answer> {

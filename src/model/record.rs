@@ -6,7 +6,9 @@ use std::path::Path;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{EntryKind, RawPath, Tip};
+use super::at_risk::Tip;
+use super::raw_path::RawPath;
+use super::timeline::EntryKind;
 
 /// The head of a timeline entry. Its changes are stored apart.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

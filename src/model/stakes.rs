@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Effect;
+use super::effect::Effect;
 
 /// The set of things that a call would cost, without sizes or times: a file that merely keeps
 /// growing leaves it unchanged.

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{Mode, Rule, Verdict, text};
+use super::rule::{Mode, Rule, Verdict};
+use super::text;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

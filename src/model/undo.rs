@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Ref, text};
+use super::at_risk::Ref;
+use super::text;
 
 /// Paths are as a person in the project would write them. git's own files are not listed one by one.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -3,11 +3,17 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Policy;
 use crate::model::{Action, Call, Effect, EffectId, Part, Rule, ToolPattern, address};
 use crate::wildcard;
 
-pub fn matches(rule: &Rule, call: &Call, part: &Part, effect: Option<&Effect>, policy: &Policy) -> bool {
+/// The folders that a rule's paths start from.
+#[derive(Clone, Copy)]
+pub struct Roots<'a> {
+    pub project: Option<&'a Path>,
+    pub home: Option<&'a Path>,
+}
+
+pub fn matches(rule: &Rule, call: &Call, part: &Part, effect: Option<&Effect>, roots: Roots) -> bool {
     let id = effect.map(|effect| effect.id);
     if rule.effect.as_ref().is_some_and(|pattern| !id.is_some_and(|id| pattern.matches(id))) {
         return false;
@@ -18,7 +24,7 @@ pub fn matches(rule: &Rule, call: &Call, part: &Part, effect: Option<&Effect>, p
     if may_be_redirect && is_for_command(rule) && !rule.action.stops() {
         return false;
     }
-    tool_matches(tool, rule.action.stops(), call, part, policy)
+    tool_matches(tool, rule.action.stops(), call, part, roots)
 }
 
 /// Whether the rule is like `Bash(echo *)`, which says nothing of where the output goes.
@@ -26,12 +32,12 @@ pub fn is_for_command(rule: &Rule) -> bool {
     rule.effect.is_none() && rule.tool.as_ref().is_some_and(|tool| tool.specifier.is_some())
 }
 
-fn tool_matches(pattern: &ToolPattern, tightens: bool, call: &Call, part: &Part, policy: &Policy) -> bool {
+fn tool_matches(pattern: &ToolPattern, tightens: bool, call: &Call, part: &Part, roots: Roots) -> bool {
     let specifier = pattern.specifier.as_deref();
     let paths_match = |paths: &[PathBuf]| match specifier {
         None => true,
-        Some(glob) if tightens => paths.iter().any(|path| path_matches(glob, path, policy)),
-        Some(glob) => !paths.is_empty() && paths.iter().all(|path| path_matches(glob, path, policy)),
+        Some(glob) if tightens => paths.iter().any(|path| path_matches(glob, path, roots)),
+        Some(glob) => !paths.is_empty() && paths.iter().all(|path| path_matches(glob, path, roots)),
     };
     match (pattern.name.as_str(), &call.action) {
         (name, Action::Shell { .. }) if name == "Bash" || name == call.tool => {
@@ -65,11 +71,11 @@ fn command_matches(pattern: &str, command: &str) -> bool {
 }
 
 /// As in `.gitignore`, from the project's root; `~/` is home and `//` the file system's root.
-fn path_matches(pattern: &str, path: &Path, policy: &Policy) -> bool {
+fn path_matches(pattern: &str, path: &Path, roots: Roots) -> bool {
     let (base, rest) = match (pattern.strip_prefix("//"), pattern.strip_prefix("~/")) {
         (Some(rest), _) => (Some(Path::new("/")), rest),
-        (_, Some(rest)) => (policy.home, rest),
-        _ => (policy.project, pattern),
+        (_, Some(rest)) => (roots.home, rest),
+        _ => (roots.project, pattern),
     };
     let Some(inside) = base.and_then(|base| path.strip_prefix(base).ok()) else { return false };
     let at_any_depth = !pattern.trim_end_matches('/').contains('/');

@@ -1,6 +1,8 @@
 //! What a team's policy adds to a verdict. Nothing in the user's config lifts it.
 
-use super::{Basis, Policy, matching};
+use super::judgement::Basis;
+use super::matching;
+use super::user::Policy;
 use crate::model::{Call, Effect, EffectId, Mode, Part, Rule, TeamPolicy, Verdict};
 
 pub const SOURCE: &str = "team rule";
@@ -15,7 +17,7 @@ pub fn tighten(
 ) -> bool {
     let mut stops = false;
     for team in policy.team {
-        let matches = |rule: &&Rule| matching::matches(rule, call, part, effect, policy);
+        let matches = |rule: &&Rule| matching::matches(rule, call, part, effect, policy.roots());
         match team.rules.iter().rfind(matches) {
             Some(rule) if rule.action.stops() => {
                 stops = true;

@@ -99,3 +99,8 @@ impl<'a> Args<'a> {
         self.operands.get(count..).unwrap_or_default()
     }
 }
+
+/// Writes `word` so that a shell reads it back as it is.
+pub fn quote(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}

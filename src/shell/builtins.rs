@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use super::control::{EXIT_ON_ERROR, Status};
+use super::args::{Args, among};
+use super::command::Command;
 use super::env_files::EXPORT_ALL;
-use super::launch::{function_variable, is_harmless};
-use super::paths::Boundary;
-use super::scripts::Position;
-use super::syntax::{Assignment, Value};
-use super::variables::Variable;
-use super::walk::Shell;
-use super::{Args, Command, Source, among, is_known};
+use super::gaps::is_known;
+use super::state::{Position, Shell};
+use super::status::Status;
+use super::symbols::Source;
+use super::syntax::{Assignment, Boundary, Value};
+use super::variables::{EXIT_ON_ERROR, Variable, function_variable, is_harmless};
 
 /// Each command gets a copy of the exported variables, so only the latest are remembered.
 const MAX_EXPORTED: usize = 32;

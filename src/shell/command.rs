@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::{ScriptLine, among};
+use super::args::among;
+use super::gaps::is_open_gap;
 
 #[derive(Debug, Clone, Default)]
 pub struct Command {
@@ -82,7 +83,7 @@ impl Location {
     pub fn join(&self, path: &str) -> String {
         let rooted = path.starts_with('/') || (self.remote.is_some() && path.starts_with('~'));
         match path.trim_start_matches("./") {
-            _ if rooted || path.starts_with(super::symbols::is_open_gap) => path.to_owned(),
+            _ if rooted || path.starts_with(is_open_gap) => path.to_owned(),
             "." => self.folder.clone(),
             path => format!("{}/{path}", self.folder.trim_end_matches('/')),
         }
@@ -116,4 +117,17 @@ pub fn file_name(path: &str) -> &str {
 
 pub fn is_shell(program: &str) -> bool {
     among("sh bash zsh dash ash ksh mksh fish", program)
+}
+
+/// A place in a script on disk.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ScriptLine {
+    /// Absolute.
+    pub file: Rc<str>,
+    /// From 1.
+    pub line: usize,
+    /// How many scripts lead here, this one included.
+    pub depth: usize,
+    /// The world's number for the command of the line that has led here.
+    pub owner: usize,
 }

@@ -4,18 +4,20 @@
 //! that this call can take are walked. A variable that nothing here sets is presumed to be unset, so
 //! `if [ "$CI" ]` is not taken. A command line is never read this way: all of its branches count.
 
-use super::control::Status;
+use super::args::{among, is_option};
+use super::gaps::{is_gap, is_known, is_open_gap};
+use super::state::Shell;
+use super::status::Status;
+use super::symbols::Source;
 use super::syntax::{Script, Word};
-use super::walk::Shell;
-use super::{Source, among, is_gap, is_known, is_open_gap, is_option, is_pattern, matches};
+use super::variables::SETTINGS_LOADED;
+use crate::wildcard::{is_pattern, matches};
 
 /// Every shell has these.
 const ALWAYS_SET: &str = "PATH SHELL TERM LANG OSTYPE MACHTYPE BASH BASH_VERSION BASH_VERSINFO OLDPWD";
 /// These say where a script runs, and are no settings that it needs.
 const SET_BY_CI: &str = "CI GITHUB_ACTIONS GITLAB_CI TRAVIS CIRCLECI BUILDKITE JENKINS_URL";
 
-/// Set once a file has been sourced that could not be read. No script can name it.
-pub const SETTINGS_LOADED: &str = "settings loaded";
 /// How many letters of the current argument `getopts` has taken.
 const OPTION_LETTERS: &str = "getopts letters";
 

@@ -2,10 +2,13 @@
 
 use std::mem;
 
-use super::paths::{Boundary, Join};
-use super::syntax::{Link, List, Pipeline, Script, Word};
-use super::walk::Shell;
-use super::{is_known, is_pattern};
+use super::gaps::is_known;
+use super::join::Join;
+use super::state::Shell;
+use super::status::{Implied, Status};
+use super::syntax::{Boundary, Link, List, Pipeline, Script, Word};
+use super::variables::EXIT_ON_ERROR;
+use crate::wildcard::is_pattern;
 
 /// A loop over more items than this is walked once, with its variable standing for any of them.
 const MAX_ROUNDS: usize = 32;
@@ -13,45 +16,6 @@ const MAX_ROUNDS: usize = 32;
 const MAX_REPEATS: usize = 3;
 /// Loops in loops multiply, so they stop being unrolled well before the fuel runs out.
 const MAX_UNROLLED_COMMANDS: usize = 1000;
-
-/// Holds whether `set -e` is on, so that it follows branches and subshells. No script can name it.
-pub const EXIT_ON_ERROR: &str = "set -e";
-
-/// What is known of the last exit status, and what each outcome would imply.
-#[derive(Default, Clone)]
-pub struct Status {
-    pub cannot_fail: bool,
-    /// In a script on disk, whether it is a success, if that can be told.
-    pub answer: Option<bool>,
-    pub success: Implied,
-    pub failure: Implied,
-}
-
-/// What else is true if the exit status is one way.
-#[derive(Default, Clone)]
-pub struct Implied {
-    /// These commands have succeeded.
-    pub successes: Vec<usize>,
-    /// There is no file at this path.
-    pub absent: Option<String>,
-    /// The shell is still in this folder, since a `cd` has failed.
-    pub folder: Option<String>,
-}
-
-impl Status {
-    pub fn success() -> Self {
-        Self { cannot_fail: true, ..Self::default() }
-    }
-
-    pub fn negated(self) -> Self {
-        Self {
-            cannot_fail: false,
-            answer: self.answer.map(|answer| !answer),
-            success: self.failure,
-            failure: self.success,
-        }
-    }
-}
 
 impl Shell<'_> {
     fn assume(&mut self, implied: &Implied) {

@@ -3,8 +3,9 @@
 //! Their values may be secrets, so the shell never reads them. It lists the files in one variable, which
 //! follows subshells, branches and child processes as any exported variable does.
 
-use super::walk::Shell;
-use super::{Command, Source, file_name};
+use super::command::{Command, file_name};
+use super::state::Shell;
+use super::symbols::Source;
 
 /// The variable that lists them. No script can name it.
 pub const ENV_FILES: &str = "env files";

@@ -4,11 +4,15 @@ use std::collections::HashSet;
 use std::mem;
 use std::rc::Rc;
 
+use super::args::among;
 use super::braces::{self, Atom};
-use super::control::EXIT_ON_ERROR;
+use super::command::{Access, Redirect};
+use super::gaps::{is_known, is_open_gap};
+use super::state::Shell;
+use super::symbols::Source;
 use super::syntax::{Expansion, List, Parameter, Piece, Word};
-use super::walk::Shell;
-use super::{Access, Redirect, Source, among, is_known, is_open_gap, is_pattern, matches};
+use super::variables::EXIT_ON_ERROR;
+use crate::wildcard::{is_pattern, matches};
 
 /// Longer values are not searched for a pattern, which takes quadratic time.
 const MAX_TRIMMED: usize = 512;

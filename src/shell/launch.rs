@@ -3,36 +3,22 @@
 use std::mem;
 use std::rc::Rc;
 
-use super::conditions::SETTINGS_LOADED;
-use super::control::{EXIT_ON_ERROR, Implied, Status};
+use super::args::{Args, among, is_option};
+use super::command::{Command, Redirect, file_name, is_shell};
+use super::gaps::is_known;
+use super::limits::{Limit, MAX_DEPTH};
 use super::parse::is_declaration;
-use super::paths::Boundary;
-use super::scripts::Position;
-use super::syntax::{Assignment, Stage, Value, Word, bare};
-use super::walk::{Shell, Streams};
+use super::state::{Position, Shell, Streams};
+use super::status::{Implied, Status};
+use super::symbols::Source;
+use super::syntax::{Assignment, Boundary, Stage, Value, Word, bare};
+use super::variables::{EXIT_ON_ERROR, SETTINGS_LOADED, function_variable, is_harmless};
+use super::windows;
+use super::world::Outcome;
 use super::wrappers::{Inner, Unwrapped};
-use super::{
-    Args, Command, Limit, MAX_DEPTH, Outcome, Redirect, Source, among, file_name, is_known, is_option,
-    is_shell, windows,
-};
 
 /// A longer command is not repeated in each command of the script that it starts.
 const MAX_INHERITED: usize = 2048;
-
-/// Variables that change what a program prints or how hard it works, and never what it runs.
-const HARMLESS: &str = "CI TZ LANG LC_ALL LC_CTYPE LC_COLLATE TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR \
-    DEBUG VERBOSE RUST_LOG RUST_BACKTRACE CARGO_TERM_COLOR PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE \
-    PYTHONHASHSEED GIT_TRACE DOCKER_BUILDKIT CGO_ENABLED GOOS GOARCH IFS";
-
-pub fn is_harmless(variable: &str) -> bool {
-    among(HARMLESS, variable)
-}
-
-/// The variable that holds a function, as its index among the bodies. So a function follows branches,
-/// subshells and `export` as any variable does. No script can name it.
-pub fn function_variable(name: &str) -> String {
-    format!("{name}()")
-}
 
 impl Shell<'_> {
     pub fn simple(&mut self, text: &str, assignments: &[Assignment], words: &[Word], streams: Streams) {

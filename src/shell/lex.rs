@@ -4,24 +4,10 @@ use std::cell::OnceCell;
 use std::mem;
 use std::rc::Rc;
 
-use super::output::unescape;
-use super::parse::{Error, Parser, Result};
-use super::syntax::{Expansion, Parameter, Piece, Script, Word};
-
-pub struct Heredoc {
-    delimiter: String,
-    expands: bool,
-    strips_tabs: bool,
-    body: Rc<OnceCell<Word>>,
-}
-
-pub fn ends_word(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
-}
-
-pub fn number(inside: Word, written: String) -> Piece {
-    Piece::Expansion { kind: Expansion::Number(inside), quoted: true, written }
-}
+use super::escapes::unescape;
+use super::parse::{Heredoc, Parser};
+use super::syntax::{Expansion, Parameter, Piece, Script, Word, ends_word, number};
+use super::syntax_error::{Error, Result};
 
 fn push_text(word: &mut Word, text: &str, quoted: bool) {
     match (word.last_mut(), quoted) {

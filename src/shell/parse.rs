@@ -1,33 +1,15 @@
 //! Bash's grammar, in one pass with no backtracking. `lex` reads the words.
 
 use std::cell::OnceCell;
-use std::fmt;
 use std::rc::Rc;
 
-use super::lex::Heredoc;
+use super::command::Access;
+use super::limits::{Limit, MAX_DEPTH, MAX_LENGTH};
 use super::syntax::{
     Assignment, Link, List, Node, Piece, Pipeline, Redirection, Script, Stage, Target, Value, Word, bare,
+    ends_word, number,
 };
-use super::{Access, Limit, MAX_DEPTH, MAX_LENGTH};
-
-#[derive(Debug, PartialEq)]
-pub enum Error {
-    Limit(Limit),
-    Expected(&'static str),
-    Unexpected(String),
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Limit(limit) => limit.fmt(f),
-            Self::Expected(what) => write!(f, "the shell syntax lacks {what}"),
-            Self::Unexpected(what) => write!(f, "the shell syntax has an unexpected `{what}`"),
-        }
-    }
-}
-
-pub type Result<T> = std::result::Result<T, Error>;
+use super::syntax_error::{Error, Result};
 
 /// The statements up to the first error, and that error. Bash runs each line before it reads the next.
 pub fn script(source: &str) -> (Script, Option<Error>) {
@@ -48,6 +30,13 @@ pub struct Parser<'a> {
     /// How many lines come before `counted`, which is `rest` as it last was at the start of a stage.
     line: usize,
     counted: &'a str,
+}
+
+pub struct Heredoc {
+    pub(super) delimiter: String,
+    pub(super) expands: bool,
+    pub(super) strips_tabs: bool,
+    pub(super) body: Rc<OnceCell<Word>>,
 }
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
@@ -182,7 +171,7 @@ impl<'a> Parser<'a> {
                 Some(Piece::Quoted(text)) => text.split('=').next().unwrap_or_default().trim().to_owned(),
                 _ => String::new(),
             };
-            let words = Some(vec![vec![super::lex::number(header, format!("${counter}"))]]);
+            let words = Some(vec![vec![number(header, format!("${counter}"))]]);
             return Ok(Node::For { name: counter, words, body: self.loop_body()? });
         }
         let name = bare(&self.required_word()?).ok_or(Error::Expected("a name after `for`"))?.to_owned();
@@ -383,7 +372,7 @@ impl<'a> Parser<'a> {
 
     fn at_keyword(&self, keyword: &str) -> bool {
         let after = self.rest.strip_prefix(keyword);
-        after.is_some_and(|after| after.chars().next().is_none_or(super::lex::ends_word))
+        after.is_some_and(|after| after.chars().next().is_none_or(ends_word))
     }
 
     fn keyword(&mut self, keyword: &str) -> bool {

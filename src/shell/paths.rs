@@ -6,74 +6,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::variables::{self, Variable};
-use super::walk::Shell;
-use super::{Source, Symbols};
+use super::join::{Fork, Join, Scope};
+use super::state::Shell;
+use super::symbols::Source;
+use super::syntax::Boundary;
 
 /// Each `cd` that may fail doubles the folders that the shell may be in. Past this many, it may be anywhere.
 const MAX_FOLDERS: usize = 16;
-
-/// The point where paths split.
-#[derive(Clone, Copy)]
-pub struct Fork {
-    variables: variables::Mark,
-    successes: usize,
-}
-
-/// What the paths from one [`Fork`] have done by the time they meet.
-#[derive(Default, Clone)]
-pub struct Join {
-    /// The variables that each path has set.
-    changes: Vec<HashMap<String, Variable>>,
-    /// The version of the variables when the last path was added.
-    version: Option<usize>,
-    /// The commands that have succeeded on every path. `None` until one is added.
-    successes: Option<Vec<usize>>,
-}
-
-impl Join {
-    pub fn is_empty(&self) -> bool {
-        self.successes.is_none()
-    }
-
-    pub fn successes(&self) -> Vec<usize> {
-        self.successes.clone().unwrap_or_default()
-    }
-
-    pub fn extend(&mut self, other: Self) {
-        self.changes.extend(other.changes);
-        self.version = None;
-        self.successes = match (self.successes.take(), other.successes) {
-            (Some(ours), Some(theirs)) => {
-                let theirs = BTreeSet::from_iter(theirs);
-                Some(ours.into_iter().filter(|id| theirs.contains(id)).collect())
-            }
-            (ours, theirs) => ours.or(theirs),
-        };
-    }
-
-    fn add_successes(&mut self, symbols: &Symbols, fork: Fork) -> usize {
-        let all = self.successes.get_or_insert_with(|| symbols.successes_since(fork.successes).to_vec());
-        all.retain(|id| symbols.has_succeeded(*id));
-        all.len()
-    }
-}
-
-/// What `exit`, `return`, `break` and `continue` leave.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Boundary {
-    Process,
-    Function,
-    Loop,
-    Round,
-}
-
-/// A construct that is being walked, with the paths that have left it early.
-pub struct Scope {
-    boundary: Boundary,
-    fork: Fork,
-    exits: Join,
-}
 
 impl Shell<'_> {
     pub fn fork(&self) -> Fork {

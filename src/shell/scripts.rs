@@ -4,68 +4,13 @@
 //! no file can keep the rest of the line from being read.
 
 use std::mem;
-use std::rc::Rc;
 
-use super::paths::Boundary;
-use super::walk::Shell;
+use super::command::Command;
+use super::limits::Limit;
+use super::state::{Position, Shell};
+use super::syntax::Boundary;
 use super::windows::Language;
-use super::{Command, Limit};
-
-/// A place in a script on disk.
-#[derive(Debug, Clone, PartialEq)]
-pub struct ScriptLine {
-    /// Absolute.
-    pub file: Rc<str>,
-    /// From 1.
-    pub line: usize,
-    /// How many scripts lead here, this one included.
-    pub depth: usize,
-    /// The world's number for the command of the line that has led here.
-    pub owner: usize,
-}
-
-/// Shell text that a command starts.
-#[derive(Debug, Default)]
-pub struct Started {
-    pub text: String,
-    /// Where it stands, unless it is part of the command line.
-    pub at: Option<ScriptLine>,
-    pub runs: Runs,
-    /// They begin with `$0`.
-    pub parameters: Vec<String>,
-    /// Where it starts, if that is not where the command runs.
-    pub folder: Option<String>,
-    pub environment: Vec<(String, String)>,
-}
-
-#[derive(Debug, Default, Clone, Copy, PartialEq)]
-pub enum Runs {
-    /// Or it does not, as a call in a program's code. All of it stands on one line.
-    #[default]
-    Maybe,
-    /// After the step before it. All of it stands on one line.
-    AsStep,
-    /// The same, and its lines are those of the file from there on.
-    AsLines,
-    /// The same, in the shell that starts it.
-    Sourced,
-}
-
-impl Started {
-    /// That of the file, if this is all of one and is for PowerShell or cmd.
-    fn windows_language(&self) -> Option<Language> {
-        let at = self.at.as_ref().filter(|_| !self.parameters.is_empty())?;
-        Language::of_file(&at.file, &self.text)
-    }
-}
-
-/// Where the text that is being walked stands.
-#[derive(Clone, Default)]
-pub struct Position {
-    pub at: Option<ScriptLine>,
-    /// The file's line at which the text begins, if its lines are the file's.
-    pub first_line: Option<usize>,
-}
+use super::world::{Runs, Started};
 
 impl Shell<'_> {
     pub fn in_script(&self) -> bool {
@@ -99,7 +44,7 @@ impl Shell<'_> {
             false => shell.process(parent, &script.parameters, |shell| {
                 shell.frame.repeats = false;
                 shell.variables.set("BASH_SOURCE", script.parameters.first().map_or("", String::as_str));
-                match script.windows_language() {
+                match windows_language(script) {
                     Some(language) => shell.windows_process(language, &script.text),
                     None => shell.program(&script.text),
                 }
@@ -125,7 +70,7 @@ impl Shell<'_> {
                 self.variables.set_items("@", arguments, false);
             }
         }
-        self.scope(Boundary::Function, |shell| match script.windows_language() {
+        self.scope(Boundary::Function, |shell| match windows_language(script) {
             Some(language) => shell.read_as(language, &script.text),
             None => shell.source(&script.text),
         });
@@ -166,4 +111,10 @@ impl Shell<'_> {
             None => self.world.unreadable(text, why),
         }
     }
+}
+
+/// That of the file, if this is all of one and is for PowerShell or cmd.
+fn windows_language(started: &Started) -> Option<Language> {
+    let at = started.at.as_ref().filter(|_| !started.parameters.is_empty())?;
+    Language::of_file(&at.file, &started.text)
 }

@@ -1,36 +1,14 @@
-//! What is only known once the line runs: the gaps in its words, and which commands succeed.
-//!
-//! A gap is one character from Unicode's two private planes, and indexes a table that says where
-//! the missing text comes from. Being a character, it survives whatever is done to a word: joining,
-//! splitting, quoting, and being parsed again by `eval`, a remote shell or an SQL client.
+//! What is only known once the line runs: where each of its `gaps` comes from, and which commands succeed.
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::{Command, Location};
+use super::command::{Command, Location};
+use super::gaps::{NAME, OPEN, is_gap, is_known};
 
-/// Gaps that may hold anything, a whole path included.
-const OPEN: u32 = 0xF_0000;
-/// Gaps that hold part of one file name.
-const NAME: u32 = 0x10_0000;
 const CAPACITY: usize = 0x1_0000;
 const LONGEST_WRITTEN: usize = 200;
 const MAX_VALUES: usize = 1024;
-
-/// A gap with no source, for readers of other languages.
-pub const UNKNOWN: char = '\u{FFFFF}';
-
-pub fn is_gap(c: char) -> bool {
-    u32::from(c) >= OPEN
-}
-
-pub fn is_open_gap(c: char) -> bool {
-    (OPEN..NAME).contains(&u32::from(c))
-}
-
-pub fn is_known(text: &str) -> bool {
-    text.is_ascii() || !text.contains(is_gap)
-}
 
 /// Where a gap's text comes from.
 #[derive(Debug, Clone)]

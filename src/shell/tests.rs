@@ -1,3 +1,4 @@
+use super::limits::MAX_LENGTH;
 use super::*;
 
 /// Writes down each command as `folder$ words`, leaving out the folder where the line started.

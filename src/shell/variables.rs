@@ -3,6 +3,14 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::args::among;
+
+/// Holds whether `set -e` is on, so that it follows branches and subshells. No script can name it.
+pub const EXIT_ON_ERROR: &str = "set -e";
+
+/// Set once a file has been sourced that could not be read. No script can name it.
+pub const SETTINGS_LOADED: &str = "settings loaded";
+
 #[derive(Clone)]
 pub struct Variable {
     /// A scalar is an array of one.
@@ -111,4 +119,19 @@ impl Variables {
         }
         (self.level, self.machine) = (mark.level, mark.machine);
     }
+}
+
+/// Variables that change what a program prints or how hard it works, and never what it runs.
+const HARMLESS: &str = "CI TZ LANG LC_ALL LC_CTYPE LC_COLLATE TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR \
+    DEBUG VERBOSE RUST_LOG RUST_BACKTRACE CARGO_TERM_COLOR PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE \
+    PYTHONHASHSEED GIT_TRACE DOCKER_BUILDKIT CGO_ENABLED GOOS GOARCH IFS";
+
+pub fn is_harmless(variable: &str) -> bool {
+    among(HARMLESS, variable)
+}
+
+/// The variable that holds a function, as its index among the bodies. So a function follows branches,
+/// subshells and `export` as any variable does. No script can name it.
+pub fn function_variable(name: &str) -> String {
+    format!("{name}()")
 }

@@ -1,7 +1,8 @@
 //! What is left of a command when a wrapper such as `sudo` or `ssh` is taken off. The world knows which
 //! programs are wrappers.
 
-use super::Location;
+use super::args::quote;
+use super::command::Location;
 
 pub struct Unwrapped {
     pub inner: Inner,
@@ -23,7 +24,7 @@ pub enum Inner {
 impl Inner {
     pub fn into_script(self) -> String {
         match self {
-            Self::Words(words) => words.iter().map(|word| super::quote(word)).collect::<Vec<_>>().join(" "),
+            Self::Words(words) => words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "),
             Self::Script(script) => script,
         }
     }

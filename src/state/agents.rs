@@ -7,7 +7,8 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 use crate::model::text;
 use crate::platform::Process;
 

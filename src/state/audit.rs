@@ -14,7 +14,8 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Paths, env_files, files};
+use super::paths::Paths;
+use super::{env_files, files};
 use crate::model::{Decider, Effect, Kind, Request, Secrets, Status, Verdict, display_as_word, text};
 
 const VERSION: u32 = 1;

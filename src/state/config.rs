@@ -9,9 +9,10 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 
 use super::channels::Channels;
-use super::inbox::{self, PublicUrl};
+use super::files;
+use super::inbox_address::{self, PublicUrl};
+use super::paths::Paths;
 use super::reviewer::Reviewer;
-use super::{Paths, files};
 use crate::model::text::toml_error;
 use crate::model::{Kind, Mode, Project, Rule, TeamPolicy, units};
 use crate::platform;
@@ -41,7 +42,7 @@ pub struct Config {
     /// How long the daemon runs with nothing to do before it exits.
     #[serde(deserialize_with = "units::time")]
     pub idle: Duration,
-    #[serde(deserialize_with = "inbox::listen")]
+    #[serde(deserialize_with = "inbox_address::listen")]
     pub listen: SocketAddr,
     pub public_url: Option<PublicUrl>,
     pub when_undoable: Option<WhenUndoable>,

@@ -6,7 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use anyhow::{Context, Result};
 
 use super::config::Config;
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 
 const BYTE_ORDER_MARK: &str = "\u{FEFF}";
 

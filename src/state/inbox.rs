@@ -8,12 +8,14 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Deserializer, Serialize, de};
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
 use super::config::Config;
-use super::{Paths, files, random_text};
+use super::inbox_address::PublicUrl;
+use super::paths::Paths;
+use super::{files, random_text};
 
 const VERSION: u32 = 1;
 /// At five bits a character, 160 bits.
@@ -139,51 +141,6 @@ pub fn link(paths: &Paths, config: &Config, page: &str) -> Option<String> {
         .map(String::from)
         .or_else(|| Some(local_url(Served::last(paths)?.address)))?;
     Some(format!("{base}/{page}"))
-}
-
-/// For `#[serde(deserialize_with)]`: the `listen` setting.
-pub fn listen<'de, D: Deserializer<'de>>(input: D) -> Result<SocketAddr, D::Error> {
-    let text = String::deserialize(input)?;
-    text.parse().map_err(|_| {
-        de::Error::custom(format!(
-            "{text:?} is not an IP address and a port; write it like \"127.0.0.1:7070\""
-        ))
-    })
-}
-
-/// Where a proxy or tunnel shows the inbox, spelled as a browser spells an origin.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct PublicUrl {
-    pub https: bool,
-    /// With its port, unless that is the scheme's own.
-    pub host: String,
-}
-
-impl TryFrom<String> for PublicUrl {
-    type Error = anyhow::Error;
-
-    fn try_from(text: String) -> Result<Self> {
-        let url = text.to_ascii_lowercase();
-        let (scheme, host) = url.trim_end_matches('/').split_once("://").unwrap_or_default();
-        let is_host =
-            !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._:[]".contains(c));
-        ensure!(
-            is_host && matches!(scheme, "http" | "https"),
-            "{text:?} is not a scheme and a host with no path; write it like \"https://laptop.example.ts.net\""
-        );
-        let https = scheme == "https";
-        Ok(Self {
-            https,
-            host: host.strip_suffix(if https { ":443" } else { ":80" }).unwrap_or(host).to_owned(),
-        })
-    }
-}
-
-impl From<PublicUrl> for String {
-    fn from(url: PublicUrl) -> Self {
-        format!("{}://{}", if url.https { "https" } else { "http" }, url.host)
-    }
 }
 
 #[cfg(test)]

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 use crate::platform::Process;
 
 /// The response header in which the daemon repeats its nonce.

@@ -13,7 +13,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Paths, files, notes};
+use super::paths::Paths;
+use super::{files, notes};
 use crate::model::{Call, Ending, text};
 
 /// A host may report a background call as ended just before its shell starts.

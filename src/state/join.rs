@@ -9,7 +9,8 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
 use ureq::http::Uri;
 
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 use crate::model::address::is_loopback;
 use crate::platform::variable;
 

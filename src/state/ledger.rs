@@ -11,7 +11,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Paths, files, notes};
+use super::paths::Paths;
+use super::{files, notes};
 use crate::model::text;
 
 /// One line of a session's file.

@@ -23,6 +23,7 @@ pub mod files;
 pub mod grants;
 pub mod history;
 pub mod inbox;
+pub mod inbox_address;
 pub mod instance;
 pub mod jail;
 pub mod join;

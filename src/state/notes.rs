@@ -15,7 +15,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 use crate::model::record::Record;
 use crate::model::{Request, Stakes, text, units};
 

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::config::PROJECT_FILE;
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 use crate::model::{GrantContext, Project};
 use crate::workspace::Repository;
 

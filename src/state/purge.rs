@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::channels::Name;
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 
 const FILES: &str = "audit.jsonl audit.1.jsonl audit.2.jsonl audit.3.jsonl audit.lock checkpoints.lock daemon.json \
     daemon.lock daemon.log daemon.sock grants.json grants.lock inbox.json inbox.ticket joined.json sessions.lock start.lock \

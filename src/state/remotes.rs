@@ -11,7 +11,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::instance::Instance;
-use super::{Paths, env_files, files, grants, join, project};
+use super::paths::Paths;
+use super::{env_files, files, grants, join, project};
 use crate::model::{GrantContext, Remote, Secrets, Subject};
 
 const VERSION: u32 = 1;

@@ -7,7 +7,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 use crate::model::{Effect, EffectPattern, units};
 
 #[derive(Debug, Clone, Deserialize)]

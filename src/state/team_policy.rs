@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 use crate::model::text::toml_error;
 use crate::model::{Rule, TeamPolicy};
 use crate::platform::OS;

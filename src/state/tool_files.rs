@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 use crate::model::Project;
 use crate::toolfile::{FOLDER, Library, Owner, PROJECT_FOLDER, ToolFile};
 

@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use super::{Paths, files, notes};
+use super::paths::Paths;
+use super::{files, notes};
 use crate::model::text;
 
 fn folder(paths: &Paths) -> PathBuf {

@@ -7,9 +7,10 @@ use std::slice;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::findings::{self, Finding, Match};
-use super::format::{CommandEntry, List, ToolFile};
+use super::format::{CommandEntry, ToolFile};
 use super::invocation::{Input, Invocation};
 use super::library::built_in;
+use super::values::List;
 use super::wrapper::Wrapper;
 use crate::model::text;
 use crate::shell::{Command, Inner, file_name};

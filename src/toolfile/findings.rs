@@ -8,6 +8,7 @@ use super::format::{CommandEntry, Dialect, SqlArguments, ToolFile};
 use super::invocation::{Input, Invocation};
 use super::library::{FALLBACK, Library, Tool};
 use super::subcommand::{Found, Role};
+use super::target;
 use crate::model::EffectId;
 use crate::shell::Reach;
 
@@ -212,7 +213,7 @@ impl<'a> Match<'a> {
         let Input { program, args, .. } = self.invocation.input;
         let CommandEntry { title, reason, origin, .. } = self.invocation.entry;
         let (verb, target) = match title {
-            Some(title) => (title.verb.as_str(), title.target(&self.invocation, &self.found)),
+            Some(title) => (title.verb.as_str(), target::fill_in(title, &self.invocation, &self.found)),
             None => ("Run", [&[program.to_owned()], args].concat().join(" ")),
         };
         let target = if target.is_empty() { format!("what {program} manages") } else { target };

@@ -5,9 +5,13 @@ use std::slice;
 
 use super::argument::Argument;
 use super::format::{CommandEntry, ToolFile};
-use super::place::SCOPES;
 use super::subcommand::{Found, Operand, Role};
 use crate::shell::{Args, Remote, among, is_option, matches};
+
+/// Options and variables that say where a command acts, in any tool that has them.
+pub const SCOPES: &str = "-n --namespace --context --kube-context --profile --project --app -a --stack --env \
+    --environment --stage --resource-group -g --host --account-name --repo -R AWS_PROFILE KUBECONFIG RAILS_ENV \
+    MIX_ENV APP_ENV NODE_ENV ENVIRONMENT TF_WORKSPACE DOCKER_HOST";
 
 /// Options that have no value in any tool, unless its file says so.
 const SWITCHES: &str =

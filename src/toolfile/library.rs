@@ -9,7 +9,10 @@ use std::sync::LazyLock;
 use anyhow::{Result, anyhow};
 
 use super::format::ToolFile;
-use super::{FOLDER, PROJECT_FOLDER};
+
+/// The folder of tool files: beside the user's config, and in a project's [`PROJECT_FOLDER`].
+pub const FOLDER: &str = "tools";
+pub const PROJECT_FOLDER: &str = ".holdpoint";
 
 // `fn builtin(program: &str) -> Option<&'static str>`, which `build.rs` writes.
 include!(concat!(env!("OUT_DIR"), "/builtin.rs"));

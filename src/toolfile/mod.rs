@@ -18,18 +18,17 @@ mod library;
 mod place;
 mod possible;
 mod subcommand;
+mod target;
 #[cfg(test)]
 mod tests;
 mod title;
+mod unwrapping;
+mod values;
 mod wrapper;
 
-pub use examples::Checked;
-pub use findings::{Fallback, Finding, Findings, Harm, Reset, Sql};
-pub use format::{Dialect, ToolFile};
-pub use invocation::Input;
-pub use library::{Library, Owner};
-pub use place::{is_for_tests, is_production};
-
-/// The folder of tool files: beside the user's config, and in a project's [`PROJECT_FOLDER`].
-pub const FOLDER: &str = "tools";
-pub const PROJECT_FOLDER: &str = ".holdpoint";
+pub use self::examples::Checked;
+pub use self::findings::{Fallback, Finding, Findings, Harm, Reset, Sql};
+pub use self::format::{Dialect, ToolFile};
+pub use self::invocation::Input;
+pub use self::library::{FOLDER, Library, Owner, PROJECT_FOLDER};
+pub use self::place::{is_for_tests, is_production};

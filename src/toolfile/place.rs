@@ -3,15 +3,10 @@
 //! Any word may give production remote. Only the arguments that a tool file names as its `target` can
 //! show that a command is local, so a proxy or a setting on `localhost` proves nothing.
 
-use super::invocation::Invocation;
+use super::invocation::{Invocation, SCOPES};
 use super::subcommand::Found;
 use crate::model::address::{host, is_loopback};
 use crate::shell::{Reach, among, matches};
-
-/// Options and variables that say where a command acts, in any tool that has them.
-pub const SCOPES: &str = "-n --namespace --context --kube-context --profile --project --app -a --stack --env \
-    --environment --stage --resource-group -g --host --account-name --repo -R AWS_PROFILE KUBECONFIG RAILS_ENV \
-    MIX_ENV APP_ENV NODE_ENV ENVIRONMENT TF_WORKSPACE DOCKER_HOST";
 
 pub fn is_production(text: &str) -> bool {
     text.split(|c: char| !c.is_ascii_alphabetic())

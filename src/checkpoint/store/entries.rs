@@ -6,7 +6,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::{Row, named_params, params};
 
-use super::{Json, Read, Store, bytes, json, optional_json, path, under};
+use super::columns::{Json, Read, bytes, json, optional_json, path, under};
+use super::connection::Store;
 use crate::checkpoint::node::{Change, Claim, Node};
 use crate::model::record::Record;
 

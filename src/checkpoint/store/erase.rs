@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use rusqlite::params;
 
-use super::{Store, bytes, under};
+use super::columns::{bytes, under};
+use super::connection::Store;
 
 impl Store {
     /// Drops the checkpoints, entries and open calls of the projects under `folder`, and the content

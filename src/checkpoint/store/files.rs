@@ -9,7 +9,8 @@ use anyhow::Result;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Store, bytes, json, path, under};
+use super::columns::{Json, bytes, json, path, under};
+use super::connection::Store;
 use crate::checkpoint::node::{Content, Node, Stamp};
 use crate::checkpoint::watch::Cursor;
 

@@ -9,7 +9,7 @@ use fastcdc::v2020::StreamCDC;
 use rusqlite::params;
 use zstd::bulk::Compressor;
 
-use super::Store;
+use super::connection::Store;
 use crate::checkpoint::node::Content;
 
 const SMALLEST_CHUNK: usize = 8 << 10;

@@ -7,7 +7,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rusqlite::params;
 
-use super::{Store, bytes};
+use super::columns::bytes;
+use super::connection::Store;
 
 const DAY: i64 = 86_400;
 /// To make room for a file that is still on disk, a loss must be at least this old.

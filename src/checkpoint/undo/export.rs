@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::databases;
 use super::plan::Plan;
-use super::{Options, changes_of, databases};
+use super::selection::{Options, changes_of};
 use crate::checkpoint::database::{self, Version};
 use crate::checkpoint::git;
 use crate::checkpoint::git_layout::GitPath;

@@ -11,10 +11,10 @@ mod export;
 mod plan;
 mod repairs;
 mod repositories;
+mod selection;
 mod worktrees;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
@@ -22,24 +22,16 @@ use jiff::Timestamp;
 pub use self::export::export;
 use self::plan::Plan;
 use self::repairs::Repairs;
+use self::selection::changes_of;
+pub use self::selection::{Options, is_under};
 use super::areas::{self, Urgency};
 use super::database;
 use super::git_layout::GitPath;
-use super::node::{Change, coalesce};
+use super::node::Change;
 use super::store::{Store, StoredEntry};
 use crate::model::record::{Area, Expected, Extent, Only, Record};
 use crate::model::{EntryKind, Tip, UndoOutcome, text};
 use crate::state;
-
-#[derive(Default)]
-pub struct Options<'a> {
-    /// Only these files and folders, by absolute path. Empty means all.
-    pub paths: &'a [PathBuf],
-    /// Replace later work too.
-    pub force: bool,
-    /// Hears how many paths are done, and of how many.
-    pub progress: Option<&'a dyn Fn(usize, usize)>,
-}
 
 /// Takes back what changed during `entries`, which are newest first.
 pub fn undo(store: &Store, entries: &[StoredEntry], options: &Options) -> Result<UndoOutcome> {
@@ -83,35 +75,6 @@ pub fn undo(store: &Store, entries: &[StoredEntry], options: &Options) -> Result
     }
     outcome.id = store.write(|| finish(store, entries, record, outcome.has_replaced_work))?;
     Ok(outcome)
-}
-
-/// The entries' changes under `paths`, coalesced.
-fn changes_of(store: &Store, entries: &[StoredEntry], paths: &[PathBuf]) -> Result<Vec<Change>> {
-    let mut changes = Vec::new();
-    for entry in entries {
-        changes.extend(store.changes(&entry.record.id)?);
-    }
-    // A change that several of them share counts once, by its surest claim.
-    changes.sort_by_key(|change| (change.seq, change.claim));
-    changes.dedup_by_key(|change| change.seq);
-    let mut changes = coalesce(changes);
-    for path in paths {
-        let is_changed = changes.iter().any(|change| is_under(change, path));
-        ensure!(
-            is_changed,
-            "{} is not among the changes to undo; `holdpoint timeline --path` shows when it changed",
-            path.display()
-        );
-    }
-    changes.retain(|change| paths.is_empty() || paths.iter().any(|path| is_under(change, path)));
-    Ok(changes)
-}
-
-/// Whether a person who names `path` means this change. They cannot type a name that is not UTF-8, and
-/// a database's journal goes with it.
-pub fn is_under(change: &Change, path: &Path) -> bool {
-    Path::new(&*change.path.to_string_lossy()).starts_with(path)
-        || database::main_file(&change.path).starts_with(path)
 }
 
 /// All that an undo may write: the changed paths, every file of a database among them, and whole `.git` folders.

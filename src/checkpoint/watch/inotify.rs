@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
-use super::{Cursor, News};
+use super::protocol::{Cursor, News};
 use crate::model::RawPath;
 use crate::workspace;
 

@@ -6,43 +6,18 @@
 
 #[cfg(target_os = "linux")]
 mod inotify;
+mod protocol;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 #[cfg(target_os = "linux")]
 use self::inotify::Watch;
-use crate::model::RawPath;
+pub use self::protocol::{Cursor, News, Question};
 
 /// Watches count against a limit that the person's editor shares, so unused ones are given back.
 const UNUSED_FOR: Duration = Duration::from_hours(1);
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Question {
-    pub root: RawPath,
-    /// The cursor of the last answer that was recorded in full.
-    pub cursor: Option<Cursor>,
-    /// The tree's first checkpoint is unfinished, and the daemon is to go on with it.
-    pub finish: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Cursor {
-    /// Random, and new whenever events may have been missed.
-    epoch: u64,
-    /// Counts the answers in which there was something new.
-    round: u64,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct News {
-    pub cursor: Cursor,
-    /// The folders to look at, each with whether to look all through it. `None` means the whole tree.
-    pub changed: Option<Vec<(RawPath, bool)>>,
-}
 
 #[derive(Default)]
 pub struct Watches {

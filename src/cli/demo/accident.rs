@@ -9,9 +9,10 @@ use console::style;
 use serde_json::json;
 
 use super::agent::PretendAgent;
-use super::{DemoEvent, command_line, reply};
+use super::events::DemoEvent;
+use super::reply;
 use crate::checkpoint::{self, Target, Timeline, UndoOptions};
-use crate::cli::print;
+use crate::cli::print::{self, command_line};
 use crate::model::{text, units};
 use crate::state::Paths;
 

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::DemoEvent;
+use super::events::DemoEvent;
 use crate::checkpoint::Timeline;
 use crate::client::Client;
 use crate::model::{Grant, Kind, Project, Request};

@@ -6,19 +6,20 @@
 
 mod accident;
 mod agent;
+mod events;
 mod reply;
 
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread;
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use anyhow::Result;
-use console::{StyledObject, style};
+use console::style;
 use serde_json::{Value, json};
-use tokio::signal::unix::{SignalKind, signal};
 
 use self::agent::PretendAgent;
-use super::{inbox, print};
+use self::events::{DemoEvent, catch_interrupts};
+use super::inbox;
+use super::print::{self, command_line};
 use crate::client::Client;
 use crate::hook;
 use crate::model::{Asked, Kind, Request, units};
@@ -37,14 +38,6 @@ pub struct Args {
     /// Run as the demo's hook
     #[arg(long, hide = true)]
     as_hook: bool,
-}
-
-enum DemoEvent {
-    /// What the hook printed for a call of this kind.
-    Replied(Kind, String),
-    /// The person has pressed Enter.
-    Entered,
-    Interrupted,
 }
 
 pub fn run(paths: &Paths, args: &Args) -> Result<()> {
@@ -132,10 +125,6 @@ fn how_to_decide(Request { id, asked: Asked { kind, title, .. }, .. }: &Request)
     commands.iter().for_each(|command| say!("  {:<9} {}", "", command_line(command)));
 }
 
-fn command_line(arguments: &str) -> StyledObject<String> {
-    style(format!("holdpoint {arguments}")).cyan()
-}
-
 /// Prints each reply as it comes. Returns false if the demo was interrupted first.
 fn show_replies(events: &Receiver<DemoEvent>, calls: usize, json: bool) -> bool {
     for _ in 0..calls {
@@ -148,18 +137,4 @@ fn show_replies(events: &Receiver<DemoEvent>, calls: usize, json: bool) -> bool 
         }
     }
     true
-}
-
-/// Turns the signals that would end the demo into a message, so that it can clean up first.
-fn catch_interrupts(sender: Sender<DemoEvent>) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        let (mut signal, sender) = (runtime.block_on(async { signal(kind) })?, sender.clone());
-        runtime.spawn(async move {
-            signal.recv().await;
-            let _ = sender.send(DemoEvent::Interrupted);
-        });
-    }
-    thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
-    Ok(())
 }

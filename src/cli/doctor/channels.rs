@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::Report;
+use super::report::Report;
 use crate::cli::print;
 use crate::inbox::channels::{desktop, validate};
 use crate::state::Paths;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::Report;
+use super::report::Report;
 use crate::checkpoint::{self, Timeline};
 use crate::model::{text, units};
 use crate::state::config::Config;

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::Report;
+use super::report::Report;
 use crate::host::{self, Installed};
 use crate::install::{self, HookEntry, Settings};
 use crate::model::{EffectId, Setup};

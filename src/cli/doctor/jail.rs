@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::Report;
+use super::report::Report;
 use crate::host;
 use crate::install::{self, Settings};
 use crate::jail::{Jail, Mechanism};

@@ -8,45 +8,19 @@ mod checkpoints;
 mod hosts;
 mod jail;
 mod link;
+mod report;
 mod reviewer;
 mod rules;
 mod tools;
 
-use std::fmt::Display;
-
 use anyhow::{Context, Result, ensure};
-use console::style;
 
+use self::report::Report;
 use crate::client::{Client, team_policy};
 use crate::model::{Mode, TeamPolicy, text};
 use crate::platform::on_path;
 use crate::state::config::Config;
 use crate::state::{Paths, files, grants};
-
-#[derive(Default)]
-struct Report {
-    failures: usize,
-}
-
-impl Report {
-    fn check(&mut self, subject: &str, found: Result<String>) {
-        match found {
-            Ok(detail) => Self::line(style("ok  ").green(), subject, &detail),
-            Err(error) => {
-                self.failures += 1;
-                Self::line(style("FAIL").red().bold(), subject, &format!("{error:#}"));
-            }
-        }
-    }
-
-    fn warn(&self, subject: &str, detail: &str) {
-        Self::line(style("note").yellow(), subject, detail);
-    }
-
-    fn line(mark: impl Display, subject: &str, detail: &str) {
-        say!("{mark}  {subject:<12} {}", text::one_line(detail, 1000));
-    }
-}
 
 pub fn run(paths: &Paths, just_installed: bool) -> Result<()> {
     let mut report = Report::default();

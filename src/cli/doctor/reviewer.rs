@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 
-use super::Report;
+use super::report::Report;
 use crate::daemon::reviewer;
 use crate::model::units;
 use crate::state::Paths;

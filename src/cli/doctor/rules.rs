@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::Report;
+use super::report::Report;
 use crate::hook::Judge;
 use crate::model::EffectId::{self, *};
 use crate::model::{Action, Call, Change, Origin, Rule, ShellLanguage, text};

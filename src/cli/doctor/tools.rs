@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::Report;
+use super::report::Report;
 use crate::model::text::count;
 use crate::state::{Paths, files, project, tool_files};
 use crate::toolfile::{Checked, Owner, ToolFile};

@@ -12,10 +12,11 @@ use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
 use super::agents::Roster;
 use super::batch::Batch;
-use super::deciding::Submission;
 use super::feed::Update;
 use super::field::Field;
 use super::inbox::Inbox;
+use super::mode::{Mode, Tab};
+use super::submission::Submission;
 use crate::client::Failure;
 use crate::model::{LossNotice, Request, Verb, text};
 
@@ -36,29 +37,6 @@ pub struct App {
     /// The reason for "deny all". It is kept until it has been sent.
     pub batch_reason: Field,
     now: Instant,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Tab {
-    Requests,
-    Agents,
-}
-
-pub enum Mode {
-    Browse,
-    Help,
-    /// Choosing a scope or a mode, with the cursor's index.
-    Choose(usize),
-    /// Shows the rule that "stop asking" would add.
-    Rule,
-    Edit,
-    Deny,
-    Answer,
-    All(Batch),
-    /// Typing a message to an agent.
-    Reply,
-    /// Asks whether to stop an agent.
-    Stop,
 }
 
 pub enum Connection {

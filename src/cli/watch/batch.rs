@@ -2,8 +2,8 @@
 //!
 //! A [`Batch`] is the list that the person sees after `A` or `D`. Requests that arrive later are not part of it.
 
-use super::deciding::Submission;
 use super::inbox::{Card, Inbox};
+use super::submission::Submission;
 use crate::model::{DecisionForm, Request, Verb};
 
 pub struct Batch {

@@ -2,24 +2,14 @@
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
 
-use super::app::{App, Mode, Step, Tone};
+use super::app::{App, Step, Tone};
 use super::batch::Batch;
 use super::choices;
 use super::field::Field;
+use super::mode::Mode;
+use super::submission::Submission;
 use crate::client::Failure;
 use crate::model::{Decider, DecisionForm, Delivery, Kind, Request, State, Verb};
-
-/// A decision to send, bound to the request as it was on screen.
-pub struct Submission {
-    pub id: String,
-    pub form: DecisionForm,
-}
-
-impl Submission {
-    pub fn new(seen: &Request, form: DecisionForm) -> Self {
-        Self { id: seen.id.clone(), form: DecisionForm { digest: Some(seen.asked.digest.clone()), ..form } }
-    }
-}
 
 impl App {
     pub fn receive_request(&mut self, request: Request) {

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::app::Mode;
 use super::inbox::Card;
-use super::page::{Page, paint};
+use super::mode::Mode;
+use super::page::{Page, one_line, paint};
 use super::{list, markdown};
 use crate::model::view::{Body, Line, Tone};
 use crate::model::{Diff, LostLines, View, text};
@@ -119,9 +119,4 @@ fn write_lines(page: &mut Page, diff: &str) {
         };
         page.quote(0, [line]);
     }
-}
-
-/// Whole, but with no line break by which it could pose as another field.
-pub fn one_line(text: &str) -> String {
-    text::one_line(text, usize::MAX)
 }

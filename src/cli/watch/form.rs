@@ -13,9 +13,8 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 use serde_json::{Value, json};
 
-use super::detail::one_line;
 use super::field::Field;
-use super::page::Page;
+use super::page::{Page, marker, one_line};
 use crate::model::{Question, check_answers};
 
 /// So many rows fit in the main pane of a small terminal.
@@ -255,9 +254,4 @@ impl QuestionInput {
             text => page.item(marker(false, mark), [text.into()]),
         }
     }
-}
-
-/// The start of a row that the cursor can be on.
-pub fn marker(is_current: bool, mark: &str) -> Span<'static> {
-    if is_current { format!("❯ {mark}").cyan().bold() } else { format!("  {mark}").into() }
 }

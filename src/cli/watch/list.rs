@@ -8,9 +8,8 @@ use jiff::Timestamp;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
-use super::form::marker;
 use super::inbox::{Card, Inbox, same_project, same_session};
-use super::page::Page;
+use super::page::{Page, marker};
 use crate::model::{Kind, Request, units};
 use crate::state::history::ProjectNames;
 

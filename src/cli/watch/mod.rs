@@ -16,8 +16,10 @@ mod form;
 mod inbox;
 mod list;
 mod markdown;
+mod mode;
 mod page;
 mod prompts;
+mod submission;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -35,8 +37,8 @@ use ratatui::crossterm::style::Print;
 use ratatui::crossterm::terminal::SetTitle;
 
 use self::app::{App, Step};
-use self::deciding::Submission;
 use self::feed::Update;
+use self::submission::Submission;
 use crate::client::{Client, Failure};
 use crate::model::Request;
 use crate::platform::variable;

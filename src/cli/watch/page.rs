@@ -159,6 +159,16 @@ pub fn paint(text: &str, marks: impl IntoIterator<Item = (Range<usize>, Style)>)
     styles.chunk_by(Style::eq).map(span).collect()
 }
 
+/// Whole, but with no line break by which it could pose as another field.
+pub fn one_line(text: &str) -> String {
+    text::one_line(text, usize::MAX)
+}
+
+/// The start of a row that the cursor can be on.
+pub fn marker(is_current: bool, mark: &str) -> Span<'static> {
+    if is_current { format!("❯ {mark}").cyan().bold() } else { format!("  {mark}").into() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,17 +6,13 @@
 use ratatui::style::Stylize;
 use ratatui::text::Span;
 
-use super::agents;
-use super::app::{App, Mode, Tab};
+use super::app::App;
 use super::batch::Batch;
-use super::choices;
-use super::detail::{self, one_line};
-use super::form::marker;
 use super::inbox::Inbox;
-use super::page::Page;
+use super::mode::{Key, Mode, Tab};
+use super::page::{Page, marker, one_line};
+use super::{agents, choices, detail};
 use crate::model::{Kind, Request, Verb, text};
-
-pub type Key = (&'static str, &'static str);
 
 const REQUEST_KEYS: &[Key] = &[
     ("a", "Approve once, accept a plan, or start answering"),

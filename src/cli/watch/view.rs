@@ -11,8 +11,9 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Widget};
 
-use super::app::{App, Connection, Mode, StatusLine, Tab, Tone};
-use super::page::Page;
+use super::app::{App, Connection, StatusLine, Tone};
+use super::mode::{Mode, Tab};
+use super::page::{self, Page};
 use super::{agents, detail, list, prompts};
 use crate::model::text;
 
@@ -54,9 +55,9 @@ fn header(app: &App, width: u16) -> Page {
     let name = if app.tab == Tab::Agents { "holdpoint agents  " } else { "holdpoint  " };
     page.row(name.bold(), counts.join(" · ").yellow().bold(), connection);
     if let Connection::Lost(cause) = &app.connection {
-        page.text([
-            format!("Reconnecting; what you see may be out of date: {}", detail::one_line(cause)).red()
-        ]);
+        page.text(
+            [format!("Reconnecting; what you see may be out of date: {}", page::one_line(cause)).red()],
+        );
     }
     if let Some((newest, earlier)) = app.losses.split_first() {
         let more =
@@ -64,8 +65,8 @@ fn header(app: &App, width: u16) -> Page {
         let headline = format!(" {} ", newest.headline()).red().bold().reversed();
         page.text([headline, format!(" in {}{more}", text::one_line(&newest.project, 40)).bold()]);
         // The command comes before the text, which a short pane may cut off.
-        page.text([detail::one_line(&newest.undo).cyan(), "   x".cyan().bold(), " dismiss".into()]);
-        page.text([detail::one_line(&newest.text).into()]);
+        page.text([page::one_line(&newest.undo).cyan(), "   x".cyan().bold(), " dismiss".into()]);
+        page.text([page::one_line(&newest.text).into()]);
     }
     page
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::checkpoint::changed::{self, ChangedFile};
-use crate::daemon::Daemon;
+use crate::daemon::shared::Daemon;
 use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;
 use crate::model::{Agent, AgentState, Kind, MessageStatus, Overlap, Project, Request, Wake, text};

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::listing::find;
-use crate::daemon::Daemon;
+use crate::daemon::shared::Daemon;
 use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;
 use crate::model::{Agent, Decider, DecisionForm, Message, MessageStatus, Verb, Wake, text};

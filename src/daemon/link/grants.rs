@@ -3,14 +3,12 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::json;
-use tokio::sync::watch;
 
-use super::{Backoff, Link};
+use super::backoff::Backoff;
+use super::shared::Link;
 use crate::client::link::is_shut_out;
 use crate::inbox::blocking;
 use crate::inbox::log::report;
@@ -18,43 +16,6 @@ use crate::model::link::GrantChanges;
 use crate::model::{Grant, Project};
 use crate::state::grants::following::{self, Outgoing};
 use crate::state::remotes;
-
-/// A call may be waiting. If its grant comes later, that still settles its request.
-const TIMEOUT: Duration = Duration::from_secs(2);
-
-/// How the rest of the daemon asks for an exchange. Each request gets the next number.
-#[derive(Default)]
-pub struct GrantExchange {
-    requested: watch::Sender<u64>,
-    /// The latest request that has been tried, and whether it worked.
-    tried: watch::Sender<(u64, bool)>,
-    /// The hub's count of changes to the owner's grants, as last heard.
-    revision: AtomicI64,
-}
-
-impl GrantExchange {
-    pub fn request(&self) {
-        self.requested.send_modify(|number| *number += 1);
-    }
-
-    /// Says whether this machine and the hub now agree.
-    pub async fn request_and_wait(&self) -> bool {
-        self.request();
-        let (number, mut tried) = (*self.requested.borrow(), self.tried.subscribe());
-        let outcome = tokio::time::timeout(TIMEOUT, tried.wait_for(|(tried, _)| *tried >= number)).await;
-        outcome.is_ok_and(|tried| tried.is_ok_and(|tried| tried.1))
-    }
-
-    pub(super) fn revision(&self) -> i64 {
-        self.revision.load(Ordering::Relaxed)
-    }
-
-    pub(super) fn hear(&self, revision: i64) {
-        if self.revision.swap(revision, Ordering::Relaxed) != revision {
-            self.request();
-        }
-    }
-}
 
 pub async fn run(link: Arc<Link>) {
     let (daemon, mut backoff, mut done) = (&link.daemon, Backoff::default(), None);

@@ -11,7 +11,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::{Backoff, Link};
+use super::backoff::Backoff;
+use super::shared::Link;
 use crate::client::link::is_shut_out;
 use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;

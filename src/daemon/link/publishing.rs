@@ -1,7 +1,4 @@
-//! Sends the inbox what has changed.
-//!
-//! The [`Outbox`] holds only what is out of date there, and each attempt reads the present state. So a retry never
-//! sends an old state, and a long outage costs no more than one publication of everything.
+//! Sends the inbox what has changed, as the `outbox` lists it.
 
 use std::collections::BTreeSet;
 use std::mem;
@@ -13,63 +10,15 @@ use futures_util::StreamExt;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Backoff, Link};
+use super::backoff::Backoff;
+use super::outbox::Due;
+use super::shared::Link;
 use crate::inbox::log::report;
 use crate::inbox::{agents, blocking, losses};
-use crate::model::link::{CommandResult, LARGEST_BODY, Publication};
-use crate::model::{Agent, LossNotice};
+use crate::model::link::{LARGEST_BODY, Publication};
 
 /// In bytes, for each of a publication's four lists. That leaves room for one more request, or one large result.
 const ROOM: usize = LARGEST_BODY / 6;
-
-#[derive(Default)]
-pub struct Outbox {
-    /// The latest event that has been looked at.
-    seq: i64,
-    due: Due,
-    agents: Vec<Agent>,
-    losses: Vec<LossNotice>,
-}
-
-#[derive(Default)]
-struct Due {
-    requests: BTreeSet<String>,
-    agents: bool,
-    losses: bool,
-    results: Vec<CommandResult>,
-}
-
-impl Outbox {
-    pub fn after(seq: i64) -> Self {
-        Self { seq, ..Self::default() }
-    }
-
-    /// For an inbox that may have lost track of anything.
-    pub fn add_everything(&mut self, requests: impl IntoIterator<Item = String>) {
-        self.add(Due {
-            requests: requests.into_iter().collect(),
-            agents: true,
-            losses: true,
-            results: Vec::new(),
-        });
-    }
-
-    pub fn set_agents(&mut self, agents: Vec<Agent>) {
-        (self.agents, self.due.agents) = (agents, true);
-    }
-
-    /// With the request that it is about, if any.
-    pub fn add_result(&mut self, result: CommandResult, request: Option<String>) {
-        self.add(Due { requests: request.into_iter().collect(), results: vec![result], ..Due::default() });
-    }
-
-    fn add(&mut self, Due { requests, agents, losses, results }: Due) {
-        self.due.requests.extend(requests);
-        self.due.results.extend(results);
-        self.due.agents |= agents;
-        self.due.losses |= losses;
-    }
-}
 
 pub async fn run(link: Arc<Link>) {
     let inbox = &link.daemon.inbox;

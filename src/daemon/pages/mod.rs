@@ -14,13 +14,15 @@ use axum::extract::{Query, State};
 use axum::routing::get;
 use maud::Markup;
 
-use super::Daemon;
+use super::shared::Daemon;
 use super::timeline::caught_up;
 use crate::checkpoint::Timeline;
 use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;
-use crate::inbox::web::pages::{ErrorPage, query};
-use crate::inbox::web::views::{self, history::Search};
+use crate::inbox::web::address::query;
+use crate::inbox::web::pages::ErrorPage;
+use crate::inbox::web::views;
+use crate::inbox::web::views::history::Search;
 use crate::state::{Paths, audit, grants};
 
 pub fn routes() -> Router<Arc<Daemon>> {

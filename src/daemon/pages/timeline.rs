@@ -11,11 +11,11 @@ use serde::Deserialize;
 
 use super::timeline_view::{self, Listing, PAGE_LENGTH};
 use crate::checkpoint::Timeline;
-use crate::daemon::Daemon;
+use crate::daemon::shared::Daemon;
 use crate::daemon::timeline::{self, Search, absolute};
-use crate::inbox::api::Answer;
-use crate::inbox::web::pages::{self, ErrorPage, Fragment};
-use crate::inbox::web::views;
+use crate::inbox::body::Answer;
+use crate::inbox::web::pages::{ErrorPage, Fragment};
+use crate::inbox::web::{address, views};
 use crate::model::TimelineEntry;
 
 /// A file has a diff for each stretch of the call in which nobody else changed it.
@@ -25,7 +25,7 @@ pub async fn list(
     State(daemon): State<Arc<Daemon>>,
     search: Result<Query<Search>, QueryRejection>,
 ) -> Result<(StatusCode, Markup), ErrorPage> {
-    let mut search = pages::query(search)?;
+    let mut search = address::query(search)?;
     let projects = daemon.blocking(|paths| Timeline::open(paths)?.projects()).await?;
     if let ([only], true) = (projects.as_slice(), search.needs_project()) {
         search.project = only.to_string_lossy().into_owned();
@@ -44,7 +44,7 @@ pub async fn list(
 
 #[derive(Deserialize)]
 pub struct Paging {
-    #[serde(default, deserialize_with = "pages::page_number")]
+    #[serde(default, deserialize_with = "address::page_number")]
     page: usize,
 }
 
@@ -53,7 +53,7 @@ pub async fn entry(
     Path(id): Path<String>,
     paging: Result<Query<Paging>, QueryRejection>,
 ) -> Result<Markup, ErrorPage> {
-    let Paging { page } = pages::query(paging)?;
+    let Paging { page } = address::query(paging)?;
     Ok(timeline::with_entry(&daemon, id, move |_, entry| Ok(timeline_view::entry_page(&entry, page))).await?)
 }
 

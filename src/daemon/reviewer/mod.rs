@@ -14,7 +14,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures_util::StreamExt;
 
-use super::Daemon;
+use super::shared::Daemon;
 use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;
 use crate::inbox::{blocking, events};

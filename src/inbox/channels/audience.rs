@@ -9,9 +9,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio::runtime::Handle;
 
+use crate::inbox::caller::Caller;
 use crate::inbox::refusal::Refusal;
+use crate::inbox::shared::Inbox;
 use crate::inbox::store::Changes;
-use crate::inbox::{Caller, Inbox};
 use crate::model::{Agent, DecisionForm, Event, LossNotice, Message, Request, Secrets};
 use crate::state::channels::Name;
 use crate::state::config::Config;

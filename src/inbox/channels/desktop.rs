@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Channel;
+use super::channel::Channel;
 use super::notification::{LINE_WIDTH, Notification, escape, join_lines};
 use super::service::{ChannelError, SERVICE_TIMEOUT};
 use crate::model::text;

@@ -9,10 +9,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 
 use super::button::{self, ButtonToken, Input};
+use super::channel::{Ignored, Reply, ReplyHandler, ReplySource};
+use super::notices;
 use super::notification::Notification;
 use super::service::ChannelError;
 use super::worker::{Next, Worker};
-use super::{Ignored, Reply, ReplyHandler, ReplySource, notices};
 use crate::model::Request;
 use crate::state::channels::{Activity, Cursor};
 

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Channel;
 use super::audience::Audience;
+use super::channel::Channel;
 use super::notification::fit;
 use super::service::ChannelError;
 use super::worker::Worker;

@@ -8,12 +8,13 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::Channel;
-use super::notification::{self, fit, join_lines};
+use super::agent_text::title;
+use super::channel::Channel;
+use super::notification;
 use super::service::ChannelError;
 use super::worker::{Next, Worker};
 use crate::inbox::log::report;
-use crate::model::{Agent, NoticeReason, text, units};
+use crate::model::{Agent, NoticeReason, text};
 use crate::state::channels::Name;
 
 /// A notice that has been due for longer is dropped, so that a new channel or a late daemon sends no backlog.
@@ -134,17 +135,4 @@ pub fn masked(worker: &Worker, agent: &Agent) -> Result<Agent> {
     let secrets = worker.audience.secrets(agent.machine.as_deref(), agent.project_root.as_deref());
     let masked = serde_json::from_value(secrets.mask_json(&serde_json::to_value(agent)?))?;
     Ok(Agent { session: agent.session.clone(), ..masked })
-}
-
-/// "shop (main): Asks a question".
-pub fn title(agent: &Agent) -> String {
-    notification::title(&agent.place(), &agent.status)
-}
-
-/// Its last words, its task and its name. With `width` 200 this fits an ntfy message.
-pub fn details(agent: &Agent, width: usize) -> String {
-    let age = units::show_time(units::between(agent.since, Timestamp::now()).max(Duration::from_secs(1)));
-    let words = agent.last_words(width).map(|words| format!("It last said: “{words}”"));
-    let task = agent.task.as_ref().map(|task| format!("Its task: {}", fit(&text::one_line(task, 200), 200)));
-    join_lines(words.into_iter().chain(task).chain([format!("{}, for {age}", fit(&agent.name(), 60))]))
 }

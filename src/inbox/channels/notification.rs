@@ -9,6 +9,7 @@ use jiff::Timestamp;
 
 use super::audience::Audience;
 use super::button::Button;
+use crate::inbox::role::is_hub;
 use crate::model::view::{Body, Line};
 use crate::model::{Choice, Kind, Question, Request, Scope, Secrets, View, text, units};
 
@@ -125,7 +126,7 @@ impl Notification {
         let verb = if self.request.asked.kind == Kind::Question { "answer" } else { "show" };
         let command = format!("`holdpoint {verb} {}`", self.request.id);
         match &self.link {
-            Some(link) if crate::inbox::is_hub() => format!("Open {link}"),
+            Some(link) if is_hub() => format!("Open {link}"),
             Some(link) => format!("Run {command}, or open {link}"),
             None => format!("Run {command}"),
         }

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::channel::Channel;
 use super::notification::{self, Notification};
 use super::pacing::{self, Action};
 use super::service::{ChannelError, Retry};
 use super::worker::{Next, Worker};
-use super::{Channel, loss, notices};
+use super::{loss, notices};
 use crate::model::{Delivery, Dialog, Kind, Opinion, Request, State};
 use crate::state::channels::{Activity, Outbox, Shown};
 use crate::state::config::Config;

@@ -10,9 +10,11 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::button::{self, ButtonToken, Input};
+use super::channel::{Ignored, Reply, ReplyHandler};
+use super::desktop;
+use super::destination::Destination;
 use super::notification::Notification;
 use super::service::{ChannelError, Retry};
-use super::{Destination, Ignored, Reply, ReplyHandler, desktop};
 use crate::model::{Asked, Decision, Lapse, Request, Scope, Status, Trigger, units};
 use crate::state;
 use crate::state::channels::{Name, PartialAnswers, Post, Settings};

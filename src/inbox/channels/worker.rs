@@ -5,7 +5,6 @@
 //! each change, so that a restarted daemon goes on where this one stopped.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
@@ -13,11 +12,10 @@ use jiff::Timestamp;
 
 use super::audience::Audience;
 use super::service::{ChannelError, Retry};
-use super::{Destination, listener, sender};
 use crate::inbox::log::report;
 use crate::model::Request;
 use crate::outbound;
-use crate::state::channels::{self, Activity, Failure, Name, Outbox, Settings};
+use crate::state::channels::{self, Activity, Failure, Name, Outbox};
 use crate::state::config::Config;
 
 pub struct Worker {
@@ -65,31 +63,8 @@ impl Worker {
         Arc::new(Self { name, audience, refresh, inner, wakeup: Condvar::new(), sending: Mutex::new(()) })
     }
 
-    pub fn start(self: &Arc<Self>, settings: Settings, token: Option<String>) -> Result<()> {
-        let worker = self.clone();
-        let run = move || {
-            report(Destination::open(&settings, token.as_deref()).map(|destination| worker.run(&destination)))
-        };
-        thread::Builder::new().name(self.name.to_string()).spawn(run)?;
-        Ok(())
-    }
-
-    fn run(&self, destination: &Destination) {
-        match destination {
-            Destination::Program(webhook) => self.work(Activity::Sending, || webhook.step(self)),
-            Destination::Person(channel) => thread::scope(|scope| {
-                scope.spawn(|| {
-                    if let Some(reply_source) = channel.reply_source() {
-                        self.work(Activity::Listening, || listener::step(self, reply_source));
-                    }
-                });
-                self.work(Activity::Sending, || sender::step(self, &**channel));
-            }),
-        }
-    }
-
     /// Takes one step after another until the worker closes.
-    fn work(&self, activity: Activity, step: impl Fn() -> Result<Next, ChannelError>) {
+    pub fn work(&self, activity: Activity, step: impl Fn() -> Result<Next, ChannelError>) {
         while let Some(wakeups) = self.open().map(|inner| inner.wakeups) {
             let is_idle = |inner: &mut Inner| inner.wakeups == wakeups && !inner.closed;
             match step() {
@@ -105,7 +80,7 @@ impl Worker {
     /// that sends the pending requests to the new chat.
     fn follow_moved_chat(&self, error: ChannelError) -> ChannelError {
         if let (Retry::ChatMoved(chat), true) = (error.retry, self.is_open()) {
-            if let Err(unsaved) = channels::move_telegram_chat(&self.audience.paths, chat) {
+            if let Err(unsaved) = channels::edit::move_telegram_chat(&self.audience.paths, chat) {
                 return unsaved.into();
             }
             (self.refresh)();

@@ -10,9 +10,10 @@ use tokio::task::JoinHandle;
 
 use super::audience::Audience;
 use super::worker::Worker;
-use super::{loss, notices};
+use super::{destination, loss, notices};
 use crate::inbox::log::report;
-use crate::inbox::{Inbox, blocking};
+use crate::inbox::shared::Inbox;
+use crate::inbox::threads::blocking;
 use crate::model::text;
 use crate::state::channels::{self, Name};
 use crate::state::config::Config;
@@ -132,7 +133,7 @@ impl Workers {
             (channels::Outbox::open(paths, name, settings_digest, seq)?, Arc::downgrade(self));
         let refresh = Box::new(move || workers.upgrade().iter().for_each(Self::refresh));
         let worker = Worker::new(name, self.audience.clone(), config.clone(), outbox, refresh);
-        worker.start(settings, token)?;
+        destination::start(&worker, settings, token)?;
         open.insert(name, worker);
         Ok(())
     }

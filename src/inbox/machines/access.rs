@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, header::AUTHORIZATION};
+use axum::http::HeaderMap;
+use axum::http::header::AUTHORIZATION;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 
-use super::signing_key;
+use super::key::signing_key;
+use crate::inbox::limits;
 use crate::inbox::refusal::Refusal;
+use crate::inbox::shared::Inbox;
 use crate::inbox::store::{Link, Machine};
-use crate::inbox::{Inbox, limits};
 use crate::model::link::{PROTOCOL, header, signed_text};
 use crate::model::text;
 

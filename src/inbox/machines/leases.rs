@@ -9,8 +9,9 @@ use serde_json::json;
 
 use crate::inbox::log::{self, report};
 use crate::inbox::refusal::Refusal;
+use crate::inbox::role::is_hub;
+use crate::inbox::shared::Inbox;
 use crate::inbox::store::Link;
-use crate::inbox::{Inbox, is_hub};
 use crate::model::Request;
 
 /// From the start of a poll. It outlasts that poll, and the wait for one that is lost on the way.

@@ -6,9 +6,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::inbox::Inbox;
 use crate::inbox::log::report;
 use crate::inbox::refusal::Refusal;
+use crate::inbox::shared::Inbox;
 use crate::model::link::{Command, CommandResult, Order};
 use crate::model::units;
 

@@ -12,10 +12,11 @@ use serde_json::Value;
 
 use super::access::{self, Token};
 use super::leases::{self, Poll};
-use crate::inbox::api::{Answer, parse};
+use crate::inbox::body::{Answer, parse};
 use crate::inbox::refusal::Refusal;
+use crate::inbox::role::is_hub;
+use crate::inbox::shared::Inbox;
 use crate::inbox::store::{Link, Store};
-use crate::inbox::{Inbox, is_hub};
 use crate::model::link::{self, Known, News, Publication, Receipt, Welcome};
 use crate::model::{Agent, LossNotice, Request, text};
 use crate::state::config::Config;

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{broadcast, watch};
 
-use super::Viewer;
+use super::peers::Viewer;
 
 /// It carries no content: whoever cares reads the store.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Cell, Change, Store};
+use super::changes::Change;
+use super::connection::Store;
+use super::database::Cell;
 use crate::model::link::{CommandResult, Order};
 
 impl Store {

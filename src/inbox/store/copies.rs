@@ -3,8 +3,11 @@
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
+use super::changes::Change;
+use super::connection::Store;
+use super::database::{Cell, Transaction};
+use super::peers::Link;
 use super::requests::{add_event, status};
-use super::{Cell, Change, Link, Store, Transaction};
 use crate::model::{Lapse, Request, Trigger};
 
 /// Of one link. Any more stay on their machine, where its terminal can answer them.

@@ -6,7 +6,9 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Cell, Change, Row, Store, Transaction};
+use super::changes::Change;
+use super::connection::Store;
+use super::database::{Cell, Row, Transaction};
 use crate::model::Grant;
 
 /// For one person.

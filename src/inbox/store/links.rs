@@ -7,8 +7,11 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::changes::Change;
+use super::connection::Store;
 use super::copies::withdraw;
-use super::{Cell, Change, Machine, Store, Viewer};
+use super::database::Cell;
+use super::peers::{Link, Viewer};
 use crate::model::{Agent, LossNotice, Request};
 use crate::state::new_id;
 
@@ -18,14 +21,6 @@ const KEPT: Duration = Duration::from_hours(24);
 const MOST_LINKS: i64 = 200;
 /// Of the link in a statement's row.
 const OWNER: &str = "(SELECT owner FROM machines WHERE name = links.machine)";
-
-#[derive(Debug, Clone)]
-pub struct Link {
-    pub id: String,
-    pub machine: Machine,
-    /// Of holdpoint there.
-    pub version: String,
-}
 
 /// What one link last said of its agents, or of its lost work.
 pub struct Report<T> {

@@ -4,21 +4,14 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::changes::Change;
+use super::connection::Store;
 use super::copies::withdraw;
-use super::{Change, Row, Store, Transaction};
+use super::database::{Row, Transaction};
+use super::peers::Machine;
 use crate::model::link::check_name;
 use crate::model::text::sha256;
 use crate::state::new_token;
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
-pub struct Machine {
-    pub name: String,
-    /// On a hub.
-    pub owner: Option<String>,
-    /// The grants that are made on it do not follow its owner.
-    pub keeps_grants: bool,
-    pub created_at: Timestamp,
-}
 
 /// A machine as `holdpoint machines` lists it. The field names are public.
 #[derive(Serialize)]

@@ -4,7 +4,9 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Change, Store, machines};
+use super::changes::Change;
+use super::connection::Store;
+use super::machines;
 use crate::model::link::check_name;
 use crate::model::text::sha256;
 use crate::state::inbox::cookie_for;

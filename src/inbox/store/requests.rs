@@ -5,7 +5,10 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
-use super::{Cell, Change, Row, Store, Transaction};
+use super::changes::Change;
+use super::connection::Store;
+use super::database::{Cell, Row, Transaction};
+use super::peers::Viewer;
 use crate::model::{Draft, Event, EventKind, Request, Status};
 use crate::platform::Process;
 use crate::state::audit::{Log, LogEntry};
@@ -13,9 +16,6 @@ use crate::state::audit::{Log, LogEntry};
 /// How long closed requests are kept, and how many one pruning removes.
 const RETENTION: Duration = Duration::from_hours(90 * 24);
 const PRUNED_AT_ONCE: i64 = 500;
-
-/// The person on a hub who is looking. With `None`, nothing is hidden.
-pub type Viewer<'a> = Option<&'a str>;
 
 /// A request, and whose it is.
 pub struct Stored {

@@ -6,7 +6,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::{Cell, Change, Store};
+use super::changes::Change;
+use super::connection::Store;
+use super::database::Cell;
 
 const TEAM_POLICY: &str = "team policy";
 const CLAIMED_AT_ONCE: usize = 500;

@@ -3,7 +3,7 @@
 #[path = "../../../tests/integration/common/postgres.rs"]
 mod server;
 
-use std::sync::Barrier;
+use std::sync::{Arc, Barrier};
 use std::thread;
 use std::time::Duration;
 

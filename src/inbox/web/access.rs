@@ -30,11 +30,15 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{assets, views};
+use crate::inbox::caller::Caller;
+use crate::inbox::limits;
 use crate::inbox::refusal::Refusal;
+use crate::inbox::role::is_hub;
+use crate::inbox::shared::Inbox;
 use crate::inbox::store::Credential;
-use crate::inbox::{Caller, Inbox, is_hub, limits};
 use crate::model::text;
-use crate::state::inbox::{PublicUrl, cookie_for, is_same_secret, redeem};
+use crate::state::inbox::{cookie_for, is_same_secret, redeem};
+use crate::state::inbox_address::PublicUrl;
 
 /// The longest that browsers keep a cookie, in seconds.
 const COOKIE_MAX_AGE: u32 = 400 * 86_400;

@@ -12,7 +12,8 @@ use maud::Markup;
 use serde::Serialize;
 
 use super::views;
-use crate::inbox::{Inbox, agents};
+use crate::inbox::agents;
+use crate::inbox::shared::Inbox;
 use crate::model::Agent;
 use crate::state::history::ProjectNames;
 

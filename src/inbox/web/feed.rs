@@ -16,9 +16,11 @@ use serde::{Deserialize, Serialize};
 
 use super::agents;
 use super::views::{self, card, list};
-use crate::inbox::api::{Answer, parse};
+use crate::inbox::body::{Answer, parse};
+use crate::inbox::caller::Caller;
 use crate::inbox::refusal::Refusal;
-use crate::inbox::{Caller, Inbox, events, losses};
+use crate::inbox::shared::Inbox;
+use crate::inbox::{events, losses};
 use crate::model::view::Outcome;
 use crate::model::{Kind, LossNotice, Request, Status, text};
 

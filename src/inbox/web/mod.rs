@@ -8,6 +8,7 @@
 //! Timeline, are the daemon's to add.
 
 mod access;
+pub mod address;
 mod agents;
 mod assets;
 mod feed;
@@ -20,7 +21,8 @@ use axum::routing::{get, post};
 use axum::{Router, middleware};
 
 pub use self::access::Access;
-use super::{Inbox, api, grants, losses};
+use super::shared::Inbox;
+use super::{api, grants, losses};
 
 /// With `more` behind the same sign-in.
 pub fn router(inbox: &Arc<Inbox>, access: Access, more: Router) -> Router {

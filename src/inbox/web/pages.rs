@@ -11,13 +11,16 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use maud::Markup;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::Serialize;
 
 use super::access::wants_page;
-use super::views::{self, history::Search};
-use crate::inbox::api::{Answer, parse};
+use super::address::query;
+use super::views;
+use super::views::history::Search;
+use crate::inbox::body::{Answer, parse};
+use crate::inbox::caller::Caller;
 use crate::inbox::refusal::Refusal;
-use crate::inbox::{Caller, Inbox};
+use crate::inbox::shared::Inbox;
 use crate::model::link::UndoForm;
 
 /// A refusal as a page, with the status that the API would give it.
@@ -35,19 +38,6 @@ impl IntoResponse for ErrorPage {
         let heading = if status == StatusCode::NOT_FOUND { "Not found" } else { "That did not work" };
         (status, views::page::error(heading, &message)).into_response()
     }
-}
-
-/// A page's query, or an error without the parser's own words.
-pub fn query<T>(parsed: Result<Query<T>, QueryRejection>) -> Result<T, Refusal> {
-    let Query(query) = parsed.map_err(|_| {
-        Refusal::Invalid("the filters in this address are not valid; remove what follows the “?”".into())
-    })?;
-    Ok(query)
-}
-
-/// For `#[serde(deserialize_with)]`: whatever is not a number means the first page.
-pub fn page_number<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
-    Ok(String::deserialize(input)?.parse().unwrap_or(0))
 }
 
 pub async fn inbox() -> Markup {

@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::json::DialogFields;
-use crate::model::{Effect, Question, Scope};
+use crate::model::effect::Effect;
+use crate::model::grant::Scope;
+use crate::model::question::Question;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Asked {
@@ -94,6 +95,30 @@ pub enum Dialog {
     Later,
     /// There is none, so a call that nobody approves does not run.
     Absent,
+}
+
+/// How the public JSON spells a [`Dialog`].
+#[derive(Serialize, Deserialize)]
+struct DialogFields {
+    mirrored: bool,
+    /// Absent from what the first release stored.
+    can_hand_back: Option<bool>,
+}
+
+impl From<Dialog> for DialogFields {
+    fn from(dialog: Dialog) -> Self {
+        Self { mirrored: dialog == Dialog::Open, can_hand_back: Some(dialog != Dialog::Absent) }
+    }
+}
+
+impl From<DialogFields> for Dialog {
+    fn from(fields: DialogFields) -> Self {
+        match fields {
+            DialogFields { mirrored: true, .. } => Self::Open,
+            DialogFields { can_hand_back: Some(false), .. } => Self::Absent,
+            DialogFields { .. } => Self::Later,
+        }
+    }
 }
 
 /// One of the host's permission modes.

@@ -1,13 +1,26 @@
-//! The public JSON spreads each of a request's enums over several fields. This converts both ways.
+//! The public JSON spreads a request's [`State`] over several fields. This converts both ways.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Decided, Decider, Delivery, Dialog, Lapse, State, Status};
-use crate::model::Decision;
+use super::state::{Decided, Decider, Delivery, Lapse, State};
+use crate::model::decision::Decision;
+use crate::model::status::Status;
+
+impl Serialize for State {
+    fn serialize<S: Serializer>(&self, output: S) -> Result<S::Ok, S::Error> {
+        StateFields::from(self.clone()).serialize(output)
+    }
+}
+
+impl<'de> Deserialize<'de> for State {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        StateFields::deserialize(input).map(Self::from)
+    }
+}
 
 #[derive(Serialize, Deserialize)]
-pub struct StateFields {
+struct StateFields {
     status: Status,
     decision: Option<Decision>,
     decided_by: Option<String>,
@@ -77,29 +90,6 @@ impl From<StateFields> for State {
             (Status::Withdrawn, _) | (_, None) => Self::Lapsed { why: Lapse::Withdrawn, at, ran },
             (Status::Superseded, Some(approval)) => Self::Superseded(approval),
             (_, Some(decided)) => Self::Decided { decided, delivery, ran },
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct DialogFields {
-    mirrored: bool,
-    /// Absent from what the first release stored.
-    can_hand_back: Option<bool>,
-}
-
-impl From<Dialog> for DialogFields {
-    fn from(dialog: Dialog) -> Self {
-        Self { mirrored: dialog == Dialog::Open, can_hand_back: Some(dialog != Dialog::Absent) }
-    }
-}
-
-impl From<DialogFields> for Dialog {
-    fn from(fields: DialogFields) -> Self {
-        match fields {
-            DialogFields { mirrored: true, .. } => Self::Open,
-            DialogFields { can_hand_back: Some(false), .. } => Self::Absent,
-            DialogFields { .. } => Self::Later,
         }
     }
 }

@@ -9,12 +9,13 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::json::StateFields;
-use super::{Asked, Dialog, Kind};
-use crate::model::{Answer, Decision, Scope};
+use super::asked::{Asked, Dialog, Kind};
+use crate::model::decision::Decision;
+use crate::model::grant::Scope;
+use crate::model::question::Answer;
+use crate::model::status::Status;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "StateFields", into = "StateFields")]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub enum State {
     /// A hook is waiting for a decision.
     #[default]
@@ -76,23 +77,6 @@ pub enum Lapse {
     /// Its hook is gone.
     Withdrawn,
 }
-
-/// The state in one word, as the API and the log give it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Pending,
-    Approved,
-    Denied,
-    Answered,
-    /// Handed back to the terminal.
-    Released,
-    Expired,
-    Withdrawn,
-    Superseded,
-}
-
-display_as_word!(Status);
 
 /// Everything that can happen to a request.
 #[derive(Debug, Clone, PartialEq)]

@@ -6,8 +6,12 @@
 use fastrand::Rng;
 use jiff::Timestamp;
 
-use super::{Asked, Decider, Dialog, Ending, Lapse, Request, State, Status, Trigger};
-use crate::model::{Decision, Scope};
+use super::asked::{Asked, Dialog};
+use super::state::{Decider, Ending, Lapse, State, Trigger};
+use super::whole::Request;
+use crate::model::decision::Decision;
+use crate::model::grant::Scope;
+use crate::model::status::Status;
 
 const COMMAND: &str = "rm -r notes";
 const EDITED: &str = "rm notes/old.md";

@@ -9,8 +9,16 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Decided, Decider, Delivery, Dialog, Diff, Kind, Lapse, Request, State, Status};
-use crate::model::{Decision, Effect, EffectId, Opinion, Question, Scope, text, units};
+use super::asked::{Dialog, Diff, Kind};
+use super::state::{Decided, Decider, Delivery, Lapse, State};
+use super::whole::Request;
+use crate::model::decision::Decision;
+use crate::model::effect::{Effect, EffectId};
+use crate::model::grant::Scope;
+use crate::model::question::Question;
+use crate::model::review::Opinion;
+use crate::model::status::Status;
+use crate::model::{text, units};
 
 pub struct View<'a> {
     pub title: String,
@@ -95,8 +103,14 @@ pub struct Outcome {
     pub details: Vec<String>,
 }
 
+impl Request {
+    pub fn view(&self) -> View<'_> {
+        View::of(self)
+    }
+}
+
 impl<'a> View<'a> {
-    pub(super) fn of(request: &'a Request) -> Self {
+    fn of(request: &'a Request) -> Self {
         let asked = &request.asked;
         let subagent = asked.agent.as_ref().map(|id| asked.agent_name.clone().unwrap_or(text::session(id)));
         let subagent = subagent.map(|name| format!(", subagent {name}")).unwrap_or_default();

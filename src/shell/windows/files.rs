@@ -1,8 +1,10 @@
 //! What cmdlets, .NET's methods and cmd's built-ins all do to files. Paths are local by now.
 
 use super::paths::split;
-use crate::shell::walk::Shell;
-use crate::shell::{Access, Source, is_known};
+use crate::shell::command::Access;
+use crate::shell::gaps::is_known;
+use crate::shell::state::Shell;
+use crate::shell::symbols::Source;
 
 /// How far back a pipeline is followed, to the file that it began with.
 const MAX_STAGES: usize = 32;

@@ -22,18 +22,10 @@ use std::mem;
 use std::rc::Rc;
 
 pub use self::start::{Language, drop_extension};
+use super::command::{Access, Command, Redirect};
+use super::state::{Shell, Spelling, Streams};
+use super::symbols::Source;
 use super::syntax::{Piece, Redirection, Target};
-use super::walk::{Shell, Streams};
-use super::{Access, Command, Redirect, Source};
-
-/// The command that is being lowered.
-#[derive(Default)]
-pub struct Spelling {
-    /// As it stands in the line.
-    text: String,
-    /// Its name and arguments, as rules match them.
-    form: String,
-}
 
 impl Shell<'_> {
     fn spelled<T>(&mut self, text: &str, form: String, lower: impl FnOnce(&mut Self) -> T) -> T {

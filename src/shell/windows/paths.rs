@@ -1,7 +1,10 @@
 //! Windows' paths and environment, as WSL sees them: `C:\Users` is `/mnt/c/Users`.
 
-use crate::shell::walk::Shell;
-use crate::shell::{Source, among, is_known, is_pattern};
+use crate::shell::args::among;
+use crate::shell::gaps::is_known;
+use crate::shell::state::Shell;
+use crate::shell::symbols::Source;
+use crate::wildcard::is_pattern;
 
 impl Shell<'_> {
     /// The path that a word stands for. A drive that is not mounted here is a gap.

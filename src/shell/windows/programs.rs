@@ -2,8 +2,11 @@
 
 use super::files::Search;
 use super::start::Language;
-use crate::shell::walk::Shell;
-use crate::shell::{Command, Redirect, among, file_name, is_gap, is_pattern, is_shell};
+use crate::shell::args::among;
+use crate::shell::command::{Command, Redirect, file_name, is_shell};
+use crate::shell::gaps::is_gap;
+use crate::shell::state::Shell;
+use crate::wildcard::is_pattern;
 
 /// Arguments such as `/MIR`, and the rest.
 pub struct Switches<'a> {

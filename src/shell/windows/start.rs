@@ -3,9 +3,12 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::shell::paths::Boundary;
-use crate::shell::walk::Shell;
-use crate::shell::{Command, among, file_name, is_gap, is_known, is_pattern};
+use crate::shell::args::among;
+use crate::shell::command::{Command, file_name};
+use crate::shell::gaps::{is_gap, is_known};
+use crate::shell::state::Shell;
+use crate::shell::syntax::Boundary;
+use crate::wildcard::is_pattern;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {

@@ -5,14 +5,15 @@
 use anyhow::{Context, Result};
 use toml_edit::{Document, DocumentMut, Item};
 
-use super::{Name, Settings};
-use crate::state::Paths;
+use super::settings::{Name, Settings};
+use super::storage::{forget, save_token};
 use crate::state::config_edit::{append, rewrite};
+use crate::state::paths::Paths;
 
 pub fn add(paths: &Paths, settings: &Settings, token: Option<String>) -> Result<()> {
-    super::forget(paths, settings.name())?;
+    forget(paths, settings.name())?;
     // First the token, so that a daemon never finds the channel without it.
-    token.map(|token| super::save_token(paths, settings.name(), token)).transpose()?;
+    token.map(|token| save_token(paths, settings.name(), token)).transpose()?;
     rewrite(paths, |text| with(text, settings))
 }
 

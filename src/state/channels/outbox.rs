@@ -9,9 +9,11 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Name, VERSION, folder};
+use super::settings::Name;
+use super::storage::{VERSION, clear_failures, folder};
 use crate::model::LossNotice;
-use crate::state::{self, Paths, files};
+use crate::state::paths::Paths;
+use crate::state::{self, files};
 
 const FILE: &str = "outbox.json";
 /// While a service is down, the oldest notices are dropped. The inbox still has them.
@@ -130,7 +132,7 @@ impl Outbox {
         let losses = match found {
             Some(outbox) if outbox.settings_digest == settings_digest => return Ok(outbox),
             Some(outdated) => {
-                super::clear_failures(paths, name);
+                clear_failures(paths, name);
                 outdated.losses
             }
             None => Vec::new(),

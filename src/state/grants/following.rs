@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::{GrantsFile, read, update};
 use crate::model::Grant;
 use crate::model::link::MOST_GRANT_CHANGES;
-use crate::state::Paths;
+use crate::state::paths::Paths;
 
 /// The part of the file that an exchange is about.
 pub struct Outgoing {

@@ -13,7 +13,8 @@ use jiff::Timestamp;
 use memchr::memmem;
 use serde::Deserialize;
 
-use super::{Paths, files};
+use super::files;
+use super::paths::Paths;
 use crate::model::{Grant, GrantContext, Scope, Subject, text};
 
 const VERSION: u32 = 1;

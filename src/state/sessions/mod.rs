@@ -19,7 +19,8 @@ use jiff::Timestamp;
 
 pub use self::mailbox::Letter;
 pub use self::session::{Activity, End, OpenDialog, Session};
-use super::{Paths, files, notes};
+use super::paths::Paths;
+use super::{files, notes};
 use crate::model::{Wake, text, units};
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(3);

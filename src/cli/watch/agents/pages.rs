@@ -5,11 +5,8 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Span;
 
 use super::roster::{Roster, Row};
-use crate::cli::watch::app::Mode;
-use crate::cli::watch::detail::one_line;
-use crate::cli::watch::form::marker;
-use crate::cli::watch::page::Page;
-use crate::cli::watch::prompts::Key;
+use crate::cli::watch::mode::{Key, Mode};
+use crate::cli::watch::page::{Page, marker, one_line};
 use crate::model::{Agent, AgentState, Message, MessageStatus, text, units};
 
 pub const KEYS: &[Key] = &[

@@ -2,7 +2,8 @@
 
 use ratatui::crossterm::event::KeyCode;
 
-use crate::cli::watch::app::{App, Mode, Step, Tab, Tone};
+use crate::cli::watch::app::{App, Step, Tone};
+use crate::cli::watch::mode::{Mode, Tab};
 use crate::client::Failure;
 use crate::model::{Agent, Message, MessageStatus};
 

@@ -12,9 +12,9 @@ use ratatui::style::Modifier;
 use serde_json::{from_value, json};
 
 use super::app::{App, Step};
-use super::deciding::Submission;
 use super::feed::Update;
 use super::inbox::KEY_PAUSE;
+use super::submission::Submission;
 use super::view;
 use crate::client::Failure;
 use crate::model::{Asked, Decision, Dialog, Kind, Request, Scope, Trigger, Verb, form};

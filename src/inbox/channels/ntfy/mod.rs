@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 use ureq::http::{Method, Request, request};
 
 use self::layout::{Layout, Message, literal};
+use super::channel::{Channel, Ignored, Reply, ReplyHandler, ReplySource, is_recent};
 use super::notification::{self, Notification};
 use super::service::{ChannelError, Retry, SERVICE_TIMEOUT, Service};
-use super::{Channel, Ignored, Reply, ReplyHandler, ReplySource, is_recent};
 use crate::model::{Decider, Delivery, State, Status};
 use crate::state;
 use crate::state::channels::{self, Post};

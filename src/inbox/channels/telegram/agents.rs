@@ -7,12 +7,12 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
-use super::Chat;
+use super::chat::Chat;
 use super::layout::code;
-use crate::inbox::channels::notices;
 use crate::inbox::channels::notification::{escape, fit, join_lines};
 use crate::inbox::channels::service::ChannelError;
 use crate::inbox::channels::worker::Worker;
+use crate::inbox::channels::{agent_text, notices};
 use crate::model::{Agent, AgentState, MessageStatus, text};
 use crate::state::channels::Receipt;
 
@@ -41,7 +41,7 @@ impl Conversation<'_> {
             let task = text::one_line(agent.task.as_deref().unwrap_or(&agent.name()), 80);
             lines.push(format!(
                 "{number}. {mark}{}",
-                code(&fit(&format!("{}\n{task}", notices::title(&agent)), 230))
+                code(&fit(&format!("{}\n{task}", agent_text::title(&agent)), 230))
             ));
             buttons.push(json!({"text": number.to_string(), "callback_data": data("show", &agent)}));
         }
@@ -59,7 +59,7 @@ impl Conversation<'_> {
     pub fn show(&self, agent: &Agent) -> Result<(), ChannelError> {
         let how_to_reply =
             agent.hears.as_ref().map(|hears| format!("Reply to this message to write to it. {hears}"));
-        let lines = [code(&notices::title(agent)), code(&notices::details(agent, LONGEST_WORDS))];
+        let lines = [code(&agent_text::title(agent)), code(&agent_text::details(agent, LONGEST_WORDS))];
         let html = join_lines(lines.into_iter().chain(how_to_reply.as_deref().map(escape)));
         let _sending = self.worker.lock_sending();
         let id = self.chat.respond(&html, &json!({"reply_markup": self.stop_button(agent)}))?;

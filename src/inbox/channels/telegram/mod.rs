@@ -1,14 +1,12 @@
 //! The Telegram channel: a bot that takes decisions from one person in one chat.
 //!
-//! `layout` turns a request into messages, and `bot` calls the Bot API. Taps and typed replies come back by long
+//! `layout` turns a request into messages, and `chat` sends them through the `bot`. Taps and typed replies come back by long
 //! polling, so no port is opened. `agents` has all that is about agents and not requests.
 
 mod agents;
 mod bot;
+mod chat;
 mod layout;
-
-use std::thread;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
@@ -16,111 +14,19 @@ use serde_json::{Value, json};
 
 use self::agents::Conversation;
 pub use self::bot::Bot;
+pub(super) use self::chat::Chat;
+use super::channel::{Channel, Reply, ReplyHandler, ReplySource, is_recent};
 use super::notification::{Notification, escape};
 use super::service::{ChannelError, Retry};
 use super::worker::Worker;
-use super::{Channel, Reply, ReplyHandler, ReplySource, is_recent};
 use crate::model::{Agent, text};
-use crate::state::channels::{Post, Telegram};
+use crate::state::channels::Post;
 
 const HOW_TO_REPLY: &str =
     "To answer in words, reply to the request's own message. To write to an agent, choose it from /agents.";
 const AGENTS_ARE_OFF: &str = "This channel has `agents = false` in holdpoint's config.";
 /// A message that was written while nobody listened may no longer fit what its agent is doing.
 const OLDEST_MESSAGE_SECONDS: i64 = 600;
-const LONGEST_RESPONSE_WAIT: Duration = Duration::from_secs(5);
-
-pub(super) struct Chat {
-    bot: Bot,
-    user: i64,
-    chat: i64,
-}
-
-impl Chat {
-    pub fn open(settings: &Telegram, token: &str) -> Result<Self> {
-        Ok(Self { bot: Bot::new(&settings.server, token)?, user: settings.user, chat: settings.chat })
-    }
-
-    /// Sends or edits a message, and returns its id.
-    fn write(&self, method: &str, html: &str, mut fields: Value) -> Result<i64, ChannelError> {
-        (fields["chat_id"], fields["text"], fields["parse_mode"]) =
-            (json!(self.chat), json!(html), json!("HTML"));
-        fields["link_preview_options"] = json!({"is_disabled": true});
-        let id = self.bot.call(method, &fields)?["message_id"].as_i64();
-        Ok(id.ok_or_else(|| anyhow!("the reply to {method} names no message"))?)
-    }
-
-    /// Anyone can write to a bot.
-    fn is_paired(&self, author: &Value, message: &Value) -> bool {
-        author["id"] == self.user && message["chat"]["id"] == self.chat
-    }
-
-    /// Sends a message that a person is waiting for, and waits out a short rate limit once.
-    fn respond(&self, html: &str, fields: &Value) -> Result<i64, ChannelError> {
-        match self.write("sendMessage", html, fields.clone()) {
-            Err(ChannelError { retry: Retry::After(wait), .. }) if wait <= LONGEST_RESPONSE_WAIT => {
-                thread::sleep(wait);
-                self.write("sendMessage", html, fields.clone())
-            }
-            sent => sent,
-        }
-    }
-
-    fn conversation<'a>(&'a self, handler: &'a dyn ReplyHandler) -> Result<Conversation<'a>> {
-        let worker = handler.worker().filter(|worker| worker.is_open()).context("This changed nothing.")?;
-        ensure!(worker.config().channels.take_messages(), AGENTS_ARE_OFF);
-        Ok(Conversation { chat: self, worker })
-    }
-
-    /// Passes one update on. A response to the person that fails is dropped.
-    fn receive(&self, update: &Value, handler: &dyn ReplyHandler) {
-        let (tap, message) = (&update["callback_query"], &update["message"]);
-        if let Some(data) = tap["data"].as_str() {
-            let response = if !self.is_paired(&tap["from"], &tap["message"]) {
-                "Only the person who paired this bot can decide.".to_owned()
-            } else if data.starts_with(agents::BUTTON_PREFIX) {
-                self.conversation(handler).and_then(|it| it.tap(data)).unwrap_or_else(|why| why.to_string())
-            } else {
-                handler.handle(Reply::Tap(data)).map(|ignored| ignored.why).unwrap_or_default()
-            };
-            let answer = json!({"callback_query_id": tap["id"], "text": text::clip(&response, 200)});
-            let _ = self.bot.call("answerCallbackQuery", &answer);
-        } else if let Some(words) = message["text"].as_str()
-            && self.is_paired(&message["from"], message)
-            && let Err(why) = self.receive_text(message, words, handler)
-        {
-            let why = why.to_string();
-            // Any other may quote an agent, and so must make no links.
-            let html = if why == HOW_TO_REPLY { why } else { layout::code(&text::clip(&why, 1000)) };
-            let _ = self.respond(&html, &json!({"disable_notification": true}));
-        }
-    }
-
-    /// An error is worded for the person who wrote.
-    fn receive_text(&self, message: &Value, words: &str, handler: &dyn ReplyHandler) -> Result<()> {
-        let sent_at = message["date"].as_i64().unwrap_or(0);
-        let is_command = words.trim().split('@').next() == Some("/agents");
-        let Some(id) = message["reply_to_message"]["message_id"].as_i64().filter(|_| !is_command) else {
-            return match is_command {
-                // A response to what was written long ago, while nobody listened, would only confuse.
-                _ if !is_recent(sent_at) => Ok(()),
-                true => self.conversation(handler)?.list(),
-                false => Err(anyhow!(HOW_TO_REPLY)),
-            };
-        };
-        if let Ok(conversation) = self.conversation(handler)
-            && let Some(session) = conversation.addressee(id)
-        {
-            let age = Timestamp::now().as_second().saturating_sub(sent_at);
-            ensure!(
-                age < OLDEST_MESSAGE_SECONDS,
-                "Not delivered: holdpoint was not listening when you wrote this."
-            );
-            return conversation.tell(&session, words);
-        }
-        handler.handle(Reply::Text(id, words)).map_or(Ok(()), |ignored| Err(anyhow!(ignored.why)))
-    }
-}
 
 impl Channel for Chat {
     fn send(&self, notification: &Notification, post: &mut Post) -> Result<(), ChannelError> {
@@ -172,12 +78,12 @@ impl ReplySource for Chat {
             handler.advance(next);
             let message = &update["message"];
             if let Some(chat) = message["migrate_to_chat_id"].as_i64()
-                && message["chat"]["id"] == self.chat
+                && message["chat"]["id"] == self.id
             {
                 let why = "the group has become a supergroup".to_owned();
                 return Err(ChannelError { why, advice: None, retry: Retry::ChatMoved(chat) });
             }
-            self.receive(&update, handler);
+            receive(self, &update, handler);
         }
         Ok(())
     }
@@ -188,4 +94,59 @@ impl ReplySource for Chat {
             Some(_) => Err(anyhow!("the bot hands its replies to a webhook; {}", bot::BOT_IN_USE).into()),
         }
     }
+}
+
+fn conversation<'a>(chat: &'a Chat, handler: &'a dyn ReplyHandler) -> Result<Conversation<'a>> {
+    let worker = handler.worker().filter(|worker| worker.is_open()).context("This changed nothing.")?;
+    ensure!(worker.config().channels.take_messages(), AGENTS_ARE_OFF);
+    Ok(Conversation { chat, worker })
+}
+
+/// Passes one update on. A response to the person that fails is dropped.
+fn receive(chat: &Chat, update: &Value, handler: &dyn ReplyHandler) {
+    let (tap, message) = (&update["callback_query"], &update["message"]);
+    if let Some(data) = tap["data"].as_str() {
+        let response = if !chat.is_paired(&tap["from"], &tap["message"]) {
+            "Only the person who paired this bot can decide.".to_owned()
+        } else if data.starts_with(agents::BUTTON_PREFIX) {
+            conversation(chat, handler).and_then(|it| it.tap(data)).unwrap_or_else(|why| why.to_string())
+        } else {
+            handler.handle(Reply::Tap(data)).map(|ignored| ignored.why).unwrap_or_default()
+        };
+        let answer = json!({"callback_query_id": tap["id"], "text": text::clip(&response, 200)});
+        let _ = chat.bot.call("answerCallbackQuery", &answer);
+    } else if let Some(words) = message["text"].as_str()
+        && chat.is_paired(&message["from"], message)
+        && let Err(why) = receive_text(chat, message, words, handler)
+    {
+        let why = why.to_string();
+        // Any other may quote an agent, and so must make no links.
+        let html = if why == HOW_TO_REPLY { why } else { layout::code(&text::clip(&why, 1000)) };
+        let _ = chat.respond(&html, &json!({"disable_notification": true}));
+    }
+}
+
+/// An error is worded for the person who wrote.
+fn receive_text(chat: &Chat, message: &Value, words: &str, handler: &dyn ReplyHandler) -> Result<()> {
+    let sent_at = message["date"].as_i64().unwrap_or(0);
+    let is_command = words.trim().split('@').next() == Some("/agents");
+    let Some(id) = message["reply_to_message"]["message_id"].as_i64().filter(|_| !is_command) else {
+        return match is_command {
+            // A response to what was written long ago, while nobody listened, would only confuse.
+            _ if !is_recent(sent_at) => Ok(()),
+            true => conversation(chat, handler)?.list(),
+            false => Err(anyhow!(HOW_TO_REPLY)),
+        };
+    };
+    if let Ok(conversation) = conversation(chat, handler)
+        && let Some(session) = conversation.addressee(id)
+    {
+        let age = Timestamp::now().as_second().saturating_sub(sent_at);
+        ensure!(
+            age < OLDEST_MESSAGE_SECONDS,
+            "Not delivered: holdpoint was not listening when you wrote this."
+        );
+        return conversation.tell(&session, words);
+    }
+    handler.handle(Reply::Text(id, words)).map_or(Ok(()), |ignored| Err(anyhow!(ignored.why)))
 }

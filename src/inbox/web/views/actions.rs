@@ -5,9 +5,10 @@
 
 use maud::{Markup, Render, html};
 
-use super::{capitalized, exact, shown};
+use super::{exact, shown};
+use crate::model::text::{self, capitalized};
 use crate::model::view::Actions;
-use crate::model::{Asked, Kind, NextMode, Scope, text};
+use crate::model::{Asked, Kind, NextMode, Scope};
 
 /// Suggestions. Any time that `--for` takes can be typed.
 const DURATIONS: [&str; 5] = ["15m", "1h", "8h", "1d", "7d"];

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use maud::{Markup, html};
 
-use super::{capitalized, shown};
-use crate::model::{Diff, FileDiff, LostLines, text};
+use super::shown;
+use crate::model::text::{self, capitalized};
+use crate::model::{Diff, FileDiff, LostLines};
 
 /// Bounds on one file's diff on the timeline, which a phone must be able to lay out.
 const MOST_LINES: usize = 1000;

@@ -8,9 +8,10 @@ use std::path::PathBuf;
 
 use maud::{Markup, html};
 
-use super::{capitalized, moment, page, shown};
-use crate::inbox::is_hub;
-use crate::model::{Grant, Project, Subject, text};
+use super::{moment, page, shown};
+use crate::inbox::role::is_hub;
+use crate::model::text::{self, capitalized};
+use crate::model::{Grant, Project, Subject};
 use crate::state::history::ProjectNames;
 
 pub fn page(grants: &[Grant], projects: &[PathBuf]) -> Markup {

@@ -13,7 +13,7 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{moment, page, pager, select, shown, text_filter, undo};
-use crate::inbox::web::pages::page_number;
+use crate::inbox::web::address::page_number;
 use crate::model::{Effect, Kind, TimelineEntry, Verdict, text, units};
 use crate::state::audit::{Log, LogEntry, Outcome};
 use crate::state::history::{self, Filter, ProjectNames, Summary};

@@ -25,7 +25,7 @@ use jiff::Timestamp;
 use maud::{Markup, html};
 use serde::Serialize;
 
-use crate::model::text::{self, capitalized, is_hidden};
+use crate::model::text::{self, is_hidden};
 use crate::model::view::Body;
 
 /// Someone else's text, with each hidden character spelled out and marked.

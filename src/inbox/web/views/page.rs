@@ -5,9 +5,10 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::{Icon, capitalized, icon, shown, undo};
-use crate::inbox::is_hub;
+use super::{Icon, icon, shown, undo};
+use crate::inbox::role::is_hub;
 use crate::inbox::web::assets;
+use crate::model::text::capitalized;
 
 const TABS: [(&str, &str); 5] = [
     ("Inbox", "/"),

@@ -6,8 +6,9 @@
 use maud::{Markup, html};
 use serde_json::json;
 
-use super::{Icon, capitalized, exact, icon, shown};
-use crate::model::{UndoOutcome, text};
+use super::{Icon, exact, icon, shown};
+use crate::model::UndoOutcome;
+use crate::model::text::{self, capitalized};
 
 const MOST_DONE: usize = 20;
 const MOST_LEFT: usize = 200;

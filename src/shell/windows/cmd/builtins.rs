@@ -1,13 +1,15 @@
 //! cmd's own commands.
 
 use super::parse;
-use crate::shell::paths::Boundary;
-use crate::shell::walk::{Shell, Streams};
+use crate::shell::args::among;
+use crate::shell::gaps::is_known;
+use crate::shell::state::{Shell, Streams};
+use crate::shell::symbols::Source;
+use crate::shell::syntax::Boundary;
 use crate::shell::windows::files::Search;
 use crate::shell::windows::paths::split;
 use crate::shell::windows::programs::Switches;
 use crate::shell::windows::start::Language;
-use crate::shell::{Source, among, is_known};
 
 const ON_FILES: &str = "del erase rd rmdir copy move ren rename md mkdir type more dir mklink";
 const OTHERS: &str = "echo set cd chdir pushd popd call start goto exit shift";

@@ -7,19 +7,19 @@ mod parse;
 
 use std::mem;
 
-use self::parse::{Line, Redirect, Test};
-pub use self::parse::{Statement, words};
+use self::parse::Line;
+pub use self::parse::words;
 use super::files::Search;
 use super::paths::split;
 use super::start::Language;
-use crate::shell::parse::{Error, Result};
-use crate::shell::paths::Boundary;
-use crate::shell::syntax::Script;
-use crate::shell::walk::{Shell, Streams};
-use crate::shell::{Limit, MAX_LENGTH, Source, is_known, is_pattern};
-
-/// The label that a `goto` or a `call` names, with the parameters that it has there.
-pub type Jump = (String, Vec<String>);
+use crate::shell::gaps::is_known;
+use crate::shell::limits::{Limit, MAX_LENGTH};
+use crate::shell::state::{Shell, Streams};
+use crate::shell::symbols::Source;
+use crate::shell::syntax::cmd::{Redirect, Statement, Test};
+use crate::shell::syntax::{Boundary, Script};
+use crate::shell::syntax_error::{Error, Result};
+use crate::wildcard::is_pattern;
 
 impl Shell<'_> {
     /// From the first line, and then from each label that is jumped to.

@@ -1,35 +1,11 @@
 //! cmd's grammar. It takes any text, as cmd does, and only unclosed parentheses and deep nesting are errors.
 
-use crate::shell::parse::{Error, Result};
+use crate::shell::args::among;
+use crate::shell::command::Access;
+use crate::shell::limits::{Limit, MAX_DEPTH};
+use crate::shell::syntax::cmd::{Redirect, Statement, Test};
 use crate::shell::syntax::{Link, List, Node, Pipeline, Script, Stage};
-use crate::shell::{Access, Limit, MAX_DEPTH, among};
-
-pub enum Statement {
-    /// Its text has its quotes still, and neither carets nor redirections.
-    Simple(String, Vec<Redirect>),
-    Group(Script, Vec<Redirect>),
-    If {
-        is_negated: bool,
-        test: Test,
-        then: Script,
-        otherwise: Script,
-    },
-    For {
-        options: Vec<String>,
-        variable: char,
-        set: String,
-        body: Script,
-    },
-}
-
-/// A stream's number, and the file that it goes to or comes from.
-pub type Redirect = (u32, Access, String);
-
-pub enum Test {
-    Exists(String),
-    Equal(String, String),
-    Other,
-}
+use crate::shell::syntax_error::{Error, Result};
 
 /// What cmd reads at once: one line, and more while parentheses are open.
 pub struct Line<'a> {

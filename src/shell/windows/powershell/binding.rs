@@ -1,7 +1,7 @@
 //! Matches a command's arguments to its parameters, which may be abbreviated, positional or in any case.
 
-use super::syntax::Argument;
 use super::values::{self, TRUE, Value};
+use crate::shell::syntax::powershell::Argument;
 
 /// Those that every cmdlet has, or every one that changes something.
 const COMMON: &str = "; ErrorAction|ea WarningAction|wa InformationAction|infa ProgressAction|proga \

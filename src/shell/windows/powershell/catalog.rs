@@ -1,9 +1,9 @@
 //! Finds a cmdlet by its name or an alias, among those that `catalog.txt` lists.
 
 use super::binding::{self, Bound};
-use super::syntax::Argument;
 use super::values::Value;
-use crate::shell::among;
+use crate::shell::args::among;
+use crate::shell::syntax::powershell::Argument;
 
 const CMDLETS: &str = include_str!("catalog.txt");
 

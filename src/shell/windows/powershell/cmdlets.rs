@@ -4,10 +4,11 @@ use super::binding::Bound;
 use super::catalog::Cmdlet;
 use super::commands::Invocation;
 use super::values::{self, Value};
-use crate::shell::walk::Shell;
+use crate::shell::args::among;
+use crate::shell::state::Shell;
+use crate::shell::symbols::Source;
 use crate::shell::windows::paths::split;
 use crate::shell::windows::start::Language;
-use crate::shell::{Source, among};
 
 impl Shell<'_> {
     pub(super) fn cmdlet(&mut self, cmdlet: Cmdlet, call: &Invocation) {

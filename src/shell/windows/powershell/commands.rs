@@ -2,14 +2,14 @@
 
 use std::mem;
 
-use super::binding;
-use super::catalog;
-use super::syntax::{Argument, Element, Expr, Producer};
 use super::values::{self, Value};
-use crate::shell::launch::function_variable;
-use crate::shell::paths::Boundary;
-use crate::shell::walk::{Shell, Streams};
-use crate::shell::{Access, is_known};
+use super::{binding, catalog};
+use crate::shell::command::Access;
+use crate::shell::gaps::is_known;
+use crate::shell::state::{Shell, Streams};
+use crate::shell::syntax::Boundary;
+use crate::shell::syntax::powershell::{Argument, Element, Expr, Producer};
+use crate::shell::variables::function_variable;
 
 /// A command, with its arguments worked out.
 pub struct Invocation {

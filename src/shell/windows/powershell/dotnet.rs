@@ -2,12 +2,15 @@
 //! it destroys something or runs code.
 
 use super::PROCESS_FOLDER;
-use super::syntax::{Argument, Step};
 use super::values::{self, Value};
-use crate::shell::walk::{Shell, Streams};
+use crate::shell::args::among;
+use crate::shell::command::Access;
+use crate::shell::gaps::is_known;
+use crate::shell::state::{Shell, Streams};
+use crate::shell::symbols::Source;
+use crate::shell::syntax::powershell::{Argument, Step};
 use crate::shell::windows::files::Search;
 use crate::shell::windows::paths::split;
-use crate::shell::{Access, Source, among, is_known};
 
 /// Types whose static methods only compute.
 const PURE_TYPES: &str = "math string regex convert text.encoding text.utf8encoding bitconverter int double char uri \

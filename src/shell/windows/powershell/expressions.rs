@@ -2,11 +2,14 @@
 
 use std::rc::Rc;
 
-use super::syntax::{Expr, Step};
 use super::values::{self, TRUE, Value};
-use crate::shell::walk::Shell;
+use crate::shell::args::among;
+use crate::shell::gaps::is_known;
+use crate::shell::state::Shell;
+use crate::shell::symbols::Source;
+use crate::shell::syntax::powershell::{Expr, Step};
 use crate::shell::windows::paths::split;
-use crate::shell::{Source, among, is_known, is_pattern};
+use crate::wildcard::is_pattern;
 
 /// Members that say how many, how large or whether, and so carry nothing of a secret.
 const MEASURES: &str =

@@ -3,12 +3,16 @@
 use super::binding::Bound;
 use super::catalog::{self, Cmdlet};
 use super::commands::Invocation;
-use super::syntax::{Argument, Expr};
 use super::values::{self, Value};
-use crate::shell::walk::Shell;
+use crate::shell::args::among;
+use crate::shell::command::Access;
+use crate::shell::gaps::is_gap;
+use crate::shell::state::Shell;
+use crate::shell::symbols::Source;
+use crate::shell::syntax::powershell::{Argument, Expr};
 use crate::shell::windows::files::Search;
 use crate::shell::windows::paths::split;
-use crate::shell::{Access, Source, among, is_gap, is_pattern};
+use crate::wildcard::is_pattern;
 
 /// What follows the drive in a path such as `env:PATH`.
 pub fn on_drive<'a>(drives: &str, path: &'a str) -> Option<&'a str> {

@@ -6,13 +6,17 @@ use std::rc::Rc;
 
 use super::binding::Bound;
 use super::commands::Invocation;
-use super::syntax::{Argument, Expr, Producer, Step, lone_element};
 use super::values::{self, Value};
+use crate::shell::args::among;
+use crate::shell::command::Command;
+use crate::shell::gaps::is_known;
+use crate::shell::state::Shell;
+use crate::shell::symbols::Source;
 use crate::shell::syntax::Node;
-use crate::shell::walk::Shell;
+use crate::shell::syntax::powershell::{Argument, Expr, Producer, Step, lone_element};
 use crate::shell::windows::files::Search;
 use crate::shell::windows::paths::{any_case, split};
-use crate::shell::{Command, Source, among, is_known, is_pattern};
+use crate::wildcard::is_pattern;
 
 const MAX_CLAUSES: usize = 32;
 

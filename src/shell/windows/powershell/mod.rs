@@ -3,7 +3,7 @@
 //!
 //! | Step | Files |
 //! |---|---|
-//! | Text into a tree | `parse/`, `syntax` |
+//! | Text into a tree | `parse/` |
 //! | Expressions into values | `expressions`, `values`, `dotnet` |
 //! | Starting a command | `commands`, `binding` |
 //! | Cmdlets | `catalog`, `cmdlets`, `items`, `listing`, `system` |
@@ -17,20 +17,20 @@ mod expressions;
 mod items;
 mod listing;
 mod parse;
-mod syntax;
 mod system;
 mod values;
 
 use self::binding::Kind;
-pub use self::syntax::Statement;
-use self::syntax::{Expr, Parameter, Producer, Step, lone_element};
 use self::values::Value;
 use super::paths::split;
-use crate::shell::parse::Result;
-use crate::shell::paths::{Boundary, Join};
-use crate::shell::syntax::Script;
-use crate::shell::walk::Shell;
-use crate::shell::{Access, Source, is_known};
+use crate::shell::command::Access;
+use crate::shell::gaps::is_known;
+use crate::shell::join::Join;
+use crate::shell::state::Shell;
+use crate::shell::symbols::Source;
+use crate::shell::syntax::powershell::{Expr, Parameter, Producer, Statement, Step, lone_element};
+use crate::shell::syntax::{Boundary, Script};
+use crate::shell::syntax_error::Result;
 
 /// .NET starts its relative paths where the process began, whatever `Set-Location` does. No script can name this.
 const PROCESS_FOLDER: &str = "process folder";

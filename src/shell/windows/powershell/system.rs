@@ -3,11 +3,12 @@
 use super::binding::Bound;
 use super::commands::Invocation;
 use super::items::on_drive;
-use super::syntax::Argument;
 use super::values::Value;
-use crate::shell::walk::{Shell, Streams};
+use crate::shell::command::Access;
+use crate::shell::state::{Shell, Streams};
+use crate::shell::symbols::Source;
+use crate::shell::syntax::powershell::Argument;
 use crate::shell::windows::cmd::words;
-use crate::shell::{Access, Source};
 
 impl Shell<'_> {
     pub(super) fn invoke_command(&mut self, bound: &Bound, call: &Invocation) {

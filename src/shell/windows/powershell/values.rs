@@ -4,7 +4,7 @@
 //! empty. A file is its path, and a list of files is the gap that `find` prints. A script block and a table's
 //! key are items that begin with a control character.
 
-use crate::shell::is_known;
+use crate::shell::gaps::is_known;
 
 pub type Value = Vec<String>;
 

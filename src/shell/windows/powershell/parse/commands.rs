@@ -1,9 +1,9 @@
 //! Pipelines, and their commands with arguments and redirections.
 
 use super::{DASHES, Parser, ends_word, is_name};
-use crate::shell::Access;
-use crate::shell::parse::Result;
-use crate::shell::windows::powershell::syntax::{Argument, Element, Expr, Producer, Statement};
+use crate::shell::command::Access;
+use crate::shell::syntax::powershell::{Argument, Element, Expr, Producer, Statement};
+use crate::shell::syntax_error::Result;
 
 impl Parser<'_> {
     pub fn ends_element(&mut self) -> bool {

@@ -3,9 +3,9 @@
 use std::mem;
 
 use super::{DASHES, Parser, ends_word, is_name};
-use crate::shell::among;
-use crate::shell::parse::{Error, Result};
-use crate::shell::windows::powershell::syntax::{Expr, Step};
+use crate::shell::args::among;
+use crate::shell::syntax::powershell::{Expr, Step};
+use crate::shell::syntax_error::{Error, Result};
 
 /// PowerShell takes typographic quotes for the plain ones.
 const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];

@@ -5,9 +5,10 @@ mod commands;
 mod expressions;
 mod statements;
 
-use crate::shell::parse::{Error, Result};
+use crate::shell::args::among;
+use crate::shell::limits::{Limit, MAX_DEPTH, MAX_LENGTH};
 use crate::shell::syntax::{Node, Script, Stage};
-use crate::shell::{Limit, MAX_DEPTH, MAX_LENGTH, among};
+use crate::shell::syntax_error::{Error, Result};
 
 /// PowerShell takes typographic dashes for the plain one.
 const DASHES: [char; 4] = ['-', '–', '—', '―'];

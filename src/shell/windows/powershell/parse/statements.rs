@@ -3,11 +3,10 @@
 use std::rc::Rc;
 
 use super::{Parser, ends_word, is_name};
-use crate::shell::among;
-use crate::shell::parse::{Error, Result};
-use crate::shell::paths::Boundary;
-use crate::shell::syntax::{Link, List, Node, Pipeline, Script, Stage};
-use crate::shell::windows::powershell::syntax::{Expr, Parameter, Statement};
+use crate::shell::args::among;
+use crate::shell::syntax::powershell::{Expr, Parameter, Statement};
+use crate::shell::syntax::{Boundary, Link, List, Node, Pipeline, Script, Stage};
+use crate::shell::syntax_error::{Error, Result};
 
 impl Parser<'_> {
     /// Up to a closing bracket or the end.
