@@ -168,7 +168,7 @@ fn call(json: &Json, origin: Origin) -> Result<Call> {
         _ if INTERNAL.split(' ').any(|name| name == tool) => Action::Internal,
         QUESTION => common::ask(input, |json| common::question(json, "question"))?,
         ASYNC_QUESTION => common::ask(input, |json| common::question(json, "title"))?,
-        _ => Action::by_name(&tool, input.clone()),
+        _ => common::unlisted_tool(&tool, input)?,
     };
     Ok(Call { origin, id: json.optional("tool_use_id")?, tool, input: input.clone(), action })
 }

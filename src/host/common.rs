@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::{ContextField, HookEvent, Lifecycle, Prompt, TurnEnd};
-use crate::model::{Action, Call, Choice, Ending, Json, Origin, Question};
+use crate::model::{Action, Call, Choice, Ending, Json, Origin, Question, ShellLanguage};
 
 /// The fields that every host sends. Each adds its own.
 pub fn origin(host: &'static str, json: &Json) -> Result<Origin> {
@@ -51,6 +51,20 @@ pub fn block(reason: &str) -> Value {
 
 pub fn shell(input: &Json) -> Result<Action> {
     Ok(Action::shell(input.text("command")?))
+}
+
+/// A tool that its host is not known to have. One that is named like a shell is read as one, so that a host which
+/// renames its shell tool does not slip past the gate.
+pub fn unlisted_tool(tool: &str, input: &Json) -> Result<Action> {
+    const SHELLS: &str = "bash sh zsh shell localshell runshell shellcommand runshellcommand execute executebash \
+        executecommand execcommand runcommand terminal runinterminal runterminalcmd runterminalcommand";
+    let name = tool.to_ascii_lowercase().replace(['_', '-'], "");
+    let language = match name.as_str() {
+        "powershell" | "pwsh" => ShellLanguage::PowerShell,
+        _ if SHELLS.split(' ').any(|shell| shell == name) => ShellLanguage::Posix,
+        _ => return Ok(Action::by_name(tool, input.clone())),
+    };
+    Ok(Action::Shell { command: input.text("command")?, language, unsandboxed: false })
 }
 
 /// Sends the files, and all the text in the input.

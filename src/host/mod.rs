@@ -32,17 +32,17 @@ pub use shell::{Output, Shell};
 
 use crate::model::{Action, Call, Json, NextMode, Origin, Setup, Wake};
 
-/// In the order in which they are asked whether a payload is theirs.
+/// In the order in which they are asked whether a payload that came through Claude Code's entry is theirs.
 const HOSTS: &[&dyn Host] = &[
+    &claude::Claude,
     &compatible::CURSOR,
-    &gemini::Gemini,
     &codex::Codex,
+    &gemini::Gemini,
     &compatible::QWEN,
     &compatible::COPILOT,
     &compatible::DEVIN,
     &compatible::CONTINUE,
     &compatible::VS_CODE,
-    &claude::Claude,
 ];
 
 /// The host assumed when neither the payload nor `--host` names one.
@@ -51,8 +51,10 @@ const DEFAULT: &dyn Host = &claude::Claude;
 pub trait Host: Sync {
     fn name(&self) -> &'static str;
 
-    /// Whether the payload bears this host's marks.
-    fn recognises(&self, payload: &Json) -> bool;
+    /// Whether this host sent a payload that came through Claude Code's entry, or with no `--host`.
+    fn recognises(&self, _payload: &Json) -> bool {
+        false
+    }
 
     fn decode(&self, payload: &Payload) -> Result<HookEvent>;
 
@@ -159,11 +161,13 @@ pub struct Installed<'a> {
 }
 
 impl Payload {
-    /// The payload decides the host and the event where it contradicts the flags.
-    pub fn new(json: Json, host: Option<&'static dyn Host>, event: Option<&str>) -> Self {
-        let recognised = HOSTS.iter().copied().find(|host| host.recognises(&json));
+    /// `entry` is the host that `--host` names, and is believed. The exception is Claude Code, whose entries other
+    /// hosts borrow: there the payload decides. It also decides the event, where it names one.
+    pub fn new(json: Json, entry: Option<&'static dyn Host>, event: Option<&str>) -> Self {
+        let recognised = || HOSTS.iter().copied().find(|host| host.recognises(&json));
+        let host = entry.filter(|host| host.name() != DEFAULT.name()).or_else(recognised).unwrap_or(DEFAULT);
         let event = json["hook_event_name"].as_str().or(event).map(str::to_owned);
-        Self { host: recognised.or(host).unwrap_or(DEFAULT), event, json }
+        Self { host, event, json }
     }
 
     pub fn decode(&self) -> Result<HookEvent> {
@@ -197,7 +201,7 @@ pub fn default() -> &'static dyn Host {
 
 /// Each host that holdpoint installs into.
 pub fn setups(home: &Path) -> Vec<Setup> {
-    HOSTS.iter().rev().filter_map(|host| host.setup(home)).collect()
+    HOSTS.iter().filter_map(|host| host.setup(home)).collect()
 }
 
 /// The same shell call with another command. Every host calls that field `command`.

@@ -28,6 +28,7 @@ const PERMISSION_REQUEST: &str = "PermissionRequest";
 const ELICITATION: &str = "Elicitation";
 /// "1" at a terminal, and "0" with `-p`.
 const ATTENDED: &str = "CLAUDE_CODE_SESSION_ATTENDED";
+const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
 
 pub struct Claude;
 
@@ -36,8 +37,10 @@ impl Host for Claude {
         "claude"
     }
 
+    /// Other hosts copy its fields, and it may gain theirs, so this goes by what only Claude Code can have.
     fn recognises(&self, payload: &Json) -> bool {
-        !payload["prompt_id"].is_null()
+        env::var(SESSION).is_ok_and(|session| payload["session_id"] == session)
+            || payload["transcript_path"].as_str().is_some_and(|path| path.contains("/.claude/projects/"))
     }
 
     fn decode(&self, payload: &Payload) -> Result<HookEvent> {
@@ -183,7 +186,6 @@ impl Host for Claude {
     }
 
     fn marks(&self, origin: &Origin) -> Option<Marks> {
-        const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
         // A payload that is piped in by hand names another session than the environment does.
         let session = env::var(SESSION).ok().filter(|session| *session == origin.session)?;
         let pid = env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok());

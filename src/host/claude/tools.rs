@@ -69,7 +69,7 @@ pub fn action(tool: &str, input: &Json) -> Result<Action> {
             common::upload(input, Vec::new(), SERVICE, None)
         }
         _ if INTERNAL.split(' ').any(|name| name == tool) => Action::Internal,
-        _ => Action::by_name(tool, input.clone()),
+        _ => common::unlisted_tool(tool, input)?,
     })
 }
 

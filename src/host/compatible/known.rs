@@ -1,6 +1,7 @@
 //! Each compatible host, and how to recognise its payloads.
 //!
 //! A host is never recognised by one field that a person might also add to a Claude Code payload by hand.
+//! Claude Code is asked first, so one that was started from such a host may inherit these variables.
 
 use std::env;
 use std::time::Duration;
@@ -59,7 +60,7 @@ pub const QWEN: CompatibleHost = CompatibleHost {
 
 pub const DEVIN: CompatibleHost = CompatibleHost {
     name: "devin",
-    recognises: |json| json["tool_name"] == "exec" || is_indicated_by("DEVIN_PROJECT_DIR", json),
+    recognises: |json| json["tool_name"] == "exec" || is_set("DEVIN_PROJECT_DIR"),
     program: Some("devin"),
     timeout: SHORTEST_TIMEOUT,
     reply_format: ReplyFormat::Block,
@@ -68,7 +69,7 @@ pub const DEVIN: CompatibleHost = CompatibleHost {
 
 pub const CONTINUE: CompatibleHost = CompatibleHost {
     name: "continue",
-    recognises: |json| is_indicated_by("CONTINUE_PROJECT_DIR", json),
+    recognises: |_| is_set("CONTINUE_PROJECT_DIR"),
     program: Some("cn"),
     timeout: Duration::from_mins(10),
     reply_format: ReplyFormat::Block,
@@ -81,9 +82,4 @@ fn is_set(variable: &str) -> bool {
 
 fn has_timestamp_but_no_prompt_id(json: &Json) -> bool {
     json["timestamp"].is_string() && json["prompt_id"].is_null()
-}
-
-/// A Claude Code that was started from such a host inherits the variable, but names its own session.
-fn is_indicated_by(variable: &str, json: &Json) -> bool {
-    is_set(variable) && !env::var("CLAUDE_CODE_SESSION_ID").is_ok_and(|session| json["session_id"] == session)
 }

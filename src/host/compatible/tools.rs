@@ -42,9 +42,7 @@ fn action(tool: &str, input: &Json) -> Result<Action> {
         items.iter().map(read).collect::<Result<_>>().map(Action::Change)
     };
     Ok(match tool {
-        "Bash" | "Shell" | "exec" | "run_shell_command" | "run_in_terminal" | "send_to_terminal" => {
-            common::shell(input)?
-        }
+        "exec" | "send_to_terminal" => common::shell(input)?,
         "Read" | "read" | "read_file" => Action::Read(vec![path(input)?]),
         "Grep" | "grep" | "grep_search" => Action::Search {
             path: path(input).ok(),
@@ -81,7 +79,7 @@ fn action(tool: &str, input: &Json) -> Result<Action> {
         _ => match tool.strip_prefix("MCP:") {
             // Cursor does not say which server.
             Some(name) => Action::Mcp { server: "MCP".into(), tool: name.into(), arguments: input.clone() },
-            None => Action::by_name(tool, input.clone()),
+            None => common::unlisted_tool(tool, input)?,
         },
     })
 }

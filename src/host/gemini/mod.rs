@@ -217,7 +217,7 @@ fn action(tool: &str, input: &Json, project: &Path) -> Result<Action> {
         "google_web_search" => Action::WebSearch { query: input.text("query")? },
         QUESTION => common::ask(input, question)?,
         _ if INTERNAL.split(' ').any(|name| name == tool) => Action::Internal,
-        _ => Action::Other,
+        _ => common::unlisted_tool(tool, input)?,
     })
 }
 

@@ -198,6 +198,51 @@ fn a_payload_written_by_hand_is_claude_codes_whatever_else_it_holds() {
     }
 }
 
+/// The host under whose name the call is held.
+fn held_as(world: &World, flags: &[&str], variables: &[(&str, &str)], payload: &Value) -> String {
+    let (_hook, id) = world.parked(|| world.hook_with(flags, variables, payload));
+    text(&world.show(&id)["host"])
+}
+
+#[test]
+fn a_hosts_own_entry_says_who_calls_whatever_the_payload_looks_like() {
+    let world = World::new();
+    let lookalike =
+        json!({"cursor_version": "2.4.0", "tool_call_id": "c", "timestamp": "2026-12-25T10:00:00Z"});
+    for caller in callers(&world) {
+        let (payload, variables) = (with(&caller.payload, lookalike.clone()), [("DEVIN_PROJECT_DIR", "/")]);
+        assert_eq!(held_as(&world, &["--host", caller.host], &variables, &payload), caller.host);
+    }
+}
+
+#[test]
+fn claude_codes_payload_stays_its_own_when_it_gains_the_fields_of_other_hosts() {
+    let world = World::new();
+    let gained =
+        json!({"timestamp": "2026-12-25T10:00:00Z", "tool_call_id": "c", "turn_id": "t", "prompt_id": null});
+    let payload = with(&running(&captured(&world, "claude/pre_tool_use.bash"), HELD), gained);
+    assert_eq!(held_as(&world, &["--host", "claude"], &[("COPILOT_CLI", "1")], &payload), "claude");
+
+    let moved = with(&payload, json!({"transcript_path": "/elsewhere/a.jsonl", "session_id": "s"}));
+    assert_eq!(held_as(&world, &["--host", "claude"], &[("CLAUDE_CODE_SESSION_ID", "s")], &moved), "claude");
+}
+
+#[test]
+fn a_shell_tool_is_read_under_any_usual_name() {
+    let world =
+        World::with_config("[[rule]]\nmatch = 'Bash(git push *)'\naction = 'deny'\nreason = 'It deploys'");
+    let push = json!({"command": "git push origin main"});
+    for tool in ["bash", "BASH", "shell", "Execute", "run_terminal_cmd", "execute-command", "runInTerminal"] {
+        world.hook(&world.call(tool, push.clone())).finish().assert("deny", "It deploys");
+        world.hook(&world.call(tool, json!({"script": "ls"}))).finish().assert("ask", "`command` is missing");
+    }
+    for caller in callers(&world) {
+        let payload = using(&caller.payload, "bash", push.clone());
+        let reply = world.hook_with(&["--host", caller.host], &[], &payload).finish();
+        caller.assert(&reply, caller.verdict.1, "It deploys");
+    }
+}
+
 #[test]
 fn an_edited_command_runs_as_edited_or_not_at_all() {
     let world = World::new();
