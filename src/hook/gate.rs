@@ -89,7 +89,7 @@ fn hold(mut pending: PendingCall, prompt_mode: PromptMode) -> Result<Reply> {
     let window = config.window_for(pending.call.kind());
     // A question or a plan has a dialog of its own. One that needs an approver must never get a dialog.
     let has_dialog =
-        pending.call.kind() != Kind::Approval || (!pending.needs_approver() && pending.run.host.can_ask());
+        pending.call.kind() != Kind::Approval || (!pending.needs_approver() && pending.run.payload.can_ask());
     let is_headless = matches!(prompt_mode, PromptMode::Headless { .. });
     pending.dialog = if has_dialog && !is_headless { Dialog::Later } else { Dialog::Absent };
     let on_timeout = match config.on_timeout {

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 
 use super::Run;
 use super::pending_call::PendingCall;
-use crate::host::{self, Host, Lifecycle, Output, Payload, Shell};
+use crate::host::{self, Host, Lifecycle, Output, Shell};
 use crate::jail::{Jail, boundary};
 use crate::model::{Action, Call, Effect, EffectId, Opening, Origin, Part, ShellLanguage, Verdict, text};
 use crate::platform::on_path;
@@ -74,12 +74,7 @@ pub(super) fn issue_ticket(pending: &PendingCall) -> Result<()> {
 }
 
 /// Returns what the model should be told.
-pub(super) fn on_event(
-    run: &Run,
-    payload: &Payload,
-    origin: &Origin,
-    event: &Lifecycle,
-) -> Result<Option<String>> {
+pub(super) fn on_event(run: &Run, origin: &Origin, event: &Lifecycle) -> Result<Option<String>> {
     let Some(shell) = run.host.shell().filter(|_| run.config.jails()) else { return Ok(None) };
     let folder = SessionFolder::of(&run.paths, &origin.session);
     match event {
@@ -87,7 +82,7 @@ pub(super) fn on_event(
         Lifecycle::CallsEnded(calls) => {
             let shell_calls = || calls.iter().filter(|(call, _)| uses_startup_file(call));
             shell_calls().for_each(|(call, ending)| folder.end(call, ending));
-            if let Some(((call, _), output)) = shell_calls().next().zip(shell.output(payload))
+            if let Some(((call, _), output)) = shell_calls().next().zip(shell.output(run.payload))
                 && after_call(run, &folder, call, &output)?
             {
                 return Ok(Some(format!(

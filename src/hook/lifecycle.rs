@@ -51,8 +51,7 @@ pub(super) fn on_event(
         Lifecycle::CallsEnded(calls) => {
             let mut messages = Vec::new();
             for (call, ending) in calls {
-                // Where calls have no ids, an older note may be about the same call, refused before.
-                if let Some(note) = open().rfind(|note| is_about(note, &call)) {
+                for note in notes_about(open(), &call) {
                     close(
                         run,
                         &notes,
@@ -81,6 +80,15 @@ pub(super) fn on_event(
         }
     }
     Ok(Vec::new())
+}
+
+/// A call has a note for each dialog about it. But where calls have no ids, an older note may be about the same
+/// call, refused before, so only the latest counts.
+fn notes_about(open: impl Iterator<Item = Note>, call: &Call) -> Vec<Note> {
+    let mut notes: Vec<Note> = open.filter(|note| is_about(note, call)).collect();
+    let latest = notes.pop();
+    notes.retain(|note| note.call.is_some() && note.call == call.id);
+    notes.into_iter().chain(latest).collect()
 }
 
 fn is_about(note: &Note, call: &Call) -> bool {

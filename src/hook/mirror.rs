@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::pending_call::PendingCall;
 use super::wait::{self, WaitOptions};
 use super::{Run, approvers, checkpoints, gate};
-use crate::host::{Payload, PromptMode, Reply};
+use crate::host::{PromptMode, Reply};
 use crate::model::{Call, Dialog, Kind, Verdict, units};
 use crate::policy::Basis;
 use crate::state::config::OnTimeout;
@@ -22,13 +22,7 @@ use crate::state::sessions;
 /// A prompt follows its call at once. An older note is about an earlier call with the same input.
 const MAX_NOTE_AGE: Duration = Duration::from_mins(1);
 
-pub(super) fn on_prompt(
-    run: &Run,
-    payload: &Payload,
-    call: Call,
-    prompt_mode: PromptMode,
-    planning: bool,
-) -> Result<Reply> {
+pub(super) fn on_prompt(run: &Run, call: Call, prompt_mode: PromptMode, planning: bool) -> Result<Reply> {
     let (config, kind) = (&run.config, call.kind());
     let window = config.window_for(kind);
     if (kind == Kind::Question && !config.questions)
@@ -78,7 +72,7 @@ pub(super) fn on_prompt(
     };
     if kind == Kind::Plan {
         let seen = sessions::read(&run.paths, &pending.call.origin.session).modes;
-        pending.modes = run.host.modes_after_plan(payload, &seen);
+        pending.modes = run.host.modes_after_plan(run.payload, &seen);
     }
     checkpoints::before(&mut pending);
     wait::for_decision(pending, WaitOptions { window, on_timeout: OnTimeout::Ask, prompted: true })

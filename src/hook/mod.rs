@@ -66,9 +66,10 @@ pub struct Options {
 }
 
 /// What every step of one run needs.
-struct Run {
+struct Run<'a> {
     paths: Paths,
     config: Config,
+    payload: &'a Payload,
     host: &'static dyn Host,
     mirror: bool,
     wakes: bool,
@@ -77,7 +78,7 @@ struct Run {
     remarks: Remarks,
 }
 
-impl Run {
+impl Run<'_> {
     /// The top of the agent's project.
     fn project_root(&self, origin: &Origin) -> Option<PathBuf> {
         let (workspace, home) = (origin.workspace.as_deref(), self.paths.home.as_deref());
@@ -118,8 +119,9 @@ pub fn run(options: &Options, usage: Result<()>) -> ExitCode {
     let reply = panic::catch_unwind(AssertUnwindSafe(respond))
         .unwrap_or_else(|_| failed("internal error (a panic); please report it"));
     last_resort::print_once(&render(&payload, &reply, &remarks));
-    match reply {
-        Reply::Wake(message) => {
+    match &reply {
+        // Claude Code has no output for this, and goes by the exit code.
+        Reply::Wake(message) if payload.encode(&reply).is_none() => {
             let _ = writeln!(io::stderr(), "{message}");
             ExitCode::from(host::WAKE_EXIT_CODE)
         }
@@ -138,9 +140,7 @@ fn enforceable(payload: &Payload, reply: Reply) -> Reply {
     let is_call =
         || matches!(payload.decode(), Ok(HookEvent::Call(call, _)) if call.kind() == Kind::Approval);
     match reply {
-        Reply::Ask(why)
-            if Fallback::current() == Fallback::Deny || (!payload.host.can_ask() && is_call()) =>
-        {
+        Reply::Ask(why) if Fallback::current() == Fallback::Deny || (!payload.can_ask() && is_call()) => {
             Reply::Deny(host::reasons::cannot_ask(&why))
         }
         reply => reply,
@@ -196,23 +196,21 @@ fn respond(
     #[cfg(debug_assertions)]
     last_resort::fail_if_asked();
     let (host, mirror, wakes) = (payload.host, options.mirror, options.wakes);
-    let run = &Run { paths, config, host, mirror, wakes, deadline, remarks: remarks.clone() };
+    let run = &Run { paths, config, payload, host, mirror, wakes, deadline, remarks: remarks.clone() };
     match (event?, broken) {
         // What is open must be closed even while the config is broken.
-        (HookEvent::Lifecycle(origin, event), _) => on_lifecycle(run, payload, &origin, event),
+        (HookEvent::Lifecycle(origin, event), _) => on_lifecycle(run, &origin, event),
         (HookEvent::Other, _) => Ok(Reply::Silent),
         (event, Some(error)) => match to_judge(&event) {
             Some(call) => gate::with_broken_config(run, call.clone(), error),
             None => Err(error),
         },
         (HookEvent::Call(call, prompt_mode), None) => {
-            session::calls::before(run, payload, call, prompt_mode, |call| {
-                gate::on_call(run, call, prompt_mode)
-            })
+            session::calls::before(run, call, prompt_mode, |call| gate::on_call(run, call, prompt_mode))
         }
         (HookEvent::Prompt { call, prompt_mode, planning }, None) => {
             session::calls::at_dialog(run, &call.origin.clone(), prompt_mode, || {
-                mirror::on_prompt(run, payload, call, prompt_mode, planning)
+                mirror::on_prompt(run, call, prompt_mode, planning)
             })
         }
         (HookEvent::Form(call, prompt_mode), None) => {
@@ -238,20 +236,20 @@ fn to_judge(event: &HookEvent) -> Option<&Call> {
 }
 
 /// A failure of the session's record or of the jail must not keep requests from being closed.
-fn on_lifecycle(run: &Run, payload: &Payload, origin: &Origin, event: Lifecycle) -> Result<Reply> {
+fn on_lifecycle(run: &Run, origin: &Origin, event: Lifecycle) -> Result<Reply> {
     // With the mode `off`, the hook runs only for a team's policy, and keeps no record of the agent.
     let of_session = match run.config.mode {
         Mode::Off => Ok(None),
-        _ => session::turns::on_event(run, payload, origin, &event),
+        _ => session::turns::on_event(run, origin, &event),
     };
     if let Ok(Some(reply)) = of_session {
         return Ok(reply);
     }
-    let of_jail = jail::on_event(run, payload, origin, &event);
-    let mut messages = lifecycle::on_event(run, origin, event, run.host.still_running(payload))?;
+    let of_jail = jail::on_event(run, origin, &event);
+    let mut messages = lifecycle::on_event(run, origin, event, run.host.still_running(run.payload))?;
     messages.extend(of_jail?);
     if let Err(error) = of_session {
         let _ = writeln!(io::stderr(), "holdpoint failed: {error:#}");
     }
-    Ok(results::reply(run, payload, origin, messages))
+    Ok(results::reply(run, origin, messages))
 }

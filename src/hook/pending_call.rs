@@ -27,7 +27,7 @@ use crate::state::{self, env_files, join};
 const JUDGING_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(super) struct PendingCall<'a> {
-    pub run: &'a Run,
+    pub run: &'a Run<'a>,
     pub judge: Judge<'a>,
     pub call: Call,
     pub judgement: Judgement,
@@ -165,7 +165,7 @@ impl<'a> PendingCall<'a> {
 
 /// Remembers the agent, so that its processes cannot decide requests.
 pub(super) fn register(run: &Run, origin: &Origin) -> Result<()> {
-    let Some(marks) = run.host.marks(origin) else { return Ok(()) };
+    let Some(marks) = run.host.marks(run.payload, origin) else { return Ok(()) };
     let process =
         Process::lineage(std::process::id()).into_iter().find(|process| Some(process.pid) == marks.pid);
     agents::register(&run.paths, &origin.session, &Agent { process, variable: marks.variable })

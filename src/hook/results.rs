@@ -3,15 +3,15 @@
 use serde_json::Value;
 
 use super::Run;
-use crate::host::{Payload, Reply};
+use crate::host::Reply;
 use crate::model::{Mode, Origin, Secrets};
 
 const MASKED: &str = "holdpoint masked secrets in this result. Do not try to read them another way, and do not \
                       write the masks back into a file.";
 
-pub(super) fn reply(run: &Run, payload: &Payload, origin: &Origin, mut messages: Vec<String>) -> Reply {
+pub(super) fn reply(run: &Run, origin: &Origin, mut messages: Vec<String>) -> Reply {
     let is_on = run.config.mask_results && run.config.mode != Mode::Observe;
-    if is_on && let Some(original) = run.host.result(payload) {
+    if is_on && let Some(original) = run.host.result(run.payload) {
         let result = masked(original, &run.secrets_near(origin));
         if result != *original {
             messages.push(MASKED.to_owned());

@@ -51,7 +51,7 @@ pub(super) fn ask(pending: &PendingCall, why: Option<&str>) -> String {
     let has_stakes = !pending.judgement.at_risk().is_empty();
     match has_stakes.then(|| checkpoints::undo(pending)).flatten() {
         // The reply becomes a deny, and a call that does not run has nothing to undo.
-        _ if !pending.run.host.can_ask() => asked,
+        _ if !pending.run.payload.can_ask() => asked,
         _ if pending.dialog == Dialog::Absent && pending.call.kind() == Kind::Approval => {
             reasons::cannot_ask(&asked)
         }

@@ -91,18 +91,18 @@ impl Host for Codex {
         Duration::from_mins(10)
     }
 
-    fn can_ask(&self) -> bool {
+    fn can_ask(&self, _: &Payload) -> bool {
         false
     }
 
-    fn is_headless(&self) -> bool {
+    fn is_headless(&self, _: &Payload) -> bool {
         Launcher::named("codex")
             .is_some_and(|codex| codex.arguments.iter().any(|word| word == "exec" || word == "e"))
     }
 
-    fn wake(&self, origin: &Origin, _: bool) -> Wake {
+    fn wake(&self, payload: &Payload, origin: &Origin, _: bool) -> Wake {
         let program =
-            Launcher::named("codex").filter(|_| !self.is_headless()).and_then(|codex| codex.program());
+            Launcher::named("codex").filter(|_| !self.is_headless(payload)).and_then(|codex| codex.program());
         let kept = |name: &str| Some((name.to_owned(), variable(name)?.into()));
         program.map_or(Wake::Never, |program| Wake::Command {
             program,
@@ -111,7 +111,7 @@ impl Host for Codex {
         })
     }
 
-    fn marks(&self, origin: &Origin) -> Option<Marks> {
+    fn marks(&self, _: &Payload, origin: &Origin) -> Option<Marks> {
         let pid = Some(Launcher::named("codex")?.pid);
         Some(Marks { pid, variable: Some(format!("CODEX_SESSION_ID={}", origin.session)) })
     }

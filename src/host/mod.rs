@@ -11,6 +11,7 @@ mod compatible;
 mod event;
 mod fields;
 mod gemini;
+mod generic;
 mod launcher;
 pub mod reasons;
 mod remarks;
@@ -43,6 +44,7 @@ const HOSTS: &[&dyn Host] = &[
     &compatible::DEVIN,
     &compatible::CONTINUE,
     &compatible::VS_CODE,
+    &generic::GENERIC,
 ];
 
 /// The host assumed when neither the payload nor `--host` names one.
@@ -64,6 +66,11 @@ pub trait Host: Sync {
     /// Where this event's output can carry a message for the model.
     fn context_field(&self, payload: &Payload) -> ContextField;
 
+    /// The output of `encode`, with the remarks in the host's fields for them.
+    fn add_remarks(&self, payload: &Payload, output: Option<Value>, remarks: &Remarks) -> Option<Value> {
+        remarks.added_to(output, payload.event.as_deref(), self.context_field(payload))
+    }
+
     /// Whether the call that this event reports has only been started, and goes on in the background.
     fn still_running(&self, _payload: &Payload) -> bool {
         false
@@ -74,23 +81,28 @@ pub trait Host: Sync {
 
     /// Whether `Reply::Ask` gets a call a prompt. This may look at other processes, so it is only
     /// for a call that is held or has failed.
-    fn can_ask(&self) -> bool {
+    fn can_ask(&self, _payload: &Payload) -> bool {
         true
     }
 
     /// Whether nobody is at a terminal. This may look at other processes.
-    fn is_headless(&self) -> bool {
+    fn is_headless(&self, _payload: &Payload) -> bool {
         false
     }
 
     /// How the session can be woken when it is idle. `has_entry` says that our entry for a watched file is installed.
-    fn wake(&self, _origin: &Origin, _has_entry: bool) -> Wake {
+    fn wake(&self, _payload: &Payload, _origin: &Origin, _has_entry: bool) -> Wake {
         Wake::Never
     }
 
     /// Whether `Reply::Stop` ends the turn. Otherwise it only denies the call.
     fn can_end_turn(&self) -> bool {
         false
+    }
+
+    /// Whether `Reply::Continue` keeps the turn going.
+    fn can_continue(&self, _payload: &Payload) -> bool {
+        true
     }
 
     /// Whether a message for the model must wait for `Reply::Tell`, as an `allow` has no room for one.
@@ -105,7 +117,7 @@ pub trait Host: Sync {
     }
 
     /// How to know this session's processes, if the hook is really running under the host.
-    fn marks(&self, origin: &Origin) -> Option<Marks>;
+    fn marks(&self, payload: &Payload, origin: &Origin) -> Option<Marks>;
 
     /// Where the host keeps its hooks, if holdpoint installs into it.
     fn setup(&self, home: &Path) -> Option<Setup>;
@@ -178,13 +190,17 @@ impl Payload {
         self.host.encode(self, reply)
     }
 
+    pub fn can_ask(&self) -> bool {
+        self.host.can_ask(self)
+    }
+
     /// Whether the reply to this event has room for a message to the model.
     pub fn can_tell_model(&self) -> bool {
         !matches!(self.host.context_field(self), ContextField::None)
     }
 
     pub fn encode_with(&self, reply: &Reply, remarks: &Remarks) -> Option<Value> {
-        remarks.added_to(self.encode(reply), self.event.as_deref(), self.host.context_field(self))
+        self.host.add_remarks(self, self.encode(reply), remarks)
     }
 }
 

@@ -36,7 +36,7 @@ impl Remarks {
         self.for_model.borrow_mut().push(text);
     }
 
-    /// Asks Claude Code to run the FileChanged hook when this file changes.
+    /// Asks the host to run the hook when this file changes.
     pub fn watch(&self, file: PathBuf) {
         self.watched.replace(Some(file));
     }
@@ -70,6 +70,19 @@ impl Remarks {
             _ => {}
         }
         Some(output).filter(|output| *output != json!({}))
+    }
+
+    /// The same for the generic host, whose every reply has a field for each kind of remark.
+    pub(super) fn added_to_generic(&self, mut output: Value) -> Value {
+        for (field, texts) in [("for_model", &self.for_model), ("for_person", &self.for_person)] {
+            if !texts.borrow().is_empty() {
+                append(&mut output[field], &texts.borrow());
+            }
+        }
+        if let Some(file) = &*self.watched.borrow() {
+            output["watch"] = file.to_string_lossy().into();
+        }
+        output
     }
 }
 

@@ -5,14 +5,13 @@ use jiff::Timestamp;
 
 use super::{hand_over, update};
 use crate::hook::Run;
-use crate::host::{Payload, PromptMode, Reply};
+use crate::host::{PromptMode, Reply};
 use crate::model::{AgentNotice, Call, Kind, NoticeReason, Origin};
 use crate::state::sessions::{self, Activity, OpenDialog};
 
 /// Has `decide` reply to a call that is about to be made, unless the agent has been told to stop.
 pub fn before(
     run: &Run,
-    payload: &Payload,
     call: Call,
     prompt_mode: PromptMode,
     decide: impl FnOnce(Call) -> Result<Reply>,
@@ -23,7 +22,7 @@ pub fn before(
     let _ = match reply {
         Reply::Ask(_) => open_dialog(run, &origin, prompt_mode),
         Reply::Silent if kind != Kind::Approval => open_dialog(run, &origin, prompt_mode),
-        Reply::Silent | Reply::Allow { .. } => deliver(run, payload, &origin, false),
+        Reply::Silent | Reply::Allow { .. } => deliver(run, &origin, false),
         _ => Ok(()),
     };
     Ok(reply)
@@ -63,8 +62,8 @@ pub fn asks_in_terminal(run: &Run, origin: &Origin, question: &str, prompt_mode:
 }
 
 /// A call has ended, and with it any dialog about it.
-pub(super) fn after(run: &Run, payload: &Payload, origin: &Origin) -> Result<()> {
-    deliver(run, payload, origin, true)
+pub(super) fn after(run: &Run, origin: &Origin) -> Result<()> {
+    deliver(run, origin, true)
 }
 
 fn unless_stopped(run: &Run, origin: &Origin, decide: impl FnOnce() -> Result<Reply>) -> Result<Reply> {
@@ -113,7 +112,7 @@ fn open_dialog(run: &Run, origin: &Origin, prompt_mode: PromptMode) -> Result<()
 }
 
 /// What a subagent's call carries goes to the subagent, so only the main agent's calls fetch messages.
-fn deliver(run: &Run, payload: &Payload, origin: &Origin, has_ended: bool) -> Result<()> {
+fn deliver(run: &Run, origin: &Origin, has_ended: bool) -> Result<()> {
     if !sessions::is_due(&run.paths, &origin.session) {
         return Ok(());
     }
@@ -124,7 +123,7 @@ fn deliver(run: &Run, payload: &Payload, origin: &Origin, has_ended: bool) -> Re
             session.notice = None;
         }
         let is_listening = session.activity == Activity::Working && session.mailbox.stop.is_none();
-        match origin.agent.is_none() && is_listening && payload.can_tell_model() {
+        match origin.agent.is_none() && is_listening && run.payload.can_tell_model() {
             true => session.mailbox.deliver(),
             false => Vec::new(),
         }

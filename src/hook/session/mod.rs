@@ -47,8 +47,8 @@ fn update<T>(run: &Run, origin: &Origin, change: impl FnOnce(&mut Session) -> T)
 fn identify(run: &Run, origin: &Origin, session: &mut Session) {
     origin.host.clone_into(&mut session.host);
     session.project_root = run.project_root(origin);
-    session.process = run.host.marks(origin).and_then(|marks| Process::find(marks.pid?));
-    session.is_headless = run.host.is_headless();
+    session.process = run.host.marks(run.payload, origin).and_then(|marks| Process::find(marks.pid?));
+    session.is_headless = run.host.is_headless(run.payload);
     session.wake = Wake::Never;
     session.since = jiff::Timestamp::now();
 }

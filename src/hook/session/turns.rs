@@ -5,17 +5,17 @@ use jiff::Timestamp;
 
 use super::{calls, hand_over, identify, show, update};
 use crate::hook::Run;
-use crate::host::{Background, Lifecycle, Payload, Prompt, Reply, TurnEnd};
+use crate::host::{Background, Lifecycle, Prompt, Reply, TurnEnd};
 use crate::model::{Origin, Wake, last_words};
 use crate::state::ledger;
 use crate::state::sessions::{self, Activity, End, Letter, Session};
 
 /// Returns the reply, if that is all that this event needs.
-pub fn on_event(run: &Run, payload: &Payload, origin: &Origin, event: &Lifecycle) -> Result<Option<Reply>> {
+pub fn on_event(run: &Run, origin: &Origin, event: &Lifecycle) -> Result<Option<Reply>> {
     let (now, is_known) = (Timestamp::now(), || sessions::exists(&run.paths, &origin.session));
     match event {
         _ if origin.session.is_empty() => {}
-        Lifecycle::CallsEnded(_) => calls::after(run, payload, origin)?,
+        Lifecycle::CallsEnded(_) => calls::after(run, origin)?,
         Lifecycle::Interrupted(_) if is_known() => update(run, origin, |session| match origin.agent {
             None if session.activity == Activity::Working => session.set_activity(Activity::Interrupted, now),
             _ => session.dialog = None,
@@ -38,7 +38,7 @@ pub fn on_event(run: &Run, payload: &Payload, origin: &Origin, event: &Lifecycle
 fn start_session(run: &Run, origin: &Origin) -> Result<()> {
     // This is when old records go.
     sessions::all(&run.paths);
-    let wake = run.host.wake(origin, run.wakes);
+    let wake = run.host.wake(run.payload, origin, run.wakes);
     update(run, origin, |session| {
         // The host also starts a session anew when it compacts it, in the middle of a turn.
         if session.end.is_some() {
@@ -55,7 +55,7 @@ fn resume(run: &Run, origin: &Origin, session: &mut Session) {
 }
 
 fn watch(run: &Run, origin: &Origin) -> Result<()> {
-    if run.host.wake(origin, run.wakes) == Wake::WatchedFile {
+    if run.host.wake(run.payload, origin, run.wakes) == Wake::WatchedFile {
         run.remarks.watch(sessions::wake_file(&run.paths, &origin.session)?);
     }
     Ok(())
@@ -125,7 +125,8 @@ fn end_turn(run: &Run, origin: &Origin, end: &TurnEnd) -> Result<Option<Reply>> 
     let said = said.map(|said| last_words::shortened(&run.secrets_near(origin).mask(said)));
     let late = update(run, origin, |session| {
         (session.last_message, session.project_root) = (said, run.project_root(origin));
-        let goes_on = end.error.is_none() && session.mailbox.has_unsent();
+        let goes_on =
+            end.error.is_none() && session.mailbox.has_unsent() && run.host.can_continue(run.payload);
         if goes_on {
             session.mailbox.stop = None;
             return session.mailbox.deliver();

@@ -164,13 +164,13 @@ impl Host for Claude {
         Duration::from_mins(10)
     }
 
-    fn is_headless(&self) -> bool {
+    fn is_headless(&self, _: &Payload) -> bool {
         variable(ATTENDED).is_some_and(|attended| attended == "0")
     }
 
     /// With `-p` the hook runs, but what it says is lost.
-    fn wake(&self, _: &Origin, has_entry: bool) -> Wake {
-        if has_entry && !self.is_headless() { Wake::WatchedFile } else { Wake::Never }
+    fn wake(&self, payload: &Payload, _: &Origin, has_entry: bool) -> Wake {
+        if has_entry && !self.is_headless(payload) { Wake::WatchedFile } else { Wake::Never }
     }
 
     fn can_end_turn(&self) -> bool {
@@ -185,7 +185,7 @@ impl Host for Claude {
         }
     }
 
-    fn marks(&self, origin: &Origin) -> Option<Marks> {
+    fn marks(&self, _: &Payload, origin: &Origin) -> Option<Marks> {
         // A payload that is piped in by hand names another session than the environment does.
         let session = env::var(SESSION).ok().filter(|session| *session == origin.session)?;
         let pid = env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok());

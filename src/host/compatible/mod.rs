@@ -89,7 +89,7 @@ impl Host for CompatibleHost {
             },
             Reply::Deny(reason) | Reply::Stop(reason) => Some(self.deny(reason)),
             Reply::Ask(_) if tools::is_question(&payload.json) => None,
-            Reply::Ask(why) if self.can_ask() => Some(common::permission("ask", why)),
+            Reply::Ask(why) if self.can_ask(payload) => Some(common::permission("ask", why)),
             Reply::Ask(why) => Some(self.deny(&reasons::cannot_ask(why))),
             _ => None,
         }
@@ -107,11 +107,11 @@ impl Host for CompatibleHost {
         self.timeout
     }
 
-    fn can_ask(&self) -> bool {
+    fn can_ask(&self, _: &Payload) -> bool {
         self.reply_format == ReplyFormat::Claude
     }
 
-    fn marks(&self, _: &Origin) -> Option<Marks> {
+    fn marks(&self, _: &Payload, _: &Origin) -> Option<Marks> {
         Some(Marks { pid: Some(Launcher::named(self.program?)?.pid), variable: None })
     }
 

@@ -91,7 +91,7 @@ impl Host for Gemini {
 
     /// Headless, `ask` waits for a dialog that never opens. The payload does not say, so this goes by the
     /// signs that Gemini itself goes by.
-    fn can_ask(&self) -> bool {
+    fn can_ask(&self, _: &Payload) -> bool {
         let Some(gemini) = Launcher::named("gemini") else { return true };
         let is_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
         let in_ci =
@@ -99,8 +99,8 @@ impl Host for Gemini {
         !gemini.arguments.iter().any(is_prompt) && !in_ci && gemini.is_at_terminal()
     }
 
-    fn is_headless(&self) -> bool {
-        !self.can_ask()
+    fn is_headless(&self, payload: &Payload) -> bool {
+        !self.can_ask(payload)
     }
 
     fn can_end_turn(&self) -> bool {
@@ -111,7 +111,7 @@ impl Host for Gemini {
         true
     }
 
-    fn marks(&self, _: &Origin) -> Option<Marks> {
+    fn marks(&self, _: &Payload, _: &Origin) -> Option<Marks> {
         Some(Marks { pid: Some(Launcher::named("gemini")?.pid), variable: Some("GEMINI_CLI=1".into()) })
     }
 
