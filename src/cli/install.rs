@@ -1,20 +1,20 @@
 //! `holdpoint install` and `uninstall`.
 
-use std::path::{Path, PathBuf};
-use std::process;
+use std::path::{self, Path, PathBuf};
+use std::{env, process};
 
 use anyhow::{Context, Result, bail, ensure};
 use console::style;
 
 use crate::client::launch;
 use crate::host;
-use crate::install::{self, Edit, HookEntry, Settings};
+use crate::install::{self, Edit, binary};
 use crate::model::Setup;
-use crate::state::{Paths, agents, project, purge};
+use crate::state::{Paths, agents, files, project, purge};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only this agent: claude, codex or gemini [default: Claude Code, and the others if they are found]
+    /// Only this agent: claude, codex, gemini, opencode, pi, copilot or droid [default: Claude Code, and the others if they are found]
     #[arg(long, value_name = "NAME", value_parser = host_name)]
     host: Option<String>,
     /// Change the settings of the project in this folder, instead of your user settings
@@ -23,8 +23,9 @@ pub struct Args {
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// For the dry run of install.sh: where the binary would be
-    #[arg(long, hide = true, requires = "dry_run")]
+    /// Keep the binary that agents run at this path [default: ~/.local/bin/holdpoint when run from npm or a
+    /// release archive, and otherwise where it is]
+    #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
     /// For install.sh, which goes on to check the result and then names the next step itself
     #[arg(long, hide = true)]
@@ -53,14 +54,28 @@ fn host_name(name: &str) -> Result<String> {
 }
 
 pub fn install(paths: &Paths, args: &Args) -> Result<()> {
-    let binary = args.binary.clone().map_or_else(Paths::binary, Ok)?;
+    let (running, copy) = (Paths::binary()?, copy_path(paths, args)?);
+    match &copy {
+        Some(copy) if args.dry_run => say!("Would install {}.", copy.display()),
+        Some(copy) => {
+            binary::copy(&running, copy)?;
+            say!("Installed {}.", copy.display());
+        }
+        None => {}
+    }
     for_each(&setups(paths, args)?, |setup| {
-        let changed = apply(paths, args, setup, &install::entries_for(setup, &binary)?)?;
+        let changed = apply(paths, args, setup, Some(copy.as_ref().unwrap_or(&running)))?;
         if changed && !args.dry_run {
             say!("  {}", setup.advice);
         }
         Ok(())
     })?;
+    if let Some(folder) = copy.as_deref().and_then(Path::parent).filter(|folder| !is_on_path(folder)) {
+        say!(
+            "\n{} is not on your PATH. The hook works anyway; add it to run holdpoint by name.",
+            folder.display()
+        );
+    }
     if args.dry_run {
         say!("\nNext: to install, run the same command without --dry-run.");
     } else if !args.no_next_step {
@@ -73,12 +88,20 @@ pub fn install(paths: &Paths, args: &Args) -> Result<()> {
 
 pub fn uninstall(paths: &Paths, Uninstall { args, purge }: &Uninstall) -> Result<()> {
     agents::ensure_person(paths, process::id())?;
-    for_each(&setups(paths, args)?, |setup| apply(paths, args, setup, &[]).map(drop))?;
+    for_each(&setups(paths, args)?, |setup| apply(paths, args, setup, None).map(drop))?;
     if args.project || args.host.is_some() {
         return Ok(());
     }
     if !args.dry_run {
         launch::stop(paths)?;
+    }
+    match copy_path(paths, args)?.filter(|copy| copy.is_file()) {
+        Some(copy) if args.dry_run => say!("Would remove {}.", copy.display()),
+        Some(copy) => {
+            files::remove(&copy)?;
+            say!("Removed {}.", copy.display());
+        }
+        None => {}
     }
     let (stored, state) = (purge::stored(paths), paths.state.display());
     match (purge, args.dry_run) {
@@ -101,6 +124,21 @@ pub fn uninstall(paths: &Paths, Uninstall { args, purge }: &Uninstall) -> Result
     Ok(())
 }
 
+/// Where the copy of the binary goes, unless hosts can run this one.
+fn copy_path(paths: &Paths, args: &Args) -> Result<Option<PathBuf>> {
+    let Some(chosen) = &args.binary else {
+        let running = Paths::binary()?;
+        return Ok(paths.home.as_ref().and_then(|home| binary::lasting_path(&running, home)));
+    };
+    install::ensure_recognisable(chosen)?;
+    Ok(Some(path::absolute(chosen)?))
+}
+
+fn is_on_path(folder: &Path) -> bool {
+    let real = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|other| real(&other) == real(folder))
+}
+
 fn setups(paths: &Paths, args: &Args) -> Result<Vec<Setup>> {
     let home = paths.home.as_ref().context("cannot find your home folder; set HOME")?;
     let Some(name) = &args.host else {
@@ -118,26 +156,28 @@ fn for_each(setups: &[Setup], work: impl Fn(&Setup) -> Result<()>) -> Result<()>
     Ok(())
 }
 
-/// Replaces holdpoint's entries in the host's settings with `entries`. Returns whether that changed anything.
-fn apply(paths: &Paths, args: &Args, setup: &Setup, entries: &[HookEntry]) -> Result<bool> {
+/// Makes the host run `binary`, or with `None` no longer run holdpoint. Returns whether that changed anything.
+fn apply(paths: &Paths, args: &Args, setup: &Setup, binary: Option<&Path>) -> Result<bool> {
     let project = args.project.then(|| project::here(paths)).transpose()?.map(|project| project.root);
-    let settings = Settings::read(setup, &install::target(setup, project.as_deref()))?;
-    let (text, edits) = settings.with_entries(entries)?;
-    let backup = if edits.is_empty() || args.dry_run { None } else { settings.write(&text)? };
-    say!("{}: {}", style(setup.title).bold(), settings.path.display());
-    for (edit, events) in &edits {
+    let file = install::target(setup, project.as_deref());
+    let change = install::change(setup, &file, binary, args.dry_run)?;
+    say!("{}: {}", style(setup.title).bold(), file.display());
+    for (edit, what) in &change.edits {
         let (done, planned) = match edit {
             Edit::Added => ("Added", "Would add"),
             Edit::Updated => ("Updated", "Would update"),
             Edit::Removed => ("Removed", "Would remove"),
         };
-        say!("  {} the hook for {}.", if args.dry_run { planned } else { done }, events.join(", "));
+        say!("  {} {what}.", if args.dry_run { planned } else { done });
     }
-    match backup {
-        Some(backup) => say!("  A backup of the old file is in {}.", backup.display()),
-        None if !edits.is_empty() => {}
-        None if entries.is_empty() => say!("  Not installed here, so nothing changed."),
+    if let Some(backup) = change.backup {
+        say!("  A backup of the old file is in {}.", backup.display());
+    }
+    match change.note {
+        Some(note) => say!("  {note}"),
+        None if !change.edits.is_empty() => {}
+        None if binary.is_none() => say!("  Not installed here, so nothing changed."),
         None => say!("  Already installed, so nothing changed."),
     }
-    Ok(!edits.is_empty())
+    Ok(!change.edits.is_empty())
 }

@@ -13,7 +13,7 @@ use super::launcher::Launcher;
 use super::{
     ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons,
 };
-use crate::model::{Action, Call, Ending, Json, Origin, Setup, Wake, patch, text};
+use crate::model::{Action, Call, Ending, HostVersion, Json, Origin, Setup, Wake, patch, text};
 use crate::platform::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
@@ -122,13 +122,19 @@ impl Host for Codex {
             host: self.name(),
             title: "Codex CLI",
             program: "codex",
-            entries: include_str!("../../hooks/codex.json"),
+            template: include_str!("../../hooks/codex.json"),
             folder: folder.map_or_else(|| home.join(".codex"), PathBuf::from),
             user_file: "hooks.json",
             project_files: &[".codex/hooks.json"],
-            comments: false,
-            off_switch: None,
+            managed_files: &["/etc/codex/requirements.toml"],
+            off_switch: Some(("/features/hooks", false)),
+            managed_only_switch: Some("/allow_managed_hooks_only"),
+            oldest: Some((
+                HostVersion::new(0, 154, 0),
+                "does not tell hooks which folder a command runs in, so a harmful one can pass",
+            )),
             advice: "Codex skips a new or changed hook until you trust it: start `codex`, and it will ask.",
+            ..Setup::default()
         })
     }
 

@@ -7,6 +7,10 @@ use serde_json::Value;
 
 const PROGRAM: &str = "holdpoint";
 
+/// How a command starts in a template that the host can also load as a plugin. It finds the installer's copy
+/// of the binary, even off the `PATH`, and before npm's Node.js script.
+const PLUGIN_PREFIX: &str = r#"PATH="$HOME/.local/libexec:$HOME/.local/bin:$PATH" "#;
+
 /// One handler of ours.
 #[derive(Debug, Clone, PartialEq)]
 pub struct HookEntry {
@@ -49,7 +53,7 @@ pub fn program_of(handler: &Value) -> Option<PathBuf> {
     let (program, verb) = match handler["args"].as_array() {
         Some(args) => (command.to_owned(), args.first()?.as_str()?.to_owned()),
         None => {
-            let mut words = shlex::Shlex::new(command);
+            let mut words = shlex::Shlex::new(command.trim_start_matches(PLUGIN_PREFIX));
             (words.next()?, words.next()?)
         }
     };
@@ -57,18 +61,24 @@ pub fn program_of(handler: &Value) -> Option<PathBuf> {
     (verb == "hook" && program.file_name()? == PROGRAM).then_some(program)
 }
 
-pub fn from_template(template: &str, binary: &Path) -> Result<Vec<HookEntry>> {
+/// Fails unless [`program_of`] would know an entry that runs `binary`. Returns its path as text.
+pub fn ensure_recognisable(binary: &Path) -> Result<&str> {
     let named = binary.to_str().filter(|_| binary.file_name().is_some_and(|name| name == PROGRAM));
-    let path = named.with_context(|| {
+    named.with_context(|| {
         format!(
             "{} must be named `{PROGRAM}` and have a UTF-8 path, to be found in settings",
             binary.display()
         )
-    })?;
-    let quoted = shlex::try_quote(path)?;
+    })
+}
+
+/// The entries that run `binary`.
+pub fn from_template(template: &str, binary: &Path) -> Result<Vec<HookEntry>> {
+    let quoted = shlex::try_quote(ensure_recognisable(binary)?)?;
     let mut entries = ours_in(&serde_json::from_str(template)?);
     for entry in &mut entries {
-        entry.handler["command"] = entry.command().replacen(PROGRAM, &quoted, 1).into();
+        entry.handler["command"] =
+            entry.command().trim_start_matches(PLUGIN_PREFIX).replacen(PROGRAM, &quoted, 1).into();
     }
     Ok(entries)
 }

@@ -12,7 +12,7 @@ use jsonc_parser::{ParseOptions, Scanner, ScannerOptions};
 use serde_json::{Value, json};
 
 use super::entries::{self, HookEntry};
-use crate::model::Setup;
+use crate::model::{HookFormat, Setup};
 use crate::state::files;
 
 pub struct Settings {
@@ -20,7 +20,7 @@ pub struct Settings {
     /// `None` if there is no file yet.
     text: Option<String>,
     pub json: Value,
-    comments: bool,
+    format: HookFormat,
 }
 
 /// What setting our entries did to one event.
@@ -35,15 +35,21 @@ impl Settings {
     pub fn read(setup: &Setup, path: &Path) -> Result<Self> {
         let text = files::read_text(path)?;
         // The editor below would accept more than JSON, and the host would then drop the whole file.
-        let json = parse(body(text.as_deref()), setup.comments).map_err(|error| {
+        let json = parse(body(text.as_deref()), setup.format).map_err(|error| {
             anyhow!("{} is not valid JSON ({error}); fix it, then try again", path.display())
         })?;
         ensure!(json.is_object(), "{} is not a JSON object; fix it, then try again", path.display());
-        Ok(Self { path: path.to_owned(), text, json, comments: setup.comments })
+        Ok(Self { path: path.to_owned(), text, json, format: setup.format })
     }
 
     pub fn entries(&self) -> Vec<HookEntry> {
         entries::ours_in(&self.json)
+    }
+
+    /// Whether this file turns the host's holdpoint plugin on or off, if it says.
+    pub fn enables_plugin(&self, setup: &Setup) -> Option<bool> {
+        let plugins = self.json.pointer(setup.enabled_plugins?)?.as_object()?;
+        plugins.iter().filter(|(name, _)| name.starts_with("holdpoint@")).map(|(_, on)| *on == true).max()
     }
 
     /// The file's text with `wanted` as our only entries, and the events that this changes.
@@ -79,7 +85,7 @@ impl Settings {
         }
         let text = root.to_string();
         // With a key given twice, the editor and the host would each take a different one.
-        let sound = parse(&text, self.comments).is_ok_and(|json| {
+        let sound = parse(&text, self.format).is_ok_and(|json| {
             let written = entries::ours_in(&json);
             written.len() == wanted.len() && wanted.iter().all(|entry| written.contains(entry))
         });
@@ -107,9 +113,9 @@ impl Settings {
     }
 }
 
-fn parse(text: &str, comments: bool) -> Result<Value> {
+pub fn parse(text: &str, format: HookFormat) -> Result<Value> {
     let mut bytes = text.as_bytes().to_vec();
-    if comments {
+    if format == HookFormat::JsonWithComments {
         // Blanked in place, so that an error still names the right line and column.
         let mut scanner = Scanner::new(text, &ScannerOptions::default());
         while let Ok(Some(token)) = scanner.scan() {

@@ -77,7 +77,7 @@ pub use self::request::{
 pub use self::review::{Opinion, Review};
 pub use self::rule::{EffectPattern, Mode, Rule, ToolPattern, Verdict};
 pub use self::secrets::{CREDENTIAL_STORES, MASK, Secrets};
-pub use self::setup::Setup;
+pub use self::setup::{HookFormat, HostVersion, Setup};
 pub use self::stakes::Stakes;
 pub use self::status::Status;
 pub use self::team_policy::TeamPolicy;

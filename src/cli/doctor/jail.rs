@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::report::Report;
 use crate::host;
+use crate::install::plugin::Plugin;
 use crate::install::{self, Settings};
 use crate::jail::{Jail, Mechanism};
 use crate::model::Setup;
@@ -69,13 +70,13 @@ fn run_sample(paths: &Paths) -> Result<()> {
 
 fn check_host(report: &mut Report, paths: &Paths, setup: &Setup) {
     let project = project::here(paths).ok().map(|project| project.root);
-    let sources = install::sources(setup, project.as_deref());
-    let entries: Vec<_> = sources
-        .iter()
-        .filter_map(|path| Settings::read(setup, path).ok())
-        .flat_map(|settings| settings.entries())
-        .collect();
-    if entries.is_empty() {
+    let files = install::sources(setup, project.as_deref());
+    let sources: Vec<_> = files.iter().filter_map(|path| Settings::read(setup, path).ok()).collect();
+    let entries: Vec<_> =
+        sources.iter().flat_map(Settings::entries).chain(install::plugin_entries(setup, &sources)).collect();
+    let has_plugin =
+        files.iter().any(|path| Plugin::read(path).is_ok_and(|plugin| plugin.program().is_some()));
+    if entries.is_empty() && !has_plugin {
         return;
     }
     let title = setup.title;

@@ -11,6 +11,7 @@ mod link;
 mod report;
 mod reviewer;
 mod rules;
+mod sample;
 mod tools;
 
 use anyhow::{Context, Result, ensure};

@@ -19,7 +19,7 @@ use super::{
     Background, ContextField, HookEvent, Host, Lifecycle, Marks, Payload, Prompt, PromptMode, Reply, TurnEnd,
     common,
 };
-use crate::model::{Call, Ending, Json, NextMode, Origin, Setup, Wake};
+use crate::model::{Call, Ending, HostVersion, Json, NextMode, Origin, Setup, Wake};
 use crate::platform::variable;
 
 const PRE_TOOL_USE: &str = "PreToolUse";
@@ -29,6 +29,9 @@ const ELICITATION: &str = "Elicitation";
 /// "1" at a terminal, and "0" with `-p`.
 const ATTENDED: &str = "CLAUDE_CODE_SESSION_ATTENDED";
 const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
+
+const NEWER_EVENTS: &[(&str, HostVersion)] =
+    &[("PreSkillShellCommand", HostVersion::new(2, 1, 332)), ("Interrupt", HostVersion::new(2, 1, 335))];
 
 pub struct Claude;
 
@@ -197,14 +200,25 @@ impl Host for Claude {
             host: self.name(),
             title: "Claude Code",
             program: "claude",
-            entries: include_str!("../../../hooks/hooks.json"),
+            template: include_str!("../../../hooks/hooks.json"),
             folder: settings_folder(home),
             user_file: "settings.json",
             // The entry holds a path on this machine, so it goes in the file that is not committed.
             project_files: &[".claude/settings.json", ".claude/settings.local.json"],
-            comments: false,
+            managed_files: &[
+                "/etc/claude-code/managed-settings.json",
+                "/etc/claude-code/managed-settings.d",
+                "/Library/Application Support/ClaudeCode/managed-settings.json",
+                "/Library/Application Support/ClaudeCode/managed-settings.d",
+                "remote-settings.json",
+            ],
             off_switch: Some(("/disableAllHooks", true)),
+            managed_only_switch: Some("/allowManagedHooksOnly"),
+            enabled_plugins: Some("/enabledPlugins"),
+            oldest: Some((HostVersion::new(2, 1, 120), "may not know the events that holdpoint needs")),
+            newer_events: NEWER_EVENTS,
             advice: "Sessions that are already open may need a restart.",
+            ..Setup::default()
         })
     }
 

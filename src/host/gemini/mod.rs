@@ -16,7 +16,7 @@ use super::{
     ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, TurnEnd, common,
     reasons,
 };
-use crate::model::{Action, Call, Change, Choice, Edit, Json, Origin, Question, Setup};
+use crate::model::{Action, Call, Change, Choice, Edit, HookFormat, Json, Origin, Question, Setup};
 use crate::platform::variable;
 
 const BEFORE_TOOL: &str = "BeforeTool";
@@ -121,13 +121,18 @@ impl Host for Gemini {
             host: self.name(),
             title: "Gemini CLI",
             program: "gemini",
-            entries: include_str!("../../../hooks/gemini.json"),
+            template: include_str!("../../../hooks/gemini.json"),
+            format: HookFormat::JsonWithComments,
             folder: own_home.map_or_else(|| home.to_owned(), PathBuf::from).join(".gemini"),
             user_file: "settings.json",
             project_files: &[".gemini/settings.json"],
-            comments: true,
+            managed_files: &[
+                "/etc/gemini-cli/settings.json",
+                "/Library/Application Support/GeminiCli/settings.json",
+            ],
             off_switch: Some(("/hooksConfig/enabled", false)),
             advice: "Gemini runs hooks only in folders that you trust, and in sessions started after installing.",
+            ..Setup::default()
         })
     }
 

@@ -46,7 +46,8 @@ impl<'a> Session<'a> {
     fn command(&self, event: &str) -> std::process::Command {
         let entries: Value = serde_json::from_str(include_str!("../../../hooks/hooks.json")).unwrap();
         let entry = text(&entries["hooks"][event][0]["hooks"][0]["command"]);
-        let words: Vec<&str> = entry.split(' ').skip(1).take_while(|word| *word != "||").collect();
+        let words: Vec<&str> =
+            entry.split(' ').skip_while(|word| *word != "hook").take_while(|word| *word != "||").collect();
         let mut command = self.world.command(&words);
         command.envs(self.variables.clone());
         command
