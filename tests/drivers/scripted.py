@@ -9,6 +9,7 @@ import json
 import os
 import pwd
 import subprocess
+import sys
 import threading
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -49,6 +50,13 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("binary")
     parser.add_argument("script", type=Script, help="a JSON list of calls")
     return parser
+
+
+def leave_the_network() -> None:
+    """Starts the driver anew with no network but a loopback of its own. On macOS there is only the proxy of `start`."""
+    if sys.platform == "linux" and "DRIVER_IS_OFFLINE" not in os.environ:
+        sandbox = ["bwrap", "--unshare-net", "--dev-bind", "/", "/", "--setenv", "DRIVER_IS_OFFLINE", "1"]
+        os.execvp(sandbox[0], [*sandbox, sys.executable, *sys.argv])
 
 
 def serve(respond: Callable[[str, Json], tuple[str, str]]) -> str:
