@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds holdpoint, installs the binary, registers the hook and checks the result.
+# Installs the binary, registers the hook and checks the result. In a clone, it builds the binary first.
 set -eu
 
 usage() {
@@ -39,6 +39,10 @@ while [ $# -gt 0 ]; do
     shift
 done
 [ -z "$purge" ] || [ -n "$uninstall" ] || fail '--purge goes with --uninstall' 2
+case $(uname -s) in
+Linux | Darwin) ;;
+*) fail 'holdpoint runs on Linux and macOS. On Windows, install it and your agent inside WSL.' ;;
+esac
 case $prefix in
 '') fail 'cannot find your home folder; set HOME or give --prefix' ;;
 \~/*) prefix=$HOME/${prefix#\~/} ;;
@@ -48,54 +52,36 @@ esac
 binary=$prefix/bin/holdpoint
 source=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 
-# Sets $built to a fresh release build.
-build() {
-    command -v cargo >/dev/null 2>&1 || PATH=$PATH:${CARGO_HOME:-${HOME:-}/.cargo}/bin
-    command -v cargo >/dev/null 2>&1 ||
-        fail 'Rust is needed to build holdpoint, and cargo was not found. Install it from https://rustup.rs, then run this again.'
-    command -v "${CC:-cc}" >/dev/null 2>&1 ||
-        fail 'A C compiler is needed to build SQLite. Install build-essential, or on macOS run xcode-select --install.'
-    target=${CARGO_TARGET_DIR:-$source/target}
-    set -- --release --locked --bin holdpoint --manifest-path "$source/Cargo.toml" --target-dir "$target"
-    built=$target/release/holdpoint
-    echo 'Building holdpoint. The first build takes a few minutes.'
-    # Each call is a new process, so link statically, and with its code together, where that works.
-    if [ "$(uname -s)" = Linux ] && [ -f "$("${CC:-cc}" -print-file-name=libc.a)" ]; then
-        cargo rustc "$@" -- -C target-feature=+crt-static -C relocation-model=static \
-            -C "link-arg=-T$source/.cargo/layout.ld" && return
-        echo 'The static build failed. Trying an ordinary build.'
+# Prints the path of the binary to install: the one that a release archive has beside this script, or a fresh build.
+new_binary() {
+    if [ -f "$source/holdpoint" ]; then
+        "$source/holdpoint" --version >/dev/null 2>&1 ||
+            fail "$source/holdpoint does not run here; get the archive for $(uname -s) on $(uname -m), and unpack it with tar"
+        echo "$source/holdpoint"
+    else
+        [ -f "$source/Cargo.toml" ] || fail "there is no holdpoint binary in $source; unpack the whole archive, and run install.sh there"
+        "$source/.cargo/build"
     fi
-    cargo rustc "$@" || fail 'the build failed; if Rust is too old, run "rustup update"'
 }
 
 if [ -n "$uninstall" ]; then
-    built=$binary
     # An installed release may be from before --purge.
-    { [ -x "$built" ] && "$built" uninstall ${purge:+"$purge"} --help >/dev/null 2>&1; } || build
-    "$built" uninstall ${purge:+"$purge"} ${project:+"$project"} ${dry_run:+"$dry_run"}
-    # Other projects may still run the binary after one project is done with it.
-    if [ -z "$project" ] && [ -e "$binary" ]; then
-        [ -n "$dry_run" ] || rm -- "$binary"
-        if [ -n "$dry_run" ]; then echo "Would remove $binary."; else echo "Removed $binary."; fi
+    if [ -x "$binary" ] && "$binary" uninstall ${purge:+"$purge"} --help >/dev/null 2>&1; then
+        "$binary" uninstall ${purge:+"$purge"} ${project:+"$project"} ${dry_run:+"$dry_run"}
+    else
+        new=$(new_binary)
+        exec "$new" uninstall --binary "$binary" ${purge:+"$purge"} ${project:+"$project"} ${dry_run:+"$dry_run"}
     fi
-    exit 0
+    # Other projects may still run the binary after one project is done with it.
+    if [ -z "$project" ]; then
+        if [ -n "$dry_run" ]; then echo "Would remove $binary."; else rm -- "$binary" && echo "Removed $binary."; fi
+    fi
+    exit
 fi
 
-build
-if [ -n "$dry_run" ]; then
-    echo "Would install $binary."
-    exec "$built" install --dry-run --binary "$binary" ${project:+"$project"}
-fi
-
-# A rename, so that a hook which starts meanwhile finds the old binary or the new one whole.
-{ mkdir -p -- "$prefix/bin" && cp -- "$built" "$binary.new" && mv -f -- "$binary.new" "$binary"; } ||
-    fail "cannot write $binary; choose another folder with --prefix"
-echo "Installed $binary."
-"$binary" install --no-next-step ${project:+"$project"}
+new=$(new_binary)
+[ -z "$dry_run" ] || exec "$new" install --binary "$binary" --dry-run ${project:+"$project"}
+"$new" install --binary "$binary" --no-next-step ${project:+"$project"}
 echo
 "$binary" doctor --just-installed
-case :$PATH: in
-*:"$prefix/bin":*) ;;
-*) printf '\n%s is not on your PATH. The hook works anyway; add it to run holdpoint by name.\n' "$prefix/bin" ;;
-esac
 printf '\nNext: start your agent as usual. To try holdpoint first, run "holdpoint demo".\n'

@@ -4,37 +4,48 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
 
 jobs:
-  test:
+  linux:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The tests of upgrading build 0.1.0 from the history.
+          fetch-depth: 0
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
       - name: Allow user namespaces, which the tests of the jail and of a full disk need
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - run: cargo test --locked --no-fail-fast
+
   build:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
-      - name: Build and install as a user would
-        run: ./install.sh --prefix "$RUNNER_TEMP/dist"
-      - name: Pack, as an artifact would lose the file's mode
-        run: tar -czf holdpoint.tar.gz -C "$RUNNER_TEMP/dist/bin" holdpoint
+      - run: .ci/release dist
+      - name: Install the archive and the npm packages, then hold, approve and undo a call
+        run: HOLDPOINT_RELEASE=$PWD/dist cargo test --locked --test integration install::packages -- --include-ignored --skip cargo_installs
       - uses: actions/upload-artifact@v4
         with:
-          name: holdpoint-${{ runner.os }}-${{ runner.arch }}
-          path: holdpoint.tar.gz
+          name: ${{ matrix.os }}
+          path: dist

@@ -54,11 +54,11 @@ fn host_name(name: &str) -> Result<String> {
 }
 
 pub fn install(paths: &Paths, args: &Args) -> Result<()> {
-    let (running, copy) = (Paths::binary()?, copy_path(paths, args)?);
-    match &copy {
+    let (running, mut copy) = (Paths::binary()?, copy_path(paths, args)?);
+    match &mut copy {
         Some(copy) if args.dry_run => say!("Would install {}.", copy.display()),
         Some(copy) => {
-            binary::copy(&running, copy)?;
+            *copy = binary::copy(&running, copy)?;
             say!("Installed {}.", copy.display());
         }
         None => {}

@@ -20,13 +20,14 @@ pub fn lasting_path(running: &Path, home: &Path) -> Option<PathBuf> {
     Some(if usual.is_symlink() { home.join(".local/libexec/holdpoint") } else { usual })
 }
 
-/// A hook that starts meanwhile finds the old binary or the new one, whole.
-pub fn copy(running: &Path, to: &Path) -> Result<()> {
+/// Returns the copy's real path. A hook that starts meanwhile finds the old binary or the new one, whole.
+pub fn copy(running: &Path, to: &Path) -> Result<PathBuf> {
     let contents = fs::read(running).with_context(|| format!("cannot read {}", running.display()))?;
     let write = || {
         // Made here, as `replace` would keep the folder from other users.
         fs::create_dir_all(to.parent().unwrap_or(to))?;
-        files::replace(to, &contents, 0o755)
+        files::replace(to, &contents, 0o755)?;
+        anyhow::Ok(to.canonicalize()?)
     };
     write().map_err(|error| {
         anyhow::anyhow!(

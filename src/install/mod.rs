@@ -94,8 +94,17 @@ fn change_entries(setup: &Setup, file: &Path, binary: Option<&Path>, dry_run: bo
     };
     let (text, edits) = settings.with_entries(&entries)?;
     let backup = if edits.is_empty() || dry_run { None } else { settings.write(&text)? };
-    let edits = edits.into_iter().map(|(edit, events)| (edit, format!("the hook for {}", events.join(", "))));
+    let edits = edits.into_iter().map(|(edit, events)| (edit, describe(&events)));
     Ok(Change { edits: edits.collect(), backup, note })
+}
+
+fn describe(events: &[String]) -> String {
+    match events {
+        [first, others @ ..] if others.len() > 3 => {
+            format!("the hook for {first} and {} other events", others.len())
+        }
+        _ => format!("the hook for {}", events.join(", ")),
+    }
 }
 
 fn change_plugin(setup: &Setup, file: &Path, binary: Option<&Path>, dry_run: bool) -> Result<Change> {

@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Writes .cargo/layout.ld, by tracing which functions the hook runs for the commonest calls. Needs valgrind.
 
-    CARGO_PROFILE_RELEASE_STRIP=false ./install.sh --dry-run
-    tests/bench/layout.py target/release/holdpoint
+    tests/bench/layout.py "$(.cargo/build -C strip=none)"
 
 A list that is out of date only makes the hook start a little more slowly.
 """

@@ -24,7 +24,7 @@ pub fn check(report: &mut Report, paths: &Paths, config: &Config) {
         project::here(paths).ok().filter(|here| checkpoint::is_too_wide(&here.root, paths.home.as_deref()))
     {
         let folder = here.root.display();
-        report.warn(SUBJECT, &format!("{folder} is too broad to checkpoint as a project, so for an agent started here only the files that its calls name are kept; start agents in a project's own folder"));
+        report.warn(SUBJECT, &format!("start agents in a project's own folder, not here: {folder} is too broad to checkpoint, so only the files that a call names would be kept"));
     }
 }
 

@@ -1,12 +1,9 @@
-//! `install`, `uninstall`, `doctor` and `install.sh`.
+//! What `install` and `uninstall` do to a host's settings.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use crate::common::*;
-use serde_json::{Value, json};
+use super::*;
 
 const FOREIGN: &str = r#"{
 	"model": "opus",   "big": 12345678901234567890123,
@@ -17,39 +14,6 @@ const FOREIGN: &str = r#"{
 	}
 }
 "#;
-
-fn settings_path(world: &World) -> PathBuf {
-    world.home.join(".claude/settings.json")
-}
-
-fn settings(world: &World) -> Value {
-    serde_json::from_str(&world.read(settings_path(world))).unwrap()
-}
-
-fn handlers(world: &World, event: &str) -> Vec<Value> {
-    settings(world)["hooks"][event]
-        .as_array()
-        .unwrap()
-        .iter()
-        .flat_map(|group| group["hooks"].as_array().unwrap().clone())
-        .collect()
-}
-
-fn install_from(world: &World, folder: &str) -> (PathBuf, String) {
-    let binary = world.home.join(folder).join("holdpoint");
-    copy_binary(&binary);
-    let summary = succeed(world.program(&binary).arg("install"));
-    (binary, summary)
-}
-
-fn run_registered(world: &World, command: &str) -> Reply {
-    let mut shell = world.program("/bin/sh");
-    shell
-        .args(["-c", &text(&handlers(world, "PreToolUse")[0]["command"])])
-        .env("PATH", "")
-        .env("HOLDPOINT_WINDOW", "0");
-    Hook::start(&mut shell, world.bash(command).to_string().as_bytes()).finish()
-}
 
 #[test]
 fn every_entry_has_a_timeout_beyond_its_own_deadline() {
@@ -155,62 +119,6 @@ fn the_first_backup_is_never_overwritten() {
     assert_eq!(world.read(world.home.join(".claude/settings.json.holdpoint-backup-latest")), installed);
 }
 
-/// Leaves every kind of state, beside that of the first release.
-fn use_it(world: &World) {
-    world.accident("rm notes/todo.md");
-    world.ok(&["channel", "add", "desktop"]);
-    let (hook, id) = world.park(&world.bash("git reset --hard"));
-    world.ok(&["approve", &id, "--scope", "always"]);
-    hook.finish();
-    for folder in ["snapshots", "ledger", "calls", "channels"] {
-        succeed(Command::new("cp").arg("-R").arg(test_file("fixtures/v1").join(folder)).arg(&world.state));
-    }
-}
-
-fn files_in(folder: &Path) -> Vec<String> {
-    let found = succeed(Command::new("find").args([".", "-mindepth", "1"]).current_dir(folder));
-    let mut files: Vec<String> = found.lines().map(|line| line[2..].to_owned()).collect();
-    files.sort();
-    files
-}
-
-#[test]
-fn purge_removes_all_that_is_stored_and_nothing_else_in_the_folder() {
-    let world = World::new();
-    let others =
-        ["agents/reviewer.md", "channels/ntfy/mine.txt", "holdpoint.db.notes", "snapshots/holidays/1.jpg"];
-    others.iter().for_each(|file| world.write(world.state.join(file), "mine"));
-    use_it(&world);
-    assert_has(&world.ok(&["uninstall"]), "holdpoint uninstall --purge");
-    let before = files_in(&world.state);
-    assert_has(&world.ok(&["uninstall", "--purge", "--dry-run"]), "checkpoints.db.");
-    assert_eq!(files_in(&world.state), before);
-
-    world.ok(&["inbox", "--print"]);
-    let daemon = world.daemon_pid().unwrap();
-    assert_has(&world.ok(&["uninstall", "--purge"]), "Your config stays");
-    assert!(!is_alive(daemon));
-    let folders = ["agents", "channels", "channels/ntfy", "snapshots", "snapshots/holidays"];
-    let mut expected = [&others[..], &folders, &["config.toml"]].concat();
-    expected.sort_unstable();
-    assert_eq!(files_in(&world.state), expected);
-    assert_eq!(
-        world.command(&["uninstall", "--purge", "--project"]).output().unwrap().status.code(),
-        Some(2)
-    );
-}
-
-#[test]
-fn the_script_purges_even_after_the_binary_has_gone() {
-    let world = World::new();
-    world.accident("rm notes/todo.md");
-    assert_eq!(script(&world, &["--purge"]).output().unwrap().status.code(), Some(2));
-    assert_has(&succeed(&mut script(&world, &["--uninstall", "--purge", "--dry-run"])), "Would remove");
-    assert!(world.state.join("checkpoints.db").exists());
-    succeed(&mut script(&world, &["--uninstall", "--purge"]));
-    assert!(!world.state.exists());
-}
-
 #[test]
 fn settings_that_cannot_be_edited_are_left_untouched() {
     let world = World::new();
@@ -242,63 +150,32 @@ fn the_config_folder_and_the_project_are_honoured() {
 }
 
 #[test]
-fn doctor_fails_for_each_way_the_hook_can_stop_working() {
-    let world = World::new();
-    assert_has(&world.refused(&["doctor"]), "run `holdpoint install`");
-    let (binary, _) = install_from(&world, "bin");
-    assert_has(&world.ok(&["doctor"]), "may need a restart");
-
-    world.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
-    assert_has(&world.refused(&["doctor"]), "`disableAllHooks`");
-    world.write(".claude/settings.json", "{}");
-    world.configure("mode = 'lax'");
-    assert_has(&world.refused(&["doctor"]), "line 1, column 8");
-    world.configure("");
-
-    fs::remove_file(&binary).unwrap();
-    assert_has(&world.refused(&["doctor"]), "moved or removed");
-    world.write(&binary, "#!/bin/sh\n");
-    fs::set_permissions(&binary, Permissions::from_mode(0o755)).unwrap();
-    assert_has(&world.refused(&["doctor"]), "did not deny a sample call");
-}
-
-/// `install.sh`, with a `cargo` that hands over the binary under test in place of a release build.
-fn script(world: &World, args: &[&str]) -> Command {
-    let (tools, target) = (world.root.path().join("tools"), world.root.path().join("target"));
-    copy_binary(&target.join("release/holdpoint"));
-    fs::create_dir_all(&tools).unwrap();
-    let _ = symlink("/usr/bin/true", tools.join("cargo"));
-    let mut script = world.program(Path::new(env!("CARGO_MANIFEST_DIR")).join("install.sh"));
-    script
-        .args(args)
-        .env("CARGO_TARGET_DIR", target)
-        .env("PATH", format!("{}:/usr/bin:/bin", tools.display()));
-    script
+fn a_binary_in_a_place_that_goes_away_registers_a_copy() {
+    for (folder, link, copy) in [
+        (".npm/_npx/1f/node_modules/holdpoint-linux-x64", false, ".local/bin/holdpoint"),
+        ("Downloads/holdpoint-archive", false, ".local/bin/holdpoint"),
+        (".local/lib/node_modules/holdpoint-linux-x64", true, ".local/libexec/holdpoint"),
+    ] {
+        let world = World::new();
+        let (usual, copy) = (world.home.join(".local/bin/holdpoint"), world.home.join(copy));
+        world.write(world.home.join("Downloads/holdpoint-archive/install.sh"), "");
+        if link {
+            fs::create_dir_all(usual.parent().unwrap()).unwrap();
+            symlink("../lib/node_modules/holdpoint/holdpoint.js", &usual).unwrap();
+        }
+        let (binary, summary) = install_from(&world, folder);
+        assert_has(&summary, &format!("Installed {}.", copy.display()));
+        assert!(text(&handlers(&world, "PreToolUse")[0]["command"]).starts_with(copy.to_str().unwrap()));
+        succeed(world.program(&binary).arg("uninstall"));
+        assert_eq!((copy.exists(), usual.is_symlink(), binary.exists()), (false, link, true));
+    }
 }
 
 #[test]
-fn the_script_installs_checks_and_uninstalls() {
+fn a_file_with_another_name_is_never_replaced_or_removed_as_the_binary() {
     let world = World::new();
-    let binary = world.home.join("my apps/bin/holdpoint");
-    let run = |args: &[&str]| succeed(&mut script(&world, &[&["--prefix", "../my apps"], args].concat()));
-    assert_has(&run(&["--dry-run"]), "Would add");
-    assert!(!binary.exists() && !settings_path(&world).exists());
-    let output = run(&[]);
-    assert_has(&output, "denied a sample call");
-    assert_eq!(output.lines().position(|line| line.starts_with("Next:")), Some(output.lines().count() - 1));
-    assert_has(&text(&handlers(&world, "PreToolUse")[0]["command"]), binary.to_str().unwrap());
-    run(&["--uninstall", "--dry-run"]);
-    assert!(binary.exists());
-    run(&["--uninstall"]);
-    assert!(!binary.exists() && settings(&world) == json!({}));
-    assert_eq!(script(&world, &["--prefxi"]).output().unwrap().status.code(), Some(2));
-}
-
-#[test]
-fn the_script_says_what_to_do_without_rust() {
-    let world = World::new();
-    let bare = world.home.join("bare");
-    fs::create_dir(&bare).unwrap();
-    symlink("/usr/bin/dirname", bare.join("dirname")).unwrap();
-    assert_has(&fail(script(&world, &[]).env("PATH", bare)), "https://rustup.rs");
+    for verb in ["install", "uninstall"] {
+        assert_has(&world.refused(&[verb, "--binary", "README.md"]), "must be named `holdpoint`");
+        assert_eq!(world.read("README.md"), "# Shop\n");
+    }
 }
