@@ -12,6 +12,7 @@ use super::scan::{self, Depth, Scan};
 use super::store::{Store, Tree};
 use super::watch::{News, Question};
 use crate::model::record::{Area, Extent};
+use crate::platform::without_private;
 use crate::state::config::Config;
 use crate::state::{Paths, files};
 use crate::workspace::{self, Git, Repository};
@@ -83,8 +84,9 @@ pub fn finish_first(paths: &Paths, root: &Path) -> Result<()> {
 }
 
 pub fn is_too_wide(folder: &Path, home: Option<&Path>) -> bool {
+    let plain = without_private(folder);
     let is_shared =
-        ["/tmp", "/var/tmp", "/private/tmp"].iter().any(|temp| Path::new(temp).starts_with(folder));
+        ["/tmp", "/var/tmp", "/private"].iter().any(|shared| Path::new(shared).starts_with(&plain));
     is_shared || home.is_some_and(|home| home.starts_with(folder))
 }
 

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rustix::process::Signal;
 
 use super::transport::ANSWER_TIMEOUT;
-use crate::platform::{variable, wait_until};
+use crate::platform::{by_short_path, variable, wait_until};
 use crate::state::instance::{self, Build, Instance};
 use crate::state::{Paths, files, join};
 
@@ -42,7 +42,7 @@ const INHERITED: &[&str] = &[
 
 /// The daemon that can be used as it is: alive, listening, and no older than this executable.
 pub fn usable(paths: &Paths) -> Option<Instance> {
-    let listens = || instance::reach(&instance::socket(paths), |path| UnixStream::connect(path)).is_ok();
+    let listens = || by_short_path(&instance::socket(paths), |path| UnixStream::connect(path)).is_ok();
     let has_its_code = |instance: &Instance| instance.is_joined || variable(join::VARIABLE).is_none();
     Instance::running(paths)
         .filter(|instance| instance.build >= Build::this() && has_its_code(instance) && listens())

@@ -15,7 +15,7 @@ use ureq::unversioned::transport::{
 };
 use ureq::{Agent, Error};
 
-use crate::state::instance;
+use crate::platform::by_short_path;
 
 const BUFFER: usize = 16 << 10;
 
@@ -47,7 +47,7 @@ impl Connector for Socket {
     type Out = Connection;
 
     fn connect(&self, _: &ConnectionDetails, _: Option<()>) -> Result<Option<Connection>, Error> {
-        let stream = instance::reach(&self.0, |path| UnixStream::connect(path))?;
+        let stream = by_short_path(&self.0, |path| UnixStream::connect(path))?;
         Ok(Some(Connection { stream, buffers: LazyBuffers::new(BUFFER, BUFFER) }))
     }
 }

@@ -1,12 +1,17 @@
 //! Notices that the state folder has been removed or moved while the daemon runs.
 //!
 //! Nobody could then reach the daemon to decide anything, so it must let its hooks go and stop. The sign is
-//! that `daemon.json` is no longer its own. Linux reports that, and other systems are polled.
+//! that `daemon.json` is no longer its own. Linux reports that, and macOS is polled.
 
+use std::io;
 use std::time::Duration;
 
+use tokio::net::unix::pipe::Receiver;
+
 use super::shared::Daemon;
-use crate::state::instance::Instance;
+use crate::platform::folder_events;
+use crate::state::Paths;
+use crate::state::instance::{self, Instance};
 
 const POLL: Duration = Duration::from_secs(5);
 /// Lets `rm -r` finish before hooks write there again, and then lets their replies go out.
@@ -15,12 +20,10 @@ const REMOVAL_PAUSE: Duration = Duration::from_millis(500);
 async fn noticed(daemon: &Daemon) {
     loop {
         // First the watch, so that no change falls between the check and the wait.
-        #[cfg(target_os = "linux")]
         let watch = watch(&daemon.paths);
         if !is_reachable(daemon) {
             return;
         }
-        #[cfg(target_os = "linux")]
         if let Ok(watch) = watch
             && watch.readable().await.is_ok()
         {
@@ -35,16 +38,10 @@ pub fn is_reachable(daemon: &Daemon) -> bool {
     Instance::last(&daemon.paths).is_some_and(|last| last.nonce == daemon.instance.nonce)
 }
 
-#[cfg(target_os = "linux")]
-fn watch(paths: &crate::state::Paths) -> std::io::Result<tokio::net::unix::pipe::Receiver> {
-    use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
-
-    let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
-    for path in [&paths.state, &crate::state::instance::record(paths)] {
-        inotify::add_watch(&events, path, WatchFlags::DELETE_SELF | WatchFlags::MOVE_SELF)?;
-    }
+fn watch(paths: &Paths) -> io::Result<Receiver> {
+    let events = folder_events::on_removal(&[&paths.state, &instance::record(paths)])?;
     // It is no pipe, but is awaited like one, and tokio's general wrapper needs `unsafe`.
-    tokio::net::unix::pipe::Receiver::from_owned_fd_unchecked(events)
+    Receiver::from_owned_fd_unchecked(events)
 }
 
 /// Returns once the folder is gone and every waiting hook has been told.

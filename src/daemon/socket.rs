@@ -23,7 +23,8 @@ use super::shared::Daemon;
 use super::{api, internal, signals};
 use crate::inbox::refusal::Refusal;
 use crate::inbox::{self, Caller, losses};
-use crate::state::instance::{self, NONCE_HEADER};
+use crate::platform::{Process, by_short_path};
+use crate::state::instance::NONCE_HEADER;
 
 /// A request can hold the input of the largest payload up to three times.
 const LARGEST_BODY: usize = 128 << 20;
@@ -31,13 +32,13 @@ const LARGEST_BODY: usize = 128 << 20;
 /// Binds the socket. The caller holds the daemon's lock, so whatever listens there is another program.
 pub fn bind(path: &Path) -> Result<UnixListener> {
     if let Ok(found) = fs::symlink_metadata(path) {
-        let is_stale = !found.is_dir() && instance::reach(path, |path| UnixStream::connect(path)).is_err();
+        let is_stale = !found.is_dir() && by_short_path(path, |path| UnixStream::connect(path)).is_err();
         let holder =
             if found.file_type().is_socket() { "another program is listening on" } else { "a folder is at" };
         ensure!(is_stale, "{holder} {}; remove it, or set HOLDPOINT_HOME to another folder", path.display());
         fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?;
     }
-    let listener = instance::reach(path, |path| UnixListener::bind(path));
+    let listener = by_short_path(path, |path| UnixListener::bind(path));
     let listener = listener.with_context(|| format!("cannot listen on {}", path.display()))?;
     fs::set_permissions(path, Permissions::from_mode(0o600))?;
     Ok(listener)
@@ -78,7 +79,7 @@ async fn check_peer(
             request.extensions_mut().insert(Caller {
                 by: "cli".into(),
                 person: None,
-                pid: peer.pid().and_then(|pid| pid.try_into().ok()),
+                pid: Some(peer.pid().map_or(Process::UNKNOWN_ID, i32::cast_unsigned)),
             });
             next.run(request).await
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::model::{Authorship, Secrets};
+use crate::platform::without_private;
 use crate::toolfile::{self, Library};
 
 #[derive(Debug, Clone)]
@@ -28,16 +29,25 @@ pub struct Context {
 }
 
 impl Context {
-    /// Whether `text` spells out a path in holdpoint's state folder. This costs no system call.
-    pub fn names_state(&self, text: &str) -> bool {
-        let spelled = |path: &Path| {
-            path.to_str().filter(|path| path.len() > 1).is_some_and(|path| {
-                text.split(path).skip(1).any(|after| after.is_empty() || after.starts_with('/'))
-            })
+    /// Whether `word` is a path in holdpoint's state folder, alone or in an option or a URL, and not a sentence that
+    /// mentions one. This costs no system call, so it accepts every spelling that a Mac would.
+    pub fn is_state_path(&self, word: &str) -> bool {
+        if !word.contains('/') {
+            return false;
+        }
+        let word = word.to_lowercase();
+        let spelling = |path: &Path| without_private(path).to_string_lossy().to_lowercase();
+        let has = |path: &Path| {
+            let path = spelling(path);
+            path.len() > 1
+                && word.split(&path).skip(1).any(|after| after.is_empty() || after.starts_with('/'))
         };
-        spelled(&self.state)
-            && !spelled(&self.config)
-            && (text.contains("..") || !spelled(&self.tool_files()))
+        // The folder's own path may have spaces, as `Application Support` does.
+        let is_sentence = || word.replace(&spelling(&self.state), "").contains(' ');
+        has(&self.state)
+            && !is_sentence()
+            && !has(&self.config)
+            && (word.contains("..") || !has(&self.tool_files()))
     }
 
     /// The folder of the user's tool files.

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use crate::model::{CREDENTIAL_STORES, Secrets};
+use crate::platform::without_private;
 use crate::shell::{among, is_pattern, matches};
 
 /// Files that tools leave behind. One that git tracks is not among them, whatever its name.
@@ -19,8 +20,7 @@ const CACHES: &str = "__pycache__ .pytest_cache .mypy_cache .ruff_cache *.egg-in
 const DEPENDENCIES: &str = "node_modules .venv";
 const OUTPUT: &str = "build dist target out _build coverage .next .cache";
 
-pub const SCRATCH: &str = "/tmp /var/tmp /var/folders /private/tmp /private/var/tmp /private/var/folders /dev/shm \
-    /var/cache /var/lib/apt/lists";
+pub const SCRATCH: &str = "/tmp /var/tmp /var/folders /dev/shm /var/cache /var/lib/apt/lists";
 
 pub const HOME_CACHES: &str = ".cache .npm .pnpm-store .local/share/pnpm/store .yarn/cache .bun/install/cache \
     .cargo/registry .cargo/git .gradle/caches .m2/repository .nuget/packages go/pkg/mod Library/Caches \
@@ -110,7 +110,9 @@ pub fn is_javascript(name: &str) -> bool {
 }
 
 pub fn is_secret(path: &Path) -> bool {
-    (Secrets::is_env_file(of(path)) || fits(SECRET, of(path)) || path == Path::new("/etc/shadow"))
+    (Secrets::is_env_file(of(path))
+        || fits(SECRET, of(path))
+        || without_private(path) == Path::new("/etc/shadow"))
         && !is_sample(path)
 }
 
@@ -165,8 +167,9 @@ pub fn is_specific(name: &str) -> bool {
 pub fn is_scratch(path: &Path) -> bool {
     let in_cache = |path: &Path| HOME_CACHES.split_ascii_whitespace().any(|cache| path.starts_with(cache));
     let mut homes = ["~", "/root"].into_iter().filter_map(|home| path.strip_prefix(home).ok());
+    let plain = without_private(path);
     !path.iter().any(|name| name == "..")
-        && (SCRATCH.split_ascii_whitespace().any(|root| path.starts_with(root)) || homes.any(in_cache))
+        && (SCRATCH.split_ascii_whitespace().any(|root| plain.starts_with(root)) || homes.any(in_cache))
 }
 
 pub fn is_system(path: &Path) -> bool {

@@ -1,9 +1,8 @@
 //! The process that started the hook, for hosts that do not give their process id.
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crate::platform::{Process, on_path};
+use crate::platform::Process;
 
 pub struct Launcher {
     pub pid: u32,
@@ -20,21 +19,14 @@ impl Launcher {
             .find(|launcher| launcher.runs(program))
     }
 
-    /// Whether it reads from a terminal and writes to one. Without `/proc`, whether it has one at all.
+    /// Whether it reads from a terminal and writes to one.
     pub fn is_at_terminal(&self) -> bool {
-        let is_terminal = |descriptor| match fs::read_link(format!("/proc/{}/fd/{descriptor}", self.pid)) {
-            Ok(file) => file.starts_with("/dev/pts") || file.to_string_lossy().starts_with("/dev/tty"),
-            Err(_) => File::open("/dev/tty").is_ok(),
-        };
-        is_terminal(0) && is_terminal(1)
+        Process::find(self.pid).is_some_and(|process| process.is_at_terminal())
     }
 
     /// Its executable, by a path that works from any folder.
     pub fn program(&self) -> Option<PathBuf> {
-        let started_as = Path::new(self.arguments.first()?);
-        let by_name =
-            || if started_as.is_absolute() { Some(started_as.into()) } else { on_path(started_as.to_str()?) };
-        fs::read_link(format!("/proc/{}/exe", self.pid)).ok().or_else(by_name)
+        Process::find(self.pid)?.executable().filter(|path| path.is_absolute())
     }
 
     fn runs(&self, program: &str) -> bool {

@@ -9,7 +9,7 @@ use super::store::Viewer;
 pub struct Caller {
     /// `cli`, `web` or a channel. Becomes `decided_by`.
     pub by: String,
-    /// Known for a connection to the daemon's socket.
+    /// Set for every connection to the daemon's socket, which an agent's processes can reach too.
     pub pid: Option<u32>,
     /// Set on a hub.
     pub person: Option<String>,

@@ -9,8 +9,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use super::defaults;
 use super::layout::{Access, Layout};
-use super::path_folders;
+use crate::platform::all_on_path;
 
 /// Process ids stay shared, so that one call can stop the server that another started. The user
 /// namespace is what keeps `/proc/PID/root` and `ptrace` from leading outside.
@@ -18,13 +19,12 @@ const ISOLATION: [&str; 4] = ["--unshare-user", "--cap-drop", "ALL", "--die-with
 
 /// The program, if it is there and the system lets it make namespaces.
 pub fn find(layout: &Layout) -> Result<PathBuf> {
-    let programs = path_folders().into_iter().filter_map(|folder| {
-        let folder = folder.canonicalize().ok()?;
-        let program = folder.join("bwrap").canonicalize().ok()?;
+    let mut programs = all_on_path("bwrap").filter(|found| found.is_absolute()).filter_map(|found| {
+        let (folder, program) = (found.parent()?.canonicalize().ok()?, found.canonicalize().ok()?);
         // It runs outside the jail, so it must not be one that a jailed command put there.
         [&folder, &program].iter().all(|path| layout.access(path) != Access::Write).then_some(program)
     });
-    let program = programs.into_iter().next().context("bubblewrap is not installed")?;
+    let program = programs.next().context("bubblewrap is not installed")?;
     let mut probe = Command::new(&program);
     probe.args(ISOLATION).args(["--ro-bind", "/", "/", "--dev", "/dev", "/bin/sh", "-c", ":"]);
     let output = probe.stdin(Stdio::null()).output().context("bubblewrap cannot be run")?;
@@ -80,9 +80,7 @@ fn mounts(layout: &Layout) -> BTreeMap<PathBuf, Access> {
         let folders = closed.ancestors().skip(1).take_while(|folder| layout.around(folder) == Access::Write);
         mounts.extend(folders.map(|folder| (folder.to_owned(), layout.access(folder))));
     }
-    // Whoever reaches a tmux server can type into the user's terminals.
-    let temp = env::var_os("TMUX_TMPDIR").map_or_else(|| PathBuf::from("/tmp"), PathBuf::from);
-    let tmux = temp.join(format!("tmux-{}", rustix::process::getuid().as_raw()));
+    let tmux = defaults::tmux_folder();
     if tmux.canonicalize().is_ok_and(|real| real == tmux) && layout.access(&tmux) != Access::Hidden {
         mounts.insert(tmux, Access::Hidden);
     }

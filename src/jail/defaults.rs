@@ -3,12 +3,13 @@
 //! A place is spelled as an absolute path, `~/path` or `$VARIABLE/path`.
 
 use std::env;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::layout::{Access, LayoutBuilder};
-use super::path_folders;
 use crate::model::CREDENTIAL_STORES;
+use crate::platform::{OS, Os, on_path, variable};
 use crate::state::{Paths, files};
 
 /// Most of `/run` and `/var` stays out: the sockets there, such as Docker's, run commands for whoever asks.
@@ -24,8 +25,8 @@ const TEMP: &str = "/tmp /var/tmp $TMPDIR";
 const TOOLCHAINS: &str = "~/.gitconfig ~/.gitignore ~/.gitignore_global ~/.gitattributes \
     ~/.config/git $XDG_CONFIG_HOME/git $GIT_CONFIG_GLOBAL \
     ~/.cargo $CARGO_HOME ~/.rustup $RUSTUP_HOME \
-    ~/.nvm $NVM_DIR ~/.volta ~/.fnm ~/.local/share/fnm ~/.bun ~/.deno ~/.local/share/pnpm $PNPM_HOME \
-    ~/.pyenv $PYENV_ROOT $VIRTUAL_ENV $CONDA_PREFIX ~/.local/share/uv/python ~/.local/share/uv/tools \
+    ~/.nvm $NVM_DIR ~/.volta ~/.fnm ~/.local/share/fnm ~/.bun ~/.deno ~/.local/share/pnpm ~/Library/pnpm \
+    $PNPM_HOME ~/.pyenv $PYENV_ROOT $VIRTUAL_ENV $CONDA_PREFIX ~/.local/share/uv/python ~/.local/share/uv/tools \
     ~/.local/share/pipx ~/.local/pipx \
     $GOROOT ~/.config/go $JAVA_HOME ~/.sdkman ~/.rbenv ~/.rvm \
     ~/.asdf ~/.tool-versions ~/.local/share/mise ~/.config/mise \
@@ -44,34 +45,53 @@ const MORE_CREDENTIALS: &str = "~/.aws ~/.kube ~/.docker ~/.config/gh $XDG_CONFI
 
 /// A program, and where it keeps what it downloads. Of places joined by `|`, the first that is set
 /// counts, and one that ends in `/` is a folder.
-const CACHES: &[(&str, &str)] = &[
+type Cache = (&'static str, &'static str);
+
+const CACHES: &[Cache] = &[
     ("cargo", "$CARGO_HOME/registry/|~/.cargo/registry/"),
     ("cargo", "$CARGO_HOME/git/|~/.cargo/git/"),
     ("cargo", "$CARGO_HOME/.package-cache|~/.cargo/.package-cache"),
     ("cargo", "$CARGO_HOME/.package-cache-mutate|~/.cargo/.package-cache-mutate"),
     ("npm", "$npm_config_cache/|$NPM_CONFIG_CACHE/|~/.npm/"),
-    ("npm", "$XDG_CACHE_HOME/node-gyp/"),
-    ("corepack", "$XDG_CACHE_HOME/node/"),
-    ("pnpm", "$PNPM_HOME/store/|~/.local/share/pnpm/store/"),
-    ("pnpm", "$XDG_CACHE_HOME/pnpm/"),
-    ("yarn", "$XDG_CACHE_HOME/yarn/"),
+    ("corepack", "$COREPACK_HOME/|$XDG_CACHE_HOME/node/|~/.cache/node/"),
     ("yarn", "~/.yarn/berry/"),
     ("bun", "~/.bun/install/cache/"),
-    ("deno", "$DENO_DIR/|$XDG_CACHE_HOME/deno/"),
-    ("python3", "$PIP_CACHE_DIR/|$XDG_CACHE_HOME/pip/"),
     ("uv", "$UV_CACHE_DIR/|$XDG_CACHE_HOME/uv/|~/.cache/uv/"),
-    ("poetry", "$XDG_CACHE_HOME/pypoetry/"),
-    ("go", "$GOCACHE/|$XDG_CACHE_HOME/go-build/"),
     ("go", "$GOMODCACHE/|$GOPATH/pkg/|~/go/pkg/"),
     ("mvn", "~/.m2/repository/"),
 ];
 
+const LINUX_CACHES: &[Cache] = &[
+    ("npm", "$XDG_CACHE_HOME/node-gyp/|~/.cache/node-gyp/"),
+    ("pnpm", "$PNPM_HOME/store/|$XDG_DATA_HOME/pnpm/store/|~/.local/share/pnpm/store/"),
+    ("pnpm", "$XDG_CACHE_HOME/pnpm/|~/.cache/pnpm/"),
+    ("yarn", "$XDG_CACHE_HOME/yarn/|~/.cache/yarn/"),
+    ("deno", "$DENO_DIR/|$XDG_CACHE_HOME/deno/|~/.cache/deno/"),
+    ("python3", "$PIP_CACHE_DIR/|$XDG_CACHE_HOME/pip/|~/.cache/pip/"),
+    ("poetry", "$XDG_CACHE_HOME/pypoetry/|~/.cache/pypoetry/"),
+    ("go", "$GOCACHE/|$XDG_CACHE_HOME/go-build/|~/.cache/go-build/"),
+];
+
+const MAC_CACHES: &[Cache] = &[
+    ("npm", "~/Library/Caches/node-gyp/"),
+    ("pnpm", "$PNPM_HOME/store/|$XDG_DATA_HOME/pnpm/store/|~/Library/pnpm/store/"),
+    ("pnpm", "$XDG_CACHE_HOME/pnpm/|~/Library/Caches/pnpm/"),
+    ("yarn", "~/Library/Caches/Yarn/"),
+    ("deno", "$DENO_DIR/|$XDG_CACHE_HOME/deno/|~/Library/Caches/deno/"),
+    ("python3", "$PIP_CACHE_DIR/|~/Library/Caches/pip/"),
+    ("poetry", "~/Library/Caches/pypoetry/"),
+    ("go", "$GOCACHE/|~/Library/Caches/go-build/"),
+    ("clang", "$CLANG_MODULE_CACHE_PATH/|$DARWIN_USER_CACHE_DIR/clang/"),
+    ("swift", "~/Library/Caches/org.swift.swiftpm/"),
+];
+
 pub fn add(builder: &mut LayoutBuilder, paths: &Paths) {
     let home = paths.home.as_deref();
+    let places = Places::here(paths);
     // `TMPDIR=$HOME` must not open all of home.
     let is_not_home = |place: &PathBuf| home.is_none() || place.canonicalize().ok().as_deref() != home;
     let all = |spellings: &'static str| {
-        spellings.split_whitespace().filter_map(move |spelling| expand(spelling, home)).filter(is_not_home)
+        spellings.split_whitespace().filter_map(|spelling| places.expand(spelling)).filter(is_not_home)
     };
     // As the environment spells it too, in case that is through a link.
     builder.limit(paths.home.clone().into_iter().chain(env::home_dir()), Access::Hidden);
@@ -80,8 +100,7 @@ pub fn add(builder: &mut LayoutBuilder, paths: &Paths) {
     builder.open(all(SYSTEM).chain(all(TOOLCHAINS)), Access::Read);
     builder.open(path_folders().iter().flat_map(|folder| programs_in(folder, home)), Access::Read);
     builder.open(all(DEVICES).chain(all(TEMP)), Access::Write);
-    builder
-        .open(CACHES.iter().filter_map(|(_, places)| cache(places, home)).filter(is_not_home), Access::Write);
+    builder.open(places.caches(OS).map(|(_, cache)| cache).filter(is_not_home), Access::Write);
 
     let (secret, plain): (Vec<_>, Vec<_>) = all(REGISTRY_SETTINGS).partition(|file| holds_password(file));
     builder.limit(secret, Access::Hidden);
@@ -94,35 +113,63 @@ pub fn add(builder: &mut LayoutBuilder, paths: &Paths) {
 
 /// A cache that cannot be created is merely missing from the jail.
 pub fn create_caches(paths: &Paths) {
-    let folders = path_folders();
-    for (program, places) in CACHES {
-        let Some(cache) = cache(places, paths.home.as_deref()).filter(|cache| !cache.exists()) else {
-            continue;
-        };
-        if folders.iter().any(|folder| folder.join(program).is_file()) {
-            let _ = if places.ends_with('/') {
-                files::create_folder(&cache)
-            } else {
-                files::append(&cache).map(drop)
-            };
+    for (program, cache) in Places::here(paths).caches(OS) {
+        if !cache.exists() && on_path(program).is_some() {
+            let is_folder = cache.as_os_str().as_encoded_bytes().ends_with(b"/");
+            let _ = if is_folder { files::create_folder(&cache) } else { files::append(&cache).map(drop) };
         }
     }
 }
 
-fn cache(places: &str, home: Option<&Path>) -> Option<PathBuf> {
-    let usual = if cfg!(target_os = "macos") { "~/Library/Caches" } else { "~/.cache" };
-    let set = places.split('|').find_map(|place| expand(place, home));
-    set.or_else(|| expand(&places.rsplit('|').next()?.replace("$XDG_CACHE_HOME", usual), home))
+/// Where tmux keeps this user's sockets. Whoever reaches one can type into the user's terminals.
+pub fn tmux_folder() -> PathBuf {
+    let temp = variable("TMUX_TMPDIR").map_or_else(|| PathBuf::from("/tmp"), PathBuf::from);
+    temp.join(format!("tmux-{}", rustix::process::getuid().as_raw()))
 }
 
-fn expand(spelling: &str, home: Option<&Path>) -> Option<PathBuf> {
-    let (first, rest) = spelling.split_once('/').unwrap_or((spelling, ""));
-    let base = match first {
-        "" => PathBuf::from("/"),
-        "~" => home?.to_owned(),
-        variable => env::var_os(variable.strip_prefix('$')?)?.into(),
-    };
-    base.is_absolute().then(|| base.join(rest))
+/// Turns the spellings in this file into paths.
+struct Places<'a> {
+    home: Option<&'a Path>,
+    variable: fn(&str) -> Option<OsString>,
+}
+
+impl<'a> Places<'a> {
+    fn here(paths: &'a Paths) -> Self {
+        Self { home: paths.home.as_deref(), variable }
+    }
+
+    /// Each cache, with its program.
+    fn caches(&self, os: Os) -> impl Iterator<Item = (&'static str, PathBuf)> {
+        let own = match os {
+            Os::Linux => LINUX_CACHES,
+            Os::Mac => MAC_CACHES,
+        };
+        CACHES.iter().chain(own).filter_map(|(program, choices)| {
+            Some((*program, choices.split('|').find_map(|choice| self.expand(choice))?))
+        })
+    }
+
+    fn expand(&self, spelling: &str) -> Option<PathBuf> {
+        let (first, rest) = spelling.split_once('/').unwrap_or((spelling, ""));
+        let base = match first {
+            "" => PathBuf::from("/"),
+            "~" => self.home?.to_owned(),
+            "$DARWIN_USER_CACHE_DIR" => self.darwin_cache_folder()?,
+            variable => (self.variable)(variable.strip_prefix('$')?)?.into(),
+        };
+        base.is_absolute().then(|| base.join(rest))
+    }
+
+    /// macOS gives each user a folder with `T` in it for temp, and `C` for caches. Only the first is in a variable.
+    fn darwin_cache_folder(&self) -> Option<PathBuf> {
+        let temp = PathBuf::from((self.variable)("TMPDIR")?);
+        temp.ends_with("T").then(|| temp.with_file_name("C"))
+    }
+}
+
+/// The folders on `PATH`, without those that depend on the current folder.
+fn path_folders() -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute()).collect()
 }
 
 /// A folder on `PATH`, and the rest of the toolchain that it belongs to.
@@ -149,4 +196,40 @@ fn holds_password(file: &Path) -> bool {
         let named = ["_auth", "token", "password", "authident"].iter().any(|word| key.contains(word));
         in_url || (named && !value.trim_start_matches([' ', '"']).starts_with("${"))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn caches(os: Os, program: &str, variable: fn(&str) -> Option<OsString>) -> String {
+        let places = Places { home: Some(Path::new("/me")), variable };
+        let own = places.caches(os).filter(|(owner, _)| *owner == program);
+        own.map(|(_, cache)| cache.display().to_string()).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn each_system_has_its_own_caches() {
+        let temp = |name: &str| (name == "TMPDIR").then(|| "/var/folders/ab/cd/T/".into());
+        for (program, linux, mac) in [
+            (
+                "pnpm",
+                "/me/.local/share/pnpm/store/ /me/.cache/pnpm/",
+                "/me/Library/pnpm/store/ /me/Library/Caches/pnpm/",
+            ),
+            ("corepack", "/me/.cache/node/", "/me/.cache/node/"),
+            ("python3", "/me/.cache/pip/", "/me/Library/Caches/pip/"),
+            ("clang", "", "/var/folders/ab/cd/C/clang/"),
+        ] {
+            assert_eq!([Os::Linux, Os::Mac].map(|os| caches(os, program, temp)), [linux, mac]);
+        }
+    }
+
+    #[test]
+    fn a_variable_moves_a_cache_only_where_its_program_reads_it() {
+        let set = |name: &str| ["XDG_CACHE_HOME", "TMPDIR"].contains(&name).then(|| "/set".into());
+        assert_eq!(caches(Os::Linux, "poetry", set), "/set/pypoetry/");
+        assert_eq!(caches(Os::Mac, "poetry", set), "/me/Library/Caches/pypoetry/");
+        assert_eq!(caches(Os::Mac, "clang", set), "");
+    }
 }

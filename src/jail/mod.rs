@@ -8,7 +8,6 @@
 pub mod boundary;
 mod bubblewrap;
 mod defaults;
-#[cfg(target_os = "linux")]
 mod landlock;
 mod layout;
 mod repository;
@@ -24,6 +23,7 @@ use anyhow::{Result, ensure};
 use self::layout::LayoutBuilder;
 pub use self::layout::{Access, Layout};
 use crate::model::{GrantContext, Project, Subject};
+use crate::platform::{self, OS, Os};
 use crate::state::{self, Paths, files, grants};
 
 /// Set for every process in a jail.
@@ -42,7 +42,6 @@ pub struct Jail {
 pub enum Mechanism {
     /// With the path of its program.
     Bubblewrap(PathBuf),
-    #[cfg(target_os = "linux")]
     Landlock,
     Seatbelt,
 }
@@ -100,23 +99,19 @@ impl Jail {
 impl Mechanism {
     /// The strongest one that works here. The error says why none does.
     pub fn find(layout: &Layout) -> Result<Self> {
-        if cfg!(target_os = "macos") {
-            return seatbelt::check().map(|()| Self::Seatbelt);
+        match OS {
+            Os::Mac => seatbelt::check().map(|()| Self::Seatbelt),
+            Os::Linux => bubblewrap::find(layout).map(Self::Bubblewrap).or_else(|why| {
+                ensure!(platform::landlock::is_available(), "the kernel has no Landlock, and {why}");
+                Ok(Self::Landlock)
+            }),
         }
-        let found = bubblewrap::find(layout).map(Self::Bubblewrap);
-        #[cfg(target_os = "linux")]
-        let found = found.or_else(|why| {
-            ensure!(landlock::is_available(), "the kernel has no Landlock, and {why}");
-            Ok(Self::Landlock)
-        });
-        found
     }
 
     /// The command that runs `command` in the jail. With Landlock, this thread is in it from now on.
     pub fn confine(&self, layout: &Layout, command: Command) -> Result<Command> {
         let mut confined = match self {
             Self::Bubblewrap(program) => bubblewrap::wrap(program, layout, &command)?,
-            #[cfg(target_os = "linux")]
             Self::Landlock => landlock::enter(layout, command)?,
             Self::Seatbelt => seatbelt::wrap(layout, &command),
         };
@@ -127,7 +122,6 @@ impl Mechanism {
     pub const fn name(&self) -> &'static str {
         match self {
             Self::Bubblewrap(_) => "bubblewrap",
-            #[cfg(target_os = "linux")]
             Self::Landlock => "Landlock",
             Self::Seatbelt => "sandbox-exec",
         }
@@ -137,23 +131,15 @@ impl Mechanism {
     pub fn gaps(&self) -> Option<String> {
         match self {
             Self::Bubblewrap(_) => None,
-            #[cfg(target_os = "linux")]
             Self::Landlock => Some(landlock::gaps()),
-            Self::Seatbelt => Some("this profile has never been tested on macOS".into()),
+            Self::Seatbelt => Some(seatbelt::GAPS.into()),
         }
     }
 }
 
 /// Whether this process is in a jail already. Anyone can set the variable, so the restrictions are checked too.
 pub fn is_inside(paths: &Paths) -> bool {
-    #[cfg(target_os = "linux")]
-    if !rustix::thread::no_new_privs().unwrap_or(false) {
-        return false;
-    }
-    env::var_os(VARIABLE).is_some() && fs::read_dir(state::jail::root(paths)).is_err()
-}
-
-/// The folders on `PATH`, without those that depend on the current folder.
-fn path_folders() -> Vec<PathBuf> {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute()).collect()
+    env::var_os(VARIABLE).is_some()
+        && platform::may_be_confined()
+        && fs::read_dir(state::jail::root(paths)).is_err()
 }

@@ -102,5 +102,6 @@ impl<'a> Args<'a> {
 
 /// Writes `word` so that a shell reads it back as it is.
 pub fn quote(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
+    // Its one error is for a NUL, which our own parser reads like any other character.
+    shlex::Quoter::new().allow_nul(true).quote(word).unwrap_or_default().into_owned()
 }

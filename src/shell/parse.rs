@@ -303,7 +303,7 @@ impl<'a> Parser<'a> {
 
     fn redirection(&mut self) -> Result<Option<Redirection>> {
         const OPERATORS: [&str; 12] =
-            ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">&", ">|", ">"];
+            ["<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>&", ">>", ">&", ">"];
         let start = self.rest;
         let number = self.take_while(|c| c.is_ascii_digit());
         let substitutes = self.rest.starts_with("<(") || self.rest.starts_with(">(");
@@ -315,6 +315,8 @@ impl<'a> Parser<'a> {
             return Ok(None);
         };
         self.eat(operator);
+        // In zsh, a Mac's shell, either mark overrides `noclobber`. Bash would write to a file named `!`.
+        let is_forced = operator.contains('>') && operator != "<>" && (self.eat("!") || self.eat("|"));
         self.skip_blanks();
         let written = self.rest;
         let word = self.required_word()?;
@@ -324,8 +326,8 @@ impl<'a> Parser<'a> {
             "<<<" => Target::Text(Rc::new(OnceCell::from(word))),
             "<<" | "<<-" => Target::Text(self.await_heredoc(self.since(written), operator == "<<-")),
             "<" => Target::File(Access::Read, word),
-            ">>" | "&>>" | "<>" => Target::File(Access::Append, word),
-            ">&" if names_file => Target::File(Access::Replace, word),
+            ">>" | "&>>" | ">>&" | "<>" => Target::File(Access::Append, word),
+            ">&" if names_file || is_forced => Target::File(Access::Replace, word),
             ">&" | "<&" => Target::Descriptor(word),
             _ => Target::File(Access::Replace, word),
         };

@@ -1,9 +1,7 @@
 //! How clients find the running daemon, and know that it is the one answering.
 
 use std::fs::{self, File};
-use std::io;
-use std::os::fd::AsRawFd;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -15,8 +13,6 @@ use crate::platform::Process;
 /// The response header in which the daemon repeats its nonce.
 pub const NONCE_HEADER: &str = "holdpoint-instance";
 
-/// The shortest of the platforms' limits on a socket's path.
-const LONGEST_SOCKET_PATH: usize = 103;
 const LONGEST_LOG: u64 = 1 << 20;
 
 /// `daemon.json`, written by the daemon once it holds the socket.
@@ -58,8 +54,8 @@ pub struct DaemonStatus {
 
 impl Instance {
     pub fn this(paths: &Paths) -> Result<Self> {
-        let process =
-            Process::find(std::process::id()).context("cannot look up this process; is /proc mounted?")?;
+        let process = Process::find(std::process::id())
+            .context("cannot look up this process; on Linux, mount /proc")?;
         Ok(Self {
             process,
             build: Build::this(),
@@ -103,20 +99,4 @@ pub fn trim_log(paths: &Paths) {
     if fs::metadata(log(paths)).is_ok_and(|metadata| metadata.len() > LONGEST_LOG) {
         let _ = File::create(log(paths));
     }
-}
-
-/// Binds or connects to `socket`. On Linux a path that is too long is reached through a descriptor
-/// of its folder.
-pub fn reach<T>(socket: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
-    let (Some(folder), Some(name)) = (socket.parent(), socket.file_name()) else { return open(socket) };
-    if socket.as_os_str().len() <= LONGEST_SOCKET_PATH {
-        return open(socket);
-    }
-    if !cfg!(target_os = "linux") {
-        return Err(io::Error::other(
-            "the path is too long for a socket; set HOLDPOINT_HOME to a shorter one",
-        ));
-    }
-    let folder = File::open(folder)?;
-    open(&Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name))
 }

@@ -16,6 +16,7 @@ use sha2::{Digest, Sha256};
 
 use super::status::Index;
 use super::{Failure, Git, Repository, is_regenerable, revisions};
+use crate::platform;
 use crate::wildcard::{is_pattern, matches};
 
 /// Longer in a debug build, so that a test on a busy machine gets the verdict that it would on an idle one.
@@ -31,6 +32,8 @@ pub struct Disk {
     deadline: OnceCell<Instant>,
     /// What each path that has been looked at links to, if anything.
     links: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
+    /// The last name of each path that has been looked at, where the disk has a spelling of its own.
+    spellings: RefCell<HashMap<PathBuf, Option<OsString>>>,
     regenerable: RefCell<HashMap<PathBuf, bool>>,
     pub(super) answers: RefCell<HashMap<Question, Answer>>,
     pub(super) indexes: RefCell<HashMap<PathBuf, Rc<Index>>>,
@@ -85,7 +88,8 @@ impl Disk {
     }
 
     /// Resolves `..` and symlinks in an absolute path that need not exist. A symlink at the very end
-    /// is resolved only to `follow` it: writing does, and deleting does not.
+    /// is resolved only to `follow` it: writing does, and deleting does not. On a disk that ignores case,
+    /// each name that exists gets the disk's spelling.
     pub fn resolve(&self, path: &Path, follow: bool) -> PathBuf {
         self.resolve_with(path, follow, &Links::new())
     }
@@ -108,6 +112,10 @@ impl Disk {
             match component {
                 Component::CurDir => {}
                 Component::ParentDir => drop(resolved.pop()),
+                Component::Normal(name) => {
+                    resolved.push(name);
+                    self.respell(resolved);
+                }
                 _ => resolved.push(component),
             }
             if matches!(component, Component::Normal(_))
@@ -120,6 +128,22 @@ impl Disk {
                 self.descend(resolved, &target, true, made, links);
             }
         }
+    }
+
+    fn respell(&self, path: &mut PathBuf) {
+        let mut spellings = self.spellings.borrow_mut();
+        if let Some(name) = spellings.entry(path.clone()).or_insert_with(|| platform::name_on_disk(path)) {
+            path.set_file_name(name);
+        }
+    }
+
+    /// On a disk that ignores case, `path` with the names that do not exist yet in lower case. A program that later
+    /// opens that spelling gets the same file.
+    pub fn in_lower_case(&self, path: &Path) -> Option<PathBuf> {
+        let existing = path.ancestors().find(|above| self.kind(above).is_some())?;
+        let new = path.strip_prefix(existing).ok()?.to_str()?;
+        (new.contains(char::is_uppercase) && platform::ignores_case(existing))
+            .then(|| existing.join(new.to_lowercase()))
     }
 
     fn link(&self, path: &Path) -> Option<PathBuf> {

@@ -4,17 +4,15 @@
 //! read when a hook asks, and not before, so an idle daemon stays asleep, and an answer covers all that
 //! happened before the question. Wherever that cannot be promised, the answer is to scan.
 
-#[cfg(target_os = "linux")]
-mod inotify;
 mod protocol;
+mod tree;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-#[cfg(target_os = "linux")]
-use self::inotify::Watch;
 pub use self::protocol::{Cursor, News, Question};
+use self::tree::Watch;
 
 /// Watches count against a limit that the person's editor shares, so unused ones are given back.
 const UNUSED_FOR: Duration = Duration::from_hours(1);
@@ -38,24 +36,5 @@ impl Watches {
         }
         *asked = Instant::now();
         Some(slot.as_mut()?.news(cursor))
-    }
-}
-
-/// Other systems' events arrive late, with no way to wait for the last of them.
-#[cfg(not(target_os = "linux"))]
-enum Watch {}
-
-#[cfg(not(target_os = "linux"))]
-impl Watch {
-    fn start(_: &Path) -> Option<Self> {
-        None
-    }
-
-    fn catch_up(&mut self) -> bool {
-        match *self {}
-    }
-
-    fn news(&mut self, _: Option<Cursor>) -> News {
-        match *self {}
     }
 }

@@ -51,6 +51,7 @@ use super::harm::{Finding, Harm, Touch};
 use super::names;
 use super::operation::{Action, Operation, WriteMode};
 use crate::model::Opening;
+use crate::platform::without_private;
 use crate::shell::{Location, is_known};
 
 /// Simulates one operation. If it runs a script, that is fetched and handed back.
@@ -190,7 +191,7 @@ fn widen(sim: &mut Simulation, word: String, opening: Opening) {
     let path = targets::local(sim, &word);
     // The jail allows these anyway. Parts of a project are read-only in it.
     let is_open = |path: &PathBuf| {
-        (path.starts_with("/tmp") && sim.places.in_home(path).is_none())
+        (without_private(path).starts_with("/tmp") && sim.places.in_home(path).is_none())
             || (opening == Opening::Read && sim.places.is_in_own_project(path))
     };
     if path.as_ref().is_some_and(is_open) {

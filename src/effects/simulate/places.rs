@@ -7,7 +7,7 @@ use crate::effects::context::Context;
 use crate::effects::harm::Guarded;
 use crate::effects::names::{self, HOME_CACHES, SCRATCH, SYSTEM};
 use crate::model::Secrets;
-use crate::platform::OS;
+use crate::platform::{OS, without_private};
 use crate::shell::{among, matches};
 use crate::toolfile::{FOLDER, PROJECT_FOLDER};
 use crate::workspace::{Disk, FileKind, OtherProjects, Repository, Step};
@@ -93,8 +93,9 @@ impl<'a> Places<'a> {
         let roots =
             roots.chain(scratch.filter(|root| Some(*root) != home.as_deref()).map(|r| (r, Zone::Scratch)));
         let roots = roots.chain(project.as_deref().map(|root| (root, Zone::Project)));
+        let (plain, roots) = (without_private(path), roots.map(|(root, zone)| (without_private(root), zone)));
         let innermost =
-            roots.filter(|(root, _)| path.starts_with(root)).max_by_key(|(r, _)| r.as_os_str().len());
+            roots.filter(|(root, _)| plain.starts_with(root)).max_by_key(|(r, _)| r.as_os_str().len());
         let is_dotfile = || self.in_home(path).is_some_and(|path| path.to_string_lossy().starts_with('.'));
         match innermost {
             // An agent started in home has not been given the user's settings as its project.
@@ -191,9 +192,17 @@ impl<'a> Places<'a> {
 
     /// What of holdpoint's a change to `path` would change. With `below`, all that it holds changes too.
     pub fn guarded(&self, disk: &Disk, path: &Path, below: bool) -> Option<Guarded> {
+        let guarded = |path: &Path| self.guarded_as_spelled(disk, path, below);
+        guarded(path).or_else(|| guarded(&disk.in_lower_case(path)?))
+    }
+
+    fn guarded_as_spelled(&self, disk: &Disk, path: &Path, below: bool) -> Option<Guarded> {
         let Context { state, config, binary, host_folders, project, .. } = self.resolved();
+        let plain = without_private(path);
         let hits = |own: &Path| {
-            path.starts_with(own) || (below && own.starts_with(path) && disk.kind(own).is_some())
+            let plain_own = without_private(own);
+            let holds = || own.starts_with(path) || plain_own.starts_with(&plain);
+            plain.starts_with(&plain_own) || (below && holds() && disk.kind(own).is_some())
         };
         let has_settings = |host: &Path| HOOK_SETTINGS.iter().any(|name| hits(&host.join(name)));
         let in_hosts = path.ancestors().filter(|folder| among(HOST_FOLDERS, names::of(folder)));

@@ -59,7 +59,7 @@ pub fn watch(out: &mut Builder, program: &str, words: &[String]) {
     let only_mentions = among("echo printf grep rg git gh holdpoint test [", program);
     if !only_mentions
         && out.location.remote.is_none()
-        && let Some(word) = words.iter().find(|word| !word.contains(' ') && out.context.names_state(word))
+        && let Some(word) = words.iter().find(|word| out.context.is_state_path(word))
     {
         out.act(GuardTamper, "Reach into", word, "holdpoint keeps its requests, grants and tokens there");
     }

@@ -7,7 +7,7 @@ use super::tokens::Token::{Command, Mark, Name, Text};
 use super::tokens::{self, Token};
 use crate::effects::tasks::plan::{Surroundings, join, parent};
 use crate::platform::OS;
-use crate::shell::{UNKNOWN, file_name, is_known, quote};
+use crate::shell::{UNKNOWN, file_name, is_known};
 
 const MAX_DEPTH: usize = 32;
 /// In bytes of text that has been put together.
@@ -166,7 +166,8 @@ impl<'a> Scope<'a> {
                 let given = self.around.variable(name).or(default.first().copied());
                 given.map_or_else(|| format!("${{{name}?}}"), str::to_owned)
             }
-            ("quote", [text]) => quote(text),
+            // Exactly as `just` writes it, which matters inside other quotes.
+            ("quote", [text]) => format!("'{}'", text.replace('\'', r"'\''")),
             ("trim", [text]) => text.trim().to_owned(),
             ("join", parts) => parts.join("/"),
             ("absolute_path", [path]) if is_known(path) => join(parent(self.path), path),

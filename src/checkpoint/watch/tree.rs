@@ -1,25 +1,15 @@
-//! One tree's watch, on Linux.
+//! One tree's watch: turns the system's events into the folders that have changed since a cursor.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ffi::OsStr;
 use std::fs;
-use std::mem::MaybeUninit;
-use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
+use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
-use rustix::io::Errno;
-
-use super::protocol::{Cursor, News};
+use super::{Cursor, News};
 use crate::model::RawPath;
+use crate::platform::folder_events::{Event, Queue};
 use crate::workspace;
-
-/// The file systems on which every write goes through this kernel: ext, XFS, Btrfs, F2FS, ZFS, bcachefs,
-/// tmpfs and overlayfs. On a network or FUSE mount, another machine's writes raise no event.
-const LOCAL: [u32; 8] =
-    [0xEF53, 0x5846_5342, 0x9123_683E, 0xF2F5_2010, 0x2FC1_2FC1, 0xCA45_1A4E, 0x0102_1994, 0x794C_7630];
 
 /// How many answers later a folder may still be asked about, by a hook that was slow to record it.
 const ROUNDS_KEPT: u64 = 1000;
@@ -28,7 +18,7 @@ pub struct Watch {
     root: PathBuf,
     /// The root's device and inode.
     identity: (u64, u64),
-    events: OwnedFd,
+    events: Queue,
     folders: HashMap<i32, PathBuf>,
     /// Folders with no watch, such as `node_modules`. Every answer names them.
     unwatched: BTreeSet<PathBuf>,
@@ -41,7 +31,7 @@ pub struct Watch {
 
 impl Watch {
     pub fn start(root: &Path) -> Option<Self> {
-        let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
+        let events = Queue::new().ok()?;
         let cursor = Cursor { epoch: getrandom::u64().ok()?, round: 0 };
         let (folders, unwatched, changed) = Default::default();
         let identity = identity(root)?;
@@ -72,7 +62,7 @@ impl Watch {
         let is_replaced = |folder: &Path| folder.ancestors().any(|above| replaced.contains(above));
         if !replaced.is_empty() {
             for (id, _) in self.folders.extract_if(|_, folder| is_replaced(folder)) {
-                let _ = inotify::remove_watch(&self.events, id);
+                self.events.unwatch(id);
             }
             self.unwatched.retain(|folder| !is_replaced(folder));
         }
@@ -95,47 +85,36 @@ impl Watch {
     }
 
     fn read_events(&self) -> Option<Events> {
-        let (mut found, mut buffer) = (Events::default(), [MaybeUninit::uninit(); 16 << 10]);
-        let mut reader = inotify::Reader::new(&self.events, &mut buffer);
-        loop {
-            let event = match reader.next() {
-                Ok(event) if event.events().intersects(ReadFlags::QUEUE_OVERFLOW | ReadFlags::UNMOUNT) => {
-                    return None;
-                }
-                Ok(event) => event,
-                Err(error) => return (error == Errno::AGAIN).then_some(found),
-            };
-            let Some(folder) = self.folders.get(&event.wd()) else { continue };
-            if *folder == self.root && event.events().contains(ReadFlags::IGNORED) {
+        let mut found = Events::default();
+        for Event { watch, name, is_folder, is_last } in self.events.read()? {
+            let Some(folder) = self.folders.get(&watch) else { continue };
+            if *folder == self.root && is_last {
                 return None;
             }
-            let name = event.file_name().map(|name| OsStr::from_bytes(name.to_bytes()));
             // Ignore rules decide which folders below are kept.
-            found.changed.insert((folder.clone(), name.is_some_and(|name| name == ".gitignore")));
-            if let Some(name) = name.filter(|_| event.events().contains(ReadFlags::ISDIR)) {
-                found.changed.insert((folder.join(name), true));
+            found.changed.insert((folder.clone(), name.as_ref().is_some_and(|name| name == ".gitignore")));
+            if let Some(name) = name.filter(|_| is_folder) {
+                found.changed.insert((folder.join(&name), true));
                 found.replaced.insert(folder.join(name));
             }
         }
+        Some(found)
     }
 
     /// Watches `top` and the folders under it. Returns `false` if the system's limit is spent.
     fn add(&mut self, top: &Path) -> bool {
-        let writes = WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE | WatchFlags::ATTRIB;
-        let names = WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE;
-        let flags = writes | names | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW | WatchFlags::EXCL_UNLINK;
         let mut open = vec![top.to_owned()];
         while let Some(folder) = open.pop() {
             if !fs::symlink_metadata(&folder).is_ok_and(|found| found.is_dir()) {
                 continue;
             }
-            if !is_local(&folder) || (folder != self.root && workspace::is_regenerable(&folder)) {
+            if folder != self.root && workspace::is_regenerable(&folder) {
                 self.unwatched.insert(folder);
                 continue;
             }
             // Watched before it is listed, so that a folder made in between is in one or the other.
-            match (inotify::add_watch(&self.events, &folder, flags), fs::read_dir(&folder)) {
-                (Err(Errno::NOSPC), _) => return false,
+            match (self.events.watch(&folder), fs::read_dir(&folder)) {
+                (Err(error), _) if error.kind() == ErrorKind::StorageFull => return false,
                 (Ok(id), Ok(entries)) => {
                     let inside =
                         entries.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
@@ -158,8 +137,4 @@ struct Events {
 
 fn identity(folder: &Path) -> Option<(u64, u64)> {
     fs::symlink_metadata(folder).ok().map(|found| (found.dev(), found.ino()))
-}
-
-fn is_local(folder: &Path) -> bool {
-    rustix::fs::statfs(folder).is_ok_and(|found| LOCAL.contains(&(found.f_type as u32)))
 }
