@@ -12,6 +12,7 @@ mod inbox;
 mod install;
 mod jail;
 mod machines;
+mod platform;
 mod policy;
 mod repository;
 mod requests;

@@ -1,4 +1,5 @@
 //! The manual and the layout of the source.
 
 mod docs;
+mod platform_code;
 mod structure;
