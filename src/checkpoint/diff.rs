@@ -23,8 +23,8 @@ pub fn of<'a>(
     // An env file may have gone with the call, so its values are taken from the checkpoint too.
     let versions =
         changes.iter().filter(|change| is_env_file(change)).flat_map(|change| [change.before, change.after]);
-    let texts: Vec<String> = versions.filter_map(|node| text_of(store, node).ok().flatten()).collect();
-    let secrets = env_files::secrets_with(Some(&record.project), &texts);
+    let contents: Vec<_> = versions.flatten().filter_map(|node| bytes_of(store, node).ok()?).collect();
+    let secrets = env_files::secrets_with(Some(&record.project), &contents);
     changes.retain(|change| paths.is_empty() || paths.iter().any(|path| undo::is_under(change, path)));
     changes.into_iter().map(move |change| {
         let diff = describe(store, &change, &secrets)?;
@@ -59,12 +59,15 @@ fn describe(store: &Store, change: &Change, secrets: &Secrets) -> Result<String>
 /// Empty for nothing or a folder, and `None` for what is not text.
 fn text_of(store: &Store, node: Option<Node>) -> Result<Option<String>> {
     let Some(node) = node.filter(|node| !node.is_folder()) else { return Ok(Some(String::new())) };
-    let Some(content) = node.content.filter(|_| node.gap.is_none() && node.size <= LARGEST_TEXT) else {
-        return Ok(None);
-    };
-    let bytes = store.read(content)?;
+    let Some(bytes) = bytes_of(store, node)? else { return Ok(None) };
     let text = (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes));
     Ok(text.map(
         |text| if node.kind == Kind::Link { format!("a symlink to {text}\n") } else { text.into_owned() },
     ))
+}
+
+/// `None` if it was not kept, or is too large to show.
+fn bytes_of(store: &Store, node: Node) -> Result<Option<Vec<u8>>> {
+    let content = node.content.filter(|_| node.gap.is_none() && node.size <= LARGEST_TEXT);
+    content.map(|content| store.read(content)).transpose()
 }

@@ -22,6 +22,7 @@ mod limits;
 pub mod log;
 pub mod losses;
 pub mod machines;
+mod policy_digest;
 mod reading;
 pub mod refusal;
 mod role;

@@ -9,6 +9,7 @@ use serde_json::Value;
 use tokio::sync::{Notify, watch};
 
 use super::limits;
+use super::policy_digest::PolicyDigest;
 use super::refusal::Refusal;
 use super::role::set_hub;
 use super::store::Store;
@@ -92,4 +93,5 @@ pub(super) struct Machines {
     pub key: OnceLock<Ed25519KeyPair>,
     /// Notified when a lease is renewed, so that an inbox with no live link needs no timer.
     pub renewed: Notify,
+    pub policy: PolicyDigest,
 }

@@ -82,6 +82,21 @@ pub fn session(id: &str) -> String {
     one_line(&id.chars().take(if starts_with_time { 13 } else { 8 }).collect::<String>(), usize::MAX)
 }
 
+/// Text as editors save it: UTF-16 if its byte order mark says so, and otherwise UTF-8 as far as it is valid.
+pub fn decode(bytes: &[u8]) -> String {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => {
+            // The strict check is the quicker one.
+            str::from_utf8(rest).map_or_else(|_| String::from_utf8_lossy(rest).into_owned(), str::to_owned)
+        }
+    }
+}
+
 /// "shop (feature) on devbox", on one line.
 pub fn place(project: Option<&str>, branch: Option<&str>, machine: Option<&str>) -> String {
     let branch = branch.map(|branch| format!(" ({branch})")).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::files;
 use crate::model::Secrets;
-use crate::model::text::unquoted;
+use crate::model::text::{self, unquoted};
 
 const MAX_SIZE: u64 = 256 << 10;
 /// Where a monorepo keeps its packages.
@@ -19,10 +19,11 @@ pub fn secrets(project: Option<&Path>) -> Secrets {
     secrets_with(project, &[])
 }
 
-/// The same, and the text of some more env files.
-pub fn secrets_with(project: Option<&Path>, more: &[String]) -> Secrets {
-    let texts: Vec<String> = project.into_iter().flat_map(texts).collect();
-    Secrets::new(more.iter().chain(&texts).flat_map(|text| text.lines()).filter_map(secret).collect())
+/// The same, and the contents of some more env files.
+pub fn secrets_with(project: Option<&Path>, more: &[Vec<u8>]) -> Secrets {
+    let texts: Vec<String> =
+        more.iter().map(|bytes| decode(bytes)).chain(project.into_iter().flat_map(texts)).collect();
+    Secrets::new(texts.iter().flat_map(|text| text.lines()).filter_map(secret).collect())
 }
 
 /// The credentials, and also every other value that could be told from ordinary text, each with its name.
@@ -43,8 +44,13 @@ pub fn values(project: &Path) -> Vec<(String, String)> {
 fn texts(project: &Path) -> impl Iterator<Item = String> {
     // Some secret managers put a pipe there, and reading that would block.
     let is_small_file = |path: &PathBuf| fs::metadata(path).is_ok_and(|m| m.is_file() && m.len() <= MAX_SIZE);
-    let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
-    candidates(project).filter(is_small_file).map(read)
+    candidates(project).filter(is_small_file).map(|path| decode(&fs::read(path).unwrap_or_default()))
+}
+
+/// Windows PowerShell writes UTF-16. Its `>>` adds that to a UTF-8 file with no byte order mark, which leaves a NUL
+/// beside each letter.
+fn decode(bytes: &[u8]) -> String {
+    text::decode(bytes).replace('\0', "")
 }
 
 fn candidates(project: &Path) -> impl Iterator<Item = PathBuf> {
@@ -99,6 +105,24 @@ mod tests {
                 .mask("t0ps3cret! Pa55word9 shop.example.com postgres pk12345678 s4mpleT0ken"),
             "[masked] [masked] shop.example.com postgres pk12345678 s4mpleT0ken"
         );
+    }
+
+    #[test]
+    fn an_env_file_in_utf16_is_masked_like_any_other() {
+        let utf16 =
+            |text: &str, bytes: fn(u16) -> [u8; 2]| Vec::from_iter(text.encode_utf16().flat_map(bytes));
+        let marked = "\u{FEFF}API_TOKEN=t0ps3crét!\r\n";
+        for (contents, value) in [
+            (utf16(marked, u16::to_le_bytes), "t0ps3crét!"),
+            (utf16(marked, u16::to_be_bytes), "t0ps3crét!"),
+            ([b"PORT=80\n", &*utf16("API_TOKEN=app3nded!\r\n", u16::to_le_bytes)].concat(), "app3nded!"),
+        ] {
+            let project = tempfile::tempdir().unwrap();
+            fs::write(project.path().join(".env"), &contents).unwrap();
+            assert_eq!(secrets(Some(project.path())).mask(value), "[masked]");
+            assert_eq!(secrets_with(None, &[contents]).mask(value), "[masked]");
+            assert!(values(project.path()).contains(&("API_TOKEN".into(), value.into())));
+        }
     }
 
     #[test]

@@ -100,3 +100,12 @@ test("a command of 10,000 characters can be read whole on a phone", async (world
   await button(page, "Approve").tap();
   await assertReply(held, "allow");
 });
+
+test("a long name in the list's heading is shown to its end", async (world) => {
+  const branch = `feature/${"long-name-".repeat(8)}end`;
+  world.project("store", branch);
+  await world.bash("rm -rf notes", { project: "store" });
+  const heading = (await world.open()).locator(".group h2 b");
+  assert.ok((await heading.innerText()).includes(branch));
+  assert.ok(await heading.evaluate((name) => name.scrollWidth <= name.clientWidth));
+});

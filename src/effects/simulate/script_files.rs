@@ -7,6 +7,7 @@ use super::simulation::Simulation;
 use super::targets;
 use crate::effects::names;
 use crate::effects::tasks::ScriptFile;
+use crate::model::text;
 use crate::shell::{ScriptLine, is_gap};
 use crate::workspace::FileKind;
 
@@ -87,17 +88,7 @@ pub fn read(sim: &mut Simulation, path: &Path) -> Option<ScriptFile> {
 
 /// Text as editors save it, with plain line ends. `None` for a binary file.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    let mut text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => {
-            let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-            str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned)
-        }
-    };
+    let mut text = text::decode(bytes);
     if text.contains('\r') {
         text = text.replace("\r\n", "\n");
     }

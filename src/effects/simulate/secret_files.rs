@@ -13,11 +13,10 @@ pub fn holds_secrets(sim: &Simulation, path: &Path) -> bool {
 
 /// Whether showing only the lines that `is_shown` picks would give a secret away.
 pub fn shows_secrets(sim: &Simulation, path: &Path, is_shown: impl Fn(&str) -> bool) -> bool {
-    let shown =
-        || Some(sim.disk.text(path)?.split_inclusive('\n').filter(|l| is_shown(l)).collect::<String>());
+    let shown = || Some(text(sim, path)?.split_inclusive('\n').filter(|l| is_shown(l)).collect::<String>());
     let has = |signs: &[&str]| {
-        let text = sim.disk.text(path).unwrap_or_default().to_lowercase();
-        signs.iter().any(|sign| text.contains(sign))
+        let lowered = text(sim, path).unwrap_or_default().to_lowercase();
+        signs.iter().any(|sign| lowered.contains(sign))
     };
     // Keys that the agent has just made up in a temp folder are test data.
     let is_made_up =
@@ -40,6 +39,11 @@ pub fn shows_secrets(sim: &Simulation, path: &Path, is_shown: impl Fn(&str) -> b
     } else {
         path.starts_with("/proc") && path.ends_with("environ")
     }
+}
+
+/// A file in UTF-16 is read with a NUL beside each letter and a broken byte order mark, and a terminal shows neither.
+fn text(sim: &Simulation, path: &Path) -> Option<String> {
+    Some(sim.disk.text(path)?.trim_start_matches('\u{FFFD}').replace('\0', ""))
 }
 
 /// Whether a line of an env file is beyond suspicion, as `PORT=3000` is.

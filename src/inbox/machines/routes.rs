@@ -1,6 +1,7 @@
 //! What a machine can do: say hello, publish, wait for commands, and leave.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Result;
 use axum::body::Bytes;
@@ -18,7 +19,7 @@ use crate::inbox::role::is_hub;
 use crate::inbox::shared::Inbox;
 use crate::inbox::store::{Link, Store};
 use crate::model::link::{self, Known, News, Publication, Receipt, Welcome};
-use crate::model::{Agent, LossNotice, Request, text};
+use crate::model::{Agent, LossNotice, Request};
 use crate::state::config::Config;
 
 pub async fn hello(State(inbox): State<Arc<Inbox>>, Extension(link): Extension<Link>) -> Answer<Welcome> {
@@ -127,8 +128,8 @@ fn news(inbox: &Inbox, link: &Link, known: &Known, epoch: String) -> Result<News
     let pending = if epoch == known.epoch { Vec::new() } else { inbox.store.pending_ids_of(&link.id)? };
     let mut commands = inbox.store.commands(&link.id)?;
     commands.retain(|command| known.commands.iter().all(|id| command["id"] != *id));
-    let policy = known.policy.as_ref().map(|_| inbox.store.team_policy()).transpose()?;
-    let policy = policy.filter(|policy| known.policy != Some(text::sha256(policy)));
+    let newer_policy = |digest| inbox.machines.policy.newer_than(digest, &inbox.store, Instant::now());
+    let policy = known.policy.as_deref().map_or(Ok(None), newer_policy)?;
     let grants = link.machine.owner.as_ref().map_or(Ok(0), |owner| inbox.store.grants_revision(owner))?;
     Ok(News { policy, epoch, pending, commands, grants })
 }
