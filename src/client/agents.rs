@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Client, Failure};
+use super::Client;
+use super::failure::Failure;
 use crate::model::{Agent, Message};
 
 impl Client {

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use ureq::http::Method;
 
-use super::{Client, Failure};
+use super::Client;
+use super::failure::Failure;
 use crate::model::{Agent, Event, LossNotice};
 
 pub struct Events<R, T>(R, PhantomData<T>);

@@ -2,12 +2,12 @@
 
 mod agents;
 mod events;
+mod failure;
 pub mod launch;
 pub mod link;
 pub mod team_policy;
 mod transport;
 
-use std::fmt;
 use std::io::{BufReader, Read};
 use std::time::Duration;
 
@@ -17,10 +17,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::{self, Method};
 
+pub use self::failure::Failure;
 pub use self::transport::ANSWER_TIMEOUT;
 use crate::checkpoint::{News, Question};
 use crate::model::link::UndoForm;
-use crate::model::{DecisionForm, Draft, Ending, Parked, Request, UndoOutcome, Wait, units};
+use crate::model::{DecisionForm, Draft, Ending, Parked, Request, UndoOutcome, Wait};
 use crate::state::instance::{self, DaemonStatus, Instance, NONCE_HEADER};
 use crate::state::{Paths, join, notes};
 
@@ -31,49 +32,6 @@ pub struct Client {
     agent: ureq::Agent,
     nonce: String,
     paths: Paths,
-}
-
-/// Why a call to the daemon failed.
-#[derive(Debug)]
-pub enum Failure {
-    /// The connection broke. A new daemon would do.
-    Lost(std::io::Error),
-    Frozen,
-    Nonsense(String),
-    /// The daemon understood, and said no.
-    Refused(String),
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const HOW_TO_RESTART: &str = "run `holdpoint daemon stop`, and a new one starts when needed";
-        match self {
-            Self::Lost(error) => write!(f, "the connection to the daemon broke ({error})"),
-            Self::Frozen => {
-                write!(
-                    f,
-                    "the daemon did not answer within {}; {HOW_TO_RESTART}",
-                    units::show_time(ANSWER_TIMEOUT)
-                )
-            }
-            Self::Nonsense(why) => {
-                write!(f, "the daemon's reply could not be understood ({why}); {HOW_TO_RESTART}")
-            }
-            Self::Refused(message) => f.write_str(message),
-        }
-    }
-}
-
-impl std::error::Error for Failure {}
-
-impl From<ureq::Error> for Failure {
-    fn from(error: ureq::Error) -> Self {
-        match error {
-            ureq::Error::Io(error) => Self::Lost(error),
-            ureq::Error::Timeout(_) => Self::Frozen,
-            other => Self::Nonsense(other.to_string()),
-        }
-    }
 }
 
 impl Client {

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::grant::Scope;
 use super::question::Answer;
+use super::scope::Scope;
 use super::status::Status;
 
 /// A decision that has been checked against its request.

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::decision::Decision;
-use super::grant::{Grant, Scope};
+use super::grant::Grant;
 use super::question::check_answers;
 use super::request::{Asked, Kind};
+use super::scope::Scope;
 use super::units;
 
 /// A decision as it arrives: the body of `POST /v1/requests/{id}/decision`.

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::grant::{GrantContext, Subject};
+use super::grant::GrantContext;
 use super::request::Request;
 use super::stakes::Stakes;
+use super::subject::Subject;
 
 /// A request as its hook hands it to the daemon.
 #[derive(Debug, Clone, Serialize, Deserialize)]

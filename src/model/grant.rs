@@ -1,161 +1,16 @@
-//! Remembered approvals: what they cover, and where.
+//! Remembered approvals, and where each applies.
 
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::effect::EffectId;
 use super::project::Project;
-use super::secrets::MASK;
+use super::scope::Scope;
+use super::subject::Subject;
 use super::{text, units};
-
-/// In bytes, of a target that a hub is sent.
-const LONGEST_PORTABLE: usize = 2000;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Scope {
-    #[default]
-    Once,
-    Turn,
-    Session,
-    Project,
-    Always,
-}
-
-impl Scope {
-    /// Where a grant of this scope applies, as the end of a sentence. `follows` is whether a project grant would.
-    pub const fn reach(self, follows: bool) -> &'static str {
-        match self {
-            Self::Once => "this once",
-            Self::Turn => "until this turn ends",
-            Self::Session => "until this session ends",
-            Self::Project if follows => "in every clone of this project, on all your machines",
-            Self::Always if follows => "from any project on the agent's machine",
-            Self::Project => "in this project and its worktrees",
-            Self::Always => "from any project",
-        }
-    }
-
-    /// A host that is killed never says that its session ended, so these lapse by age as well.
-    const fn longest(self) -> Option<Duration> {
-        match self {
-            Self::Turn => Some(Duration::from_hours(24)),
-            Self::Session => Some(Duration::from_hours(7 * 24)),
-            _ => None,
-        }
-    }
-}
-
-display_as_word!(Scope);
-
-/// What a grant is for.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Subject {
-    Effect {
-        effect: EffectId,
-        target: String,
-    },
-    /// A program, alone or with one subcommand: "cargo", "cargo test".
-    Program {
-        program: String,
-    },
-    /// Reading in a folder.
-    Folder {
-        folder: PathBuf,
-    },
-}
-
-impl Subject {
-    fn covers(&self, wanted: &Self) -> bool {
-        match (self, wanted) {
-            (Self::Program { program }, Self::Program { program: wanted }) => {
-                program == wanted || wanted.split(' ').next() == Some(program)
-            }
-            (Self::Folder { folder }, Self::Folder { folder: wanted }) => wanted.starts_with(folder),
-            _ => self == wanted,
-        }
-    }
-
-    /// A grant that covers this program or read spells its subject as one of these.
-    pub fn covering_names(&self) -> Vec<String> {
-        match self {
-            Self::Effect { effect, .. } => vec![effect.to_string()],
-            Self::Program { program } => {
-                program.split(' ').take(1).chain([&**program]).map(str::to_owned).collect()
-            }
-            Self::Folder { folder } => {
-                folder.ancestors().map(|folder| folder.to_string_lossy().into_owned()).collect()
-            }
-        }
-    }
-
-    /// Whether it means the same on another machine, once it is relative to its project.
-    pub fn is_portable(&self) -> bool {
-        use EffectId::*;
-        let text = match self {
-            Self::Effect {
-                effect: FsWriteOutside | DiskWipe | VolumeDelete | InfraShutdown | SystemChange | ProcessKill,
-                ..
-            }
-            | Self::Folder { .. } => return false,
-            Self::Effect { target: text, .. } | Self::Program { program: text } => text,
-        };
-        text.len() <= LONGEST_PORTABLE && !text.contains(MASK) && !may_name_outside_path(text)
-    }
-
-    /// The same subject with the project's root written as `.`.
-    pub fn relative_to(&self, root: &Path) -> Self {
-        match self {
-            Self::Effect { effect, target } => {
-                Self::Effect { effect: *effect, target: without_root(target, &root.to_string_lossy()) }
-            }
-            Self::Folder { folder } => match folder.strip_prefix(root) {
-                Ok(inside) => Self::Folder { folder: Path::new(".").join(inside) },
-                Err(_) => self.clone(),
-            },
-            Self::Program { .. } => self.clone(),
-        }
-    }
-}
-
-/// A target may be a whole command, so whatever looks like such a path counts. A URL with a host does not.
-fn may_name_outside_path(target: &str) -> bool {
-    let is_outside = |word: &str| {
-        // As in `-f/etc/hosts`.
-        let word = word.get(2..).filter(|_| word.starts_with('-')).unwrap_or(word);
-        word.starts_with(['/', '~']) || word.split('/').any(|name| name == "..")
-    };
-    target.replace("://", ":").split(|c: char| c.is_whitespace() || "=,:;@'\"(<>".contains(c)).any(is_outside)
-}
-
-/// Replaces `root` with a dot wherever it stands as a whole path, or as the start of one.
-fn without_root(target: &str, root: &str) -> String {
-    let in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let mut pieces = target.split(root);
-    let mut relative = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let whole = !relative.ends_with(in_name) && !piece.starts_with(in_name);
-        relative.push_str(if whole { "." } else { root });
-        relative.push_str(piece);
-    }
-    relative
-}
-
-impl fmt::Display for Subject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Effect { effect, target } => write!(f, "{effect} on {target}"),
-            Self::Program { program } => write!(f, "running `{program}`"),
-            Self::Folder { folder } => write!(f, "reading in {}", folder.display()),
-        }
-    }
-}
 
 /// Where a call is made, as far as grants care.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -376,34 +231,5 @@ mod tests {
             let covered = places.each_ref().map(|place| grant.covers(&subject, place));
             assert_eq!(covered, [0, 1, 2, 3].map(|index| index < reach), "{scope}");
         }
-    }
-
-    #[test]
-    fn what_is_outside_the_project_or_about_the_machine_is_not_portable() {
-        for (effect, target, is_portable) in [
-            (EffectId::FsDelete, "./notes\n./a..b/c", true),
-            (EffectId::GitForcePush, ". origin/main", true),
-            (EffectId::InfraDelete, "curl -X DELETE https://api.example.com/a in .: a", true),
-            (EffectId::FsDelete, "./notes\n/home/ann/notes", false),
-            (EffectId::FsDelete, "./notes by ~/bin/tidy (version 1)", false),
-            (EffectId::DbDrop, "dropdb sqlite:///srv/a.db in .", false),
-            (EffectId::DbDrop, "psql pg://ann:[masked]@db in .", false),
-            (EffectId::InfraApply, "KUBECONFIG=/etc/k kubectl apply", false),
-            (EffectId::InfraApply, "terraform -chdir=../live apply in .", false),
-            (EffectId::InfraApply, "kubectl apply -f/srv/a.yml in .", false),
-            (EffectId::ProcessKill, "node", false),
-        ] {
-            assert_eq!(
-                Subject::Effect { effect, target: target.into() }.is_portable(),
-                is_portable,
-                "{target}"
-            );
-        }
-    }
-
-    #[test]
-    fn only_the_root_itself_becomes_a_dot() {
-        let relative = without_root("/w/shop/a /w/shop-admin /x/w/shop/b sqlite:/w/shop", "/w/shop");
-        assert_eq!(relative, "./a /w/shop-admin /x/w/shop/b sqlite:.");
     }
 }

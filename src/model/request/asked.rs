@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::effect::Effect;
-use crate::model::grant::Scope;
 use crate::model::question::Question;
+use crate::model::scope::Scope;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Asked {

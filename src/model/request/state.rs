@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::asked::{Asked, Dialog, Kind};
 use crate::model::decision::Decision;
-use crate::model::grant::Scope;
 use crate::model::question::Answer;
+use crate::model::scope::Scope;
 use crate::model::status::Status;
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -10,7 +10,7 @@ use super::asked::{Asked, Dialog};
 use super::state::{Decider, Ending, Lapse, State, Trigger};
 use super::whole::Request;
 use crate::model::decision::Decision;
-use crate::model::grant::Scope;
+use crate::model::scope::Scope;
 use crate::model::status::Status;
 
 const COMMAND: &str = "rm -r notes";

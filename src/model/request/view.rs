@@ -14,9 +14,9 @@ use super::state::{Decided, Decider, Delivery, Lapse, State};
 use super::whole::Request;
 use crate::model::decision::Decision;
 use crate::model::effect::{Effect, EffectId};
-use crate::model::grant::Scope;
 use crate::model::question::Question;
 use crate::model::review::Opinion;
+use crate::model::scope::Scope;
 use crate::model::status::Status;
 use crate::model::{text, units};
 

@@ -1,46 +1,24 @@
 //! The one detector of credentials in text. It serves `secret.send` and all masking.
+//!
+//! [`Secrets`] finds the values that it has been told of, and what `shapes` recognises. Masking also hides what `labels`
+//! picks out, which is too unsure to hold a call for.
+
+mod labels;
+mod scan;
+mod shapes;
 
 use std::fmt;
 use std::ops::Range;
 
 use serde_json::Value;
 
+use self::labels::{in_options, labelled};
+use self::scan::from;
+use self::shapes::{is_random, is_surely_token, private_keys, tokens, url_passwords};
+use super::text;
+
 pub const MASK: &str = "[masked]";
 const URL_PASSWORD: &str = "a password in a URL";
-
-/// A kind of token: its prefixes, the least number of characters after them, and its name.
-const SHAPES: &[(&[&str], usize, &str)] = &[
-    (&["AKIA", "ASIA"], 16, "an AWS access key"),
-    (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], 30, "a GitHub token"),
-    (&["glpat-", "glrt-"], 20, "a GitLab token"),
-    (&["sk-ant-"], 20, "an Anthropic key"),
-    (&["sk-"], 32, "an API key"),
-    (&["sk_live_", "rk_live_", "sk_test_", "whsec_"], 20, "a Stripe key"),
-    (&["xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"], 20, "a Slack token"),
-    (&["AIza", "ya29.", "GOCSPX-"], 28, "a Google credential"),
-    (&["npm_"], 36, "an npm token"),
-    (&["pypi-"], 50, "a PyPI token"),
-    (&["hf_"], 30, "a Hugging Face token"),
-    (&["SG."], 60, "a SendGrid key"),
-    (&["dop_v1_", "doo_v1_"], 40, "a DigitalOcean token"),
-    (&["dckr_pat_"], 20, "a Docker Hub token"),
-    (&["hvs.", "hvb."], 24, "a Vault token"),
-    (&["shpat_", "shpss_"], 30, "a Shopify token"),
-    (&["sbp_", "sb_secret_"], 30, "a Supabase key"),
-    (&["lin_api_"], 30, "a Linear key"),
-    (&["tskey-"], 20, "a Tailscale key"),
-    (&["AGE-SECRET-KEY-"], 50, "an age key"),
-    (&["eyJ"], 80, "a JSON web token"),
-];
-
-/// Programs that take a password after an option whose name does not say so.
-const PASSWORD_OPTIONS: &[(&str, &str)] = &[
-    ("mysql mysqldump mysqladmin mariadb mariadb-dump", " -p"),
-    ("sshpass mongo mongosh mongodump mongorestore login", " -p "),
-    ("redis-cli valkey-cli", " -a "),
-    ("sqlcmd", " -P "),
-    ("curl", " -u "),
-];
 
 /// Credential stores, from home. A folder stands for all that is in it.
 pub const CREDENTIAL_STORES: &str = ".ssh .gnupg .aws/credentials .aws/sso .aws/cli/cache .azure .kube/config .netrc \
@@ -138,7 +116,11 @@ impl Secrets {
         let certain = self.find(text).into_iter().map(|found| found.range);
         blank(
             text,
-            certain.chain(url_passwords(text)).chain(labelled(text)).chain(in_options(text)).collect(),
+            certain
+                .chain(url_passwords(text))
+                .chain(labelled(text, Self::is_secret_name))
+                .chain(in_options(text))
+                .collect(),
         )
     }
 
@@ -153,7 +135,7 @@ impl Secrets {
             _ if line.starts_with("@@") => format!("{line}\n"),
             Some((name, _)) => format!("{name}={MASK}\n"),
             // A comment, or part of a value that spans lines. The sign at its start stays.
-            None => format!("{}\n", super::text::clip(line, 2)),
+            None => format!("{}\n", text::clip(line, 2)),
         };
         diff.lines().map(line).collect()
     }
@@ -191,34 +173,6 @@ fn blank(text: &str, mut ranges: Vec<Range<usize>>) -> String {
     masked + from(text, done)
 }
 
-fn from(text: &str, start: usize) -> &str {
-    text.get(start..).unwrap_or_default()
-}
-
-/// The length of the run of `wanted` characters that `text` starts with.
-fn run(text: &str, wanted: impl Fn(char) -> bool) -> usize {
-    text.len() - text.trim_start_matches(wanted).len()
-}
-
-/// Each run of `wanted` characters, with its offset.
-fn words(text: &str, wanted: fn(char) -> bool) -> impl Iterator<Item = (usize, &str)> {
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let start = end + from(text, end).find(wanted)?;
-        end = start + run(from(text, start), wanted);
-        Some((start, text.get(start..end)?))
-    })
-}
-
-/// Tells a generated value from a word, a run of `x` or an example out of a manual.
-fn is_random(value: &str) -> bool {
-    let kinds = [char::is_ascii_digit, char::is_ascii_lowercase, char::is_ascii_uppercase];
-    let lower = value.to_ascii_lowercase();
-    value.len() >= 8
-        && kinds.iter().filter(|kind| value.chars().any(|c| kind(&c))).count() >= 2
-        && !["example", "placeholder", "xxxxxx", "your"].iter().any(|word| lower.contains(word))
-}
-
 fn is_made_up(value: &str) -> bool {
     const SIGNS: &str = "test fake dummy sample mock change secret passw local 12345 abcde 00000 aaaaa";
     let lower = value.to_ascii_lowercase();
@@ -232,118 +186,11 @@ fn is_published(name: &str) -> bool {
         || ["_ID", "_ADDRESS", "_ANON_KEY", "_SITE_KEY"].iter().any(|ending| name.ends_with(ending))
 }
 
-/// Whole files have names, ids and base64 that merely start as a token does. Web tokens and Google's keys
-/// are often meant to be seen.
-fn is_surely_token(value: &str) -> bool {
-    let is_aws = ["AKIA", "ASIA"].iter().any(|prefix| value.starts_with(prefix));
-    !["eyJ", "AIza"].iter().any(|prefix| value.starts_with(prefix))
-        && (!is_aws || (value.len() == 20 && !value.contains(|c: char| c.is_ascii_lowercase())))
-        && words(value, |c| c.is_ascii_alphanumeric()).any(|(_, run)| run.len() >= 16)
-}
-
-fn tokens(text: &str, add: &mut impl FnMut(&str, Range<usize>)) {
-    for (at, word) in words(text, |c| c.is_ascii_alphanumeric() || "_-.".contains(c)) {
-        let word = word.trim_end_matches('.');
-        let fits = |(prefixes, least, _): &&(&[&str], usize, &str)| {
-            let mut bodies = prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix));
-            bodies.any(|body| body.len() >= *least && is_random(body))
-        };
-        if word.len() >= 20
-            && let Some((_, _, name)) = SHAPES.iter().find(fits)
-            // Any JSON in base64 starts as a web token does.
-            && (!word.starts_with("eyJ") || word.contains(".eyJ"))
-        {
-            add(name, at..at + word.len());
-        }
-    }
-}
-
-fn private_keys(text: &str, add: &mut impl FnMut(&str, Range<usize>)) {
-    for (at, opening) in text.match_indices("-----BEGIN ") {
-        let label = from(text, at + opening.len());
-        let (label, rest) = label.split_at(run(label, |c| c.is_ascii_uppercase() || c == ' '));
-        let Some(body) = rest.strip_prefix("-----").filter(|_| label.contains("PRIVATE KEY")) else {
-            continue;
-        };
-        let body = body.get(..body.find("-----").unwrap_or(body.len())).unwrap_or_default();
-        // Line by line, so that a false start cannot be used to hide the command that follows it.
-        let start = at + opening.len() + label.len() + "-----".len();
-        for (offset, line) in words(body, |c| c.is_ascii_alphanumeric() || "+/=".contains(c)) {
-            if line.len() >= 24 && is_random(line) {
-                add("a private key", start + offset..start + offset + line.len());
-            }
-        }
-    }
-}
-
-fn url_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices("://").filter_map(|(at, separator)| {
-        let rest = from(text, at + separator.len());
-        let authority = rest.get(..run(rest, |c| !c.is_whitespace() && !"/\"'".contains(c)))?;
-        let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
-        let start = at + separator.len() + user.len() + 1;
-        is_literal(password).then_some(start..start + password.len())
-    })
-}
-
-/// A reference to a secret, such as `$TOKEN`, is not one, and a reader needs to see it.
-fn is_literal(value: &str) -> bool {
-    value.chars().next().is_some_and(|c| c.is_ascii() && !"$`{<(=- ".contains(c))
-}
-
-/// The values in `PASSWORD=…`, `"token": "…"`, `--token …` and `Authorization: Bearer …`.
-fn labelled(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut done = 0;
-    words(text, |c| c.is_ascii_alphanumeric() || "_-".contains(c)).filter_map(move |(at, name)| {
-        let header = name.to_ascii_lowercase().ends_with("authorization");
-        if at < done || !(header || Secrets::is_secret_name(name)) {
-            return None;
-        }
-        let after = from(text, at + name.len());
-        let assigned = after.trim_start_matches(['"', '\'']).trim_start_matches(' ').strip_prefix(['=', ':']);
-        let value = assigned.or(after.strip_prefix(' ').filter(|_| name.starts_with("--")))?;
-        let value = value.trim_start_matches(' ');
-        let quoted = value.strip_prefix(['"', '\'']);
-        let mut value = quoted.unwrap_or(value);
-        if header && let Some(rest) = from(value, run(value, char::is_alphabetic)).strip_prefix(' ') {
-            value = rest;
-        }
-        // Masking stops at anything that a shell would act on, so that it never hides a command.
-        let ends = |c: char| "\"'`;&|<>()\n".contains(c) || (c.is_whitespace() && quoted.is_none());
-        let start = text.len() - value.len();
-        done = start + run(value, |c| !ends(c));
-        (is_literal(value) && done > start).then_some(start..done)
-    })
-}
-
-/// The first value of each of `PASSWORD_OPTIONS` after its program.
-fn in_options(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let ends = |c: char| c.is_whitespace() || "\"'`;&|<>()".contains(c);
-    // For each row, how far it has been searched, so that masking stays linear.
-    let mut done = [0; PASSWORD_OPTIONS.len()];
-    words(text, |c| c.is_ascii_alphanumeric() || c == '-').filter_map(move |(at, word)| {
-        let row =
-            PASSWORD_OPTIONS.iter().position(|(programs, _)| programs.split(' ').any(|name| name == word))?;
-        let (option, rest) = (PASSWORD_OPTIONS[row].1, Some(from(text, at)).filter(|_| at >= done[row])?);
-        let is_end = |&(offset, c): &(usize, char)| {
-            ";&|".contains(c)
-                || from(rest, offset).starts_with(option)
-                || (c == '\n' && !rest.as_bytes()[..offset].ends_with(b"\\"))
-        };
-        done[row] = at + rest.char_indices().find(is_end).map_or(rest.len(), |(offset, _)| offset);
-        let mut value = from(text, done[row]).strip_prefix(option)?.trim_start_matches(['"', '\'']);
-        if option.contains("-u") {
-            value = from(value, run(value, |c| c != ':' && !ends(c))).strip_prefix(':')?;
-        }
-        let (start, length) = (text.len() - value.len(), run(value, |c| !ends(c)));
-        (is_literal(value) && length > 0).then_some(start..start + length)
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
+    use super::shapes::SHAPES;
     use super::*;
 
     fn token(prefix: &str, length: usize) -> String {
