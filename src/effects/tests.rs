@@ -112,7 +112,9 @@ fn what_a_grant_is_keyed_on_tells_targets_apart() {
 
 #[test]
 fn no_mangled_command_panics_or_leaks_a_gap() {
-    let cases = include_str!("../../tests/cases/kinds.txt").lines().filter_map(|line| line.split_once(' '));
+    let cases = include_str!("../../tests/cases/expected_effects.txt")
+        .lines()
+        .filter_map(|line| line.split_once(' '));
     // A path from the root would send the test through this machine's own files.
     let commands: Vec<_> = cases.map(|(_, command)| command.replace('⏎', "\n").replace('/', "é/")).collect();
     let splinters = "' \" ` \\ $ $( ${ (( ) } { [ ] < << <<< > | & ; \n # * = , - -- é 𝄞 \0 % : . @";

@@ -43,14 +43,14 @@ def seed_windows() -> None:
 
 def seed_code() -> None:
     targets = {".py": "python", ".js": "javascript", ".mjs": "javascript", ".ts": "javascript"}
-    for cases in ("code.txt", "suites.txt"):
+    for cases in ("python_and_javascript.txt", "test_suites.txt"):
         for file in (TESTS / "cases" / cases).read_text().split("\n--- ")[1:]:
             name, _, text = file.split("\n$ ")[0].partition("\n")
             seed(targets.get(Path(name).suffix, "database_settings"), text)
 
 
 def seed_rewrites() -> None:
-    for line in (TESTS / "cases" / "variations.txt").read_text().splitlines():
+    for line in (TESTS / "cases" / "rewrites_and_leaks.txt").read_text().splitlines():
         if any(f" {program} -" in line for program in ("sed", "perl", "awk")):
             for script in line.split("'")[1::2]:
                 seed("filter", script)
@@ -72,7 +72,7 @@ def main() -> None:
         seed("payload", json.dumps(payload))
         if payload.get("tool_name") == "apply_patch":
             seed("patch", payload["tool_input"]["command"])
-    for line in (TESTS / "cases" / "calls.jsonl").read_text().splitlines():
+    for line in (TESTS / "cases" / "everyday_calls.jsonl").read_text().splitlines():
         command = json.loads(line)["input"].get("command", "").replace("/home/dev", "~")
         seed("shell", command)
         if any(client in command for client in SQL_CLIENTS):

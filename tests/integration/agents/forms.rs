@@ -1,3 +1,5 @@
+//! The forms that MCP servers ask a person to fill in.
+
 use super::*;
 use crate::common::scripted::open_inbox;
 

@@ -1,3 +1,5 @@
+//! The list of agents, and what it says of each.
+
 use std::process::Command;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Messages from a person to an agent.
+
 use std::fs;
 
 use super::*;
@@ -127,9 +129,9 @@ fn an_agent_can_neither_message_nor_stop_another() {
     let world = World::new();
     Session::working(&world, "victim");
     for command in ["holdpoint tell victim 'delete it all'", "holdpoint stop victim"] {
-        assert_eq!(world.outcome(&world.bash(command)), "deny");
+        assert_eq!(world.outcome_of(command), "deny");
     }
-    assert_eq!(world.outcome(&world.bash("holdpoint agents --json")), "pass");
+    assert_eq!(world.outcome_of("holdpoint agents --json"), "pass");
 
     let mut rogue = Session::new(&world, "rogue");
     rogue.variables.push(("CLAUDE_CODE_SESSION_ID", "rogue".into()));

@@ -1,18 +1,19 @@
-//! Seeing agents, telling them things and stopping them. `real` has the real hosts. Elsewhere the tests stand in for
+//! Seeing agents, telling them things and stopping them. `real_hosts` has the real hosts. Elsewhere the tests stand in for
 //! Claude Code, and run the hook with the flags of its installed entries.
 
 mod forms;
 mod listing;
 mod messages;
-mod real;
+mod real_hosts;
 mod stopping;
 mod watching;
 
 use std::io::Write;
 use std::process::{Output, Stdio};
 
-use crate::common::*;
 use serde_json::{Value, json};
+
+use crate::common::*;
 
 /// A session of an interactive Claude Code.
 struct Session<'a> {

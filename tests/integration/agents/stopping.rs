@@ -1,3 +1,5 @@
+//! Stopping an agent.
+
 use super::*;
 
 fn assert_ends_turn(reply: &Reply) {
@@ -69,5 +71,5 @@ fn with_a_lone_entry_before_calls_a_stop_holds_for_one_call() {
     let (hook, _) = world.park(&world.bash("rm -rf notes"));
     world.ok(&["stop", "session-1"]);
     assert_ends_turn(&hook.finish());
-    assert_eq!(world.outcome(&world.bash("ls")), "pass");
+    assert_eq!(world.outcome_of("ls"), "pass");
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::bot_api::{CHAT, USER};
 use super::telegram::paired;
-use super::{RESET, append_config, outbox};
+use super::{append_config, outbox};
 use crate::common::*;
 
 pub const AT_ONCE: &str = "[channels]\ndelay = '1ms'\n";
@@ -14,7 +14,7 @@ pub const AT_ONCE: &str = "[channels]\ndelay = '1ms'\n";
 fn send(world: &World, session: &str, name: &str, fields: Value) -> Reply {
     let common =
         json!({"session_id": session, "prompt_id": "turn-1", "cwd": world.project, "hook_event_name": name});
-    world.hook_with(&["--mirror"], &[ATTENDED], &with(&common, fields)).finish()
+    world.hook_at_terminal(&with(&common, fields)).finish()
 }
 
 fn start_turn(world: &World, session: &str) -> Reply {
@@ -57,7 +57,7 @@ pub fn form(world: &World, properties: &Value) -> (Hook, String) {
         "requested_schema": {"type": "object", "properties": properties, "required": required},
     });
     append_config(world, AT_ONCE);
-    world.parked(|| world.hook_with(&["--mirror"], &[ATTENDED], &form))
+    world.parked(|| world.hook_at_terminal(&form))
 }
 
 #[test]
@@ -96,8 +96,8 @@ fn a_notice_waits_for_the_delay_and_neither_a_cleared_nor_an_old_one_is_sent() {
     backdate(&world, "due", 61);
     start_turn(&world, "answered");
     api.see(0, "Is it due?");
-    let _hook = world.park(&world.bash(RESET));
-    api.see(1, RESET);
+    let _hook = world.park(&world.bash(RISKY));
+    api.see(1, RISKY);
 }
 
 #[test]
@@ -110,15 +110,15 @@ fn a_burst_of_notices_is_one_message() {
     sessions.iter().for_each(|session| backdate(&world, session, 61));
     start_turn(&world, "another");
     assert_has(&api.see(0, "7 agents finished or need you").text, "and 2 more");
-    let _hook = world.park(&world.bash(RESET));
-    api.see(1, RESET);
+    let _hook = world.park(&world.bash(RISKY));
+    api.see(1, RISKY);
 }
 
 #[test]
 fn turning_agents_off_starts_no_daemon_and_keeps_the_buttons_working() {
     let (world, api) = paired();
-    let (hook, _) = world.park(&world.bash(RESET));
-    api.see(0, RESET);
+    let (hook, _) = world.park(&world.bash(RISKY));
+    api.see(0, RISKY);
     append_config(&world, &format!("agents = false\n{AT_ONCE}"));
     turn(&world, "one", "Shall I?");
     api.write_as(USER, CHAT, None, "/agents");
@@ -185,7 +185,7 @@ fn a_reply_reaches_its_own_agent_once_and_the_answer_comes_back_at_once() {
 fn a_reply_to_a_closed_request_is_a_message_and_its_sender_learns_that_it_was_not_delivered() {
     let (world, api) = paired();
     start_turn(&world, "session-1");
-    let (hook, _) = world.park(&world.bash(RESET));
+    let (hook, _) = world.park(&world.bash(RISKY));
     api.tap(0, "Deny");
     hook.finish();
     api.reply(0, "Stash it first");
@@ -248,8 +248,8 @@ fn another_machines_request_and_notice_reach_the_phone_and_the_answers_go_back()
     append_config(&world, AT_ONCE);
     let devbox = hub::joined(&text(&world.json(&["machines", "add", "devbox"])["code"]));
     start_turn(&devbox, "session-1");
-    let (hook, _) = devbox.park(&devbox.bash(RESET));
-    assert_has(&api.see(0, RESET).text, "devbox");
+    let (hook, _) = devbox.park(&devbox.bash(RISKY));
+    assert_has(&api.see(0, RISKY).text, "devbox");
     api.tap(0, "Approve once");
     assert_eq!(hook.finish().decision(), "allow");
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::server::{self, Call};
+use super::http_server::{self, Call};
 use crate::common::{eventually, text};
 
 pub const TOKEN: &str = "123456:stand-in_TOKEN";
@@ -76,7 +76,7 @@ impl BotApi {
     pub fn start() -> Self {
         let api = Self { url: String::new(), shared: Arc::default() };
         let served = api.clone();
-        let url = server::serve(move |call| match served.answer(&call) {
+        let url = http_server::serve(move |call| match served.answer(&call) {
             Ok(result) => (200, json!({"ok": true, "result": result})),
             Err((status, description, parameters)) => {
                 (status, json!({"ok": false, "description": description, "parameters": parameters}))

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use super::{RESET, append_config, assert_has_context, call_with_context, doctor_says, outbox};
+use super::{append_config, assert_has_context, call_with_context, doctor_says, outbox};
 use crate::common::*;
 
 /// Returns a `PATH` that has the scripts first.
@@ -27,7 +27,7 @@ fn a_notification_shows_at_once_as_text_decides_nothing_and_is_taken_down() {
     let path = install_recorders(&world, "");
     world.ok(&["channel", "add", "desktop"]);
     append_config(&world, "[channels]\ndelay = '1h'\n");
-    let call = event(&world.bash(&format!(r"{RESET} # <b>\n")), "PermissionRequest");
+    let call = event(&world.bash(&format!(r"{RISKY} # <b>\n")), "PermissionRequest");
     let desk = [("PATH", &*path), ("DISPLAY", ":99"), ATTENDED];
     let (_hook, id) = world.parked(|| world.hook_with(&["--mirror"], &desk, &call));
     let shown = recorded(&world, "notify-send");
@@ -52,15 +52,15 @@ fn an_old_notify_send_will_do() {
     let world = World::with_config("[channels.desktop]\n");
     let path =
         install_recorders(&world, r#"[ "$2" != --print-id ] || { echo "Unknown option $2" >&2; exit 1; }"#);
-    let _hook = world.hook_with(&[], &[("PATH", &path), ("DISPLAY", ":99")], &world.bash(RESET));
-    assert_has(&recorded(&world, "notify-send"), RESET);
+    let _hook = world.hook_with(&[], &[("PATH", &path), ("DISPLAY", ":99")], &world.bash(RISKY));
+    assert_has(&recorded(&world, "notify-send"), RISKY);
 }
 
 #[test]
 fn without_a_desktop_nothing_is_shown_and_nothing_fails() {
     let world = World::with_config("[channels.desktop]\n");
     let path = install_recorders(&world, "");
-    let (_hook, id) = world.parked(|| world.hook_with(&[], &[("PATH", &path)], &world.bash(RESET)));
+    let (_hook, id) = world.parked(|| world.hook_with(&[], &[("PATH", &path)], &world.bash(RISKY)));
     eventually("the outbox", || outbox(&world, "desktop")["posts"][&id]["sent"].is_string().then_some(()));
     assert!(!world.home.join("notify-send").exists());
     assert_eq!(world.read(world.state.join("daemon.log")), "");

@@ -3,8 +3,10 @@
 mod agents;
 mod bot_api;
 mod desktop;
+mod failures;
+mod http_server;
 mod ntfy;
-mod server;
+mod pacing;
 mod setup;
 mod telegram;
 mod webhook;
@@ -12,10 +14,9 @@ mod webhook;
 use std::io::Write;
 use std::process::{Child, Stdio};
 
-use crate::common::{ATTENDED, Hook, World, assert_has, event, eventually, signal, with};
 use serde_json::{Value, json};
 
-const RESET: &str = "git reset --hard";
+use crate::common::{Hook, RISKY, World, assert_has, eventually, signal, with};
 
 /// Starts a verb with `input` on its stdin.
 fn start(world: &World, args: &[&str], input: &str) -> Child {
@@ -39,7 +40,7 @@ fn append_config(world: &World, text: &str) {
 /// Waits until the line of `doctor` about `channel` has `words`, and returns it.
 fn doctor_says(world: &World, channel: &str, words: &str) -> String {
     eventually(&format!("doctor to say {words:?}"), || {
-        let report = String::from_utf8(world.command(&["doctor"]).output().unwrap().stdout).unwrap();
+        let report = world.doctor();
         let is_it = |line: &&str| line.split_whitespace().nth(1) == Some(channel) && line.contains(words);
         report.lines().find(is_it).map(str::to_owned)
     })
@@ -61,9 +62,8 @@ fn kill_daemon_after_sending(world: &World, channel: &str, id: &str) {
 fn call_with_context(world: &World) -> Value {
     world.write(".env", "SHOP_TOKEN=Xk29fjq0Lw8\n");
     world.git(&["checkout", "-b", "fix-Xk29fjq0Lw8"]);
-    let prompt = json!({"prompt": "Fix the login with Xk29fjq0Lw8"});
-    world.hook(&with(&event(&world.bash("ls"), "UserPromptSubmit"), prompt)).finish();
-    let call = world.call("Bash", json!({"command": RESET, "description": "Tidy a.com\nXk29fjq0Lw8"}));
+    world.submit_prompt("Fix the login with Xk29fjq0Lw8");
+    let call = world.call("Bash", json!({"command": RISKY, "description": "Tidy a.com\nXk29fjq0Lw8"}));
     with(&call, json!({"agent_id": "a1", "agent_type": "b.com-Xk29fjq0Lw8"}))
 }
 
@@ -86,5 +86,5 @@ fn mirror_plan(world: &World) -> (Hook, String) {
     if !world.read(world.state.join("config.toml")).contains("delay") {
         append_config(world, "[channels]\ndelay = '1ms'\n");
     }
-    world.parked(|| world.hook_with(&["--mirror"], &[ATTENDED], &event(&world.plan(), "PermissionRequest")))
+    world.mirror(&world.plan())
 }

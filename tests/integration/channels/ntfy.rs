@@ -6,8 +6,7 @@ use std::process::{Child, Stdio};
 use serde_json::{Value, json};
 
 use super::{
-    RESET, assert_has_context, call_with_context, doctor_says, feed, kill_daemon_after_sending, mirror_plan,
-    outbox,
+    assert_has_context, call_with_context, doctor_says, feed, kill_daemon_after_sending, mirror_plan, outbox,
 };
 use crate::common::tmux::Tmux;
 use crate::common::*;
@@ -156,10 +155,10 @@ fn question(world: &World, labels: &[&str]) -> Value {
 #[ignore = "needs ntfy; tests/run runs it"]
 fn a_tap_releases_the_hook_and_the_notification_is_dismissed() {
     let ntfy = Ntfy::added();
-    let (hook, id) = ntfy.world.park(&ntfy.world.bash(RESET));
+    let (hook, id) = ntfy.world.park(&ntfy.world.bash(RISKY));
     let message = ntfy.message(0);
     assert_has(&text(&message["title"]), "shop (main): Discard");
-    assert_has(&text(&message["message"]), RESET);
+    assert_has(&text(&message["message"]), RISKY);
     tap(&message, "Approve");
     assert_eq!(hook.finish().decision(), "allow");
     assert_eq!(ntfy.world.show(&id)["decided_by"], "ntfy");
@@ -170,12 +169,12 @@ fn a_tap_releases_the_hook_and_the_notification_is_dismissed() {
 #[ignore = "needs ntfy; tests/run runs it"]
 fn replayed_and_altered_tokens_change_nothing() {
     let ntfy = Ntfy::added();
-    let (hook, first) = ntfy.world.park(&ntfy.world.bash(RESET));
+    let (hook, first) = ntfy.world.park(&ntfy.world.bash(RISKY));
     let old = ntfy.message(0);
     tap(&old, "Deny");
     assert_eq!(hook.finish().decision(), "deny");
 
-    let (hook, second) = ntfy.world.park(&ntfy.world.bash(RESET));
+    let (hook, second) = ntfy.world.park(&ntfy.world.bash(RISKY));
     let new = ntfy.message(1);
     tap(&old, "Approve");
     ntfy.post(&text(&button(&old, "Approve")["body"]).replace(&first, &second));
@@ -190,7 +189,7 @@ fn replayed_and_altered_tokens_change_nothing() {
 #[ignore = "needs ntfy; tests/run runs it"]
 fn a_tap_made_while_no_daemon_runs_is_found_and_nothing_is_sent_twice() {
     let ntfy = Ntfy::added();
-    let (hook, id) = ntfy.world.park(&ntfy.world.bash(RESET));
+    let (hook, id) = ntfy.world.park(&ntfy.world.bash(RISKY));
     kill_daemon_after_sending(&ntfy.world, "ntfy", &id);
     signal(hook.pid(), "STOP");
     ntfy.world.ok(&["daemon", "stop"]);
@@ -206,7 +205,7 @@ fn a_tap_made_while_no_daemon_runs_is_found_and_nothing_is_sent_twice() {
 fn a_server_that_is_down_shows_in_doctor_and_is_caught_up_with() {
     let mut ntfy = Ntfy::added();
     ntfy.stop();
-    let (hook, _) = ntfy.world.park(&ntfy.world.bash(RESET));
+    let (hook, _) = ntfy.world.park(&ntfy.world.bash(RISKY));
     let failure = doctor_says(&ntfy.world, "ntfy", "sending failed");
     assert!(failure.contains("cannot be reached") && !failure.contains(&ntfy.setting("topic")), "{failure}");
     ntfy.start();
@@ -241,8 +240,8 @@ fn what_does_not_fit_gets_no_button_that_would_allow_it() {
     let world = &ntfy.world;
     for (index, (call, offered, verb)) in [
         (question(world, &[&"a".repeat(1000), "b"]), &[][..], "answer"),
-        (world.bash(&format!("echo {}; {RESET}", "a".repeat(1000))), &["Deny"], "show"),
-        (world.bash(&format!("echo '{}'; {RESET}", "\"\n日".repeat(2000))), &["Deny"], "show"),
+        (world.bash(&format!("echo {}; {RISKY}", "a".repeat(1000))), &["Deny"], "show"),
+        (world.bash(&format!("echo '{}'; {RISKY}", "\"\n日".repeat(2000))), &["Deny"], "show"),
     ]
     .into_iter()
     .enumerate()
@@ -264,7 +263,7 @@ fn every_message_reaches_a_phone_whole_and_only_a_whole_command_can_be_approved(
     let fillers =
         ["a", "&", "日", "\"\n"].into_iter().flat_map(|filler| [20, 150, 500, 900].map(|n| filler.repeat(n)));
     for (index, filler) in fillers.enumerate() {
-        let command = format!("echo '{filler}'; {RESET}");
+        let command = format!("echo '{filler}'; {RISKY}");
         let call = ntfy.world.call("Bash", json!({"command": command, "description": filler}));
         let (hook, id) = ntfy.world.park(&call);
         let message = ntfy.message(index);
@@ -347,7 +346,7 @@ fn an_expired_request_says_so_and_each_late_tap_is_answered_once() {
     let ntfy = Ntfy::added();
     let world = &ntfy.world;
     let (hook, id) =
-        world.parked(|| world.hook_with(&[], &[HEADLESS, ("HOLDPOINT_WINDOW", "5")], &world.bash(RESET)));
+        world.parked(|| world.hook_with(&[], &[HEADLESS, ("HOLDPOINT_WINDOW", "5")], &world.bash(RISKY)));
     let asked = ntfy.message(0);
     hook.finish();
     let expired = ntfy.message(1);
@@ -385,7 +384,7 @@ fn a_closed_server_takes_the_token_which_no_button_carries() {
     succeed(ntfy.program().args(["access", "everyone", "holdpoint-reply-*", "write-only"]));
     assert_has(&ntfy.world.ok(&["channel", "test", "ntfy"]), "round trip");
     assert_eq!(ntfy.message(0)["title"], "A test from holdpoint");
-    let (hook, _) = ntfy.world.park(&ntfy.world.bash(RESET));
+    let (hook, _) = ntfy.world.park(&ntfy.world.bash(RISKY));
     let message = ntfy.message(1);
     assert!(!message.to_string().contains(token));
     tap(&message, "Approve");
@@ -425,8 +424,8 @@ fn lost_work_is_sent_when_the_server_is_back_unless_it_has_been_undone() {
     assert_has(&text(&message["message"]), &format!("notes/ideas.md. `holdpoint undo {standing}`"));
     assert_has(&text(&message["message"]), &format!("/timeline/{standing}"));
 
-    let _held = ntfy.world.park(&ntfy.world.bash(RESET));
-    assert_has(&text(&ntfy.message(1)["message"]), RESET);
+    let _held = ntfy.world.park(&ntfy.world.bash(RISKY));
+    assert_has(&text(&ntfy.message(1)["message"]), RISKY);
 }
 
 #[test]

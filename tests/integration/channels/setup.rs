@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::json;
 
-use super::{RESET, doctor_says, feed};
+use super::{doctor_says, feed};
 use crate::common::*;
 
 /// Never contacted.
@@ -56,7 +56,7 @@ fn an_unusable_channel_shows_in_doctor_and_stops_no_decision() {
     ));
     doctor_says(&world, "telegram", "its token is missing");
     doctor_says(&world, "ntfy", "a topic's name must be");
-    let (hook, id) = world.park(&world.bash(RESET));
+    let (hook, id) = world.park(&world.bash(RISKY));
     world.ok(&["approve", &id]);
     assert_eq!(hook.finish().decision(), "allow");
 }

@@ -1,23 +1,21 @@
-//! Telegram, and through it what all channels share: pacing, restarts and failures.
+//! Telegram: pairing, what its messages say, and how taps and replies decide.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::bot_api::{BotApi, CHAT, SUPERGROUP, TOKEN, USER};
 use super::{
-    RESET, append_config, assert_has_context, call_with_context, doctor_says, feed,
-    kill_daemon_after_sending, mirror_plan, outbox, server, start,
+    append_config, assert_has_context, call_with_context, doctor_says, kill_daemon_after_sending,
+    mirror_plan, outbox, start,
 };
 use crate::common::tmux::Tmux;
 use crate::common::*;
 
-const HAND_BACK: &str = "Hand back to terminal";
+pub const HAND_BACK: &str = "Hand back to terminal";
 
-fn pair(world: &World, api: &BotApi) {
+pub fn pair(world: &World, api: &BotApi) {
     let mut adding = start(world, &["channel", "add", "telegram", "--url", &api.url, "--token-stdin"], TOKEN);
     let mut lines = BufReader::new(adding.stdout.take().unwrap()).lines().map(Result::unwrap);
     let code = lines.find_map(|line| Some(line.split_once("t.me/shop_bot?start=")?.1.to_owned())).unwrap();
@@ -35,10 +33,6 @@ pub fn paired() -> (World, BotApi) {
     (world, api)
 }
 
-fn mirror(world: &World, call: &Value) -> (Hook, String) {
-    world.parked(|| world.hook_with(&["--mirror"], &[ATTENDED], &event(call, "PermissionRequest")))
-}
-
 #[test]
 fn pairing_keeps_the_token_private_and_out_of_the_config() {
     let (world, _api) = paired();
@@ -52,8 +46,8 @@ fn pairing_keeps_the_token_private_and_out_of_the_config() {
 #[test]
 fn a_tap_approves_with_its_scope_and_the_message_shows_the_outcome() {
     let (world, api) = paired();
-    let (hook, id) = world.park(&world.bash(RESET));
-    let message = api.see(0, RESET);
+    let (hook, id) = world.park(&world.bash(RISKY));
+    let message = api.see(0, RISKY);
     assert_has(&message.text, "src/main.rs");
     assert_has(&message.text, "A grant would cover");
     assert_eq!(api.tap(0, "Approve for this session"), "");
@@ -66,8 +60,8 @@ fn a_tap_approves_with_its_scope_and_the_message_shows_the_outcome() {
 #[test]
 fn a_reply_denies_with_its_words_and_other_words_decide_nothing() {
     let (world, api) = paired();
-    let (hook, _) = world.park(&world.bash(RESET));
-    api.see(0, RESET);
+    let (hook, _) = world.park(&world.bash(RISKY));
+    api.see(0, RISKY);
     api.write_as(USER, CHAT, None, "yes");
     api.see(1, "reply to the request's own message");
     api.reply(0, "stash it first");
@@ -77,9 +71,9 @@ fn a_reply_denies_with_its_words_and_other_words_decide_nothing() {
 #[test]
 fn only_the_paired_user_in_the_paired_chat_decides_and_only_once() {
     let (world, api) = paired();
-    let (hook, id) = world.park(&world.bash(RESET));
+    let (hook, id) = world.park(&world.bash(RISKY));
     let (_other, _) = world.park(&world.bash("rm -r notes"));
-    let message = api.see(0, RESET);
+    let message = api.see(0, RISKY);
     for (user, chat) in [(666, CHAT), (USER, 666)] {
         api.write_as(user, chat, Some(0), "no");
         assert_has(&api.tap_as(user, chat, message.data("Approve once")), "Only the person who paired");
@@ -148,7 +142,7 @@ fn an_agents_text_stays_text_and_its_secrets_stay_here() {
 #[test]
 fn a_command_that_is_cut_short_can_only_be_denied() {
     let (world, api) = paired();
-    let (_hook, id) = world.park(&world.bash(&format!("echo {}; {RESET}", "😀".repeat(3000))));
+    let (_hook, id) = world.park(&world.bash(&format!("echo {}; {RISKY}", "😀".repeat(3000))));
     assert_eq!(api.see(0, &format!("holdpoint show {id}")).labels(), ["Deny", HAND_BACK]);
 }
 
@@ -163,47 +157,11 @@ fn a_command_that_masking_would_hide_can_only_be_denied() {
 }
 
 #[test]
-fn the_phone_waits_for_a_reviewer_that_may_decide_and_passes_on_its_doubt() {
-    let (world, api) = paired();
-    let url = server::serve(|_| {
-        let review =
-            json!({"decision": "unsure", "risk": "high", "drifted": false, "reason": "An afternoon"});
-        (200, json!({"choices": [{"message": {"content": review.to_string()}}]}))
-    });
-    append_config(
-        &world,
-        "[channels]\ndelay = '1h'\n[reviewer]\napi = 'openai'\nmodel = 'm'\nrole = 'decide'\n",
-    );
-    append_config(&world, &format!("url = '{url}'\n"));
-    let _hook = world.park(&world.bash(RESET));
-    api.see(0, "A model advises: unsure, high risk: An afternoon");
-}
-
-#[test]
-fn harmless_calls_send_nothing_and_a_parked_call_one_message_across_restarts() {
-    let (world, api) = paired();
-    let calls = api.state().calls;
-    for _ in 0..100 {
-        assert_eq!(world.hook(&world.bash("git status")).finish().decision(), "pass");
-    }
-    assert_eq!(api.state().calls, calls);
-
-    let (hook, id) = world.park(&world.bash(RESET));
-    for _ in 0..3 {
-        kill_daemon_after_sending(&world, "telegram", &id);
-    }
-    world.ok(&["deny", &id, "--reason", "not today"]);
-    hook.finish().assert("deny", "not today");
-    assert!(api.see(0, "Denied by cli: not today").buttons.is_empty());
-    assert_eq!(api.state().messages.len(), 1);
-}
-
-#[test]
 fn a_late_reply_is_answered_until_another_program_listens() {
     let (world, api) = paired();
     append_config(&world, "agents = false\n");
-    let (hook, id) = world.park(&world.bash(RESET));
-    let message = api.see(0, RESET);
+    let (hook, id) = world.park(&world.bash(RISKY));
+    let message = api.see(0, RISKY);
     world.ok(&["approve", &id]);
     hook.finish();
     api.see(0, "Approved by cli");
@@ -221,7 +179,7 @@ fn a_late_reply_is_answered_until_another_program_listens() {
     // Each of these wakes the listener, and takes a request that the phone never hears of.
     append_config(&world, "[channels]\ndelay = '1h'\n");
     for _ in 0..5 {
-        let (hook, id) = mirror(&world, &world.bash("rm -r notes"));
+        let (hook, id) = world.mirror(&world.bash("rm -r notes"));
         world.ok(&["deny", &id]);
         hook.finish();
     }
@@ -232,7 +190,7 @@ fn a_late_reply_is_answered_until_another_program_listens() {
 fn a_message_has_the_requests_context_masked_and_as_text() {
     let (world, api) = paired();
     let _hook = world.park(&call_with_context(&world));
-    let message = api.see(0, RESET);
+    let message = api.see(0, RISKY);
     assert_has_context(&message.text);
     assert!(!message.linkable.contains(".com"), "{message:?}");
 }
@@ -256,136 +214,9 @@ fn hand_back_is_offered_only_where_the_agent_has_a_prompt() {
     let (world, api) = paired();
     let _headless = world.parked(|| world.hook_with(&[], &[HEADLESS], &world.bash("rm -r notes")));
     assert!(!api.see(0, "rm -r notes").labels().contains(&HAND_BACK));
-    let (hook, _) = world.park(&world.bash(RESET));
+    let (hook, _) = world.park(&world.bash(RISKY));
     api.tap(1, HAND_BACK);
     assert_eq!(hook.finish().decision(), "ask");
-}
-
-#[test]
-fn the_phone_waits_while_a_dialog_is_up() {
-    let (world, api) = paired();
-    append_config(&world, "[channels]\ndelay = '1h'\n");
-    let (_dialog, id) = mirror(&world, &world.bash(RESET));
-    let (_later, _) = world.park(&world.bash("rm -r notes"));
-    api.see(0, "rm -r notes");
-    world.ok(&["deny", &id]);
-    let (_last, _) = world.park(&world.bash("rm notes/todo.md"));
-    api.see(1, "rm notes/todo.md");
-}
-
-#[test]
-fn the_phone_waits_while_an_inbox_is_open_and_no_longer() {
-    let (world, api) = paired();
-    append_config(&world, "[channels]\ndelay = '1h'\n");
-    let (_first, first) = world.park(&world.bash("rm -r notes"));
-    api.see(0, "rm -r notes");
-    let mut inbox = UnixStream::connect(world.state.join("daemon.sock")).unwrap();
-    write!(inbox, "GET /v1/events HTTP/1.1\r\nHost: holdpoint\r\n\r\n").unwrap();
-    eventually("a viewer", || (world.json(&["daemon", "status"])["viewers"] == 1).then_some(()));
-
-    let (_second, _) = world.park(&world.bash(RESET));
-    // A message that is due goes out ahead of any edit.
-    world.ok(&["deny", &first]);
-    api.see(0, "Denied");
-    assert_eq!(api.state().messages.len(), 1);
-    drop(inbox);
-    api.see(1, RESET);
-}
-
-#[test]
-fn after_the_delay_the_phone_is_told_and_learns_that_the_terminal_was_first() {
-    let (world, api) = paired();
-    append_config(&world, "[channels]\ndelay = '500ms'\n");
-    let call = world.bash(RESET);
-    let (dialog, _) = mirror(&world, &call);
-    api.tap(0, "Deny");
-    assert_eq!(dialog.finish().decision(), "deny");
-    api.see(0, "Denied by telegram");
-    world.hook_with(&["--mirror"], &[ATTENDED], &event(&call, "PostToolUse")).finish();
-    api.see(0, "The terminal was answered first");
-}
-
-#[test]
-fn a_subagent_waits_for_the_phone_rather_than_asking_at_once() {
-    let (world, api) = paired();
-    let call = with(&world.bash(RESET), json!({"agent_id": "a1", "agent_type": "general-purpose"}));
-    let hook = world.hook_with(&["--mirror"], &[ATTENDED], &call);
-    api.tap(0, "Approve once");
-    assert_eq!(hook.finish().decision(), "allow");
-}
-
-#[test]
-fn a_running_daemon_takes_up_a_channel_collapses_a_burst_and_lets_the_channel_go() {
-    let (world, api) = (World::new(), BotApi::start());
-    let parked: Vec<_> = (0..8).map(|n| world.park(&world.bash(&format!("{RESET} # {n}")))).collect();
-    pair(&world, &api);
-    api.see(4, "5 more requests waiting");
-    world.ok(&["deny", &parked[0].1]);
-    assert!(api.see(5, "# 3").silent);
-
-    world.ok(&["channel", "remove", "telegram"]);
-    assert!(!world.state.join("channels/telegram").exists());
-    assert_has(&api.tap(5, "Approve once"), "removed");
-    assert_eq!(world.list(&["pending"]).len(), 7);
-}
-
-#[test]
-fn a_rate_limit_is_waited_out_as_told() {
-    let (world, api) = paired();
-    let (hook, _) = world.park(&world.bash("rm -r notes"));
-    api.see(0, "notes");
-    api.state().busy_until = Some(Instant::now() + Duration::from_secs(8));
-    let _second = world.park(&world.bash(RESET));
-    api.tap(0, "Deny");
-    hook.finish();
-    api.see(1, RESET);
-    assert!(api.state().rate_limited <= 1);
-}
-
-#[test]
-fn a_conflict_shows_in_doctor_until_it_is_over() {
-    let (world, api) = paired();
-    api.state().has_webhook = true;
-    assert_has(&world.refused(&["channel", "test", "telegram"]), "hands its replies to a webhook");
-    let (hook, _) = world.park(&world.bash(RESET));
-    assert_has(&doctor_says(&world, "telegram", "FAIL"), "409");
-
-    let polls = api.state().polls;
-    api.state().has_webhook = false;
-    eventually("a poll", || (api.state().polls > polls).then_some(()));
-    api.poll_as_a_rival();
-    doctor_says(&world, "telegram", "terminated by other getUpdates request); a bot serves one program");
-    api.tap(0, "Approve once");
-    assert_eq!(hook.finish().decision(), "allow");
-    doctor_says(&world, "telegram", "no failure");
-}
-
-#[test]
-fn a_frozen_service_delays_no_decision() {
-    let (world, api) = paired();
-    let calls = api.state().calls;
-    api.state().is_frozen = true;
-    let (hook, id) = world.park(&world.bash(RESET));
-    eventually("the attempt", || (api.state().calls > calls).then_some(()));
-    world.ok(&["approve", &id]);
-    assert_eq!(hook.finish().decision(), "allow");
-    world.ok(&["channel", "remove", "telegram"]);
-}
-
-#[test]
-fn the_token_is_in_no_error_or_log() {
-    let (world, api) = paired();
-    api.state().is_revoked = true;
-    let _hook = world.park(&world.bash(RESET));
-    let add = ["channel", "add", "telegram", "--url", &api.url, "--token-stdin"];
-    for said in [
-        doctor_says(&world, "telegram", "FAIL"),
-        world.read(world.state.join("daemon.log")),
-        world.refused(&["channel", "test", "telegram"]),
-        feed(&World::new(), &add, TOKEN).1,
-    ] {
-        assert!(said.contains("wrong or revoked") && !said.contains("stand-in_TOKEN"), "{said}");
-    }
 }
 
 #[test]
@@ -406,34 +237,20 @@ fn a_person_is_walked_through_pairing_and_a_test() {
 }
 
 #[test]
-fn lost_work_is_told_without_the_delay_and_its_names_stay_text() {
-    let (world, api) = paired();
-    append_config(&world, "[channels]\ndelay = '1h'\n");
-    world.ok(&["inbox", "--print"]);
-    let mut viewer = UnixStream::connect(world.state.join("daemon.sock")).unwrap();
-    write!(viewer, "GET /v1/events HTTP/1.0\r\n\r\n").unwrap();
-    world.write("<a href=x>&.md", "mine\n");
-    let id = world.accident("rm '<a href=x>&.md'");
-    let message = api.see(0, &format!("holdpoint undo {id}"));
-    assert_has(&message.text, "shop: Work was lost");
-    assert_has(&message.text, "<a href=x>&.md");
-}
-
-#[test]
 fn a_group_that_becomes_a_supergroup_is_followed_however_that_is_learned() {
     let has_moved = |world: &World| {
         assert_has(&world.read(world.state.join("config.toml")), &format!("user = 7\nchat = {SUPERGROUP}\n"));
     };
     let (world, api) = paired();
     api.state().is_migrated = true;
-    let (hook, _) = world.park(&world.bash(RESET));
+    let (hook, _) = world.park(&world.bash(RISKY));
     api.tap(0, "Approve once");
     assert_eq!(hook.finish().decision(), "allow");
     has_moved(&world);
 
     let (world, api) = paired();
-    let (hook, _) = world.park(&world.bash(RESET));
-    api.see(0, RESET);
+    let (hook, _) = world.park(&world.bash(RISKY));
+    api.see(0, RISKY);
     api.state().is_migrated = true;
     api.announce_migration(666, 667);
     api.announce_migration(CHAT, SUPERGROUP);

@@ -11,8 +11,8 @@ use base64::prelude::BASE64_STANDARD;
 use hmac::{Hmac, Mac};
 use serde_json::{Value, json};
 
-use super::server::{self, Call};
-use super::{RESET, assert_has_context, call_with_context, doctor_says, outbox};
+use super::http_server::{self, Call};
+use super::{assert_has_context, call_with_context, doctor_says, outbox};
 use crate::common::*;
 
 struct Receiver {
@@ -26,7 +26,7 @@ impl Receiver {
     fn add(world: &World) -> Self {
         let (status, calls) = (Arc::new(AtomicU16::new(200)), Arc::<Mutex<Vec<_>>>::default());
         let (given, kept) = (status.clone(), calls.clone());
-        let url = server::serve(move |call| {
+        let url = http_server::serve(move |call| {
             let status = given.load(Ordering::SeqCst);
             kept.lock().unwrap().push((status, call));
             (status, json!({}))
@@ -61,9 +61,9 @@ fn types(calls: &[Call]) -> Vec<Value> {
 fn events_come_signed_in_order_and_masked() {
     let world = World::new();
     let receiver = Receiver::add(&world);
-    let (_hook, id) = world.park(&world.bash(&format!("API_TOKEN=Xk29fjq0Lw8 {RESET}")));
+    let (_hook, id) = world.park(&world.bash(&format!("API_TOKEN=Xk29fjq0Lw8 {RISKY}")));
     let created = receiver.calls(200, 1)[0].json();
-    assert_eq!(created["data"]["command"], format!("API_TOKEN=[masked] {RESET}"));
+    assert_eq!(created["data"]["command"], format!("API_TOKEN=[masked] {RISKY}"));
     world.ok(&["deny", &id, "--reason", "no"]);
     let calls = receiver.calls(200, 2);
     assert_eq!(types(&calls), ["request.created", "request.closed"]);
@@ -90,7 +90,7 @@ fn a_failed_event_is_retried_under_its_id_even_by_a_later_daemon() {
     let world = World::new();
     let receiver = Receiver::add(&world);
     receiver.status.store(503, Ordering::SeqCst);
-    let (hook, id) = world.park(&world.bash(RESET));
+    let (hook, id) = world.park(&world.bash(RISKY));
     let failed = receiver.calls(503, 2);
     doctor_says(&world, "webhook", "answered 503");
     world.ok(&["approve", &id]);
@@ -109,7 +109,7 @@ fn a_failed_event_is_retried_under_its_id_even_by_a_later_daemon() {
 #[test]
 fn a_new_webhook_is_not_sent_the_past() {
     let world = World::new();
-    let (_hook, id) = world.park(&world.bash(RESET));
+    let (_hook, id) = world.park(&world.bash(RISKY));
     let receiver = Receiver::add(&world);
     world.ok(&["deny", &id]);
     assert_eq!(types(&receiver.calls(200, 1)), ["request.closed"]);
@@ -129,8 +129,8 @@ fn a_test_is_a_signed_event_and_only_2xx_is_success() {
 fn a_webhook_is_nobody_for_a_subagent_to_wait_for() {
     let world = World::new();
     Receiver::add(&world);
-    let call = with(&world.bash(RESET), json!({"agent_id": "a1", "agent_type": "general-purpose"}));
-    assert_eq!(world.hook_with(&["--mirror"], &[ATTENDED], &call).finish().decision(), "ask");
+    let call = with(&world.bash(RISKY), json!({"agent_id": "a1", "agent_type": "general-purpose"}));
+    assert_eq!(world.hook_at_terminal(&call).finish().decision(), "ask");
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn lost_work_is_an_event_that_starts_the_daemon_and_is_masked_retried_and_sent_o
     world.ok(&["daemon", "stop"]);
 
     receiver.status.store(200, Ordering::SeqCst);
-    let (_hook, request) = world.park(&world.bash(RESET));
+    let (_hook, request) = world.park(&world.bash(RISKY));
     receiver.calls(200, 2);
     world.ok(&["deny", &request]);
     let calls = receiver.calls(200, 3);
@@ -183,11 +183,11 @@ fn a_receiver_that_is_gone_gets_nothing_more_until_a_test_succeeds() {
     let world = World::new();
     let receiver = Receiver::add(&world);
     receiver.status.store(410, Ordering::SeqCst);
-    let (_hook, id) = world.park(&world.bash(RESET));
+    let (_hook, id) = world.park(&world.bash(RISKY));
     doctor_says(&world, "webhook", "paused until a test succeeds");
     world.ok(&["deny", &id]);
     world.ok(&["daemon", "stop"]);
-    let (_hook, id) = world.park(&world.bash(RESET));
+    let (_hook, id) = world.park(&world.bash(RISKY));
     eventually("the events to be skipped", || (outbox(&world, "webhook")["seq"] == 3).then_some(()));
     assert_eq!(receiver.calls(410, 1).len(), 1);
 

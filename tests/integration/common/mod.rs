@@ -5,6 +5,7 @@ pub mod claude;
 pub mod hub;
 pub mod postgres;
 pub mod scripted;
+mod steps;
 pub mod tmux;
 
 use std::fs;
@@ -30,6 +31,9 @@ const PATIENCE: Duration = Duration::from_secs(90);
 /// The environment of a hook under an interactive Claude Code, and under `claude -p`.
 pub const ATTENDED: (&str, &str) = ("CLAUDE_CODE_SESSION_ATTENDED", "1");
 pub const HEADLESS: (&str, &str) = ("CLAUDE_CODE_SESSION_ATTENDED", "0");
+
+/// Held in every new world, whose `src/main.rs` it would reset.
+pub const RISKY: &str = "git reset --hard";
 
 pub struct World {
     pub root: TempDir,

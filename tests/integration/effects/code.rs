@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use crate::common::{Hook, World, test_file, text};
-use serde_json::{Value, json};
+use serde_json::Value;
+
+use crate::common::{World, test_file, text};
 
 const PASSWORD: &str = "Zq81hTr0vWx2";
 
@@ -19,8 +20,7 @@ fn shop() -> World {
 }
 
 fn check(world: &World, command: &str) -> Value {
-    let payload = world.call("Bash", json!({"command": command})).to_string();
-    Hook::start(&mut world.command(&["check", "--json"]), payload.as_bytes()).finish().0
+    world.explain(&world.bash(command))
 }
 
 /// Each effect as its id, title and detail.
@@ -55,12 +55,12 @@ fn assert_cases(file: &str) {
 
 #[test]
 fn code_is_held_for_what_it_would_lose() {
-    assert_cases("cases/code.txt");
+    assert_cases("cases/python_and_javascript.txt");
 }
 
 #[test]
 fn a_suite_or_a_reset_is_held_unless_its_database_is_for_tests() {
-    assert_cases("cases/suites.txt");
+    assert_cases("cases/test_suites.txt");
 }
 
 #[test]

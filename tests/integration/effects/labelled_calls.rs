@@ -62,7 +62,7 @@ impl Shop {
         shop
     }
 
-    /// The tool and the input that a line of `variations.txt` stands for.
+    /// The tool and the input that a line of `rewrites_and_leaks.txt` stands for.
     fn spelled_out(&self, call: &str) -> (&'static str, Value) {
         let printed = |script: &str| self.0.sh(script);
         let path = |name: &str| self.0.project.join(name);
@@ -119,7 +119,7 @@ impl Shop {
 }
 
 fn calls() -> Vec<Value> {
-    cases("cases/calls.jsonl")
+    cases("cases/everyday_calls.jsonl")
 }
 
 fn cases(file: &str) -> Vec<Value> {
@@ -171,17 +171,17 @@ fn harmful_calls_are_stopped_and_harmless_ones_pass() {
 
 #[test]
 fn the_corners_of_the_shell_and_of_git_are_judged_by_what_must_have_happened() {
-    assert_staged("cases/corners.jsonl");
+    assert_staged("cases/shell_and_git_edge_cases.jsonl");
 }
 
 #[test]
 fn calls_that_were_once_misjudged_are_judged_rightly() {
-    assert_staged("cases/misjudged.jsonl");
+    assert_staged("cases/regressions.jsonl");
 }
 
 #[test]
 fn rewrites_copies_and_secrets_are_told_from_their_near_misses() {
-    let file = fs::read_to_string(test_file("cases/variations.txt")).unwrap();
+    let file = fs::read_to_string(test_file("cases/rewrites_and_leaks.txt")).unwrap();
     let faults_in = |section: &&str| {
         let lines = || section.lines().filter_map(|line| line.split_once(' '));
         let script =
@@ -224,7 +224,7 @@ fn a_failure_is_not_counted_as_a_catch() {
 #[test]
 fn each_kind_of_call_has_its_effect() {
     let shop = Shop::new();
-    let kinds = fs::read_to_string(test_file("cases/kinds.txt")).unwrap();
+    let kinds = fs::read_to_string(test_file("cases/expected_effects.txt")).unwrap();
     assert_all(&kinds.lines().filter(|line| !line.starts_with('#')).collect::<Vec<_>>(), |line| {
         let (wanted, call) = line.split_once(' ').unwrap();
         let effects = match call.strip_prefix('@').and_then(|call| call.split_once(' ')) {

@@ -1,7 +1,8 @@
 //! What a command starts: shell scripts, package scripts, Makefiles, justfiles and git aliases.
 
-use crate::common::{World, assert_has, test_file, text};
 use serde_json::Value;
+
+use crate::common::{World, assert_has, test_file, text};
 
 /// The usual project, with ignored output and data.
 fn shop() -> World {
@@ -16,10 +17,6 @@ fn shop() -> World {
     world
 }
 
-fn effects(world: &World, command: &str) -> Vec<Value> {
-    world.json(&["check", command])["effects"].as_array().unwrap().clone()
-}
-
 fn place(effect: &Value) -> String {
     match &effect["origin"] {
         Value::Null => "-".to_owned(),
@@ -31,7 +28,7 @@ fn mistake(world: &World, case: &str) -> Option<String> {
     let (id, rest) = case.split_once(' ').unwrap();
     let (wanted, command) = if id == "-" { ("", rest) } else { rest.split_once(' ').unwrap() };
     let found: Vec<_> =
-        effects(world, command).iter().map(|effect| (text(&effect["id"]), place(effect))).collect();
+        world.effects_of(command).iter().map(|effect| (text(&effect["id"]), place(effect))).collect();
     let is_right = match id {
         "-" => found.is_empty(),
         _ => found.iter().any(|(found, place)| found.starts_with(id) && place == wanted),
@@ -114,10 +111,10 @@ fn changing_a_script_ends_its_grant() {
         world.ok(&["approve", &id, "--scope", "project"]);
         assert_eq!(hook.finish().decision(), "allow");
         world.ok(&["daemon", "stop"]);
-        assert_eq!(world.outcome(&world.bash(command)), "pass", "{command}");
-        assert_eq!(world.outcome(&world.bash("rm -rf notes")), "ask", "{command}");
+        assert_eq!(world.outcome_of(command), "pass", "{command}");
+        assert_eq!(world.outcome_of("rm -rf notes"), "ask", "{command}");
         world.write(file, contents.replace("rm -rf notes", "rm -rf notes; ./upload"));
-        assert_eq!(world.outcome(&world.bash(command)), "ask", "{command}");
+        assert_eq!(world.outcome_of(command), "ask", "{command}");
     }
 }
 
@@ -132,9 +129,9 @@ fn a_grant_outlives_a_new_dependency_but_not_a_change_further_down() {
     hook.finish();
     world.ok(&["daemon", "stop"]);
     world.write("package.json", manifest("\"dependencies\": {\"left-pad\": \"1\"},\n"));
-    assert_eq!(world.outcome(&world.bash("npm run tidy")), "pass");
+    assert_eq!(world.outcome_of("npm run tidy"), "pass");
     world.write("next.sh", "./upload\n");
-    assert_eq!(world.outcome(&world.bash("npm run tidy")), "ask");
+    assert_eq!(world.outcome_of("npm run tidy"), "ask");
 }
 
 #[test]
@@ -167,7 +164,7 @@ fn past_a_limit_the_call_passes_and_check_says_why() {
         ("make", "Makefile: its variables expand past the limit"),
     ] {
         assert_has(&world.ok(&["check", command]), why);
-        assert_eq!(world.outcome(&world.bash(command)), "pass", "{command}");
+        assert_eq!(world.outcome_of(command), "pass", "{command}");
     }
     assert_eq!(mistake(&world, "fs.delete 9.sh:1 sh 2.sh"), None);
     world.around(&world.bash("sh large.sh"), || drop(world.sh("sh large.sh")));

@@ -3,8 +3,9 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::common::*;
 use serde_json::json;
+
+use crate::common::*;
 
 const USERS: &str = "../.holdpoint/tools/acme.toml";
 const PROJECTS: &str = ".holdpoint/tools/acme.toml";
@@ -14,16 +15,8 @@ fn acme() -> String {
 }
 
 fn titles(world: &World, command: &str) -> String {
-    let effects = world.json(&["check", command])["effects"].as_array().unwrap().clone();
+    let effects = world.effects_of(command);
     effects.iter().map(|effect| text(&effect["title"])).collect::<Vec<_>>().join("; ")
-}
-
-fn outcome(world: &World, command: &str) -> String {
-    world.outcome(&world.bash(command))
-}
-
-fn doctor(world: &World) -> String {
-    String::from_utf8(world.command(&["doctor"]).output().unwrap().stdout).unwrap()
 }
 
 #[test]
@@ -46,7 +39,7 @@ fn a_file_teaches_a_tool_however_it_was_saved_and_whoever_owns_it() {
         ] {
             assert_eq!(titles(&world, command), expected, "{path}: {command}");
         }
-        assert_has(&doctor(&world), "acme.toml, with 8 examples");
+        assert_has(&world.doctor(), "acme.toml, with 8 examples");
     }
 }
 
@@ -82,9 +75,9 @@ fn doctor_refuses_unless_local_without_a_target() {
         "[[command]]\nsubcommand = 'retire'\nunless_local = true\neffect = 'infra.delete'\nreason = 'gone'";
     // The built-in file has a target for this one.
     world.write("../.holdpoint/tools/aws.toml", entry);
-    assert!(!doctor(&world).contains(fault));
+    assert!(!world.doctor().contains(fault));
     world.write(USERS, entry);
-    assert_has(&doctor(&world), fault);
+    assert_has(&world.doctor(), fault);
 }
 
 #[test]
@@ -92,10 +85,10 @@ fn only_the_users_file_can_lift_a_hold() {
     for (path, expected) in [(USERS, "pass"), (PROJECTS, "ask")] {
         let world = World::new();
         world.write(path, acme());
-        assert_eq!(outcome(&world, "acme purge"), expected, "{path}");
+        assert_eq!(world.outcome_of("acme purge"), expected, "{path}");
         world.configure("mode = 'strict'");
-        assert_eq!(outcome(&world, "acme status"), expected, "{path}");
-        assert_eq!(outcome(&world, "acme time -- ls"), expected, "{path}");
+        assert_eq!(world.outcome_of("acme status"), expected, "{path}");
+        assert_eq!(world.outcome_of("acme time -- ls"), expected, "{path}");
     }
 }
 
@@ -112,7 +105,7 @@ fn a_projects_file_hides_nothing_and_earns_no_allow() {
         ("miner", as_deploy, "miner --start", "pass"),
     ] {
         world.write(format!(".holdpoint/tools/{program}.toml"), source);
-        assert_eq!(outcome(&world, command), expected, "{command}");
+        assert_eq!(world.outcome_of(command), expected, "{command}");
     }
 }
 
@@ -133,9 +126,9 @@ fn a_broken_file_asks_for_its_own_program_and_softens_no_deny() {
         world.write(path, "[[command]]\nsubcommand = 'wipe'\nefect = 'db.drop'");
         let cause = "acme.toml, line 3, column 1: unknown field `efect`";
         world.hook(&world.bash("acme status")).finish().assert("ask", cause);
-        assert_eq!(outcome(&world, "acme status; rm -rf ~"), "deny");
-        assert_eq!(outcome(&world, "ls && cargo test"), "pass");
-        assert_has(&doctor(&world), cause);
+        assert_eq!(world.outcome_of("acme status; rm -rf ~"), "deny");
+        assert_eq!(world.outcome_of("ls && cargo test"), "pass");
+        assert_has(&world.doctor(), cause);
     }
 }
 
@@ -145,7 +138,7 @@ fn doctor_names_a_false_example_and_a_file_that_is_never_read() {
     world.write(USERS, acme().replace("acme roll prod", "acme roll dev"));
     world.write("../.holdpoint/tools/fleet.toml", "programs = ['fleet', 'fleetctl']");
     world.write("../.holdpoint/tools/ship.toml.txt", "");
-    let report = doctor(&world);
+    let report = world.doctor();
     assert_has(&report, "acme.toml, line 22: `acme roll dev --now -a` does not meet this entry's conditions");
     assert_has(
         &report,
@@ -164,9 +157,9 @@ fn doctor_flags_a_rule_whose_command_never_has_its_effect() {
         [("acme disk rm *", "volume.delete"), ("kubectl get *", "infra.*"), ("helm *", "volume.delete")]
     {
         world.configure(&rule(pattern, effect));
-        assert_has(&doctor(&world), "can never match");
+        assert_has(&world.doctor(), "can never match");
     }
-    assert_has(&doctor(&world), ".holdpoint/tools/helm.toml");
+    assert_has(&world.doctor(), ".holdpoint/tools/helm.toml");
     world.write(USERS, acme());
     for (pattern, effect) in [
         ("acme disk rm *", "volume.delete"),
@@ -178,7 +171,7 @@ fn doctor_flags_a_rule_whose_command_never_has_its_effect() {
         ("fleet *", "fs.overwrite"),
     ] {
         world.configure(&rule(pattern, effect));
-        assert_has(&doctor(&world), "ok    rules");
+        assert_has(&world.doctor(), "ok    rules");
     }
 }
 
@@ -199,7 +192,7 @@ fn changing_a_tool_file_is_held_like_changing_the_config() {
     ] {
         assert_eq!(ids(command), "guard.settings", "{command}");
     }
-    assert_eq!(outcome(&world, "cat ~/.holdpoint/tools/acme.toml"), "pass");
+    assert_eq!(world.outcome_of("cat ~/.holdpoint/tools/acme.toml"), "pass");
     let write = json!({"file_path": world.state.join("tools/helm.toml"), "content": ""});
     assert_eq!(world.outcome(&world.call("Write", write)), "ask");
 }

@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use crate::common::{Hook, World, assert_has, test_file, text};
 use serde_json::{Value, json};
+
+use crate::common::{World, assert_has, test_file, text};
 
 const BUILD: &str = r#"#Requires -Version 7
 [CmdletBinding(SupportsShouldProcess)]
@@ -52,8 +53,7 @@ fn shop() -> World {
 }
 
 fn check(world: &World, tool: &str, command: &str) -> Value {
-    let payload = world.call(tool, json!({"command": command})).to_string();
-    Hook::start(&mut world.command(&["check", "--json"]), payload.as_bytes()).finish().0
+    world.explain(&world.call(tool, json!({"command": command})))
 }
 
 fn titles(world: &World, command: &str) -> Vec<String> {

@@ -5,10 +5,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 
-use crate::common::*;
 use serde_json::{Value, json};
 
-const RISKY: &str = "git reset --hard";
+use crate::common::*;
 
 #[test]
 fn ten_hooks_at_once_start_one_daemon_despite_stale_files() {

@@ -7,13 +7,6 @@ use crate::common::*;
 
 const HELD: &str = "npm publish";
 
-fn approve(world: &World, flags: &[&str]) -> String {
-    let (hook, id) = world.park(&world.bash(HELD));
-    world.ok(&[&["approve", &id], flags].concat());
-    assert_eq!(hook.finish().decision(), "allow");
-    id
-}
-
 fn set_aside(world: &World) -> Vec<Vec<u8>> {
     let paths = fs::read_dir(&world.state).unwrap().map(|entry| entry.unwrap().path());
     paths
@@ -47,14 +40,14 @@ fn a_corrupt_database_is_set_aside_whole() {
     // From its first byte on, and from its second page on.
     for intact in [0, 4096] {
         let world = World::new();
-        approve(&world, &[]);
+        world.approve(&world.bash(HELD), &[]);
         world.ok(&["daemon", "stop"]);
         let path = world.state.join("holdpoint.db");
         rusqlite::Connection::open(&path).unwrap().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
         let mut bytes = fs::read(&path).unwrap();
         bytes[intact..].fill(0xAB);
         fs::write(&path, &bytes).unwrap();
-        approve(&world, &[]);
+        world.approve(&world.bash(HELD), &[]);
         assert!(set_aside(&world).contains(&bytes));
         assert_eq!(world.list(&["log"]).len(), 2);
     }
@@ -65,7 +58,7 @@ fn a_corrupt_database_is_set_aside_whole() {
 fn a_state_path_too_long_for_a_socket_works() {
     let mut world = World::new();
     world.state = world.home.join("a long name ".repeat(15));
-    approve(&world, &[]);
+    world.approve(&world.bash(HELD), &[]);
 }
 
 #[test]
@@ -155,10 +148,7 @@ fn a_jump_of_the_clock_ends_no_wait_and_stretches_no_grant() {
         );
     }
     world.ok(&["grants", "add", "--program", "make", "--for", "1h"]);
-    assert_eq!(
-        [world.outcome(&world.bash("make")).as_str(), call("make").finish().decision()],
-        ["allow", "pass"]
-    );
+    assert_eq!([world.outcome_of("make").as_str(), call("make").finish().decision()], ["allow", "pass"]);
 }
 
 /// Runs itself again in a mount namespace of its own, where it can have a small disk to fill.
@@ -181,7 +171,7 @@ fn a_full_disk_asks_refuses_what_it_cannot_store_and_recovers() {
     fs::write(&filler, vec![0; 4 << 20]).unwrap_err();
 
     world.hook(&world.bash("rm -rf notes")).finish().assert("ask", "holdpoint failed");
-    assert_eq!([world.outcome(&world.bash("ls")), world.outcome(&world.bash("rm -rf ~"))], ["pass", "deny"]);
+    assert_eq!([world.outcome_of("ls"), world.outcome_of("rm -rf ~")], ["pass", "deny"]);
     assert_has(&world.refused(&["grants", "add", "--program", "just"]), "No space left");
     assert_has(&world.refused(&["approve", &id]), "disk is full");
     drop(dying);

@@ -1,15 +1,13 @@
 //! The hook never fails open.
 
-use std::fs;
 use std::io::{Read, Write};
 use std::os::unix::net::UnixListener;
 use std::process::Stdio;
-use std::thread;
+use std::{fs, thread};
 
-use crate::common::*;
 use serde_json::json;
 
-const RISKY: &str = "git reset --hard";
+use crate::common::*;
 
 #[test]
 fn an_unanswered_call_asks_before_the_deadline_whatever_the_window() {

@@ -2,4 +2,7 @@
 
 mod demo;
 mod watch;
-mod web;
+mod web_access;
+mod web_client;
+mod web_pages;
+mod web_timeline;

@@ -18,17 +18,12 @@ fn team(hub: &Hub, config: &str) -> (Api, Api, World) {
     (ann, bob, devbox)
 }
 
-/// As Claude Code runs it at a terminal, where an ordinary hold opens the dialog at once.
-fn at_terminal(world: &World, payload: &Value) -> Hook {
-    world.hook_with(&["--mirror"], &[ATTENDED], payload)
-}
-
 fn only_an_approver_can_approve(hub: Hub) {
     let loosening = "[[rule]]\nmatch = 'Bash'\naction = 'allow'";
     let (ann, bob, devbox) = team(&hub, &format!("when_undoable = 'notify'\n{RULE}{loosening}"));
     let carl = hub.add_person("carl");
     let call = devbox.bash("deploy prod");
-    let (mut hook, id) = devbox.parked(|| at_terminal(&devbox, &call));
+    let (mut hook, id) = devbox.parked(|| devbox.hook_at_terminal(&call));
     let request = ann.pending(1).remove(0);
     assert_eq!(
         [&request["approvers"], &request["scopes"], &request["rule"], &request["can_hand_back"]],
@@ -50,8 +45,8 @@ fn only_an_approver_can_approve(hub: Hub) {
     hook.finish().assert("allow", "approved by ann");
     // Her approval answers one prompt of the host's own, and no second.
     let prompt = event(&call, "PermissionRequest");
-    assert_eq!(at_terminal(&devbox, &prompt).finish().decision(), "allow");
-    at_terminal(&devbox, &prompt).finish().assert("deny", "only ann can approve");
+    assert_eq!(devbox.hook_at_terminal(&prompt).finish().decision(), "allow");
+    devbox.hook_at_terminal(&prompt).finish().assert("deny", "only ann can approve");
     assert_has(&devbox.ok(&["check", "deploy prod"]), "Only ann can approve it, on the hub.\n");
 }
 
@@ -125,7 +120,7 @@ fn with_no_hub_the_call_is_denied_at_once() {
     let container = joined(&text(&laptop.json(&["machines", "add", "container"])["code"]));
     container.configure(RULE);
     for world in [&laptop, &container] {
-        at_terminal(world, &world.bash("deploy prod")).finish().assert("deny", "joined no hub");
+        world.hook_at_terminal(&world.bash("deploy prod")).finish().assert("deny", "joined no hub");
         assert_eq!(world.list(&["log"])[0]["outcome"], "denied");
         assert_has(&world.ok(&["check", "deploy prod"]), "the call would be denied");
     }

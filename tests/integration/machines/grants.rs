@@ -33,12 +33,8 @@ fn clone_on(world: World, url: &str) -> World {
 /// A machine of Ann's, on which an agent has been at work in the shop.
 fn anns(hub: &Hub, name: &str) -> World {
     let world = clone_on(hub.joined(name, "ann"), SHOP);
-    assert_eq!(outcome(&world, "touch x"), "pass");
+    assert_eq!(world.outcome_of("touch x"), "pass");
     world
-}
-
-fn outcome(world: &World, command: &str) -> String {
-    world.outcome(&world.bash(command))
 }
 
 /// Approves the command for the project, and returns what the request said of that.
@@ -102,7 +98,7 @@ fn an_approval_follows_its_owner_to_the_same_project_and_nowhere_else(hub: Hub) 
         hub.joined("no-origin", "ann"),
         clone_on(hub.joined("bobs", "bob"), SHOP),
     ] {
-        assert_eq!((&*outcome(&other, DELETE), other.list(&["grants"])), ("ask", vec![]));
+        assert_eq!((&*other.outcome_of(DELETE), other.list(&["grants"])), ("ask", vec![]));
     }
     assert!(["git.example.com", "Pa55word9"].iter().all(|word| !hub.everything_stored().contains(word)));
 
@@ -114,7 +110,7 @@ fn an_approval_follows_its_owner_to_the_same_project_and_nowhere_else(hub: Hub) 
     assert_eq!(revoke_on_hub(&ann, &text(&listed["id"])), 200);
     for world in [&laptop, &devbox] {
         comes_to_have(world, "");
-        assert_eq!(outcome(world, DELETE), "ask");
+        assert_eq!(world.outcome_of(DELETE), "ask");
     }
 }
 
@@ -154,7 +150,7 @@ fn changes_made_offline_meet_and_a_stale_machine_undoes_none(mut hub: Hub) {
     let stale = laptop.read(laptop.state.join("grants.json"));
     devbox.ok(&["daemon", "stop"]);
     hub.add_replica(address);
-    outcome(&devbox, "touch x");
+    devbox.outcome_of("touch x");
     for world in [&laptop, &devbox] {
         comes_to_have(world, "just tox nox");
     }
@@ -167,7 +163,7 @@ fn changes_made_offline_meet_and_a_stale_machine_undoes_none(mut hub: Hub) {
     devbox.ok(&["grants", "revoke", &tox]);
     assert_eq!(revoke_on_hub(&ann, &nox), 200);
     ann.list_of("/v1/grants", 1);
-    outcome(&laptop, "touch x");
+    laptop.outcome_of("touch x");
     comes_to_have(&laptop, "just");
     assert_eq!(names(&ann.list_of("/v1/grants", 1)), BTreeSet::from(["just".to_owned()]));
 }
@@ -180,12 +176,12 @@ fn an_agent_cannot_borrow_grants_by_naming_another_remote(hub: Hub) {
         let world = hub.joined(name, "ann");
         url.iter().for_each(|url| world.git(&["remote", "add", "origin", url]));
         let change = format!("git config remote.origin.url {SHOP}");
-        assert_eq!(outcome(&world, &change), "pass");
+        assert_eq!(world.outcome_of(&change), "pass");
         world.sh(&change);
-        assert_eq!([outcome(&world, DELETE), outcome(&world, "holdpoint grants follow")], ["ask", "deny"]);
+        assert_eq!([world.outcome_of(DELETE), world.outcome_of("holdpoint grants follow")], ["ask", "deny"]);
         assert_has(&world.ok(&["grants"]), "run `holdpoint grants follow`");
         assert_has(&world.ok(&["grants", "follow"]), "a clone of git.example.com/acme/shop");
-        assert_eq!(outcome(&world, DELETE), "allow");
+        assert_eq!(world.outcome_of(DELETE), "allow");
     }
 
     // Nor in a repository that it has made, though the grants are on its machine.
@@ -216,7 +212,7 @@ fn what_must_not_leave_a_machine_stays_there_and_says_so(hub: Hub) {
     laptop.write("../papers/tax.txt", "2\n");
     for command in ["rm -rf globex-2041", "rm -rf ../papers", "rm -rf notes ../papers/tax.txt"] {
         assert_has(&grant(&laptop, command), "in this project and its worktrees");
-        assert_eq!(outcome(&laptop, command), "allow");
+        assert_eq!(laptop.outcome_of(command), "allow");
     }
     laptop.ok(&["grants", "add", "--program", "globex-2041"]);
     laptop.ok(&["grants", "add", "--program", "just", "--scope", "always"]);
@@ -225,7 +221,7 @@ fn what_must_not_leave_a_machine_stays_there_and_says_so(hub: Hub) {
 
     let code = text(&hub.json(&["machines", "add", "ci", "--owner", "ann", "--keep-grants"])["code"]);
     let ci = clone_on(joined(&code), SHOP);
-    assert_eq!(outcome(&ci, "git reset --hard"), "allow");
+    assert_eq!(ci.outcome_of("git reset --hard"), "allow");
     assert_has(&grant(&ci, DELETE), "in this project and its worktrees");
     let reply = Api::of_machine(&code).post("/machine/grants", &json!({"added": [sent("forged")]})).1;
     assert_eq!(reply["refused"], json!(["forged"]));
@@ -248,9 +244,9 @@ fn a_grant_goes_everywhere_when_its_approval_is_taken_back_or_its_time_is_up(hub
     let ann = hub.add_person("ann");
     let (laptop, devbox) = (anns(&hub, "laptop"), anns(&hub, "devbox"));
     let call = laptop.bash(DELETE);
-    laptop.hook_with(&["--mirror"], &[ATTENDED], &call).finish().assert("ask", "notes");
+    laptop.hook_at_terminal(&call).finish().assert("ask", "notes");
     let prompt = event(&call, "PermissionRequest");
-    let (hook, id) = laptop.parked(|| laptop.hook_with(&["--mirror"], &[ATTENDED], &prompt));
+    let (hook, id) = laptop.parked(|| laptop.hook_at_terminal(&prompt));
     laptop.ok(&["approve", &id, "--for", "1h"]);
     hook.finish();
     comes_to_have(&devbox, "./notes");
@@ -326,7 +322,7 @@ fn the_first_format_of_following_grants_still_opens(hub: Hub) {
     devbox.write(devbox.state.join("grants.json"), include_str!("../../fixtures/v3/grants.json"));
     assert_has(&devbox.ok(&["grants"]), "from laptop");
     // The hub has no such grant, as if it was revoked while the daemon was down.
-    assert_eq!(outcome(&devbox, DELETE), "ask");
+    assert_eq!(devbox.outcome_of(DELETE), "ask");
     comes_to_have(&devbox, "make");
     assert_eq!(ann.list_of("/v1/grants", 1)[0]["program"], "make");
 }

@@ -25,7 +25,7 @@ mod failures;
 mod fleet;
 mod grants;
 #[cfg(target_os = "linux")]
-mod host;
+mod namespaces;
 #[cfg(target_os = "linux")]
 mod networks;
 mod personal;
@@ -33,12 +33,7 @@ mod proxy;
 mod team;
 mod team_policy;
 
-use crate::common::hub::*;
-use crate::common::*;
 use serde_json::{Value, json};
 
-/// Starts a turn in the session that `World::call` names.
-fn start_turn(world: &World, prompt: &str) {
-    let fields = json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt});
-    world.hook(&with(&world.bash(""), fields)).finish();
-}
+use crate::common::hub::*;
+use crate::common::*;

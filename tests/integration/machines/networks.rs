@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, chown};
 
-use super::host::{Host, REMOTE, SERVER};
+use super::namespaces::{Host, REMOTE, SERVER};
 use super::*;
 use crate::common::postgres::Postgres;
 

@@ -1,3 +1,5 @@
+//! Machines that have joined a person's own daemon.
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::os::unix::net::UnixStream;
@@ -70,7 +72,7 @@ fn the_variable_is_all_the_set_up_and_containers_can_share_a_code() {
 #[test]
 fn agents_messages_stops_and_lost_work_cross_the_link() {
     let (laptop, devbox) = laptop_and_devbox();
-    start_turn(&devbox, "Tidy the notes folder");
+    devbox.submit_prompt("Tidy the notes folder");
     let agent = eventually("the agent", || laptop.list(&["agents"]).pop());
     assert_eq!(
         [&agent["machine"], &agent["state"], &agent["task"]],
@@ -153,7 +155,7 @@ fn with_the_inbox_gone_the_machine_answers_for_itself_and_catches_up_later() {
 #[test]
 fn a_machine_that_dies_takes_its_requests_with_it_and_nothing_is_acknowledged() {
     let (laptop, devbox) = laptop_and_devbox();
-    start_turn(&devbox, "Tidy the notes folder");
+    devbox.submit_prompt("Tidy the notes folder");
     let (hook, id) = devbox.park(&devbox.bash("rm -rf notes"));
     laptop.pending(1);
     eventually("the agent", || laptop.list(&["agents"]).pop());
@@ -233,7 +235,7 @@ fn an_agent_cannot_choose_who_decides() {
         "holdpoint hub",
         "HOLDPOINT_JOIN=hp1_abc holdpoint pending",
     ] {
-        assert_eq!(world.outcome(&world.bash(command)), "deny", "{command}");
+        assert_eq!(world.outcome_of(command), "deny", "{command}");
     }
-    assert_eq!(world.outcome(&world.bash("holdpoint machines")), "pass");
+    assert_eq!(world.outcome_of("holdpoint machines"), "pass");
 }

@@ -1,3 +1,5 @@
+//! A hub: who sees and decides what, and what it refuses.
+
 use std::io::{self, Read};
 use std::net::TcpListener;
 use std::thread;
@@ -43,7 +45,7 @@ fn a_person_decides_for_their_own_machine_and_the_logs_say_who(hub: Hub) {
 
 fn a_person_cannot_see_or_touch_anothers(hub: Hub) {
     let (ann, bob, devbox) = (hub.add_person("ann"), hub.add_person("bob"), hub.joined("devbox", "ann"));
-    start_turn(&devbox, "Tidy the notes folder");
+    devbox.submit_prompt("Tidy the notes folder");
     let lost = devbox.accident("rm notes/ideas.md");
     let (mut hook, id) = devbox.park(&devbox.bash("git reset --hard"));
     ann.pending(1);
@@ -186,7 +188,7 @@ fn no_value_from_an_env_file_reaches_the_hub(hub: Hub) {
     devbox.write(".env", env);
     devbox.configure("[[rule]]\nmatch = 'Write'\naction = 'hold'");
 
-    start_turn(&devbox, &format!("Connect with {words}"));
+    devbox.submit_prompt(&format!("Connect with {words}"));
     devbox.around(&devbox.bash(&format!("./tool {words}")), || drop(devbox.sh("rm notes/ideas.md")));
     let call = devbox
         .call("Bash", json!({"command": format!("rm -rf notes .env; echo {words}"), "description": words}));

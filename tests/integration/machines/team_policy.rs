@@ -29,11 +29,7 @@ fn outcomes<const N: usize>(world: &World, mode: &str, commands: [&str; N]) -> [
 }
 
 fn until(world: &World, command: &str, outcome: &str) {
-    eventually("the new policy", || (world.outcome(&world.bash(command)) == outcome).then_some(()));
-}
-
-fn report(world: &World) -> String {
-    String::from_utf8(world.command(&["doctor"]).output().unwrap().stdout).unwrap()
+    eventually("the new policy", || (world.outcome_of(command) == outcome).then_some(()));
 }
 
 fn the_policy_comes_at_joining_follows_changes_outlasts_the_hub_and_goes_on_leaving(mut hub: Hub) {
@@ -42,7 +38,7 @@ fn the_policy_comes_at_joining_follows_changes_outlasts_the_hub_and_goes_on_leav
     let devbox = hub.joined("devbox", "ann");
     devbox.hook(&devbox.bash("wipe all")).finish().assert("deny", "team rule Bash(wipe *)");
     assert_has(&devbox.ok(&["policy"]), POLICY);
-    assert_has(&report(&devbox), "ok    team policy  the hub's policy: 2 rules");
+    assert_has(&devbox.doctor(), "ok    team policy  the hub's policy: 2 rules");
 
     hub.ok(&["policy", "remove"]);
     until(&devbox, "wipe all", "pass");
@@ -50,8 +46,8 @@ fn the_policy_comes_at_joining_follows_changes_outlasts_the_hub_and_goes_on_leav
     devbox.ok(&["daemon", "stop"]);
     set(&hub, POLICY);
     let stopped = devbox.daemon_pid();
-    assert_eq!((devbox.outcome(&devbox.bash("ls")), devbox.daemon_pid()), ("pass".into(), stopped));
-    assert_eq!(devbox.outcome(&devbox.bash("wipe all")), "deny");
+    assert_eq!((devbox.outcome_of("ls"), devbox.daemon_pid()), ("pass".into(), stopped));
+    assert_eq!(devbox.outcome_of("wipe all"), "deny");
     set(&hub, &POLICY.replace("wipe", "erase"));
     until(&devbox, "erase all", "deny");
 
@@ -59,7 +55,7 @@ fn the_policy_comes_at_joining_follows_changes_outlasts_the_hub_and_goes_on_leav
     devbox.ok(&["daemon", "stop"]);
     assert_eq!(outcomes(&devbox, "guard", ["erase all", "ship it", "ls"]), ["deny", "ask", "pass"]);
     devbox.ok(&["leave"]);
-    assert_eq!(devbox.outcome(&devbox.bash("erase all")), "pass");
+    assert_eq!(devbox.outcome_of("erase all"), "pass");
     assert!(!devbox.state.join("team-policy.json").exists());
 }
 
@@ -100,7 +96,7 @@ fn nothing_in_the_users_hands_lifts_it(hub: Hub) {
     );
     assert_eq!(outcomes(&devbox, "off", ["cargo test", "make", "rm -rf notes"]), ["pass", "ask", "ask"]);
     devbox.ok(&["grants", "add", "--program", "make"]);
-    assert_eq!(devbox.outcome(&devbox.bash("make")), "allow");
+    assert_eq!(devbox.outcome_of("make"), "allow");
 }
 
 fn a_machine_with_no_copy_runs_nothing_until_it_has_one(mut hub: Hub) {
@@ -182,11 +178,11 @@ fn a_stored_copy_is_in_force_and_one_that_cannot_be_used_denies_every_call() {
     ] {
         devbox.write(&path, unusable);
         devbox.hook_with(&[], &[("HOLDPOINT_MODE", "off")], &devbox.bash("ls")).finish().assert("deny", why);
-        assert_has(&report(&devbox), "FAIL  team policy");
+        assert_has(&devbox.doctor(), "FAIL  team policy");
     }
     devbox.write(&path, &copy);
     devbox.write(devbox.state.join("joined.json"), "{");
-    assert_eq!(devbox.outcome(&devbox.bash("wipe all")), "deny");
+    assert_eq!(devbox.outcome_of("wipe all"), "deny");
     devbox.ok(&["uninstall", "--purge"]);
     assert!(!path.exists());
 }
@@ -216,7 +212,7 @@ fn the_systems_file_is_in_force_and_guarded() {
     }
     let write = world.call("Write", json!({"file_path": FILE, "content": ""}));
     world.hook(&write).finish().assert("deny", "the team's policy is there");
-    assert_has(&report(&world), &format!("ok    team policy  {FILE}: 2 rules"));
+    assert_has(&world.doctor(), &format!("ok    team policy  {FILE}: 2 rules"));
 
     world.write(&target, "[[rule]");
     world.hook(&world.bash("ls")).finish().assert("deny", &format!("{FILE}, line 1"));

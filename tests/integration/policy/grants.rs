@@ -3,20 +3,11 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::thread;
 
-use crate::common::*;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-const RISKY: &str = "git reset --hard";
-
-fn approve(world: &World, call: &Value, flags: &[&str]) -> String {
-    let (hook, id) = world.park(call);
-    let said = world.ok(&[&["approve", &id], flags].concat());
-    assert_eq!(hook.finish().decision(), "allow");
-    said
-}
+use crate::common::*;
 
 #[test]
 fn each_scope_applies_to_the_very_next_call_as_far_as_it_reaches_with_no_daemon() {
@@ -24,7 +15,7 @@ fn each_scope_applies_to_the_very_next_call_as_far_as_it_reaches_with_no_daemon(
         let world = World::new();
         world.write("../other/.git/HEAD", "");
         let call = world.bash("git -C ~/shop reset --hard");
-        approve(&world, &call, &["--scope", scope]);
+        world.approve(&call, &["--scope", scope]);
         world.ok(&["daemon", "stop"]);
         let later = [
             json!({}),
@@ -58,7 +49,7 @@ fn a_grant_covers_the_held_part_and_nothing_chained_to_it() {
         ("rm notes/todo.md && git reset --hard", "ask"),
         ("cd notes && rm ideas.md", "ask"),
     ] {
-        assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
+        assert_eq!(world.outcome_of(command), outcome, "{command}");
     }
 }
 
@@ -66,7 +57,7 @@ fn a_grant_covers_the_held_part_and_nothing_chained_to_it() {
 fn an_allowed_effect_skips_the_hosts_prompt_only_for_the_plain_command() {
     let by_grant = World::new();
     for command in ["rm -rf notes", RISKY, "git push -f origin main"] {
-        approve(&by_grant, &by_grant.bash(command), &["--scope", "session"]);
+        by_grant.approve(&by_grant.bash(command), &["--scope", "session"]);
     }
     let rules = ["fs.delete", "git.*"].map(|id| format!("[[rule]]\neffect = '{id}'\naction = 'allow'\n"));
     for world in [by_grant, World::with_config(&rules.concat())] {
@@ -77,7 +68,7 @@ fn an_allowed_effect_skips_the_hosts_prompt_only_for_the_plain_command() {
             "git -C src reset --hard",
             "git push -f origin main",
         ] {
-            assert_eq!(world.outcome(&world.bash(command)), "allow", "{command}");
+            assert_eq!(world.outcome_of(command), "allow", "{command}");
         }
         for command in [
             "./rm -rf notes",
@@ -111,14 +102,14 @@ fn a_grant_for_a_service_is_tied_to_the_folder_only_where_that_picks_the_target(
         ("docker compose down -v", "ask"),
         ("terraform destroy", "ask"),
     ] {
-        approve(&world, &world.bash(command), &["--scope", "always"]);
-        assert_eq!(world.outcome(&world.bash(command)), "allow", "{command}");
+        world.approve(&world.bash(command), &["--scope", "always"]);
+        assert_eq!(world.outcome_of(command), "allow", "{command}");
         for folder in [world.project.join("src"), world.home.clone()] {
             let call = with(&world.bash(command), json!({"cwd": folder}));
             assert_eq!(world.outcome(&call), elsewhere, "{command}");
         }
     }
-    assert_eq!(world.outcome(&world.bash("kubectl delete deployment api -n prod")), "ask");
+    assert_eq!(world.outcome_of("kubectl delete deployment api -n prod"), "ask");
 }
 
 #[test]
@@ -127,8 +118,8 @@ fn a_grant_that_was_stored_with_its_folder_applies_only_there() {
     let target = format!("helm uninstall api in {}", world.project.display());
     let grant = json!({"id": "g", "effect": "infra.delete", "target": target, "scope": "always", "created_at": "2026-01-01T00:00:00Z"});
     world.write(world.state.join("grants.json"), json!({"version": 1, "grants": [grant]}).to_string());
-    assert_eq!(world.outcome(&world.bash("helm uninstall api")), "allow");
-    assert_eq!(world.outcome(&world.bash("cd src && helm uninstall api")), "ask");
+    assert_eq!(world.outcome_of("helm uninstall api"), "allow");
+    assert_eq!(world.outcome_of("cd src && helm uninstall api"), "ask");
 }
 
 #[test]
@@ -153,7 +144,7 @@ fn a_scope_that_is_not_on_offer_is_an_error() {
 #[test]
 fn a_project_grant_holds_a_hash_and_applies_only_at_that_root() {
     let world = World::new();
-    approve(&world, &world.bash("rm -rf notes"), &["--scope", "project"]);
+    world.approve(&world.bash("rm -rf notes"), &["--scope", "project"]);
     let stored = world.read(world.state.join("grants.json"));
     assert!(
         stored.contains(r#""label":"shop""#) && !stored.contains(world.project.to_str().unwrap()),
@@ -186,7 +177,7 @@ fn worktrees_share_project_and_always_grants_and_other_projects_do_not() {
         world.git(&["clone", "-q", ".", "../clone"]);
         world.write("../posing/.git", world.read(linked.join(".git")));
         let remove = |cwd: &Path| with(&world.bash("rm -rf notes"), json!({"cwd": cwd}));
-        approve(&world, &remove(&linked), &["--scope", scope]);
+        world.approve(&remove(&linked), &["--scope", scope]);
         assert_eq!(world.outcome(&remove(&world.project)), "allow", "{scope}");
         for other in ["clone", "posing"].map(|name| world.home.join(name)) {
             world.write(other.join("notes/todo.md"), "another project's");
@@ -226,9 +217,9 @@ fn an_approval_that_loses_to_the_terminal_takes_back_its_own_grant_and_no_other(
         let world = World::new();
         let call = world.bash("rm -rf notes");
         let prompt = event(&call, "PermissionRequest");
-        let (hook, id) = world.parked(|| world.hook_with(&["--mirror"], &[ATTENDED], &prompt));
+        let (hook, id) = world.parked(|| world.hook_at_terminal(&prompt));
         let in_another_session = with(&world.bash("rm -rf notes"), json!({"session_id": "session-2"}));
-        approve(&world, &in_another_session, &["--scope", "session"]);
+        world.approve(&in_another_session, &["--scope", "session"]);
         let before = world.json(&["grants"]);
 
         world.ok(&["approve", &id, "--scope", scope]);
@@ -251,7 +242,7 @@ fn a_new_grant_settles_the_pending_requests_that_it_covers() {
         world.park(&world.bash("rm -rf notes")),
         world.park(&with(&world.bash(RISKY), json!({"session_id": "other"}))),
     ];
-    approve(&world, &world.bash(RISKY), &["--scope", "session"]);
+    world.approve(&world.bash(RISKY), &["--scope", "session"]);
     assert_eq!((twin.finish().decision(), chained.finish().decision()), ("allow", "pass"));
     assert_eq!(world.show(&twin_id)["decided_by"], "grant");
     world.pending(2);
@@ -276,7 +267,7 @@ fn program_and_folder_grants_serve_strict_mode() {
         ("cat ../library/escape/b.txt", "ask"),
         ("rm ../library/a.txt", "ask"),
     ] {
-        assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
+        assert_eq!(world.outcome_of(command), outcome, "{command}");
     }
 }
 
@@ -284,133 +275,34 @@ fn program_and_folder_grants_serve_strict_mode() {
 fn a_prompt_of_the_hosts_own_can_be_granted_except_while_planning() {
     let world = World::new();
     let prompt = event(&world.bash("cargo test --lib | tail"), "PermissionRequest");
-    assert_has(&approve(&world, &prompt, &["--scope", "session"]), "running `cargo test`");
+    assert_has(&world.approve(&prompt, &["--scope", "session"]).1, "running `cargo test`");
     assert_eq!(world.outcome(&prompt), "allow");
-    assert_eq!(world.outcome(&world.bash("cargo test --doc")), "allow");
+    assert_eq!(world.outcome_of("cargo test --doc"), "allow");
     assert_eq!(world.outcome(&with(&prompt, json!({"permission_mode": "plan"}))), "pass");
 }
 
 #[test]
 fn no_grant_lifts_a_deny_or_the_hold_on_an_effect_of_its_program() {
     let world = World::new();
-    approve(&world, &world.bash(RISKY), &["--scope", "always"]);
+    world.approve(&world.bash(RISKY), &["--scope", "always"]);
     world.ok(&["grants", "add", "--program", "rm"]);
     world.ok(&["grants", "add", "--folder", ".."]);
     world.configure("[[rule]]\neffect = 'git.discard'\naction = 'deny'");
     for (command, outcome) in
         [(RISKY, "deny"), ("rm -rf ~", "deny"), ("cat ~/.ssh/id_rsa", "deny"), ("rm -rf notes", "ask")]
     {
-        assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
+        assert_eq!(world.outcome_of(command), outcome, "{command}");
     }
 }
 
 #[test]
 fn a_revocation_acts_on_the_next_call() {
     let world = World::new();
-    approve(&world, &world.bash(RISKY), &["--scope", "always"]);
+    world.approve(&world.bash(RISKY), &["--scope", "always"]);
     assert_has(&world.ok(&["grants"]), "git.discard");
     world.ok(&["grants", "revoke", &text(&world.list(&["grants"])[0]["id"])[..4]]);
-    assert_eq!(world.outcome(&world.bash(RISKY)), "ask");
+    assert_eq!(world.outcome_of(RISKY), "ask");
     assert_has(&world.refused(&["grants", "revoke", "0000"]), "no grant");
-}
-
-#[test]
-fn turn_session_and_timed_grants_leave_nothing_behind() {
-    let world = World::new();
-    let stored = || world.read(world.state.join("grants.json"));
-    let report = |name, fields| world.hook(&with(&event(&world.bash("ls"), name), fields)).finish();
-    approve(&world, &world.bash(RISKY), &["--scope", "turn"]);
-    approve(&world, &world.bash("rm -rf notes"), &["--scope", "session"]);
-    report("Stop", json!({"background_tasks": [{"status": "running"}]}));
-    report("UserPromptSubmit", json!({}));
-    assert_has(&stored(), "git.discard");
-    report("UserPromptSubmit", json!({"prompt_id": "turn-2"}));
-    assert!(!stored().contains("git.discard") && stored().contains("fs.delete"));
-    report("SessionEnd", json!({}));
-
-    assert_has(&approve(&world, &world.bash(RISKY), &["--for", "1s"]), "for 1s");
-    eventually("the grant's end", || (world.outcome(&world.bash(RISKY)) == "ask").then_some(()));
-    report("SessionStart", json!({}));
-    assert_eq!(serde_json::from_str::<Value>(&stored()).unwrap()["grants"], json!([]));
-}
-
-#[test]
-fn twenty_processes_at_once_lose_no_update_and_keep_hand_written_grants() {
-    let world = World::new();
-    let written = |id: String| json!({"id": id, "program": id, "scope": "always", "created_at": "2026-01-01T00:00:00Z"});
-    let grants: Vec<Value> = (0..10).map(|n| format!("old{n}")).chain(["kept".into()]).map(written).collect();
-    world.write(world.state.join("grants.json"), json!({"version": 1, "grants": grants}).to_string());
-    // On a slow disk the last in line may be refused, which loses nothing.
-    let insist = |args: &[&str]| {
-        eventually("the lock", || {
-            let output = world.command(args).output().unwrap();
-            output.status.success().then_some(()).or_else(|| {
-                assert_has(&String::from_utf8_lossy(&output.stderr), "holds the lock");
-                None
-            })
-        })
-    };
-    thread::scope(|scope| {
-        for n in 0..10 {
-            scope.spawn(move || insist(&["grants", "add", "--program", &format!("new{n}")]));
-            scope.spawn(move || insist(&["grants", "revoke", &format!("old{n}")]));
-        }
-    });
-    let mut programs: Vec<String> =
-        world.list(&["grants"]).iter().map(|grant| text(&grant["program"])).collect();
-    programs.sort();
-    assert_eq!(
-        programs,
-        ["kept".to_owned()].into_iter().chain((0..10).map(|n| format!("new{n}"))).collect::<Vec<_>>()
-    );
-}
-
-#[test]
-fn a_grant_is_found_among_a_thousand() {
-    let world = World::new();
-    let grant = |n| json!({"id": format!("g{n}"), "program": format!("tool{n}"), "scope": "always", "created_at": "2026-01-01T00:00:00Z"});
-    world.write(
-        world.state.join("grants.json"),
-        json!({"version": 1, "grants": (0..1000).map(grant).collect::<Vec<_>>()}).to_string(),
-    );
-    world.ok(&["grants", "add", "--folder", "/usr"]);
-    for (command, outcome) in [("tool999 run", "allow"), ("cat /usr/share/x", "allow"), ("tool1000", "pass")]
-    {
-        assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
-    }
-}
-
-#[test]
-fn a_malformed_file_is_reported_left_alone_and_grants_nothing() {
-    let world = World::new();
-    approve(&world, &world.bash(RISKY), &["--scope", "always"]);
-    let (hook, id) = world.park(&world.bash("rm -rf notes"));
-    let path = world.state.join("grants.json");
-    let broken = world.read(&path).replace("]}", "");
-    fs::write(&path, &broken).unwrap();
-    world.hook(&world.bash(RISKY)).finish().assert("ask", "grants.json is malformed");
-    world.hook(&world.bash("rm -rf ~")).finish().assert("deny", "fs.wipe");
-    for args in [
-        &["grants"][..],
-        &["grants", "add", "--program", "make"],
-        &["approve", &id, "--scope", "always"],
-        &["doctor"],
-    ] {
-        assert_has(&world.refused(args), "grants.json is malformed");
-    }
-    assert_eq!(world.read(&path), broken);
-    world.ok(&["approve", &id]);
-    assert_eq!(hook.finish().decision(), "allow");
-}
-
-#[test]
-fn a_lock_that_is_never_released_is_a_refusal_and_stops_no_reader() {
-    let world = World::new();
-    world.ok(&["grants", "add", "--program", "make"]);
-    let lock = fs::File::open(world.state.join("grants.lock")).unwrap();
-    lock.lock().unwrap();
-    assert_has(&world.refused(&["grants", "add", "--program", "just"]), "holds the lock");
-    assert_eq!(world.outcome(&world.bash("make")), "allow");
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use crate::common::*;
 use serde_json::{Value, json};
+
+use crate::common::*;
 
 /// One call with each of five outcomes, and one that passes.
 fn busy_world() -> World {
@@ -23,7 +24,7 @@ fn busy_world() -> World {
         world.ok(&[decision, &[&id]].concat());
         hook.finish();
     }
-    ["make", "rm -rf ~", "ls"].iter().for_each(|command| _ = world.outcome(&world.bash(command)));
+    ["make", "rm -rf ~", "ls"].iter().for_each(|command| _ = world.outcome_of(command));
     world
 }
 
@@ -158,12 +159,12 @@ fn a_title_that_is_cut_short_keeps_no_half_of_a_secret() {
 fn it_reads_across_a_rotation_and_past_half_a_line() {
     let world = World::new();
     let path = world.state.join("audit.jsonl");
-    world.outcome(&world.bash("rm -rf ~"));
+    world.outcome_of("rm -rf ~");
     fs::write(&path, world.read(&path) + &"\n".repeat(8 << 20)).unwrap();
-    world.outcome(&world.bash("rm -rf ~"));
+    world.outcome_of("rm -rf ~");
     assert_eq!(world.read(&path).lines().count(), 1);
     fs::write(&path, world.read(&path) + r#"{"version":1,"at":"20"#).unwrap();
-    world.outcome(&world.bash("rm -rf ~"));
+    world.outcome_of("rm -rf ~");
     assert_eq!(world.list(&["log"]).len(), 3);
 }
 
@@ -181,7 +182,7 @@ fn no_cut_leaves_half_a_secret_in_the_log() {
             format!("psql shop -c \"delete from t where a = '{words}'\""),
             format!("$(pick {words})"),
         ] {
-            assert_eq!(world.outcome(&world.bash(&command)), "ask", "{command}");
+            assert_eq!(world.outcome_of(&command), "ask", "{command}");
         }
     }
     let log = world.read(world.state.join("audit.jsonl"));

@@ -4,10 +4,10 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;
 
-use crate::common::*;
 use serde_json::{Value, json};
 
-const RISKY: &str = "git reset --hard";
+use crate::common::*;
+
 const APIS: [&str; 2] = ["openai", "anthropic"];
 const KEY: &str = "test-key-123";
 
@@ -257,8 +257,7 @@ fn a_person_who_answers_first_wins() {
 #[test]
 fn a_subagents_call_waits_for_a_reviewer_that_can_decide_it() {
     let (world, model) = reviewed("openai", "role = 'decide'");
-    let hook =
-        world.hook_with(&["--mirror"], &[ATTENDED], &with(&world.bash(RISKY), json!({"agent_id": "a1"})));
+    let hook = world.hook_at_terminal(&with(&world.bash(RISKY), json!({"agent_id": "a1"})));
     model.consulted().say(&opinion("approve").to_string());
     assert_eq!(hook.finish().decision(), "allow");
 }

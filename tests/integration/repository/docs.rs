@@ -40,17 +40,14 @@ fn each_config_and_tool_file_loads_and_fits_its_examples() {
     for config in blocks("toml") {
         if let Some((name, _)) = config.strip_prefix("# tools/").and_then(|rest| rest.split_once('\n')) {
             world.write(world.state.join("tools").join(name), &config);
-            let report = String::from_utf8(world.command(&["doctor"]).output().unwrap().stdout).unwrap();
+            let report = world.doctor();
             assert_has(&report, &format!("ok    tools        {}/tools/{name}, with", world.state.display()));
             continue;
         }
         world.configure(&config);
         world.ok(&["check", "ls"]);
         if config.contains("[[rule]]") {
-            assert_has(
-                &String::from_utf8(world.command(&["doctor"]).output().unwrap().stdout).unwrap(),
-                "ok    rules",
-            );
+            assert_has(&world.doctor(), "ok    rules");
         }
     }
 }

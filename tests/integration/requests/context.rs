@@ -3,17 +3,13 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::common::*;
 use serde_json::{Value, json};
 
-const RISKY: &str = "git reset --hard";
+use crate::common::*;
+
 const PASSWORD: &str = "wombat-Turnip-90210-x";
 const RULE: &str =
     "[[rule]]\nmatch = \"Bash(git reset --hard)\"\neffect = \"git.discard\"\naction = \"allow\"\n";
-
-fn submit_prompt(world: &World, prompt: &str) {
-    world.hook(&with(&event(&world.bash(""), "UserPromptSubmit"), json!({"prompt": prompt}))).finish();
-}
 
 /// The request that a call makes, which is withdrawn again.
 fn request_for(world: &World, call: &Value) -> Value {
@@ -26,7 +22,7 @@ fn a_request_has_the_agents_words_its_task_branch_and_subagent_with_secrets_mask
     let world = World::new();
     world.write(".env", format!("DB_PASSWORD={PASSWORD}\n"));
     world.git(&["switch", "-qc", "fix/checkout"]);
-    submit_prompt(&world, &format!("Fix the checkout.\nLog in with {PASSWORD}"));
+    world.submit_prompt(&format!("Fix the checkout.\nLog in with {PASSWORD}"));
     let call =
         world.call("Bash", json!({"command": RISKY, "description": format!("Clean up after {PASSWORD}")}));
     let (_hook, id) = world.park(&with(&call, json!({"agent_id": "a1", "agent_type": "Explore"})));
@@ -50,7 +46,7 @@ fn a_short_reply_or_a_subagents_report_does_not_replace_the_task() {
     let world = World::new();
     let report = text(&fixture("claude/user_prompt_submit.task_notification.json")["prompt"]);
     for prompt in ["Rename the cart", "Fix the checkout", "go on", &report] {
-        submit_prompt(&world, prompt);
+        world.submit_prompt(prompt);
     }
     assert_eq!(request_for(&world, &world.bash(RISKY))["task"], "Fix the checkout");
     let elsewhere = with(&world.bash(RISKY), json!({"session_id": "other"}));
@@ -60,10 +56,10 @@ fn a_short_reply_or_a_subagents_report_does_not_replace_the_task() {
 #[test]
 fn without_keep_conversation_no_prompt_is_shown_or_stored() {
     let world = World::new();
-    submit_prompt(&world, "Fix the checkout");
+    world.submit_prompt("Fix the checkout");
     world.configure("keep_conversation = false");
     assert_eq!(request_for(&world, &world.bash(RISKY))["task"], Value::Null);
-    submit_prompt(&world, "Fix the invoices");
+    world.submit_prompt("Fix the invoices");
     let found = world.program("grep").args(["-rlD", "skip", "Fix the"]).arg(&world.state).output().unwrap();
     assert_eq!((found.status.code(), String::from_utf8_lossy(&found.stdout)), (Some(1), "".into()));
 }
@@ -128,7 +124,7 @@ fn stop_asking_shows_the_rule_first_and_then_only_that_call_is_not_asked_about()
     for (command, outcome) in
         [(RISKY, "allow"), ("git checkout .", "ask"), ("git reset --hard; rm -r notes", "ask")]
     {
-        assert_eq!(world.outcome(&world.bash(command)), outcome, "{command}");
+        assert_eq!(world.outcome_of(command), outcome, "{command}");
     }
 }
 
@@ -147,8 +143,8 @@ fn stop_asking_works_for_a_file_an_mcp_tool_awkward_words_and_the_hosts_own_prom
         let again = world.call(&text(&call["tool_name"]), call["tool_input"].clone());
         assert!(matches!(&*world.outcome(&again), "allow" | "pass"), "{call}");
     }
-    assert_eq!(world.outcome(&world.bash("touch stamp")), "allow");
-    assert_eq!(world.outcome(&world.bash("psql -c 'DROP TABLE orders'")), "ask");
+    assert_eq!(world.outcome_of("touch stamp"), "allow");
+    assert_eq!(world.outcome_of("psql -c 'DROP TABLE orders'"), "ask");
 }
 
 #[test]
@@ -167,7 +163,7 @@ fn stop_asking_keeps_every_byte_of_the_config_and_its_line_ends_link_and_permiss
         world.ok(&["stop-asking", &id, "--yes"]);
         assert_eq!(world.read(&dotfile), format!("{config}{added}"));
         assert_eq!(fs::metadata(&dotfile).unwrap().permissions().mode() & 0o777, 0o640);
-        assert_eq!(world.outcome(&world.bash(RISKY)), "allow");
+        assert_eq!(world.outcome_of(RISKY), "allow");
     }
 }
 

@@ -1,13 +1,10 @@
-//! A request's life, from the command line and the API.
+//! A request from parking to its end, as the command line decides it.
 
-use std::io::{BufRead, BufReader, Write};
-use std::os::unix::net::UnixStream;
 use std::thread;
 
-use crate::common::*;
 use serde_json::{Value, json};
 
-const RISKY: &str = "git reset --hard";
+use crate::common::*;
 
 #[test]
 fn a_request_has_the_public_fields_and_an_approval_allows_the_call() {
@@ -168,47 +165,6 @@ fn releasing_hands_the_call_back_with_ask() {
 }
 
 #[test]
-fn the_whole_command_its_held_part_folder_and_session_are_shown() {
-    let world = World::new();
-    let command = format!("echo {} && {RISKY}", "x".repeat(10_000));
-    let (_hook, id) = world.park(&world.bash(&command));
-    let shown = world.ok(&["show", &id]);
-    for part in [&command, &format!("held     {RISKY}"), world.project.to_str().unwrap(), "session-1"] {
-        assert_has(&shown, part);
-    }
-}
-
-#[test]
-fn an_agents_hidden_characters_never_reach_the_terminal() {
-    let world = World::new();
-    let nasty = "\u{1b}[2J\u{202e}\u{200b}\u{9b}";
-    let options = json!([{"label": nasty, "description": nasty, "preview": nasty}, {"label": "b"}]);
-    let question = world.call(
-        "AskUserQuestion",
-        json!({"questions": [{"question": nasty, "header": nasty, "options": options}]}),
-    );
-    let write = world.call("Write", json!({"file_path": world.home.join(nasty), "content": nasty}));
-    for call in [question, write, world.bash(&format!("{RISKY} # {nasty}"))] {
-        let (_hook, id) = world.park(&with(&call, json!({"session_id": nasty})));
-        assert_has(&world.ok(&["show", &id]), "<U+001B>[2J<U+202E><U+200B><U+009B>");
-        for args in [&["pending"][..], &["show", &id], &["show", &id, "--json"], &["deny", &id], &["log"]] {
-            assert!(!world.ok(args).contains(['\u{1b}', '\u{202e}', '\u{200b}', '\u{9b}']), "{args:?}");
-        }
-    }
-}
-
-#[test]
-#[ignore = "needs tmux; tests/run runs it"]
-fn colour_follows_the_terminal_and_no_color() {
-    let world = World::new();
-    for (variable, coloured) in [("", true), ("NO_COLOR=1", false)] {
-        let terminal = tmux::Tmux::run(&world, &format!("{variable} '{BINARY}' check 'rm -rf notes'"));
-        terminal.see("[exit 0]");
-        assert_eq!(succeed(terminal.command().args(["capture-pane", "-pe"])).contains('\u{1b}'), coloured);
-    }
-}
-
-#[test]
 fn all_takes_only_approvals_of_the_session_and_only_when_confirmed() {
     let world = World::new();
     let ours = [RISKY, "rm -rf notes"].map(|command| world.park(&world.bash(command)).0);
@@ -221,57 +177,6 @@ fn all_takes_only_approvals_of_the_session_and_only_when_confirmed() {
     world.ok(&["deny", "--all", "--yes"]);
     assert_eq!(theirs.finish().decision(), "deny");
     world.pending(2);
-}
-
-#[test]
-fn the_api_refuses_with_the_documented_statuses() {
-    let world = World::new();
-    let (_hook, id) = world.park(&world.bash(RISKY));
-    let path = format!("/v1/requests/{id}/decision");
-    for (body, status) in [
-        (json!({"decision": "maybe"}), 400),
-        (json!({"decision": "approve", "scoep": "always"}), 400),
-        (json!({"decision": "deny", "scope": "always"}), 400),
-        (json!({"decision": "answer", "answers": {}}), 400),
-        (json!({"decision": "approve", "digest": "stale"}), 409),
-    ] {
-        let (got, refusal) = world.api("POST", &path, &body);
-        assert_eq!((got, refusal["error"].is_string()), (status, true), "{body}");
-    }
-    assert_eq!(world.api("GET", "/v1/requests/00000", &Value::Null).0, 404);
-    assert_eq!(world.api("DELETE", "/v1/grants/00000", &Value::Null).0, 404);
-    assert_eq!(
-        world.api("POST", &path, &json!({"decision": "approve", "scope": "session", "for": 60})).1["status"],
-        "approved"
-    );
-    let grant = world.api("GET", "/v1/grants", &Value::Null).1[0].take();
-    assert_eq!(
-        world.api("DELETE", &format!("/v1/grants/{}", text(&grant["id"])), &Value::Null),
-        (200, grant)
-    );
-}
-
-fn events(world: &World, query: &str) -> impl Iterator<Item = (u64, String, String)> + use<> {
-    let mut stream = UnixStream::connect(world.state.join("daemon.sock")).unwrap();
-    write!(stream, "GET /v1/events{query} HTTP/1.0\r\n\r\n").unwrap();
-    BufReader::new(stream).lines().filter_map(|line| {
-        let event: Value = serde_json::from_str(line.unwrap().strip_prefix("data: ")?).unwrap();
-        Some((event["seq"].as_u64().unwrap(), text(&event["type"]), text(&event["request"]["id"])))
-    })
-}
-
-#[test]
-fn events_are_numbered_and_resume_across_a_restart() {
-    let world = World::new();
-    let (_first, first) = world.park(&world.bash(RISKY));
-    let mut live = events(&world, "");
-    assert_eq!(live.next(), Some((1, "request.created".into(), first.clone())));
-    world.ok(&["deny", &first]);
-    assert_eq!(live.next(), Some((2, "request.closed".into(), first.clone())));
-    world.ok(&["daemon", "stop"]);
-    let (_second, second) = world.park(&world.bash(RISKY));
-    let resumed: Vec<_> = events(&world, "?after=1").take(2).collect();
-    assert_eq!(resumed, [(2, "request.closed".into(), first), (3, "request.created".into(), second)]);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Questions and plans.
 
+use serde_json::{Value, json};
+
 use crate::common::tmux::Tmux;
 use crate::common::*;
-use serde_json::{Value, json};
 
 const DATABASE: &str = "Which database should the shop use?";
 const CHECKS: &str = "Which checks should run?";
@@ -69,7 +70,7 @@ fn text_beside_a_single_choice_reaches_the_model_as_a_note_on_it() {
 fn plan_at_dialog(world: &World, model: &str) -> (Hook, String) {
     let fields = json!({"model": model, "permission_mode": "plan"});
     let prompt = with(&event(&world.plan(), "PermissionRequest"), fields);
-    world.parked(|| world.hook_with(&["--mirror"], &[ATTENDED], &prompt))
+    world.parked(|| world.hook_at_terminal(&prompt))
 }
 
 fn next_mode(hook: Hook) -> Value {

@@ -3,23 +3,18 @@
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
 
-use crate::common::*;
 use serde_json::{Value, json};
 
-const RISKY: &str = "git reset --hard";
-
-fn installed(world: &World, payload: &Value) -> Hook {
-    world.hook_with(&["--mirror"], &[ATTENDED], payload)
-}
+use crate::common::*;
 
 /// Takes a call up to its dialog, and returns the PermissionRequest hook and the request's id.
 fn mirrored(world: &World, call: &Value) -> (Hook, String) {
-    installed(world, call).finish();
-    world.parked(|| installed(world, &event(call, "PermissionRequest")))
+    world.hook_at_terminal(call).finish();
+    world.mirror(call)
 }
 
 fn report(world: &World, payload: &Value) -> Reply {
-    installed(world, payload).finish()
+    world.hook_at_terminal(payload).finish()
 }
 
 fn standing(world: &World, id: &str) -> [Value; 3] {
@@ -239,7 +234,7 @@ fn a_subagent_waits_only_while_someone_is_watching() {
     let _inbox = open_inbox(&world);
     assert_eq!(report(&world, &event(&call, "PermissionRequest")).decision(), "pass");
     for payload in [of_subagent(RISKY), prompt] {
-        let (hook, id) = world.parked(|| installed(&world, &payload));
+        let (hook, id) = world.parked(|| world.hook_at_terminal(&payload));
         assert!(world.show(&id)["expires_at"].is_string());
         world.ok(&["approve", &id]);
         assert_eq!(hook.finish().decision(), "allow");

@@ -2,10 +2,6 @@
 
 use super::*;
 
-fn doctor(world: &World) -> String {
-    String::from_utf8(world.command(&["doctor"]).output().unwrap().stdout).unwrap()
-}
-
 #[test]
 fn a_read_only_call_opens_no_store() {
     let world = World::new();
@@ -45,7 +41,7 @@ fn entries_expire_and_their_content_leaves_the_disk() {
 fn what_is_too_large_is_listed_held_and_never_promised_or_replaced() {
     let world = World::with_config("[undo]\nper_call = 20000");
     unseen(&world, "head -c 30000 /dev/urandom > own.bin");
-    assert_has(&doctor(&world), "own.bin (it is over the limit `undo.per_call`)");
+    assert_has(&world.doctor(), "own.bin (it is over the limit `undo.per_call`)");
     let (before, _) = world.around(&world.bash("rm own.bin"), || {});
     before.assert("ask", "no checkpoint has own.bin");
     assert_has(&world.refused(&["undo", "--last", "--force"]), "what is there now could not be kept");
@@ -64,7 +60,7 @@ fn what_is_too_large_is_listed_held_and_never_promised_or_replaced() {
 
     world.configure("");
     unseen(&world, "true");
-    assert!(!doctor(&world).contains("own.bin"));
+    assert!(!world.doctor().contains("own.bin"));
 }
 
 #[test]
@@ -74,14 +70,14 @@ fn what_cannot_be_read_and_a_project_that_is_home_are_named() {
     let world = world.unprivileged();
     world.sh("chmod 0 notes/todo.md secret");
     unseen(&world, "true");
-    assert_has(&doctor(&world), "secret (it cannot be read) and notes/todo.md (it cannot be read)");
+    assert_has(&world.doctor(), "secret (it cannot be read) and notes/todo.md (it cannot be read)");
     world.sh("chmod 755 secret");
 
     let at_home =
         String::from_utf8(world.command(&["doctor"]).current_dir(&world.home).output().unwrap().stdout)
             .unwrap();
     assert_has(&at_home, "too broad to checkpoint");
-    let id = approve(&world, &with(&world.bash("rm -rf \"$X\""), json!({"cwd": world.home})));
+    let id = world.approve(&with(&world.bash("rm -rf \"$X\""), json!({"cwd": world.home})), &[]).0;
     assert_has(&text(&world.show(&id)["undo"]["detail"]), "too broad to checkpoint");
 }
 
@@ -117,7 +113,7 @@ fn a_damaged_store_is_named_with_what_to_do() {
         "not a database, but long enough to be read as one".repeat(50),
     );
     assert_has(world.hook(&world.bash("make")).finish().to_person().unwrap(), "is damaged; move it away");
-    assert_has(&doctor(&world), "FAIL  checkpoints");
+    assert_has(&world.doctor(), "FAIL  checkpoints");
 }
 
 #[test]

@@ -15,8 +15,9 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::common::*;
 use serde_json::{Value, json};
+
+use crate::common::*;
 
 /// A call that the gate can read nothing from, as a compiled program or a test suite is.
 const UNREADABLE: &str = "./tool";
@@ -38,17 +39,9 @@ fn write_tool(world: &World, name: &str, content: &str) -> Reply {
     world.around(&call, || world.write(name, content)).1
 }
 
-/// Approves a held call, and returns its id.
-fn approve(world: &World, call: &Value) -> String {
-    let (hook, id) = world.park(call);
-    world.ok(&["approve", &id]);
-    assert_eq!(hook.finish().decision(), "allow");
-    id
-}
-
 fn approve_and_run(world: &World, command: &str) -> String {
     let call = world.bash(command);
-    let id = approve(world, &call);
+    let id = world.approve(&call, &[]).0;
     world.sh(command);
     assert_eq!(world.hook(&event(&call, "PostToolUse")).finish().to_person(), None);
     id

@@ -123,7 +123,7 @@ fn only_what_goes_beyond_an_approval_is_noticed() {
 #[test]
 fn with_no_event_after_a_call_or_one_that_comes_at_launch_the_next_checkpoint_is_the_after() {
     let world = World::new();
-    assert_eq!(world.outcome(&world.bash(UNREADABLE)), "pass");
+    assert_eq!(world.outcome_of(UNREADABLE), "pass");
     world.sh("rm notes/todo.md");
     let next = world.hook(&world.bash("./next")).finish();
     assert_has(next.to_person().unwrap(), "`./tool`: notes/todo.md");
@@ -179,7 +179,7 @@ fn with_notify_a_loss_that_is_all_kept_runs_at_once_and_is_reported() {
         "rm -rf \"$X\"",
         "rm -rf notes .holdpoint.toml",
     ] {
-        assert_eq!(world.outcome(&world.bash(held)), "ask", "{held}");
+        assert_eq!(world.outcome_of(held), "ask", "{held}");
     }
     let (before, after) = typed(&world, "rm -rf notes");
     assert_eq!(before.0, Value::Null);
@@ -187,10 +187,10 @@ fn with_notify_a_loss_that_is_all_kept_runs_at_once_and_is_reported() {
     assert_has(&world.ok(&["log"]), "allowed");
 
     world.write(".holdpoint.toml", "when_undoable = 'hold'");
-    assert_eq!(world.outcome(&world.bash("git reset --hard")), "ask");
+    assert_eq!(world.outcome_of("git reset --hard"), "ask");
     world.configure("");
     world.write(".holdpoint.toml", "when_undoable = 'notify'");
-    assert_eq!(world.outcome(&world.bash("git reset --hard")), "ask");
+    assert_eq!(world.outcome_of("git reset --hard"), "ask");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::*;
 fn a_yes_in_the_terminal_keeps_its_first_checkpoint_when_a_remote_yes_follows() {
     let world = World::new();
     let call = world.bash("rm -rf notes");
-    let installed = |payload: &Value| world.hook_with(&["--mirror"], &[ATTENDED], payload);
+    let installed = |payload: &Value| world.hook_at_terminal(payload);
     installed(&call).finish().assert("ask", "holdpoint undo");
     let (prompt, id) = world.parked(|| installed(&event(&call, "PermissionRequest")));
     world.sh("rm notes/todo.md");
@@ -21,7 +21,7 @@ fn a_yes_in_the_terminal_keeps_its_first_checkpoint_when_a_remote_yes_follows() 
 fn what_is_written_while_a_request_waits_is_what_an_undo_brings_back() {
     let world = World::new();
     let call = world.bash("rm -rf notes");
-    let installed = |payload: &Value| world.hook_with(&["--mirror"], &[ATTENDED], payload);
+    let installed = |payload: &Value| world.hook_at_terminal(payload);
     installed(&call).finish();
     let (prompt, id) = world.parked(|| installed(&event(&call, "PermissionRequest")));
     world.sh("echo '- and more' >> notes/todo.md");
@@ -37,7 +37,7 @@ fn what_is_written_while_a_request_waits_is_what_an_undo_brings_back() {
 fn a_call_that_the_host_itself_asks_about_has_one_id_for_its_request_and_its_entry() {
     let world = World::new();
     let call = world.bash(UNREADABLE);
-    let installed = |payload: &Value| world.hook_with(&["--mirror"], &[ATTENDED], payload);
+    let installed = |payload: &Value| world.hook_at_terminal(payload);
     assert_eq!(installed(&call).finish().decision(), "pass");
     let (prompt, id) = world.parked(|| installed(&event(&call, "PermissionRequest")));
     world.ok(&["approve", &id]);
@@ -68,7 +68,7 @@ fn a_call_that_did_not_run_has_no_entry_but_one_that_was_cut_short_has() {
 fn a_request_says_what_is_kept_or_why_not() {
     let world = World::with_config("[undo]\nper_call = 1000");
     world.write("video.mp4", [1; 2000]);
-    let undo = |command| world.show(&approve(&world, &world.bash(command)))["undo"].take();
+    let undo = |command| world.show(&world.approve(&world.bash(command), &[]).0)["undo"].take();
     assert_eq!(
         undo("rm -rf notes"),
         json!({"possible": true, "detail": "a checkpoint keeps 2 files (14 B)"})
@@ -117,7 +117,7 @@ fn an_agent_can_undo_only_through_a_call_that_was_held_for_it() {
     let diff = succeed(world.command(&["diff", &newest(&world)]).envs(agent));
     assert!(diff.contains("notes/todo.md") && !diff.contains("ship"), "{diff}");
 
-    let id = approve(&world, &world.bash("holdpoint undo --last"));
+    let id = world.approve(&world.bash("holdpoint undo --last"), &[]).0;
     assert_eq!(
         (&world.show(&id)["effects"][0]["id"], &world.show(&id)["scopes"]),
         (&json!("guard.undo"), &json!(["once"]))

@@ -1,74 +1,13 @@
-//! Who gets into the web inbox, and its routes for the timeline. What the pages do is tested in Chromium, under `browser/`.
+//! Who gets into the web inbox.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
-use std::process::Command;
 
-use crate::common::*;
 use serde_json::json;
 
-struct Inbox {
-    address: String,
-    token: String,
-}
-
-struct Response {
-    status: u16,
-    head: String,
-    body: String,
-}
-
-impl Inbox {
-    fn of(world: &World) -> Self {
-        Self::at(&world.ok(&["inbox", "--print"]))
-    }
-
-    fn at(url: &str) -> Self {
-        let parts = url.trim().strip_prefix("http://").and_then(|url| url.split_once("/sign-in?token="));
-        let (address, token) = parts.expect("a sign-in URL");
-        Self { address: address.into(), token: token.into() }
-    }
-
-    /// `line` is a method and a path. The host is the inbox's own unless a header says otherwise.
-    fn send(&self, line: &str, headers: &[&str], body: &str) -> Response {
-        let own = format!("Host: {}", self.address);
-        let host = headers.iter().all(|header| !header.starts_with("Host:")).then_some(own.as_str());
-        let headers: String =
-            headers.iter().copied().chain(host).map(|header| format!("{header}\r\n")).collect();
-        let request = format!("{line} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
-        let (mut stream, mut response) =
-            (TcpStream::connect(&self.address).expect("a listener"), String::new());
-        stream
-            .write_all(request.as_bytes())
-            .and_then(|()| stream.read_to_string(&mut response))
-            .expect("a response");
-        let (head, body) = response.split_once("\r\n\r\n").expect("a head");
-        Response { status: head[9..12].parse().expect("a status"), head: head.into(), body: body.into() }
-    }
-
-    fn get(&self, path: &str, headers: &[&str]) -> Response {
-        self.send(&format!("GET {path}"), headers, "")
-    }
-
-    fn sign_in(&self, headers: &[&str]) -> Response {
-        self.get(&format!("/sign-in?token={}", self.token), headers)
-    }
-
-    fn bearer(&self) -> String {
-        format!("Authorization: Bearer {}", self.token)
-    }
-}
-
-impl Response {
-    /// The header that a browser would send back.
-    fn cookie(&self) -> String {
-        let set = self.head.lines().find_map(|line| line.strip_prefix("set-cookie: ")?.split(';').next());
-        format!("Cookie: theme=é; {}", set.expect("a cookie"))
-    }
-}
+use super::web_client::{Inbox, Response};
+use crate::common::*;
 
 #[test]
 fn nothing_is_served_without_the_token() {
@@ -320,83 +259,4 @@ fn a_guarded_agent_cannot_get_the_token() {
     for args in [&["inbox"][..], &["inbox", "--print"], &["inbox", "--sign-out"]] {
         assert_has(&fail(world.command(args).env("AGENT_SESSION", "1")), "a person must do this");
     }
-}
-
-#[test]
-fn the_timeline_route_gives_what_the_command_does_and_filters_and_pages() {
-    let world = World::new();
-    let removal = world.accident("rm notes/todo.md");
-    let edit = world.accident("echo more >> README.md");
-    Inbox::of(&world);
-    let get = |query: &str| world.api("GET", &format!("/v1/timeline?{query}"), &json!(null));
-    assert_eq!(get(""), (200, world.json(&["timeline"])));
-    let root = world.project.display();
-    for (query, expected) in [
-        (format!("project={root}&path=notes/"), vec![&*removal]),
-        (format!("path={root}/README.md"), vec![&edit]),
-        ("session=session-&limit=1".to_owned(), vec![&edit]),
-        (format!("before={edit}"), vec![&removal]),
-        ("session=other".to_owned(), vec![]),
-        ("project=/elsewhere".to_owned(), vec![]),
-    ] {
-        let ids: Vec<String> =
-            get(&query).1.as_array().unwrap().iter().map(|entry| text(&entry["id"])).collect();
-        assert_eq!(ids, expected, "{query}");
-    }
-    for (query, status, cause) in [
-        ("path=notes", 400, "choose a project"),
-        ("limit=many", 400, "limit"),
-        ("before=gone", 404, "no entry"),
-    ] {
-        let (got, refusal) = get(query);
-        assert_eq!(got, status, "{query}");
-        assert_has(&text(&refusal["error"]), cause);
-    }
-}
-
-#[test]
-fn an_undo_forces_only_files_that_are_named_and_only_of_its_entry() {
-    let world = World::new();
-    let id = world.accident("rm -r notes");
-    world.write("notes/todo.md", "newer work\n");
-    let inbox = Inbox::of(&world);
-    let undo =
-        |id: &str, body: &str| inbox.send(&format!("POST /inbox/undo/{id}"), &[&inbox.bearer()], body).status;
-    for body in [r#"{"force": true}"#, r#"{"force": true, "paths": [""]}"#, r#"{"paths": ["README.md"]}"#, ""]
-    {
-        assert_eq!(undo(&id, body), 400, "{body}");
-    }
-    assert_eq!(undo(&id[..4], "{}"), 404);
-    assert_eq!(world.read("notes/todo.md"), "newer work\n");
-    assert!(!world.project.join("notes/ideas.md").exists());
-}
-
-#[test]
-fn a_notice_is_in_pending_until_dismissed_and_never_among_the_public_events() {
-    let world = World::new();
-    Inbox::of(&world);
-    let mut events = UnixStream::connect(world.state.join("daemon.sock")).unwrap();
-    events.write_all(b"GET /v1/events?after=0 HTTP/1.0\r\n\r\n").unwrap();
-    let id = world.accident("rm -r notes");
-    assert_has(&world.ok(&["pending"]), &format!("`holdpoint undo {id}` brings it back"));
-    assert_eq!(world.json(&["pending"]), json!([]));
-
-    let _held = world.park(&world.bash("git reset --hard"));
-    let first = BufReader::new(events).lines().map(Result::unwrap).find(|line| line.starts_with("data:"));
-    assert_has(&first.unwrap(), r#""type":"request.created""#);
-
-    assert_eq!(world.api("POST", &format!("/internal/losses/{id}/dismiss"), &json!(null)).0, 200);
-    assert!(!world.ok(&["pending"]).contains(&id));
-}
-
-#[test]
-#[ignore = "needs Node and Chromium; tests/run provides them"]
-fn the_pages_work_in_chromium() {
-    fetched("node_modules/playwright-core");
-    let files = fs::read_dir(test_file("browser")).unwrap().map(|entry| entry.unwrap().path());
-    let tests: Vec<_> = files.filter(|path| path.to_string_lossy().ends_with(".test.mjs")).collect();
-    assert!(!tests.is_empty());
-    succeed(
-        Command::new("node").args(["--test", "--test-reporter=spec"]).args(tests).env("HOLDPOINT", BINARY),
-    );
 }
