@@ -8,13 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::calls::Calls;
 use super::coverage::Gaps;
-use super::diff;
 use super::git_layout::{GitPath, Role};
 use super::node::{Change, Claim, Gap, coalesce, is_same};
 use super::store::{Filter, Store, StoredEntry};
 use super::undo::{self, Options};
-use super::{areas, database, git, snapshots};
-use crate::model::record::Record;
+use super::{areas, database, diff, git, snapshots};
+use crate::model::record::{Expected, Record};
 use crate::model::{
     EntryKind, FileChange, FileDiff, LossNotice, Project, TimelineEntry, Tip, UndoOutcome, text,
 };
@@ -283,6 +282,9 @@ impl Timeline {
     fn view(&self, entry: StoredEntry) -> Result<TimelineEntry> {
         let (record, changes) = (&entry.record, self.shown_changes(&entry.record)?);
         let lost = changes.iter().filter(|change| change.lost);
+        let Expected { approved, approved_commits, .. } = &record.expected;
+        let is_all_approved = lost.clone().all(|change| approved.covers(&change.path))
+            && record.stranded.iter().all(|tip| approved_commits.contains(&tip.commit));
         let mut lost: Vec<String> =
             lost.map(|change| record.show(&database::main_file(&change.path))).collect();
         lost.dedup();
@@ -301,6 +303,7 @@ impl Timeline {
                 .iter()
                 .map(|change| FileChange { path: change.show(record), change: change.kind() })
                 .collect(),
+            is_loss_approved: is_all_approved && !lost.is_empty(),
             lost,
             notice: entry.notice,
             undone_by: entry.undone_by,

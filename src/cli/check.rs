@@ -13,7 +13,8 @@ use crate::host::{self, HookEvent, Payload};
 use crate::model::{Call, Effect, Json, Kind, Mode, Verdict};
 use crate::policy::{Basis, Finding, Judgement};
 use crate::state::config::Config;
-use crate::state::{Paths, join};
+use crate::state::{Paths, join, tool_files};
+use crate::toolfile::Library;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,20 +67,13 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
         bail!("this payload is not about a call that is yet to run; give a PreToolUse payload");
     };
     let judge = Judge::new(paths, &config, &mut call.origin);
+    let tools = tool_files::library(paths, judge.project.as_ref());
     let judgement = if args.command.is_some() { judge.hypothetical() } else { judge }.judge(&call)?;
-    let explanation = explain(&config, &call, &judgement);
+    let explanation = explain(&config, &tools, &call, &judgement);
     if args.json {
         return print::json(&explanation);
     }
-    for part in &explanation.parts {
-        let reason =
-            part.reason.as_ref().map(|reason| format!("  ({})", print::line(reason))).unwrap_or_default();
-        say!("{:<5}  {}{}", print::verdict(part.verdict), print::line(&part.text), style(reason).dim());
-        part.effects.iter().for_each(|effect| say!("         {} {}", style("•").red(), print::line(effect)));
-        for note in &part.not_followed {
-            say!("         {}", style(format!("not followed: {}", print::line(note))).dim());
-        }
-    }
+    print_parts(&call, &explanation);
     let observed = if config.mode == Mode::Observe && !judgement.by_team {
         " (observe mode: recorded, not stopped)"
     } else {
@@ -104,7 +98,28 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
+fn print_parts(call: &Call, Explanation { verdict, parts, .. }: &Explanation) {
+    if parts.is_empty() {
+        say!("{:<5}  {}", print::verdict(*verdict), print::line(call.summary()));
+    }
+    for (index, part) in parts.iter().enumerate() {
+        // What a project's tool file adds to a command is judged as a second part, with the same text.
+        let is_repeated =
+            parts.get(index + 1).is_some_and(|next| next.text == part.text && next.verdict.stops());
+        if is_repeated && part.reason.is_none() && part.not_followed.is_empty() {
+            continue;
+        }
+        let reason =
+            part.reason.as_ref().map(|reason| format!("  ({})", print::line(reason))).unwrap_or_default();
+        say!("{:<5}  {}{}", print::verdict(part.verdict), print::line(&part.text), style(reason).dim());
+        part.effects.iter().for_each(|effect| say!("         {} {}", style("•").red(), print::line(effect)));
+        for note in &part.not_followed {
+            say!("         {}", style(format!("not followed: {}", print::line(note))).dim());
+        }
+    }
+}
+
+fn explain(config: &Config, tools: &Library, call: &Call, judgement: &Judgement) -> Explanation {
     let (verdict, reason) = match call.kind() {
         _ if config.mode == Mode::Off && !judgement.by_team => {
             (Verdict::Pass, "the mode is `off`".to_owned())
@@ -115,7 +130,7 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
         kind @ (Kind::Question | Kind::Plan) => {
             (Verdict::Hold, format!("a {kind} always waits for a person"))
         }
-        Kind::Approval => (judgement.verdict, unseen(judgement).unwrap_or_else(|| judgement.reason())),
+        Kind::Approval => (judgement.verdict, unseen(judgement, tools).unwrap_or_else(|| judgement.reason())),
     };
     let part = |findings: &[Finding]| {
         let strictest = findings.iter().rev().max_by_key(|finding| finding.verdict)?;
@@ -127,7 +142,7 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
                 part.text.clone()
             },
             verdict: strictest.verdict,
-            reason: (strictest.basis != Basis::Nothing).then(|| strictest.basis.to_string()),
+            reason: (strictest.basis != Basis::Nothing).then(|| judgement.reason_of(strictest)),
             effects: part.effects.clone(),
             not_followed: part.not_followed.clone(),
         })
@@ -146,15 +161,22 @@ fn explain(config: &Config, call: &Call, judgement: &Judgement) -> Explanation {
 }
 
 /// The reason for a pass, where the call runs programs or scripts that holdpoint cannot look into.
-fn unseen(judgement: &Judgement) -> Option<String> {
-    let mut names = Vec::new();
+fn unseen(judgement: &Judgement, tools: &Library) -> Option<String> {
+    let (mut names, mut are_all_known) = (Vec::new(), true);
     for part in &judgement.parts {
-        let name = part.unseen.as_ref().or((!part.not_followed.is_empty()).then_some(&part.text));
-        let Some(name) = name.map(|name| format!("`{name}`")) else { continue };
+        let Some(name) = part.unseen.as_ref().or((!part.not_followed.is_empty()).then_some(&part.text))
+        else {
+            continue;
+        };
+        are_all_known &= part.not_followed.is_empty() && tools.knows(name);
+        let name = format!("`{name}`");
         names.extend((!names.contains(&name)).then_some(name));
     }
     let is_by_default = judgement.findings.iter().all(|finding| finding.basis == Basis::Nothing);
-    (is_by_default && !names.is_empty()).then(|| {
-        format!("no loss was seen, but holdpoint cannot see all that is done by {}", names.join(", "))
+    (is_by_default && !names.is_empty()).then(|| match (names.join(", "), are_all_known) {
+        (names, true) => {
+            format!("no loss was seen: holdpoint knows the destructive commands of {names}, though not all that the others do")
+        }
+        (names, false) => format!("no loss was seen, but holdpoint cannot see all that is done by {names}"),
     })
 }

@@ -31,8 +31,9 @@ pub struct People {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Print the link with which they sign in
+    /// Add a person, and print the link with which they sign in
     Add {
+        /// The name by which rules and machines refer to them
         name: String,
         /// Replace the link of someone who has one, which signs them out everywhere
         #[arg(long)]
@@ -41,8 +42,11 @@ enum Action {
         #[arg(long)]
         json: bool,
     },
-    /// Sign them out for good, and remove their machines
-    Remove { name: String },
+    /// Remove a person and their machines, and sign them out
+    Remove {
+        /// As `holdpoint people` lists it
+        name: String,
+    },
 }
 
 pub fn serve(paths: &Paths, args: &Serve) -> Result<()> {

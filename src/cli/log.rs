@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use clap::ValueEnum;
 use console::style;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 
 use super::print;
 use crate::inbox::store::Store;
-use crate::model::{Kind, text, units};
+use crate::model::{Kind, Scope, text, units};
 use crate::state::audit::{self, LogEntry, Outcome};
 use crate::state::history::{self, Filter, ProjectNames, Summary};
 use crate::state::{self, Paths};
@@ -121,10 +122,23 @@ fn print_entry(entry: &LogEntry, names: &ProjectNames) {
         say!("  {}  {}", print::line(&entry.title), style(format!("({})", print::line(&entry.reason))).dim());
     }
     say!("  {} {}", style("│").dim(), text::one_line(&entry.call, 200));
-    for (label, words) in [("said:", &entry.said), ("reviewer:", &entry.review)] {
+    let (chosen, said) = choice_and_words(entry);
+    for (label, words) in [("chose:", chosen), ("said:", said), ("reviewer:", entry.review.as_deref())] {
         words.iter().for_each(|words| say!("  {} {}", style(label).dim(), print::line(words)));
     }
     say!();
+}
+
+/// The log has an approval's scope or mode in one field with the person's own words: "scope session; Only this once".
+fn choice_and_words(entry: &LogEntry) -> (Option<&str>, Option<&str>) {
+    let Some(said) = entry.said.as_deref() else { return (None, None) };
+    let (first, rest) = said.split_once("; ").map_or((said, None), |(first, rest)| (first, Some(rest)));
+    let is_choice = match first.split_once(' ') {
+        Some(("scope", scope)) => Scope::from_str(scope, false).is_ok(),
+        Some(("mode", mode)) => entry.kind == Kind::Plan && !mode.contains(' '),
+        _ => false,
+    };
+    if is_choice && entry.outcome == Outcome::Approved { (Some(first), rest) } else { (None, Some(said)) }
 }
 
 fn outcomes(summary: &Summary) -> String {

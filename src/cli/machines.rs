@@ -31,10 +31,13 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Print the code with which a machine can join
+    /// Add a machine, and print the code with which it can join
     Add(Add),
-    /// Refuse its code from now on, and withdraw its requests
-    Remove { name: String },
+    /// Remove a machine: refuse its code from now on, and withdraw its requests
+    Remove {
+        /// As `holdpoint machines` lists it
+        name: String,
+    },
 }
 
 #[derive(clap::Args)]
@@ -147,20 +150,20 @@ fn add(paths: &Paths, args: &Add) -> Result<()> {
             &json!({"name": name, "owner": owner, "code": code.to_string(), "address": address, "mount": folder}),
         );
     }
-    say!(
-        "Added {}. Run this there, or set {} to the code. It is shown only once:\n",
-        args.name,
-        join::VARIABLE
-    );
-    say!("  holdpoint join {code}\n");
-    say!("The machine will connect to {}.", code.address);
+    say!("Added {}. It will connect to {}.", args.name, code.address);
+    // `join` contacts the inbox, so the way there comes first.
     if let Some(folder) = folder {
-        say!("For a container, mount {} at {MOUNT_POINT}, and it will use that instead.", folder.display());
+        say!(
+            "For a container, first mount {} at {MOUNT_POINT}, and it will use that instead.",
+            folder.display()
+        );
         if let Some(port) = code.address.strip_prefix("http://127.0.0.1:") {
             let forward = format!("{port}:{}", socket.display());
-            say!("For an SSH host, connect with: ssh -R {} HOST", shlex::try_quote(&forward)?);
+            say!("For an SSH host, first connect with: ssh -R {} HOST", shlex::try_quote(&forward)?);
         }
     }
+    say!("\nRun this there, or set {} to the code. It is shown only once:\n", join::VARIABLE);
+    say!("  holdpoint join {code}");
     Ok(())
 }
 

@@ -69,7 +69,7 @@ enum Verb {
     Answer(answer::Args),
     /// Hand a request back to the agent's terminal
     Release(decide::Release),
-    /// Add a rule to your config, so that a call like this one is not held again
+    /// Approve a request, and add a rule to your config so that such a call is not held again
     StopAsking(stop_asking::Args),
     /// List the agents, and what each is doing
     Agents(agents::List),
@@ -87,7 +87,7 @@ enum Verb {
     Machines(machines::Args),
     /// Send this machine's requests to another inbox too
     Join(join::Args),
-    /// Stop sending them there
+    /// Stop sending this machine's requests to the inbox that it has joined
     Leave,
     /// Serve an inbox for a team
     Hub(hub::Serve),
@@ -127,7 +127,10 @@ enum Verb {
     #[command(subcommand)]
     Daemon(daemon::Action),
     /// Print a shell completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to load it
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Runs the command line, and returns its exit code.
@@ -192,5 +195,26 @@ fn run(verb: Verb) -> Result<()> {
             say!("{}", String::from_utf8_lossy(&script).trim_end());
             Ok(())
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_described(command: &clap::Command) {
+        assert!(command.get_about().is_some() || command.is_hide_set(), "{command}");
+        for argument in command.get_arguments().filter(|argument| !argument.is_hide_set()) {
+            assert!(argument.get_help().is_some(), "{command} {}", argument.get_id());
+            let values = argument.get_possible_values();
+            let described = values.iter().filter(|value| value.get_help().is_some()).count();
+            assert!([0, values.len()].contains(&described), "the values of {command} {}", argument.get_id());
+        }
+        command.get_subcommands().for_each(assert_described);
+    }
+
+    #[test]
+    fn every_verb_and_argument_has_help() {
+        assert_described(&Cli::command());
     }
 }

@@ -122,6 +122,7 @@ fn row(entry: &TimelineEntry) -> [String; 6] {
     let remark = match (&entry.undone_by, entry.lost.len()) {
         (Some(_), _) => style("(undone)".to_owned()).dim(),
         (None, 0) => style(String::new()),
+        (None, lost) if entry.is_loss_approved => style(format!("({lost} lost, as approved)")).dim(),
         (None, lost) => style(format!("({lost} lost)")).red(),
     };
     [

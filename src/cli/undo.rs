@@ -110,7 +110,12 @@ pub fn run(paths: &Paths, args: &Args) -> Result<()> {
     };
     bar.finish_and_clear();
     Client::refresh_losses(paths);
-    report(&outcome?)
+    let outcome = outcome?;
+    report(&outcome)?;
+    if args.to.is_none() && outcome.id.is_none() && entries.iter().all(|entry| entry.undone_by.is_some()) {
+        say!("That was already undone. To go further back, pick an earlier call from `holdpoint timeline`.");
+    }
+    Ok(())
 }
 
 /// It takes a whole id, and paths from the root of that machine's project.
@@ -181,13 +186,14 @@ fn list(restorable: &[Restorable], json: bool) -> Result<()> {
     }
     let row = |Restorable { entry, files, bytes, tips }: &Restorable| {
         let replaced = if entry.kind == EntryKind::Undo { "What this replaced: " } else { "" };
+        let approved = if entry.is_loss_approved { " (approved)" } else { "" };
         [
             style(print::line(&entry.id)).bold().to_string(),
             print::ago(entry.at),
             print::line(&entry.project),
             AtRisk { paths: Vec::new(), tips: tips.clone() }.tally(files.len()),
             units::show_size(*bytes),
-            print::line(format!("{replaced}{}", entry.title())),
+            print::line(format!("{replaced}{}{approved}", entry.title())),
         ]
     };
     print::table(["ID", "WHEN", "PROJECT", "KEEPS", "SIZE", "WHAT"], restorable.iter().map(row));

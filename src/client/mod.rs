@@ -208,9 +208,11 @@ impl Client {
 
 fn request_path(prefix: &str, id: &str) -> Result<String, Failure> {
     let is_id = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    is_id
-        .then(|| format!("{prefix}/requests/{id}"))
-        .ok_or_else(|| Failure::Refused(format!("there is no request {id:?}")))
+    is_id.then(|| format!("{prefix}/requests/{id}")).ok_or_else(|| {
+        Failure::Refused(format!(
+            "there is no request {id:?}; `holdpoint pending` lists those that are waiting"
+        ))
+    })
 }
 
 fn parse<T: DeserializeOwned>(mut body: impl Read) -> Result<T, Failure> {

@@ -118,6 +118,7 @@ fn hold_unjailed(judgement: &mut Judgement, why: &str) {
         strands: Vec::new(),
         opens: None,
         loses_more: false,
+        is_from_tool_file: false,
     };
     let (part, basis) = (judgement.parts.len(), Basis::BuiltIn(effect.id));
     judgement.parts.push(Part { effects: vec![effect], ..Part::default() });

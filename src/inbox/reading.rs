@@ -15,13 +15,14 @@ impl Inbox {
     /// The request with this id, or the start of it. Someone else's is as unknown as one that does not exist.
     pub fn find_request(&self, viewer: Viewer, prefix: &str) -> Result<Stored, Refusal> {
         let mut found = self.store.request(viewer, prefix)?;
-        if found.is_none() {
-            let ids = self.store.ids_starting(viewer, prefix)?;
-            let refusal = if ids.is_empty() { Refusal::Unknown } else { Refusal::Invalid };
-            let id = text::by_prefix(ids, String::as_str, prefix, "request").map_err(refusal)?;
+        if found.is_none()
+            && let ids = self.store.ids_starting(viewer, prefix)?
+            && !ids.is_empty()
+        {
+            let id = text::by_prefix(ids, String::as_str, prefix, "request").map_err(Refusal::Invalid)?;
             found = self.store.request(viewer, &id)?;
         }
-        found.ok_or_else(|| Refusal::Unknown(format!("there is no request {prefix:?}")))
+        found.ok_or_else(|| Refusal::no_request(prefix))
     }
 
     /// Those that need a person come first.

@@ -28,6 +28,11 @@ pub enum Refusal {
 }
 
 impl Refusal {
+    pub fn no_request(id: &str) -> Self {
+        let advice = if is_hub() { "" } else { "; `holdpoint pending` lists those that are waiting" };
+        Self::Unknown(format!("there is no request {id:?}{advice}"))
+    }
+
     /// Another machine's refusal, from the status and the body that it gave.
     pub fn from_response(status: u16, mut body: Value) -> Self {
         let why = body["error"].as_str().unwrap_or("that machine gave no reason").to_owned();

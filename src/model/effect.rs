@@ -112,6 +112,9 @@ pub struct Effect {
     /// More would be lost than those list: rows, remote files, or files past a limit.
     #[serde(skip)]
     pub loses_more: bool,
+    /// A tool file of the user's or of a project's says so, and not one of ours.
+    #[serde(skip)]
+    pub is_from_tool_file: bool,
 }
 
 /// The place of an effect in a script.

@@ -23,6 +23,8 @@ pub struct Part {
     /// The program is the one on `PATH`, run here as this user with no code slipped in, and with
     /// arguments that are all known. Only then does a grant for the program cover the part.
     pub plain: bool,
+    /// PowerShell runs it, whichever tool the call came through.
+    pub in_powershell: bool,
     /// Known to change nothing and send nothing, redirects included.
     pub read_only: bool,
     /// The local folders that it may run in, other than the call's own: absolute, symlinks resolved.
@@ -50,6 +52,7 @@ impl Part {
     /// Counts a command of one of its scripts to it. Rules that stop that command then stop this one.
     pub fn absorb(&mut self, inner: Self) {
         self.read_only = false;
+        self.in_powershell |= inner.in_powershell;
         self.unwrapped_forms.extend(inner.exact_forms.into_iter().chain(inner.unwrapped_forms));
         self.writes.extend(inner.writes);
         self.removes_own.extend(inner.removes_own);

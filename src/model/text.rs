@@ -150,9 +150,21 @@ pub fn toml_error(text: &str, error: &toml::de::Error) -> String {
     let why = if is_lone_table {
         &format!("write [{header}] with double brackets, since there may be several")
     } else {
-        error.message()
+        &with_nearest_word(error.message()).unwrap_or_else(|| error.message().to_owned())
     };
     format!("line {line}, column {column}: {}", why.trim())
+}
+
+/// serde answers a mistyped key or value with every one that it knows. Where one of them is near, that is enough.
+fn with_nearest_word(message: &str) -> Option<String> {
+    const MOST_EDITS: usize = 2;
+
+    let (problem, expected) = message.split_once(", expected one of ")?;
+    let typed = problem.split('`').nth(1)?;
+    let known = expected.split('`').skip(1).step_by(2);
+    let (edits, nearest) = known.map(|word| (strsim::osa_distance(typed, word), word)).min()?;
+    (edits <= MOST_EDITS && edits * 2 < nearest.len())
+        .then(|| format!("{problem}; did you mean `{nearest}`?"))
 }
 
 /// The hunks of a unified diff, without file headers.

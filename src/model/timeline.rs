@@ -19,6 +19,9 @@ pub struct TimelineEntry {
     pub changes: Vec<FileChange>,
     /// The files, branches and stashes whose content is now nowhere but in a checkpoint.
     pub lost: Vec<String>,
+    /// A person, a rule or a grant agreed to all of that, so it was no accident.
+    #[serde(skip)]
+    pub is_loss_approved: bool,
     /// What the person was told of a loss that nobody approved, until it is undone or dismissed.
     pub notice: Option<String>,
     /// The undo that took all of it back, unless that was undone in turn.

@@ -157,13 +157,23 @@ impl Judgement {
 
     /// The rules or grants that gave the verdict, in words.
     pub fn reason(&self) -> String {
-        let reasons = distinct(self.deciding().map(|finding| finding.basis.to_string()));
+        let reasons = distinct(self.deciding().map(|finding| self.reason_of(finding)));
         match reasons.is_empty() {
             false => reasons.join("; "),
             true if self.findings.iter().any(|finding| finding.verdict == Verdict::Allow) => {
                 "only some parts are allowed, so the agent's own permission settings decide".to_owned()
             }
             true => Basis::Nothing.to_string(),
+        }
+    }
+
+    /// What gave one finding its verdict, in words.
+    pub fn reason_of(&self, finding: &Finding) -> String {
+        match (&finding.basis, self.effect(finding)) {
+            (Basis::BuiltIn(id), Some(effect)) if effect.is_from_tool_file => {
+                format!("{id} from a tool file")
+            }
+            (basis, _) => basis.to_string(),
         }
     }
 

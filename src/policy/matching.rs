@@ -39,16 +39,18 @@ fn tool_matches(pattern: &ToolPattern, tightens: bool, call: &Call, part: &Part,
         Some(glob) if tightens => paths.iter().any(|path| path_matches(glob, path, roots)),
         Some(glob) => !paths.is_empty() && paths.iter().all(|path| path_matches(glob, path, roots)),
     };
+    // A command that PowerShell may not run is off limits in `pwsh -c` too.
+    let stops_powershell =
+        pattern.name == "PowerShell" && tightens && specifier.is_some() && part.in_powershell;
     match (pattern.name.as_str(), &call.action) {
-        (name, Action::Shell { .. }) if name == "Bash" || name == call.tool => {
-            specifier.is_none_or(|specifier| {
+        (name, Action::Shell { .. }) if name == "Bash" || name == call.tool || stops_powershell => specifier
+            .is_none_or(|specifier| {
                 let unwrapped_forms = part.unwrapped_forms.iter().filter(|_| tightens);
                 part.exact_forms
                     .iter()
                     .chain(unwrapped_forms)
                     .any(|spelling| command_matches(specifier, spelling))
-            })
-        }
+            }),
         (name, Action::Change(_)) if name == "Edit" || name == call.tool => paths_match(&part.writes),
         ("Read", Action::Read(_) | Action::Search { .. }) => paths_match(&part.reads),
         ("WebFetch", Action::Fetch(_)) => {

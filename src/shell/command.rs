@@ -28,6 +28,8 @@ pub struct Command {
     pub repeats: bool,
     /// It runs as its shell ends.
     pub in_trap: bool,
+    /// PowerShell runs it, or something that PowerShell has started.
+    pub in_powershell: bool,
     /// Before it, something has tested, required or loaded variables that the line does not set.
     pub after_settings_check: bool,
     /// It runs only if there is no file at this path, as after `[ -f .env ] ||`.

@@ -71,13 +71,19 @@ pub enum Outcome {
     Observed,
     /// Still waiting, or left to the host's own prompt
     Held,
+    /// By a person, the reviewer or a later grant
     Approved,
     /// By a person or a rule
     Denied,
+    /// A question that got its answer
     Answered,
+    /// Handed back to the agent's terminal
     Released,
+    /// Nobody decided in time
     Expired,
+    /// The agent stopped waiting
     Withdrawn,
+    /// More was at stake by the time it was approved, so it was asked again
     Superseded,
 }
 

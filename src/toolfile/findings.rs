@@ -218,7 +218,7 @@ impl<'a> Match<'a> {
         };
         let target = if target.is_empty() { format!("what {program} manages") } else { target };
         let word = self.invocation.operands[..self.found.end].last().map_or(program, |operand| operand.word);
-        let source = origin.as_ref().map(|file| format!(" (from {file})")).unwrap_or_default();
+        let source = origin.as_ref().map(|file| format!(", says {file}")).unwrap_or_default();
         let reason = reason.replace(WORD, &format!("`{word}`")) + &source;
         let reset =
             matches!(id, EffectId::DbDrop | EffectId::DbReset | EffectId::DbDeleteRows).then(|| Reset {

@@ -77,7 +77,7 @@ fn check_can_match(paths: &Paths, config: &Config, rule: &Rule) -> Result<()> {
             || FROM_ANY_COMMAND.into_iter().any(|id| effect.matches(id))
             || library.may_have(program, &start, |id| effect.matches(id)),
         "{} can never match, because holdpoint knows no such command with that effect; to teach it the tool, write {} \
-         (see docs/tools.md), or to match the command whatever it does, remove `effect`",
+         (see \"Tools\" in the manual), or to match the command whatever it does, remove `effect`",
         rule.name(),
         tool_files::user_folder(paths).join(format!("{program}.toml")).display(),
     );

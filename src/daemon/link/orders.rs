@@ -106,7 +106,7 @@ fn answer(link: &Link, id: String, order: Value) {
 fn carry_out(link: &Link, mut order: Order) -> Result<Value, Refusal> {
     let with_copy = |id: &str| {
         let draft = link.daemon.inbox.store.own(id)?;
-        let request = draft.ok_or_else(|| Refusal::Unknown(format!("there is no request {id:?}")))?.request;
+        let request = draft.ok_or_else(|| Refusal::no_request(id))?.request;
         Ok::<_, Refusal>((link.mask().copy(&request)?, request))
     };
     let is_about_request = match &mut order.command {

@@ -154,6 +154,8 @@ fn heading(entry: &TimelineEntry, title: &Markup, project: &str, files: &[File])
                 p.meta {
                     @if entry.undone_by.is_some() {
                         span.tag.good { "Undone" }
+                    } @else if entry.is_loss_approved {
+                        span.tag { (entry.lost.len()) " lost, as approved" }
                     } @else if !entry.lost.is_empty() {
                         span.tag.bad { (entry.lost.len()) " lost" }
                     }

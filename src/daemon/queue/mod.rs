@@ -109,7 +109,7 @@ impl Queue {
 
     /// The same with its terms, and a refusal if there is none.
     pub fn find(&self, id: &str) -> Result<Draft, Refusal> {
-        self.store.own(id)?.ok_or_else(|| Refusal::Unknown(format!("there is no request {id:?}")))
+        self.store.own(id)?.ok_or_else(|| Refusal::no_request(id))
     }
 
     /// Stores a hook's request, unless it is there already: from before a restart or a deferral,

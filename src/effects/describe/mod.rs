@@ -137,7 +137,7 @@ fn of_harm(words: &Describer, at: &Location, harm: &Harm) -> Effect {
 fn action(
     words: &Describer,
     at: &Location,
-    Action { id, verb, detail, key, .. }: &Action,
+    Action { id, verb, detail, key, is_from_tool_file, .. }: &Action,
     target: &str,
 ) -> Effect {
     let shown = if matches!(key, GrantKey::Statement) { &words.shorten(detail) } else { detail };
@@ -152,7 +152,7 @@ fn action(
         GrantKey::Exactly(key) => Some(key.clone()),
         GrantKey::None => None,
     };
-    effect
+    Effect { is_from_tool_file: *is_from_tool_file, ..effect }
 }
 
 fn secret(words: &Describer, at: &Location, source: &SecretSource) -> Effect {

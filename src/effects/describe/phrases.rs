@@ -63,6 +63,7 @@ impl Describer<'_> {
             loses: Vec::new(),
             strands: Vec::new(),
             loses_more: !only_changes,
+            is_from_tool_file: false,
         }
     }
 

@@ -291,11 +291,20 @@ pub struct Action {
     pub target: String,
     pub detail: String,
     pub key: GrantKey,
+    /// A tool file of the user's or of a project's says so, and not one of ours.
+    pub is_from_tool_file: bool,
 }
 
 impl Action {
     pub fn new(id: EffectId, verb: &str, target: &str, detail: &str, key: GrantKey) -> Self {
-        Self { id, verb: verb.to_owned(), target: target.to_owned(), detail: detail.to_owned(), key }
+        Self {
+            id,
+            verb: verb.to_owned(),
+            target: target.to_owned(),
+            detail: detail.to_owned(),
+            key,
+            is_from_tool_file: false,
+        }
     }
 }
 

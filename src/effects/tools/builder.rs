@@ -36,8 +36,9 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(context: &'a Context, command: &'a Command, symbols: &'a Symbols) -> Self {
-        let (location, part) =
-            (command.location.clone(), Part { text: command.text.clone(), ..Part::default() });
+        let location = command.location.clone();
+        let part =
+            Part { text: command.text.clone(), in_powershell: command.in_powershell, ..Part::default() };
         Self {
             context,
             command,

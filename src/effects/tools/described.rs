@@ -93,8 +93,9 @@ fn report(out: &mut Builder, harm @ Harm { id, verb, target, .. }: &Harm) {
     }
 }
 
-fn action(Harm { id, verb, target, reason, .. }: &Harm) -> Action {
-    Action::new(*id, verb, &masked(target), &masked(reason), GrantKey::Command)
+fn action(Harm { id, verb, target, reason, is_built_in, .. }: &Harm) -> Action {
+    let action = Action::new(*id, verb, &masked(target), &masked(reason), GrantKey::Command);
+    Action { is_from_tool_file: !is_built_in, ..action }
 }
 
 /// Tools that post their arguments, or the files that those name, to a service.

@@ -17,6 +17,7 @@ use crate::outbound;
 /// How long a service gets to answer.
 pub const SERVICE_TIMEOUT: Duration = Duration::from_secs(15);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_hours(1);
+const IF_UNREACHABLE: &str = "check that the server is running, its address in the config, and any proxy";
 
 #[derive(Debug)]
 pub struct ChannelError {
@@ -54,7 +55,7 @@ impl From<anyhow::Error> for ChannelError {
 
 pub struct Service {
     agent: ureq::Agent,
-    /// The only part of the URL that errors may name.
+    /// With its port: the only part of the URL that errors may name.
     host: String,
     secrets: Vec<String>,
     /// What the person should do about an HTTP status.
@@ -67,7 +68,9 @@ impl Service {
         secrets: impl IntoIterator<Item = &'a str>,
         advice: fn(u16) -> Option<&'static str>,
     ) -> Result<Self> {
-        let host = outbound::parse(url)?.host().unwrap_or_default().to_owned();
+        let uri = outbound::parse(url)?;
+        let port = uri.port().map(|port| format!(":{port}")).unwrap_or_default();
+        let host = format!("{}{port}", uri.host().unwrap_or_default());
         let secrets = secrets.into_iter().filter(|secret| !secret.is_empty()).map(str::to_owned).collect();
         Ok(Self { agent: outbound::agent(url)?, host, secrets, advice })
     }
@@ -77,7 +80,10 @@ impl Service {
         let request = request.body(body).map_err(|error| self.error("cannot be called", error))?;
         let response =
             self.agent.run(self.agent.configure_request(request).timeout_global(Some(time)).build());
-        let response = response.map_err(|error| self.error("cannot be reached", error))?;
+        let response = response.map_err(|error| ChannelError {
+            advice: Some(IF_UNREACHABLE),
+            ..self.error("cannot be reached", error)
+        })?;
         if response.status().is_success() {
             Ok(response.into_body())
         } else {
@@ -88,7 +94,8 @@ impl Service {
     pub fn error(&self, what: &str, detail: impl Display) -> ChannelError {
         let masked =
             self.secrets.iter().fold(detail.to_string(), |text, secret| text.replace(secret, "[masked]"));
-        let detail = text::one_line(masked.trim_start_matches("io: "), 200);
+        let words = masked.split_once(" (os error ").map_or(&*masked, |(words, _)| words);
+        let detail = text::one_line(words.trim_start_matches("io: "), 200);
         ChannelError { why: format!("{} {what} ({detail})", self.host), advice: None, retry: Retry::Soon }
     }
 

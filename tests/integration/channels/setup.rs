@@ -70,3 +70,12 @@ fn a_guarded_agent_can_neither_add_nor_remove_a_channel() {
         assert_has(&fail(world.command(args).env("AGENT", "1")), "a person must do this");
     }
 }
+
+#[test]
+fn a_server_that_is_down_is_named_with_its_port_and_a_next_step() {
+    let address = spare_address();
+    let world = World::with_config(&format!("[channels.ntfy]\nserver = 'http://{address}'\ntopic = 'a'"));
+    let expected =
+        format!("{address} cannot be reached (Connection refused); check that the server is running");
+    assert_has(&world.refused(&["channel", "test", "ntfy"]), &expected);
+}

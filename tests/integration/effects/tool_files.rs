@@ -196,3 +196,20 @@ fn changing_a_tool_file_is_held_like_changing_the_config() {
     let write = json!({"file_path": world.state.join("tools/helm.toml"), "content": ""});
     assert_eq!(world.outcome(&world.call("Write", write)), "ask");
 }
+
+#[test]
+fn check_names_the_tool_file_behind_a_hold_and_lists_its_command_once() {
+    let file =
+        "version = 1\n[[command]]\nsubcommand = 'retire'\neffect = 'infra.delete'\nreason = 'it is final'\n";
+    for (folder, owner) in [(".holdpoint", "the project's .holdpoint/"), ("../.holdpoint", "your ")] {
+        let world = World::new();
+        world.write(format!("{folder}/tools/acme.toml"), file);
+        let printed = world.ok(&["check", "acme retire web1"]);
+        assert!(
+            printed.starts_with("hold   acme retire web1  (infra.delete from a tool file)\n"),
+            "{printed}"
+        );
+        assert_has(&printed, &format!("(it is final, says {owner}tools/acme.toml)\n"));
+        assert_has(&printed, "Verdict: hold, infra.delete from a tool file");
+    }
+}

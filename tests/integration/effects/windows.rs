@@ -128,3 +128,18 @@ fn deep_nesting_and_endless_calls_are_held_as_unreadable() {
         assert_eq!(checked["effects"][0]["id"], "shell.unreadable", "{command:.20}");
     }
 }
+
+#[test]
+fn a_powershell_rule_stops_what_pwsh_runs_for_bash_and_allows_only_its_own_tool() {
+    let world = shop();
+    world.write("tidy.ps1", "del README.md\n");
+    let verdict = |command| text(&check(&world, "Bash", command)["verdict"]);
+    let rule =
+        |pattern, action| world.configure(&format!("[[rule]]\nmatch = '{pattern}'\naction = '{action}'"));
+    rule("PowerShell(Remove-Item README.md *)", "deny");
+    assert_eq!(["pwsh -c 'del README.md'", "pwsh -File tidy.ps1"].map(verdict), ["deny"; 2]);
+    rule("PowerShell(git log *)", "deny");
+    assert_eq!(["pwsh -c 'git log'", "pwsh -c dir; git log"].map(verdict), ["deny", "pass"]);
+    rule("PowerShell(Remove-Item notes *)", "allow");
+    assert_eq!(verdict("pwsh -c 'ri notes -Recurse'"), "hold");
+}

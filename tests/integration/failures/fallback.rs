@@ -268,3 +268,14 @@ fn a_refusal_a_timeout_a_rule_and_a_failure_each_read_differently() {
     impostor(&world, approval);
     world.hook(&world.bash(RISKY)).finish().assert("ask", "holdpoint failed");
 }
+
+#[test]
+fn a_mistyped_key_or_value_gets_the_nearest_one_and_any_other_the_whole_list() {
+    for (config, ending) in [
+        ("windw = '3m'", "unknown field `windw`; did you mean `window`?"),
+        ("mode = 'strcit'", "unknown variant `strcit`; did you mean `strict`?"),
+        ("colour = true", "unknown field `colour`, expected one of `version`"),
+    ] {
+        assert_has(&World::with_config(config).refused(&["check", "ls"]), ending);
+    }
+}

@@ -239,3 +239,9 @@ fn an_agent_cannot_choose_who_decides() {
     }
     assert_eq!(world.outcome_of("holdpoint machines"), "pass");
 }
+
+#[test]
+fn adding_a_machine_gives_the_tunnel_before_the_command_that_needs_it() {
+    let printed = World::new().ok(&["machines", "add", "devbox"]);
+    assert!(printed.find("ssh -R").unwrap() < printed.find("holdpoint join").unwrap(), "{printed}");
+}

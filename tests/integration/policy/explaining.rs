@@ -99,3 +99,23 @@ fn replay_judges_a_session_whose_folder_is_gone_against_that_folder_and_explains
     assert_has(&printed, "`command` is missing\n       ../s.jsonl:5");
     assert_has(&printed, "cut off\n       ../s.jsonl:6");
 }
+
+#[test]
+fn check_tells_a_known_tool_from_an_unknown_one_and_always_lists_the_command() {
+    let world = World::new();
+    assert_has(
+        &world.ok(&["check", "aws s3 cp README.md s3://b/"]),
+        "knows the destructive commands of `aws`",
+    );
+    assert_has(&world.ok(&["check", "acme build"]), "cannot see all that is done by `acme`");
+    assert_has(&world.ok(&["check", "pwsh -c 'Remove-Item notes -WhatIf'"]), "pass   pwsh -c 'Remove-Item");
+}
+
+#[test]
+fn doctor_sends_nobody_to_a_folder_that_only_a_checkout_has() {
+    let report =
+        World::with_config("[[rule]]\nmatch = 'Bash(acme retire *)'\neffect = 'db.drop'\naction = 'hold'")
+            .doctor();
+    assert_has(&report, "can never match");
+    assert!(!report.contains("docs/"), "{report}");
+}

@@ -188,3 +188,13 @@ fn no_cut_leaves_half_a_secret_in_the_log() {
     let log = world.read(world.state.join("audit.jsonl"));
     assert_eq!(log.lines().find(|line| line.contains("Zq7")), None);
 }
+
+#[test]
+fn a_chosen_scope_is_not_shown_as_something_that_the_person_said() {
+    let world = World::new();
+    world.approve(&world.bash("rm -r notes"), &["--note", "scope creep"]);
+    world.approve(&world.bash(RISKY), &["--scope", "session", "--note", "Go on"]);
+    let log = world.ok(&["log"]);
+    assert_has(&log, "  said: scope creep\n");
+    assert_has(&log, "  chose: scope session\n  said: Go on\n");
+}

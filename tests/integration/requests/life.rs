@@ -210,3 +210,15 @@ fn with_no_daemon_lists_are_empty_and_none_is_started() {
     assert_eq!(world.command(&["approve"]).output().unwrap().status.code(), Some(2));
     assert!(!world.state.exists());
 }
+
+#[test]
+fn an_unknown_id_is_told_where_the_ids_are_listed() {
+    let world = World::new();
+    let _waiting = world.park(&world.plan());
+    for [verb, id] in [["approve", "0000"], ["show", "0000"], ["deny", "not/one"]] {
+        assert_has(
+            &world.refused(&[verb, id]),
+            &format!("there is no request {id:?}; `holdpoint pending` lists"),
+        );
+    }
+}

@@ -93,3 +93,23 @@ fn a_turn_can_be_undone_on_a_host_that_does_not_number_them() {
     assert_has(&world.ok(&["undo", "--turn"]), "Removed 2 new files.");
     assert_eq!(world.read("a"), "a");
 }
+
+#[test]
+fn an_approved_loss_is_not_shown_as_an_accident() {
+    let world = World::new();
+    approve_and_run(&world, RISKY);
+    unseen(&world, "rm -r notes");
+    let (timeline, losses) = (world.ok(&["timeline"]), world.ok(&["undo"]));
+    assert_has(&timeline, "(1 lost, as approved)");
+    assert_has(&timeline, "(2 lost)");
+    assert_has(&losses, "git reset --hard (approved)");
+    assert_eq!(losses.matches("approved").count(), 1, "{losses}");
+}
+
+#[test]
+fn undoing_the_last_call_again_says_how_to_go_further_back() {
+    let world = World::new();
+    unseen(&world, "rm -r notes");
+    assert!(!world.ok(&["undo", "--last"]).contains("already undone"));
+    assert_has(&world.ok(&["undo", "--last"]), "already undone. To go further back");
+}

@@ -20,6 +20,8 @@ mod parse;
 mod system;
 mod values;
 
+use std::mem;
+
 use self::binding::Kind;
 use self::values::Value;
 use super::paths::split;
@@ -41,7 +43,9 @@ impl Shell<'_> {
         if self.variables.get(PROCESS_FOLDER).is_none() {
             self.variables.set(PROCESS_FOLDER, self.location().folder);
         }
+        let outer = mem::replace(&mut self.frame.in_powershell, true);
         self.script(&script);
+        self.frame.in_powershell = outer;
         Ok(())
     }
 
