@@ -18,7 +18,7 @@
 //! | What is known so far | `state`, `variables`, `status`, `join`, `symbols` |
 //! | Following the tree | `walk`, `control`, `conditions`, `paths` |
 //! | Words into strings | `expand`, `braces`, `escapes`, `gaps` |
-//! | Starting a command | `launch`, `wrappers`, `scripts`, `builtins`, `output` |
+//! | Starting a command | `launch`, `wrappers`, `runners`, `scripts`, `builtins`, `output` |
 //! | PowerShell and cmd | `windows` |
 
 mod args;
@@ -38,6 +38,7 @@ mod limits;
 mod output;
 mod parse;
 mod paths;
+mod runners;
 mod scripts;
 mod state;
 mod status;

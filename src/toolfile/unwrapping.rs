@@ -11,8 +11,7 @@ use super::library::Library;
 use super::subcommand::Subcommand;
 use super::values::List;
 use super::wrapper::{RunsOn, Wrapper};
-use crate::shell::{Args, Command, ENV_FILES, Inner, Location, Reach, Remote, Unwrapped, among};
-use crate::wildcard::matches;
+use crate::shell::{Args, Command, ENV_FILES, Inner, Location, Reach, Remote, Unwrapped, among, matches};
 
 impl Library {
     /// Takes one wrapper off, if the command is one.

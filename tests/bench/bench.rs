@@ -4,6 +4,7 @@
 mod agents;
 mod checkpoints;
 mod code;
+#[allow(dead_code, unused_imports, reason = "the integration tests use the rest")]
 #[path = "../integration/common/mod.rs"]
 mod common;
 #[path = "../integration/machines/fleet.rs"]

@@ -1,5 +1,6 @@
 //! One suite for both databases.
 
+#[allow(dead_code, reason = "the integration tests use the rest")]
 #[path = "../../../tests/integration/common/postgres.rs"]
 mod server;
 

@@ -1,5 +1,4 @@
 //! A PostgreSQL server of the test's own, on loopback. The library's tests use this file too.
-#![allow(dead_code, reason = "each test crate uses its own share")]
 
 use std::net::TcpListener;
 use std::os::unix::fs::chown;
