@@ -117,9 +117,12 @@ fn for_session(folder: &SessionFolder, command: Command) -> Result<Command> {
 /// The places in a project where the hosts and holdpoint look for settings.
 fn settings_in(paths: &Paths, project: &Path) -> Vec<PathBuf> {
     let files = paths.home.iter().flat_map(|home| host::setups(home)).flat_map(|setup| setup.project_files);
-    let names =
-        files.chain([&PROJECT_FILE, &PROJECT_FOLDER]).filter_map(|file| Path::new(file).iter().next());
-    names.map(|name| project.join(name)).collect()
+    let place = |file: &&str| {
+        // `.github` holds much that is no agent's.
+        let depth = if file.starts_with(".github/") { 2 } else { 1 };
+        project.join(Path::new(file).iter().take(depth).collect::<PathBuf>())
+    };
+    files.chain([&PROJECT_FILE, &PROJECT_FOLDER]).map(place).collect()
 }
 
 fn confine(paths: &Paths, config: &Config, layout: &Layout, command: Command) -> Result<Command> {

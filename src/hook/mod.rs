@@ -25,6 +25,7 @@ mod last_resort;
 mod lifecycle;
 mod lost_lines;
 mod mirror;
+mod own_entry;
 mod parking;
 mod pending_call;
 mod request;
@@ -173,6 +174,9 @@ fn respond(
     };
     Fallback::of_mode(&config).set();
     let event = readable.and_then(|()| payload.decode());
+    if own_entry::has_it_too(&paths, payload, options.host, &event) {
+        return Ok(Reply::Silent);
+    }
     // What cannot be read may be any call.
     let call = event.as_ref().ok().and_then(to_judge);
     let needs_verdict = event.is_err() || call.is_some();

@@ -1,5 +1,5 @@
 //! Codex CLI. It runs the tool after any output that it does not accept, and `ask` is such an output.
-//! `docs/hosts.md` records the behaviour that this relies on.
+//! `docs/host-behaviour.md` records the behaviour that this relies on.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,13 +1,16 @@
 //! Reading and writing the payload fields that most hosts share, because they copied them from Claude Code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::fields::Fields;
-use super::{ContextField, HookEvent, Lifecycle, Prompt, TurnEnd};
+use super::launcher::Launcher;
+use super::{ContextField, HookEvent, Lifecycle, Prompt, PromptMode, TurnEnd};
 use crate::model::{Action, Call, Choice, Ending, Json, Origin, Question, ShellLanguage};
+
+pub const MAX_QUESTIONS: usize = 20;
 
 /// The fields that every host sends. Each adds its own.
 pub fn origin(host: &'static str, json: &Json) -> Result<Origin> {
@@ -24,6 +27,27 @@ pub fn origin(host: &'static str, json: &Json) -> Result<Origin> {
     })
 }
 
+/// True of the payloads of Copilot CLI and VS Code, and of none of Claude Code's calls.
+pub fn has_timestamp_but_no_prompt_id(json: &Json) -> bool {
+    json["timestamp"].is_string() && json["prompt_id"].is_null()
+}
+
+/// Whether the host was started with `-p`, or away from a terminal.
+pub fn runs_unattended(host: &Launcher) -> bool {
+    let is_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
+    host.arguments.iter().any(is_prompt) || !host.is_at_terminal()
+}
+
+/// The least payload for a shell call.
+pub fn sample(event: &str, tool: &str, command: &str, cwd: &Path) -> Value {
+    json!({
+        "hook_event_name": event,
+        "cwd": cwd.to_string_lossy(),
+        "tool_name": tool,
+        "tool_input": {"command": command},
+    })
+}
+
 /// The call's input, for a host that always sends an object.
 pub fn input(json: &Json) -> Result<&Json> {
     let input = json.field("tool_input");
@@ -34,6 +58,23 @@ pub fn input(json: &Json) -> Result<&Json> {
 pub fn ran(call: Call) -> HookEvent {
     let ending = Ending::Ran { command: call.command().map(str::to_owned), answers: Vec::new() };
     HookEvent::Lifecycle(call.origin.clone(), Lifecycle::CallsEnded(vec![(call, ending)]))
+}
+
+/// A call to an MCP tool, under the name that rules know it by on every host.
+pub fn mcp_call(origin: Origin, server: &str, tool: &str, input: &Json) -> Call {
+    let action = Action::Mcp { server: server.into(), tool: tool.into(), arguments: input.clone() };
+    Call { origin, id: None, tool: format!("mcp__{server}__{tool}"), input: input.clone(), action }
+}
+
+/// Word that a dialog has opened, which the hook cannot answer.
+pub fn notification(json: &Json, origin: Origin) -> Result<HookEvent> {
+    Ok(match json["notification_type"].as_str() {
+        Some("permission_prompt" | "elicitation_dialog") => {
+            let question = json.text("message")?;
+            HookEvent::TerminalQuestion { origin, question, prompt_mode: PromptMode::Concurrent }
+        }
+        _ => HookEvent::Other,
+    })
 }
 
 pub fn turn_start(json: &Json) -> Result<Lifecycle> {
@@ -72,6 +113,14 @@ pub fn upload(input: &Json, files: Vec<PathBuf>, service: &str, destroys: Option
     Action::Upload { files, text: input.strings().join("\n"), service: service.to_owned(), destroys }
 }
 
+pub fn choice(label: &str) -> Choice {
+    Choice { label: label.into(), description: String::new(), preview: None }
+}
+
+pub fn yes_or_no() -> Vec<Choice> {
+    vec![choice("Yes"), choice("No")]
+}
+
 /// A question whose text is under `key`. An option may be a bare label, and there may be none.
 pub fn question(json: &Value, key: &str) -> Result<Question> {
     let choice = |option: &Value| {
@@ -90,7 +139,6 @@ pub fn question(json: &Value, key: &str) -> Result<Question> {
 
 /// The input's `questions`, each read by `read`.
 pub fn ask(input: &Json, read: impl Fn(&Value) -> Result<Question>) -> Result<Action> {
-    const MAX_QUESTIONS: usize = 20;
     let asked = input.list("questions")?;
     ensure!(
         asked.len() <= MAX_QUESTIONS,
@@ -137,4 +185,21 @@ pub fn without_nulls(mut fields: Value) -> Value {
 
 pub fn permission(decision: &str, reason: &str) -> Value {
     output("PreToolUse", json!({"permissionDecision": decision, "permissionDecisionReason": reason}))
+}
+
+/// Lets the call in `json` run, or `edit` in place of its command. `message` is for the model.
+pub fn allow(json: &Json, reason: &str, edit: Option<&str>, message: Option<&str>) -> Value {
+    let fields = json!({
+        "permissionDecision": "allow",
+        "permissionDecisionReason": reason,
+        "updatedInput": edit.map(|command| input_with(json, command)),
+        "additionalContext": message,
+    });
+    output("PreToolUse", fields)
+}
+
+/// A deny that also ends the turn. By itself, `continue: false` could let the call run first.
+pub fn ending_turn(mut deny: Value, reason: &str) -> Value {
+    (deny["continue"], deny["stopReason"]) = (false.into(), reason.into());
+    deny
 }

@@ -8,6 +8,8 @@ mod claude;
 mod codex;
 mod common;
 mod compatible;
+mod copilot;
+mod droid;
 mod event;
 mod fields;
 mod gemini;
@@ -39,8 +41,9 @@ const HOSTS: &[&dyn Host] = &[
     &compatible::CURSOR,
     &codex::Codex,
     &gemini::Gemini,
+    &droid::Droid,
     &compatible::QWEN,
-    &compatible::COPILOT,
+    &copilot::Copilot,
     &compatible::DEVIN,
     &compatible::CONTINUE,
     &compatible::VS_CODE,
@@ -55,6 +58,11 @@ pub trait Host: Sync {
 
     /// Whether this host sent a payload that came through Claude Code's entry, or with no `--host`.
     fn recognises(&self, _payload: &Json) -> bool {
+        false
+    }
+
+    /// Whether it runs Claude Code's entries beside its own, and loads all of its own or none.
+    fn runs_both_entries(&self) -> bool {
         false
     }
 

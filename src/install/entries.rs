@@ -47,6 +47,13 @@ pub fn ours_in(settings: &Value) -> Vec<HookEntry> {
     entries
 }
 
+/// Whether the settings have a handler for `event` that is not ours.
+pub fn has_others(settings: &Value, event: &str) -> bool {
+    let groups = settings["hooks"][event].as_array().into_iter().flatten();
+    let mut handlers = groups.filter_map(|group| group["hooks"].as_array()).flatten();
+    handlers.any(|handler| program_of(handler).is_none())
+}
+
 /// The executable, if the handler runs `holdpoint hook` from whatever path.
 pub fn program_of(handler: &Value) -> Option<PathBuf> {
     let command = handler["command"].as_str()?;

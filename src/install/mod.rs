@@ -4,6 +4,7 @@
 
 pub mod binary;
 mod entries;
+pub mod event_file;
 pub mod managed;
 pub mod plugin;
 mod settings;
@@ -19,20 +20,22 @@ pub use settings::{Edit, Settings};
 use crate::model::{HookFormat, HostVersion, Setup};
 use crate::platform;
 
-/// The settings file that the installer writes: the project's, or else the user's.
+/// The file that the installer writes: the project's, or else the user's.
 pub fn target(setup: &Setup, project: Option<&Path>) -> PathBuf {
-    match project.zip(setup.project_files.last()) {
+    let settings = match project.zip(setup.project_files.last()) {
         Some((root, file)) => root.join(file),
         None => setup.folder.join(setup.user_file),
-    }
+    };
+    event_file::beside(setup, &settings).unwrap_or(settings)
 }
 
 /// Every file whose hooks apply in `project`, weakest first.
 pub fn sources(setup: &Setup, project: Option<&Path>) -> Vec<PathBuf> {
     let in_project =
         project.into_iter().flat_map(|root| setup.project_files.iter().map(|file| root.join(file)));
-    let user = target(setup, None);
-    [user.clone()].into_iter().chain(in_project.filter(|file| *file != user)).collect()
+    let user = setup.folder.join(setup.user_file);
+    let settings = [user.clone()].into_iter().chain(in_project.filter(|file| *file != user));
+    settings.flat_map(|file| [Some(file.clone()), event_file::beside(setup, &file)]).flatten().collect()
 }
 
 /// The entries that run `binary`, for the events that this version of the host knows. It would warn of others.
@@ -92,10 +95,19 @@ fn change_entries(setup: &Setup, file: &Path, binary: Option<&Path>, dry_run: bo
         }
         None => (Vec::new(), None),
     };
+    let overridden = event_file::overridden_by(setup, &settings)?;
+    if let Some(overridden) = &overridden {
+        event_file::ensure_nothing_hidden(&settings, &entries, overridden)?;
+    }
     let (text, edits) = settings.with_entries(&entries)?;
     let backup = if edits.is_empty() || dry_run { None } else { settings.write(&text)? };
     let edits = edits.into_iter().map(|(edit, events)| (edit, describe(&events)));
-    Ok(Change { edits: edits.collect(), backup, note })
+    let mut edits: Vec<_> = edits.collect();
+    if let Some(overridden) = overridden.filter(|overridden| !overridden.entries().is_empty()) {
+        change_entries(setup, &overridden.path, None, dry_run)?;
+        edits.push((Edit::Removed, format!("the hook from {}", overridden.path.display())));
+    }
+    Ok(Change { edits, backup, note })
 }
 
 fn describe(events: &[String]) -> String {

@@ -15,12 +15,17 @@ use super::entries::{self, HookEntry};
 use crate::model::{HookFormat, Setup};
 use crate::state::files;
 
+/// A file of this name was made for our entries, so it goes with the last of them.
+const OWN_FILE: &str = "holdpoint.json";
+
 pub struct Settings {
     pub path: PathBuf,
     /// `None` if there is no file yet.
     text: Option<String>,
+    /// With the events under `hooks`, even if the file has them at the top.
     pub json: Value,
     format: HookFormat,
+    is_event_file: bool,
 }
 
 /// What setting our entries did to one event.
@@ -39,7 +44,9 @@ impl Settings {
             anyhow!("{} is not valid JSON ({error}); fix it, then try again", path.display())
         })?;
         ensure!(json.is_object(), "{} is not a JSON object; fix it, then try again", path.display());
-        Ok(Self { path: path.to_owned(), text, json, format: setup.format })
+        let is_event_file = setup.event_files.iter().any(|name| path.ends_with(name));
+        let json = as_settings(json, is_event_file);
+        Ok(Self { path: path.to_owned(), text, json, format: setup.format, is_event_file })
     }
 
     pub fn entries(&self) -> Vec<HookEntry> {
@@ -75,7 +82,8 @@ impl Settings {
                 (_, None) => Edit::Removed,
             };
             let hooks =
-                top.object_value_or_create("hooks").with_context(|| malformed("`hooks` is not an object"))?;
+                if self.is_event_file { Some(top.clone()) } else { top.object_value_or_create("hooks") };
+            let hooks = hooks.with_context(|| malformed("`hooks` is not an object"))?;
             set_entry(&hooks, event, new)
                 .with_context(|| malformed(&format!("`hooks.{event}` is not a list")))?;
             if hooks.properties().is_empty() {
@@ -86,7 +94,7 @@ impl Settings {
         let text = root.to_string();
         // With a key given twice, the editor and the host would each take a different one.
         let sound = parse(&text, self.format).is_ok_and(|json| {
-            let written = entries::ours_in(&json);
+            let written = entries::ours_in(&as_settings(json, self.is_event_file));
             written.len() == wanted.len() && wanted.iter().all(|entry| written.contains(entry))
         });
         ensure!(sound, malformed("it cannot be edited safely, probably because a key appears twice"));
@@ -99,6 +107,9 @@ impl Settings {
         let Some(_) = self.text else {
             return files::replace(&target, text.as_bytes(), 0o600).map(|()| None);
         };
+        if self.path.ends_with(OWN_FILE) && text.split_whitespace().collect::<String>() == "{}" {
+            return files::remove(&self.path).map(|_| None);
+        }
         let mode = fs::metadata(&target)?.permissions().mode() & 0o7777;
         ensure!(mode & 0o200 != 0, "{} is read-only; make it writable, then try again", target.display());
         let old = fs::read(&target)?;
@@ -126,6 +137,10 @@ pub fn parse(text: &str, format: HookFormat) -> Result<Value> {
         }
     }
     Ok(serde_json::from_slice(&bytes)?)
+}
+
+fn as_settings(json: Value, is_event_file: bool) -> Value {
+    if is_event_file { json!({"hooks": json}) } else { json }
 }
 
 fn body(text: Option<&str>) -> &str {

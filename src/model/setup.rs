@@ -20,6 +20,11 @@ pub struct Setup {
     pub user_file: &'static str,
     /// The files in a project that take hooks, weakest first. The installer writes the last.
     pub project_files: &'static [&'static str],
+    /// Files beside the settings that hold nothing but events, weakest first. The host reads the strongest that exists,
+    /// and for each event there it ignores the settings. So the installer writes that file, if there is one.
+    pub event_files: &'static [&'static str],
+    /// The host runs the same entry twice if two of its files have it.
+    pub runs_duplicates: bool,
     /// An administrator's settings, weakest first: files, or folders of them. A relative path is in `folder`.
     pub managed_files: &'static [&'static str],
     /// A JSON pointer into the settings, and the value there that turns all hooks off.

@@ -38,6 +38,10 @@ pub fn register(paths: &Paths, session: &str, agent: &Agent) -> Result<()> {
     files::write_json(&folder(paths).join(text::sha256(session)), agent)
 }
 
+pub fn find(paths: &Paths, session: &str) -> Option<Agent> {
+    files::read_json(&folder(paths).join(text::sha256(session)))
+}
+
 /// Refuses if the process was started by a guarded agent, or may have been.
 pub fn ensure_person(paths: &Paths, pid: u32) -> Result<()> {
     let lineage = Process::lineage(pid);

@@ -10,7 +10,7 @@ use super::{Report, sample};
 use crate::host::{self, Installed};
 use crate::install::managed::{self, Managed};
 use crate::install::plugin::{self, Plugin};
-use crate::install::{self, HookEntry, Settings, version};
+use crate::install::{self, HookEntry, Settings, event_file, version};
 use crate::model::{HookFormat, HostVersion, Setup};
 use crate::state::{Paths, project};
 
@@ -81,7 +81,9 @@ fn check_settings(report: &mut Report, setup: &Setup, files: &[PathBuf], just_in
     let version = version::of_host(setup);
     let is_on = check_hooks_enabled(setup, &sources, &managed, !given.is_empty());
     let failures = [is_on, version::ensure_new_enough(setup, version.as_ref())];
-    for error in failures.into_iter().filter_map(Result::err) {
+    let overrides: Vec<_> = sources.iter().map(|file| event_file::ensure_ours_run(setup, file)).collect();
+    let none_is_overridden = overrides.iter().all(Result::is_ok);
+    for error in failures.into_iter().chain(overrides).filter_map(Result::err) {
         report.check(setup.title, Err(error));
     }
     for (place, entries) in own.iter().chain(&given) {
@@ -90,6 +92,14 @@ fn check_settings(report: &mut Report, setup: &Setup, files: &[PathBuf], just_in
     if own.len() > 1 && !install::plugin_entries(setup, &sources).is_empty() {
         let both = format!("both {} and the plugin run the hook, so each call is judged twice", own[0].0);
         report.check(setup.title, Err(anyhow!("{both}; {ADVICE}, or remove one of them")));
+    }
+    if let [(first, _), (second, _), ..] = own.as_slice()
+        && setup.runs_duplicates
+        && none_is_overridden
+    {
+        let remove = format!("holdpoint uninstall --project --host {}", setup.host);
+        let both = format!("both {first} and {second} run the hook, so a call is held twice; run `{remove}`");
+        report.warn(setup.title, &both);
     }
     for settings in sources.iter().filter(|settings| !settings.entries().is_empty()) {
         match check_trust(setup, settings) {

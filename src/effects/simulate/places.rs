@@ -8,16 +8,31 @@ use crate::effects::harm::Guarded;
 use crate::effects::names::{self, HOME_CACHES, SCRATCH, SYSTEM};
 use crate::model::Secrets;
 use crate::platform::{OS, without_private};
-use crate::shell::{among, matches};
+use crate::shell::matches;
 use crate::toolfile::{FOLDER, PROJECT_FOLDER};
 use crate::workspace::{Disk, FileKind, OtherProjects, Repository, Step};
 
 /// What configures hooks, in a host's folder.
-const HOOK_SETTINGS: [&str; 7] =
-    ["settings.json", "settings.local.json", "config.toml", "hooks.json", "hooks", "plugins", "extensions"];
-const HOST_FOLDERS: &str = ".claude .codex .gemini";
-const MANAGED: [&str; 4] =
-    ["/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/Library/Application Support/ClaudeCode"];
+const HOOK_SETTINGS: [&str; 8] = [
+    "settings.json",
+    "settings.local.json",
+    "config.json",
+    "config.toml",
+    "hooks.json",
+    "hooks",
+    "plugins",
+    "extensions",
+];
+const HOST_FOLDERS: &str = ".claude .codex .gemini .copilot .github .github/copilot .factory";
+const MANAGED: [&str; 7] = [
+    "/etc/claude-code",
+    "/etc/codex",
+    "/etc/gemini-cli",
+    "/etc/github-copilot",
+    "/etc/factory",
+    "/Library/Application Support/ClaudeCode",
+    "/Library/Application Support/Factory",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Zone {
@@ -205,7 +220,8 @@ impl<'a> Places<'a> {
             plain.starts_with(&plain_own) || (below && holds() && disk.kind(own).is_some())
         };
         let has_settings = |host: &Path| HOOK_SETTINGS.iter().any(|name| hits(&host.join(name)));
-        let in_hosts = path.ancestors().filter(|folder| among(HOST_FOLDERS, names::of(folder)));
+        let in_hosts =
+            path.ancestors().filter(|folder| HOST_FOLDERS.split(' ').any(|name| folder.ends_with(name)));
         let project_hosts = project.iter().flat_map(|p| HOST_FOLDERS.split(' ').map(|name| p.join(name)));
         if self.is_settings(path) {
             Some(Guarded::Config)

@@ -1,4 +1,4 @@
-//! Claude Code. `docs/hosts.md` records the behaviour that this relies on.
+//! Claude Code. `docs/host-behaviour.md` records the behaviour that this relies on.
 
 mod answers;
 mod elicitation;
@@ -105,11 +105,8 @@ impl Host for Claude {
         let input = updated_input(&payload.json, reply);
         let fields = match (event, reply) {
             (ELICITATION, _) => elicitation::encode(&payload.json, reply)?,
-            // By itself, `continue: false` would let the call run first.
             (PRE_TOOL_USE | PRE_SKILL_SHELL, Reply::Stop(reason)) => {
-                let mut output = common::output(event, verdict("deny", reason));
-                (output["continue"], output["stopReason"]) = (false.into(), reason.as_str().into());
-                return Some(output);
+                return Some(common::ending_turn(common::output(event, verdict("deny", reason)), reason));
             }
             (PERMISSION_REQUEST, Reply::Stop(reason)) => {
                 json!({"decision": {"behavior": "deny", "message": reason, "interrupt": true}})
@@ -223,12 +220,7 @@ impl Host for Claude {
     }
 
     fn sample(&self, command: &str, cwd: &Path) -> Value {
-        json!({
-            "hook_event_name": PRE_TOOL_USE,
-            "cwd": cwd.to_string_lossy(),
-            "tool_name": "Bash",
-            "tool_input": {"command": command},
-        })
+        common::sample(PRE_TOOL_USE, "Bash", command, cwd)
     }
 
     fn result<'a>(&self, payload: &'a Payload) -> Option<&'a Value> {

@@ -7,7 +7,7 @@ use std::env;
 use std::time::Duration;
 
 use super::{CompatibleHost, ReplyFormat};
-use crate::model::Json;
+use crate::host::common::has_timestamp_but_no_prompt_id;
 
 /// The shortest hook timeout that any of them documents. It is also assumed for those that document none.
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(30);
@@ -18,22 +18,6 @@ pub const CURSOR: CompatibleHost = CompatibleHost {
     program: Some("cursor-agent"),
     timeout: SHORTEST_TIMEOUT,
     reply_format: ReplyFormat::Permission,
-    applies_edits: false,
-};
-
-/// It has Claude Code's tool names, with its own fields.
-pub const COPILOT: CompatibleHost = CompatibleHost {
-    name: "copilot",
-    recognises: |json| {
-        let has_own_fields =
-            || ["file_text", "old_str"].iter().any(|key| !json.field("tool_input").field(key).is_null());
-        (json.is_null() || has_timestamp_but_no_prompt_id(json))
-            && (has_own_fields() || is_set("COPILOT_CLI"))
-    },
-    program: Some("copilot"),
-    timeout: SHORTEST_TIMEOUT,
-    reply_format: ReplyFormat::Claude,
-    applies_edits: true,
 };
 
 /// Its tool names start in lower case. In Claude Code, only MCP tools' names do.
@@ -46,7 +30,6 @@ pub const VS_CODE: CompatibleHost = CompatibleHost {
     program: None,
     timeout: SHORTEST_TIMEOUT,
     reply_format: ReplyFormat::Claude,
-    applies_edits: false,
 };
 
 pub const QWEN: CompatibleHost = CompatibleHost {
@@ -55,7 +38,6 @@ pub const QWEN: CompatibleHost = CompatibleHost {
     program: Some("qwen"),
     timeout: Duration::from_mins(1),
     reply_format: ReplyFormat::Claude,
-    applies_edits: false,
 };
 
 pub const DEVIN: CompatibleHost = CompatibleHost {
@@ -64,7 +46,6 @@ pub const DEVIN: CompatibleHost = CompatibleHost {
     program: Some("devin"),
     timeout: SHORTEST_TIMEOUT,
     reply_format: ReplyFormat::Block,
-    applies_edits: false,
 };
 
 pub const CONTINUE: CompatibleHost = CompatibleHost {
@@ -73,13 +54,8 @@ pub const CONTINUE: CompatibleHost = CompatibleHost {
     program: Some("cn"),
     timeout: Duration::from_mins(10),
     reply_format: ReplyFormat::Block,
-    applies_edits: false,
 };
 
 fn is_set(variable: &str) -> bool {
     env::var_os(variable).is_some()
-}
-
-fn has_timestamp_but_no_prompt_id(json: &Json) -> bool {
-    json["timestamp"].is_string() && json["prompt_id"].is_null()
 }

@@ -14,7 +14,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-pub use known::{CONTINUE, COPILOT, CURSOR, DEVIN, QWEN, VS_CODE};
+pub use known::{CONTINUE, CURSOR, DEVIN, QWEN, VS_CODE};
+pub use tools::{call, is_question};
 
 use super::fields::Fields;
 use super::launcher::Launcher;
@@ -28,8 +29,6 @@ pub struct CompatibleHost {
     program: Option<&'static str>,
     timeout: Duration,
     reply_format: ReplyFormat,
-    /// It has been seen to run an edited command. Without that proof, it might run the original instead.
-    applies_edits: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,19 +70,10 @@ impl Host for CompatibleHost {
     fn encode(&self, payload: &Payload, reply: &Reply) -> Option<Value> {
         match reply {
             _ if event(payload) != "pretooluse" => None,
-            Reply::Allow { command: Some(command), .. } if !self.applies_edits => {
-                Some(self.deny(&reasons::edited(command)))
-            }
-            Reply::Allow { reason, command, message, .. } => match self.reply_format {
-                ReplyFormat::Claude => {
-                    let fields = json!({
-                        "permissionDecision": "allow",
-                        "permissionDecisionReason": reason,
-                        "updatedInput": command.as_ref().map(|command| common::input_with(&payload.json, command)),
-                        "additionalContext": message,
-                    });
-                    Some(common::output("PreToolUse", fields))
-                }
+            // None of them has been seen to run an edited command, and Qwen Code runs the original.
+            Reply::Allow { command: Some(command), .. } => Some(self.deny(&reasons::edited(command))),
+            Reply::Allow { reason, message, .. } => match self.reply_format {
+                ReplyFormat::Claude => Some(common::allow(&payload.json, reason, None, message.as_deref())),
                 ReplyFormat::Permission => Some(json!({"permission": "allow"})),
                 ReplyFormat::Block => None,
             },

@@ -1,5 +1,5 @@
 //! Gemini CLI. It ignores Claude Code's replies, and has its own at the top level.
-//! `docs/hosts.md` records the behaviour that this relies on.
+//! `docs/host-behaviour.md` records the behaviour that this relies on.
 
 mod paths;
 
@@ -16,7 +16,7 @@ use super::{
     ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, TurnEnd, common,
     reasons,
 };
-use crate::model::{Action, Call, Change, Choice, Edit, HookFormat, Json, Origin, Question, Setup};
+use crate::model::{Action, Call, Change, Edit, HookFormat, Json, Origin, Question, Setup};
 use crate::platform::variable;
 
 const BEFORE_TOOL: &str = "BeforeTool";
@@ -67,9 +67,7 @@ impl Host for Gemini {
             (BEFORE_TOOL, Reply::Allow { reason, .. }) => json!({"decision": "allow", "reason": reason}),
             (BEFORE_TOOL, Reply::Answer(answers)) => deny(&reasons::answered(answers)),
             (BEFORE_TOOL, Reply::Deny(reason)) => deny(reason),
-            (BEFORE_TOOL, Reply::Stop(reason)) => {
-                json!({"decision": "deny", "reason": reason, "continue": false, "stopReason": reason})
-            }
+            (BEFORE_TOOL, Reply::Stop(reason)) => common::ending_turn(deny(reason), reason),
             (AFTER_AGENT, Reply::Continue(message)) => common::block(message),
             (BEFORE_TOOL, Reply::Ask(why)) if payload.json["tool_name"] != QUESTION => {
                 json!({"decision": "ask", "systemMessage": why})
@@ -93,10 +91,9 @@ impl Host for Gemini {
     /// signs that Gemini itself goes by.
     fn can_ask(&self, _: &Payload) -> bool {
         let Some(gemini) = Launcher::named("gemini") else { return true };
-        let is_prompt = |word: &String| matches!(word.split('=').next(), Some("-p" | "--prompt"));
         let in_ci =
             ["CI", "GITHUB_ACTIONS"].iter().any(|name| env::var_os(name).is_some_and(|on| on == "true"));
-        !gemini.arguments.iter().any(is_prompt) && !in_ci && gemini.is_at_terminal()
+        !in_ci && !common::runs_unattended(&gemini)
     }
 
     fn is_headless(&self, payload: &Payload) -> bool {
@@ -147,12 +144,7 @@ impl Host for Gemini {
     }
 
     fn sample(&self, command: &str, cwd: &Path) -> Value {
-        json!({
-            "hook_event_name": BEFORE_TOOL,
-            "cwd": cwd.to_string_lossy(),
-            "tool_name": SHELL,
-            "tool_input": {"command": command},
-        })
+        common::sample(BEFORE_TOOL, SHELL, command, cwd)
     }
 }
 
@@ -170,18 +162,13 @@ fn turn_end(json: &Json) -> TurnEnd {
 }
 
 fn call(json: &Json, mut origin: Origin) -> Result<Call> {
-    let (mut tool, input) = (json.text("tool_name")?, common::input(json)?);
-    let action = match json["mcp_context"].optional("server_name")? {
-        Some(server) => {
-            // Under the name that rules know it by, on every host.
-            let name = json["mcp_context"].text("tool_name")?;
-            tool = format!("mcp__{server}__{name}");
-            Action::Mcp { server, tool: name, arguments: input.clone() }
-        }
-        None => action(&tool, input, origin.cwd.as_deref().unwrap_or(Path::new(".")))?,
-    };
+    let (tool, input) = (json.text("tool_name")?, common::input(json)?);
     // `cwd` is always the project, and a command names its own folder.
     origin.workspace.clone_from(&origin.cwd);
+    if let Some(server) = json["mcp_context"].optional("server_name")? {
+        return Ok(common::mcp_call(origin, &server, &json["mcp_context"].text("tool_name")?, input));
+    }
+    let action = action(&tool, input, origin.cwd.as_deref().unwrap_or(Path::new(".")))?;
     if tool == SHELL
         && let Some(folder) = input.optional_path("dir_path")?
     {
@@ -234,12 +221,9 @@ fn urls_in(prompt: String) -> Vec<String> {
 }
 
 fn question(json: &Value) -> Result<Question> {
-    let choice = |label: &str| Choice { label: label.into(), description: String::new(), preview: None };
     let question = common::question(json, "question")?;
     Ok(match json["type"].as_str() {
-        Some("yesno") => {
-            Question { options: vec![choice("Yes"), choice("No")], multi_select: false, ..question }
-        }
+        Some("yesno") => Question { options: common::yes_or_no(), multi_select: false, ..question },
         Some("text") => Question { options: Vec::new(), ..question },
         _ => question,
     })

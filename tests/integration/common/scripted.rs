@@ -1,4 +1,4 @@
-//! A real Codex or Gemini with the hook installed, and the scripted model that it talks to.
+//! A real host with the hook installed, and the scripted model that it talks to.
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, Write};
@@ -10,7 +10,8 @@ use std::process::{Child, Command, Stdio};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
-use super::{BINARY, World, copy_binary, eventually, fetched, signal, succeed, test_file, text};
+use super::tmux::Tmux;
+use super::{BINARY, World, assert_has, copy_binary, eventually, fetched, signal, succeed, test_file, text};
 
 /// A world whose hook entries run a copy of the binary, which a test may remove.
 pub fn installed(host: &str, config: &str) -> World {
@@ -68,6 +69,11 @@ impl Report {
         serde_json::from_slice(&fs::read(home.join(REPORT)).ok()?).ok().map(Self)
     }
 
+    /// As far as a session has come.
+    pub fn latest(world: &World) -> Self {
+        Self::read(&world.home).unwrap()
+    }
+
     /// For a session in a terminal, which outlives its script.
     pub fn when_done(world: &World) -> Self {
         eventually("the script's end", || Self::read(&world.home).filter(|report| report.0["done"] == true))
@@ -77,6 +83,53 @@ impl Report {
     pub fn result(&self, step: usize) -> String {
         self.0["results"][step].to_string()
     }
+}
+
+/// A command that runs until the test makes the file `go`.
+pub const GATE: &str = "touch started; until [ -e go ]; do sleep 0.1; done";
+
+/// The agent that comes to have this status.
+pub fn agent_when(world: &World, status: &str) -> Value {
+    eventually(status, || world.list(&["agents"]).into_iter().find(|agent| agent["status"] == status))
+}
+
+/// How often the model has been sent `words`, once it has.
+pub fn times_heard(world: &World, words: &str) -> usize {
+    let times = || fs::read_to_string(world.home.join(REPORT)).ok().map(|all| all.matches(words).count());
+    eventually(words, || times().filter(|times| *times > 0))
+}
+
+/// Does something to the one agent while its `GATE` runs.
+pub fn at_gate(world: &World, verb: &str, arguments: &[&str]) -> String {
+    eventually("the command's start", || world.project.join("started").exists().then_some(()));
+    let session = text(&agent_when(world, "Working")["session"]);
+    world.ok(&[&[verb, &session], arguments].concat());
+    world.write("go", "");
+    session
+}
+
+pub fn in_terminal<'a>(world: &'a World, host: &str, calls: &[Value]) -> Tmux<'a> {
+    in_terminal_as(world, host, calls, "terminal")
+}
+
+/// For a driver with more than one mode that needs a terminal.
+pub fn in_terminal_as<'a>(world: &'a World, host: &str, calls: &[Value], mode: &str) -> Tmux<'a> {
+    let driver = driver(world, host, calls, mode);
+    let words = [driver.get_program()].into_iter().chain(driver.get_args());
+    Tmux::run(world, &shlex::try_join(words.map(|word| word.to_str().unwrap())).unwrap())
+}
+
+/// A dialog may be drawn before it takes keys.
+pub fn press_enter_in(terminal: &Tmux, dialog: &str) {
+    terminal.see(dialog);
+    eventually("the dialog's closing", || {
+        terminal.press(&["Enter"]);
+        // A second Enter that came too soon would answer the next dialog.
+        (0..100).find(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            !terminal.screen().contains(dialog)
+        })
+    });
 }
 
 /// Decides the one request that is, or comes to be, pending.
@@ -116,4 +169,23 @@ pub fn restart_daemon(world: &World) {
     let killed = world.daemon_pid().unwrap();
     signal(killed, "KILL");
     eventually("a new daemon", || world.daemon_pid().filter(|pid| *pid != killed));
+}
+
+/// Makes holdpoint fail in one way after another. `result` has the host try to remove `notes`, and returns what the
+/// model read. The world must be `installed`, with a short window.
+pub fn each_failure_stops_the_call(world: &World, result: impl Fn() -> String) {
+    let stops = |said| {
+        assert_has(&result(), said);
+        assert!(world.project.join("notes").exists());
+    };
+    let binary = world.home.join("bin/holdpoint");
+    stops("nobody decided");
+    break_daemon(world);
+    stops("daemon");
+    world.configure("window = ");
+    stops("config.toml");
+    world.script(&binary, "kill -KILL $$");
+    stops("could not be run");
+    fs::remove_file(binary).unwrap();
+    stops("could not be run");
 }

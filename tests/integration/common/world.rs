@@ -187,13 +187,19 @@ impl World {
 
     /// The ids of a call's effects. Without any it is `-` if the hook takes a checkpoint, and `=` if not.
     pub fn classify(&self, payload: &Value) -> Vec<String> {
-        let checked = Hook::start(&mut self.command(&["check", "--json"]), payload.to_string().as_bytes());
+        self.classify_with(&[], payload)
+    }
+
+    pub fn classify_with(&self, variables: &[(&str, &str)], payload: &Value) -> Vec<String> {
+        let mut check = self.command(&["check", "--json"]);
+        let checked = Hook::start(check.envs(variables.iter().copied()), payload.to_string().as_bytes());
         let effects = checked.finish().0["effects"].as_array().unwrap().clone();
         if !effects.is_empty() {
             return effects.iter().map(|effect| text(&effect["id"])).collect();
         }
         let state = tempfile::tempdir_in(self.root.path()).unwrap();
-        self.hook_with(&[], &[("HOLDPOINT_HOME", state.path().to_str().unwrap())], payload).finish();
+        let variables = [variables, &[("HOLDPOINT_HOME", state.path().to_str().unwrap())]].concat();
+        self.hook_with(&[], &variables, payload).finish();
         vec![if state.path().join("checkpoints.db").exists() { "-" } else { "=" }.to_owned()]
     }
 

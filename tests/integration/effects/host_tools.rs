@@ -55,9 +55,12 @@ fn each_tool_has_its_meaning() {
         let marks = match host.as_str() {
             "codex" => json!({"prompt_id": null, "turn_id": "turn-1", "model": "m"}),
             "gemini" => json!({"prompt_id": null, "hook_event_name": "BeforeTool"}),
+            "copilot" => json!({"prompt_id": null, "timestamp": "2026-12-25T10:00:00Z"}),
+            "droid" => json!({"transcript_path": "/home/dev/.factory/sessions/shop/a.jsonl"}),
             _ => json!({}),
         };
-        let found = world.classify(&with(&world.call(&tool, input.clone()), marks));
+        let variables = Vec::from_iter((host == "copilot").then_some(("COPILOT_CLI", "1")));
+        let found = world.classify_with(&variables, &with(&world.call(&tool, input.clone()), marks));
         assert!(found.iter().any(|found| found.starts_with(&wanted)), "{host} {tool} {input}: {found:?}");
     }
 }

@@ -3,6 +3,7 @@
 
 use std::fs;
 
+use super::callers::{captured, running};
 use crate::common::scripted::*;
 use crate::common::*;
 use serde_json::{Value, json};
@@ -155,4 +156,54 @@ fn doctor_agrees_with_codex_on_whether_the_hook_is_trusted() {
     assert_has(&world.refused(&["doctor"]), "Codex skips it for PreToolUse;");
     codex(&world, &[shell("rm -r notes")], "exec").finish();
     assert!(!world.project.join("notes").exists());
+}
+
+#[test]
+fn a_patch_in_a_shell_line_is_judged_there_unless_codex_will_send_it_again() {
+    let world = World::new();
+    let patch = "apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: notes/todo.md\n*** End Patch\nEOF";
+    for (before, after, outcome) in [
+        ("", "", "pass"),
+        ("cd . && ", "\n", "pass"),
+        ("ls && ", "", "deny"),
+        ("cd $(pwd) && ", "", "deny"),
+        ("", "\nls\nEOF", "deny"),
+    ] {
+        let call = running(&captured(&world, "codex/Bash"), &format!("{before}{patch}{after}"));
+        assert_eq!(world.outcome(&call), outcome, "{before}{after}");
+    }
+}
+
+#[test]
+fn a_patch_is_judged_file_by_file_and_shown_as_diffs() {
+    let world = World::new();
+    let patch = "*** Begin Patch\n*** Update File: README.md\n*** Move to: ../README.md\n@@\n-# Shop\n+# Store\n\
+                 *** Add File: new.md\n+hello\n*** Delete File: notes/todo.md\n*** End Patch\n";
+    let (_hook, id) = world.park(&running(&captured(&world, "codex/apply_patch"), patch));
+    let request = world.show(&id);
+    let each = |list: &str, key: &str| -> Vec<String> {
+        request[list].as_array().unwrap().iter().map(|item| text(&item[key])).collect()
+    };
+    assert_eq!(each("effects", "id"), ["fs.write-outside", "fs.delete"]);
+    for (diff, line) in
+        each("diffs", "diff").iter().zip(["+# Store", "moved to ../README.md", "+hello", "-- ship"])
+    {
+        assert_has(diff, line);
+    }
+}
+
+#[test]
+fn an_approval_on_codex_is_silent_and_answers_its_prompt_once() {
+    let world = World::with_config(
+        "[[rule]]\nmatch = 'Bash(touch *)'\naction = 'hold'\n[[rule]]\nmatch = 'Edit(notes.md)'\naction = 'hold'",
+    );
+    for name in ["codex/Bash", "codex/apply_patch"] {
+        let (hook, id) = world.park(&captured(&world, name));
+        world.ok(&["approve", &id]);
+        assert_eq!(hook.finish().0, Value::Null);
+        let prompt = || world.hook(&captured(&world, &format!("{name}-PermissionRequest"))).finish().0;
+        let allow = json!({"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}});
+        assert_eq!(prompt(), json!({"hookSpecificOutput": allow}));
+        assert_eq!(prompt(), Value::Null);
+    }
 }

@@ -1,21 +1,13 @@
 //! The installed hook under the real Gemini CLI, which talks to a scripted model on loopback.
 //! What the model removes is in each test's own scratch home.
 
-use std::fs;
-
+use super::callers::{captured, using};
 use crate::common::scripted::*;
-use crate::common::tmux::Tmux;
 use crate::common::*;
 use serde_json::{Value, json};
 
 fn headless<'a>(world: &'a World, calls: &[Value]) -> Session<'a> {
     Session::start(world, "gemini", calls, "headless")
-}
-
-fn in_terminal<'a>(world: &'a World, calls: &[Value]) -> Tmux<'a> {
-    let driver = driver(world, "gemini", calls, "terminal");
-    let words = [driver.get_program()].into_iter().chain(driver.get_args());
-    Tmux::run(world, &shlex::try_join(words.map(|word| word.to_str().unwrap())).unwrap())
 }
 
 fn shell(command: &str) -> Value {
@@ -24,19 +16,6 @@ fn shell(command: &str) -> Value {
 
 fn question() -> Value {
     json!({"name": "ask_user", "args": fixture("gemini/ask_user.json")["tool_input"]})
-}
-
-/// A dialog may be drawn before it takes keys.
-fn press_enter_in(terminal: &Tmux, dialog: &str) {
-    terminal.see(dialog);
-    eventually("the dialog's closing", || {
-        terminal.press(&["Enter"]);
-        // A second Enter that came too soon would answer the next dialog.
-        (0..100).find(|_| {
-            std::thread::sleep(std::time::Duration::from_millis(50));
-            !terminal.screen().contains(dialog)
-        })
-    });
 }
 
 #[test]
@@ -86,18 +65,7 @@ fn an_edit_rule_holds_both_file_tools() {
 #[ignore = "needs Gemini CLI; tests/run runs it"]
 fn headless_no_failure_runs_a_held_call() {
     let world = installed("gemini", "window = 1");
-    let result = || {
-        let report = headless(&world, &[shell("rm -r notes")]).finish();
-        assert!(world.project.join("notes").exists());
-        report.result(0)
-    };
-    assert_has(&result(), "nobody decided");
-    break_daemon(&world);
-    assert_has(&result(), "daemon");
-    world.configure("window = ");
-    assert_has(&result(), "config.toml");
-    fs::remove_file(world.home.join("bin/holdpoint")).unwrap();
-    assert_has(&result(), "could not be run");
+    each_failure_stops_the_call(&world, || headless(&world, &[shell("rm -r notes")]).finish().result(0));
 }
 
 #[test]
@@ -105,7 +73,7 @@ fn headless_no_failure_runs_a_held_call() {
 fn in_a_terminal_an_answer_reaches_the_model_and_what_is_not_decided_reaches_geminis_dialogs() {
     let world = installed("gemini", "");
     let inbox = open_inbox(&world);
-    let terminal = in_terminal(&world, &[question(), question(), shell("rm -r notes")]);
+    let terminal = in_terminal(&world, "gemini", &[question(), question(), shell("rm -r notes")]);
     let first = text(&world.pending(1)[0]["id"]);
     world.configure("question_window = 1");
     world.ok(&["answer", &first, "--answers", r#"{"Which database should we use?": "SQLite"}"#]);
@@ -130,9 +98,19 @@ fn in_a_terminal_an_answer_reaches_the_model_and_what_is_not_decided_reaches_gem
 #[ignore = "needs Gemini CLI and tmux; tests/run runs it"]
 fn in_a_terminal_a_broken_config_leaves_a_question_alone_and_prompts_for_a_call() {
     let world = installed("gemini", "window = ");
-    let terminal = in_terminal(&world, &[question(), shell("rm -r notes")]);
+    let terminal = in_terminal(&world, "gemini", &[question(), shell("rm -r notes")]);
     press_enter_in(&terminal, "Shared server");
     terminal.see("holdpoint failed, so it asks");
     terminal.see("Allow once");
     assert!(world.project.join("notes").exists());
+}
+
+#[test]
+fn geminis_other_kinds_of_question_can_be_answered() {
+    let world = World::new();
+    let questions = json!([{"type": "yesno", "question": "Deploy?"}, {"type": "text", "question": "Name?"}]);
+    let (hook, id) =
+        world.park(&using(&captured(&world, "gemini/ask_user"), "ask_user", json!({"questions": questions})));
+    world.ok(&["answer", &id, "--answers", r#"{"Deploy?": "No", "Name?": {"text": "shop"}}"#]);
+    assert_has(&text(&hook.finish().0["reason"]), "\"Deploy?\": \"No\"\n\"Name?\": \"shop\"");
 }

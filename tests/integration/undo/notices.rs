@@ -149,6 +149,7 @@ fn every_host_has_checkpoints_and_hears_of_a_loss() {
     for (name, after, context) in [
         ("codex/Bash.json", "PostToolUse", "/hookSpecificOutput/additionalContext"),
         ("gemini/run_shell_command.json", "AfterTool", "/hookSpecificOutput/additionalContext"),
+        ("droid/Execute.json", "PostToolUse", "/hookSpecificOutput/additionalContext"),
         ("qwen/run_shell_command.json", "PostToolUse", "/hookSpecificOutput/additionalContext"),
     ] {
         let world = World::new();
