@@ -2,6 +2,8 @@
 //!
 //! Commands that come from a file carry their [`ScriptLine`]. They draw on a budget of their own, so that
 //! no file can keep the rest of the line from being read.
+//!
+//! [`ScriptLine`]: super::command::ScriptLine
 
 use std::mem;
 

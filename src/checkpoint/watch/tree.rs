@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Cursor, News};
+use super::protocol::{Cursor, News};
 use crate::model::RawPath;
 use crate::platform::folder_events::{Event, Queue};
 use crate::workspace;

@@ -6,7 +6,8 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 
-use super::{Report, sample};
+use super::report::Report;
+use super::sample;
 use crate::host::{self, Installed};
 use crate::install::managed::{self, Managed};
 use crate::install::plugin::{self, Plugin};

@@ -18,7 +18,7 @@ const MOST_BYTES: usize = 1000;
 
 pub fn masked(audience: &Audience, notice: &LossNotice) -> Result<LossNotice> {
     let secrets = audience.secrets(notice.machine.as_deref(), Some(Path::new(&notice.project_root)));
-    Ok(serde_json::from_value(secrets.mask_json(&serde_json::to_value(notice)?))?)
+    Ok(secrets.mask_fields(notice)?)
 }
 
 /// Hands the oldest unsent notice to `send`, and says whether there was one.

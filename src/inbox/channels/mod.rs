@@ -7,6 +7,11 @@
 //! Each configured channel has a [`Worker`] with its own threads, so that a slow service delays nothing
 //! else. One thread runs `sender`, which sends and updates messages when `pacing` says so. The other runs
 //! `listener`, which turns replies into decisions. With nothing to do, both sleep without a timer.
+//!
+//! [`Channel`]: channel::Channel
+//! [`Notification`]: notification::Notification
+//! [`ReplySource`]: channel::ReplySource
+//! [`Worker`]: worker::Worker
 
 mod agent_text;
 mod audience;

@@ -133,6 +133,6 @@ fn send(
 
 pub fn masked(worker: &Worker, agent: &Agent) -> Result<Agent> {
     let secrets = worker.audience.secrets(agent.machine.as_deref(), agent.project_root.as_deref());
-    let masked = serde_json::from_value(secrets.mask_json(&serde_json::to_value(agent)?))?;
+    let masked = secrets.mask_fields(agent)?;
     Ok(Agent { session: agent.session.clone(), ..masked })
 }

@@ -137,7 +137,7 @@ impl Notification {
 pub fn masked(request: &Request, secrets: &Secrets) -> Result<Request> {
     let mut request = request.clone();
     request.asked.lost_lines = None;
-    Ok(serde_json::from_value(secrets.mask_json(&serde_json::to_value(request)?))?)
+    Ok(secrets.mask_fields(&request)?)
 }
 
 pub fn title(project: &str, subject: &str) -> String {

@@ -5,6 +5,8 @@
 //! PostgreSQL passes on to the other replicas.
 //!
 //! Every method can wait for the disk or the network, so async code calls it through `blocking`.
+//!
+//! [`Database`]: database::Database
 
 mod changes;
 mod commands;

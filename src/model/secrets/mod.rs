@@ -10,6 +10,8 @@ mod shapes;
 use std::fmt;
 use std::ops::Range;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::labels::{in_options, labelled};
@@ -144,6 +146,11 @@ impl Secrets {
     pub fn hid_code(command: &str, masked: &str) -> bool {
         let syntax = |text: &str| text.matches(|c| ";&|<>()`\n".contains(c)).count();
         syntax(command) != syntax(masked)
+    }
+
+    /// A copy of `value` with every text in it masked.
+    pub fn mask_fields<T: Serialize + DeserializeOwned>(&self, value: &T) -> serde_json::Result<T> {
+        serde_json::from_value(self.mask_json(&serde_json::to_value(value)?))
     }
 
     pub fn mask_json(&self, value: &Value) -> Value {

@@ -6,6 +6,8 @@
 //! - `sessions/ID.due` exists while the session's next call has something to do with the record. So an ordinary
 //!   call costs one `stat`.
 //! - `wake/ID` is written when a message waits for an idle agent. Claude Code watches it, and then runs our hook.
+//!
+//! [`Mailbox`]: mailbox::Mailbox
 
 mod mailbox;
 mod session;
