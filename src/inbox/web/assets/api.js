@@ -3,9 +3,24 @@
 // Each call carries the token, because the cookie alone cannot change anything (see access.rs). Signing
 // in puts the token in the URL's fragment, and from there it moves to this origin's storage.
 
-/** @import { Item } from "./feed.js" */
-
 const TIMEOUT_MS = 60_000;
+
+/**
+ * A request, as feed.rs renders it.
+ * @typedef {object} Item
+ * @property {string} id
+ * @property {"approval" | "question" | "plan"} kind
+ * @property {string} status
+ * @property {boolean} pending
+ * @property {string} digest
+ * @property {string | null} supersedes
+ * @property {string} outcome How it ended, in one line.
+ * @property {string} title
+ * @property {string} project
+ * @property {string} group HTML
+ * @property {string} row HTML
+ * @property {string} card HTML
+ */
 
 /** @typedef {{ status: number, error?: string, html?: string, item?: Item }} Reply */
 /** @typedef {{ decision: string, [field: string]: unknown }} Decision */

@@ -7,7 +7,7 @@ import { decide, withMessage } from "./api.js";
 import { all, hit, one, parse, showBusy, toast } from "./dom.js";
 import * as drafts from "./drafts.js";
 
-/** @import { Item } from "./feed.js" */
+/** @import { Item } from "./api.js" */
 
 /** The status of a reply that says that the request has ended some other way. */
 const ALREADY_ENDED = 409;

@@ -10,8 +10,7 @@ import { CLICK_GUARD_MS, all, announce, hit, one, parse, showBusy, toast } from 
 import * as drafts from "./drafts.js";
 import { answers, bindQuestions, markUnanswered } from "./questions.js";
 
-/** @import { Decision, Reply } from "./api.js" */
-/** @import { Item } from "./feed.js" */
+/** @import { Decision, Item, Reply } from "./api.js" */
 
 /**
  * @typedef {object} Owner

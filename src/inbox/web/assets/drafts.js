@@ -3,7 +3,7 @@
 // A draft is saved in this browser on every change, so it survives a reload, another page, and the end of
 // its request. It also moves on to a request that asks the same thing again.
 
-/** @import { Item } from "./feed.js" */
+/** @import { Item } from "./api.js" */
 
 const PREFIX = "draft:";
 const REPLY_PREFIX = "reply:";

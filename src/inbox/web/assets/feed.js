@@ -6,26 +6,11 @@ import { credentials } from "./api.js";
 import { synchronize } from "./clock.js";
 import { one } from "./dom.js";
 
+/** @import { Item } from "./api.js" */
+
 const RETRY_MS = 1000;
 /** The daemon sends a keep-alive event every 15 seconds. */
 const SILENCE_MS = 35_000;
-
-/**
- * A request, as feed.rs renders it.
- * @typedef {object} Item
- * @property {string} id
- * @property {"approval" | "question" | "plan"} kind
- * @property {string} status
- * @property {boolean} pending
- * @property {string} digest
- * @property {string | null} supersedes
- * @property {string} outcome How it ended, in one line.
- * @property {string} title
- * @property {string} project
- * @property {string} group HTML
- * @property {string} row HTML
- * @property {string} card HTML
- */
 
 /**
  * A notice of lost work, as feed.rs renders it.

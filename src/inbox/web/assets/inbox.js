@@ -10,7 +10,8 @@ import { hit, one, toast } from "./dom.js";
 import * as drafts from "./drafts.js";
 import { List } from "./list.js";
 
-/** @import { Item, Waiting } from "./feed.js" */
+/** @import { Item } from "./api.js" */
+/** @import { Waiting } from "./feed.js" */
 
 /** How long an unattended page shows how a request ended before it moves on. */
 const MOVE_ON_MS = 2000;

@@ -7,7 +7,7 @@ import { tick } from "./clock.js";
 import { all, one, parse } from "./dom.js";
 import { unsentText } from "./drafts.js";
 
-/** @import { Item } from "./feed.js" */
+/** @import { Item } from "./api.js" */
 
 /** How long the row of an ended request stays, to show how it ended. */
 const LINGER_MS = 1500;

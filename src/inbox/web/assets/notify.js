@@ -2,7 +2,8 @@
 
 import { announce, one, toast } from "./dom.js";
 
-/** @import { Item, Listener, Loss, Waiting } from "./feed.js" */
+/** @import { Item } from "./api.js" */
+/** @import { Listener, Loss, Waiting } from "./feed.js" */
 
 /** @returns {Listener} */
 export function attention() {
