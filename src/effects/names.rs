@@ -148,7 +148,7 @@ pub fn is_store(path: &Path) -> bool {
 /// Whether a folder, from home, has a credential store directly in it, as `.aws` does.
 pub fn holds_store(path: &Path) -> bool {
     let is_shared =
-        among(".config .local/share .cargo .gem .claude .codex .gemini Library", &path.to_string_lossy());
+        among(".config .local/share .cargo .gem .claude .codex .gemini .pi Library", &path.to_string_lossy());
     let mut parents =
         CREDENTIAL_STORES.split_ascii_whitespace().filter_map(|store| Path::new(store).parent());
     !is_shared && !path.as_os_str().is_empty() && parents.any(|parent| parent == path)

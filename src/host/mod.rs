@@ -42,6 +42,8 @@ const HOSTS: &[&dyn Host] = &[
     &codex::Codex,
     &gemini::Gemini,
     &droid::Droid,
+    &generic::OPENCODE,
+    &generic::PI,
     &compatible::QWEN,
     &copilot::Copilot,
     &compatible::DEVIN,

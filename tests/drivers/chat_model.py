@@ -2,8 +2,9 @@
 
     {"name": "bash", "args": {"command": "touch a"}}
     {"text": "Shall I go on?"}
+    {"error": "No credit is left"}
 
-The second ends a turn. When the steps run out, every turn ends with "done".
+The second ends a turn, and the third makes it fail. When the steps run out, every turn ends with "done".
 The report also has the latest request's messages as `input`, and the names of its tools as `tools`.
 """
 
@@ -26,6 +27,8 @@ def next_message(script: Script, request: Json) -> Json:
     script.report["input"] = request["messages"]
     script.report["tools"] = [tool[tool["type"]]["name"] for tool in request["tools"]]
     step = script.next_call() or {"text": "done"}
+    if "error" in step:
+        raise scripted.Refusal(step["error"])
     if "text" in step:
         return {"content": step["text"]}
     function = {"name": step["name"], "arguments": json.dumps(step["args"])}

@@ -22,6 +22,10 @@ PROMPT = "Run the scripted steps."
 PATIENCE = 180
 
 
+class Refusal(Exception):
+    """The model's service turns the request down."""
+
+
 class Script:
     """One call for each step, and the result of each."""
 
@@ -68,8 +72,11 @@ def serve(respond: Callable[[str, Json], tuple[str, str]]) -> str:
                 request = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))))
             except ValueError:
                 return self.send_error(404, "Only the model is served here")
-            kind, body = respond(self.path, request)
-            self.send_response(200)
+            try:
+                status, (kind, body) = 200, respond(self.path, request)
+            except Refusal as refusal:
+                status, kind, body = 400, "application/json", json.dumps({"error": {"message": str(refusal)}})
+            self.send_response(status)
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(body.encode())))
             self.end_headers()

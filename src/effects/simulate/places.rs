@@ -13,17 +13,22 @@ use crate::toolfile::{FOLDER, PROJECT_FOLDER};
 use crate::workspace::{Disk, FileKind, OtherProjects, Repository, Step};
 
 /// What configures hooks, in a host's folder.
-const HOOK_SETTINGS: [&str; 8] = [
+const HOOK_SETTINGS: [&str; 11] = [
     "settings.json",
     "settings.local.json",
     "config.json",
     "config.toml",
     "hooks.json",
     "hooks",
+    "plugin",
     "plugins",
     "extensions",
+    "opencode.json",
+    "opencode.jsonc",
 ];
-const HOST_FOLDERS: &str = ".claude .codex .gemini .copilot .github .github/copilot .factory";
+const HOST_FOLDERS: &str = ".claude .codex .gemini .copilot .github .github/copilot .factory .opencode .pi";
+/// OpenCode also takes plugins from these, at the top of a project.
+const SETTINGS_AT_ROOT: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 const MANAGED: [&str; 7] = [
     "/etc/claude-code",
     "/etc/codex",
@@ -241,6 +246,7 @@ impl<'a> Places<'a> {
         } else {
             let configures = host_folders.iter().any(|host| has_settings(host))
                 || MANAGED.iter().any(|folder| hits(Path::new(folder)))
+                || project.iter().any(|root| SETTINGS_AT_ROOT.iter().any(|name| path == root.join(name)))
                 || project_hosts.into_iter().any(|host| has_settings(&host))
                 || (in_hosts.into_iter().any(has_settings) && self.zone(path) != Zone::Scratch);
             configures.then_some(Guarded::Hooks)

@@ -71,7 +71,8 @@ pub fn watch(out: &mut Builder, program: &str, words: &[String]) {
     let names_us = || words.iter().any(|word| word.split('@').next() == Some("holdpoint"));
     if among("cargo brew npm claude", program) && has("uninstall remove disable") && names_us() {
         out.act(GuardTamper, "Uninstall", "holdpoint", FOR_A_PERSON);
-    } else if among("claude codex gemini copilot droid", program) && starts_unguarded(out, words) {
+    } else if among("claude codex gemini copilot droid opencode pi", program) && starts_unguarded(out, words)
+    {
         out.act(
             GuardSettings,
             "Start",
@@ -84,10 +85,12 @@ pub fn watch(out: &mut Builder, program: &str, words: &[String]) {
 fn starts_unguarded(out: &Builder, words: &[String]) -> bool {
     let args = Args::parse(words, "--settings --setting-sources --disable -c --config");
     let moves_settings = "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME COPILOT_HOME FACTORY_HOME_OVERRIDE \
+        XDG_CONFIG_HOME OPENCODE_PURE PI_CODING_AGENT_DIR \
         CLAUDE_CODE_SIMPLE HOLDPOINT_MODE HOLDPOINT_HOME HOLDPOINT_JOIN";
     let starts = !args.has("--help -h --version -v");
     starts
-        && (args.has("--bare --safe-mode --ignore-user-config")
+        && (args.has("--bare --safe-mode --ignore-user-config --pure --no-extensions --agent-dir")
+            || words.iter().any(|word| word == "-ne")
             || args.value("--setting-sources").is_some_and(|sources| !sources.contains("user"))
             || args
                 .values("--settings --disable -c --config")

@@ -8,7 +8,7 @@ use crate::shell::{Args, Command, Source, among, file_name, is_known};
 const COMMON: &str = "node nodejs deno bun npm python ruby java php perl dotnet go cargo sh bash zsh fish tmux screen \
     ssh sshd systemd init launchd docker dockerd containerd postgres postgresql mysql mysqld mariadb mariadbd mongod \
     mongo redis redis-server nginx apache httpd chrome chromium firefox safari code cursor electron vim nvim emacs \
-    claude codex gemini copilot droid xorg gnome-shell finder dock terminal iterm slack";
+    claude codex gemini copilot droid opencode pi xorg gnome-shell finder dock terminal iterm slack";
 
 /// Returns whether `program` is one of these.
 pub fn read(out: &mut Builder, program: &str, words: &[String]) -> bool {

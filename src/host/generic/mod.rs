@@ -3,9 +3,11 @@
 //! `docs/generic-host.md` is the contract. It is public, so a version never loses a field or changes what one means.
 //! Unlike any other host's, every payload gets a reply, so that a caller can take silence for a failure.
 //!
-//! `calls` reads a call and `replies` writes the reply.
+//! `calls` reads a call and `replies` writes the reply. OpenCode and pi are this host under names of their own:
+//! the plugins in `hooks/` are their callers, and `plugins` says where those go.
 
 mod calls;
+mod plugins;
 mod replies;
 mod version;
 
@@ -26,6 +28,8 @@ use crate::model::{Ending, Json, Origin, Setup, Wake};
 const AGENT_VARIABLE: &str = "HOLDPOINT_AGENT_PID";
 
 pub const GENERIC: Generic = Generic { name: "generic", setup: |_| None };
+pub const OPENCODE: Generic = Generic { name: "opencode", setup: plugins::opencode };
+pub const PI: Generic = Generic { name: "pi", setup: plugins::pi };
 
 pub struct Generic {
     name: &'static str,

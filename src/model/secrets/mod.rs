@@ -28,7 +28,7 @@ pub const CREDENTIAL_STORES: &str = ".ssh .gnupg .aws/credentials .aws/sso .aws/
     .cargo/credentials .cargo/credentials.toml .terraform.d/credentials.tfrc.json .config/gh/hosts.yml \
     .config/git/credentials .config/gcloud .config/op .config/sops .config/rclone/rclone.conf .config/doctl \
     .fly/config.yml .cache/huggingface/token .local/share/keyrings Library/Keychains .claude/.credentials.json \
-    .codex/auth.json .gemini/oauth_creds.json";
+    .codex/auth.json .gemini/oauth_creds.json .local/share/opencode/auth.json .pi/agent/auth.json";
 
 /// Finds credentials by their shape, and by value for those that it is told of.
 #[derive(Clone, Default)]

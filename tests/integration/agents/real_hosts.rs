@@ -1,43 +1,10 @@
 //! With the real hosts, each talking to a scripted model on loopback.
 
-use std::fs;
-
 use super::*;
 use crate::common::claude::{self, bash};
-use crate::common::scripted::{self, open_inbox};
-use crate::common::tmux::Tmux;
+use crate::common::scripted::{self, GATE, agent_when, at_gate, in_terminal, open_inbox, times_heard};
 
-/// A command that runs until the test makes the file `go`.
-const GATE: &str = "touch started; until [ -e go ]; do sleep 0.1; done";
 const ANY_COMMAND: [&str; 3] = ["--", "--allowedTools", "Bash"];
-
-/// The agent that comes to have this status.
-fn agent_when(world: &World, status: &str) -> Value {
-    eventually(status, || world.list(&["agents"]).into_iter().find(|agent| agent["status"] == status))
-}
-
-/// How often the model has been sent `words`, once it has.
-fn times_heard(world: &World, words: &str) -> usize {
-    let times = || {
-        fs::read_to_string(world.home.join("drive-results.json")).ok().map(|all| all.matches(words).count())
-    };
-    eventually(words, || times().filter(|times| *times > 0))
-}
-
-/// Does something to the one agent while its `GATE` runs.
-fn at_gate(world: &World, verb: &str, arguments: &[&str]) -> String {
-    eventually("the command's start", || world.project.join("started").exists().then_some(()));
-    let session = text(&agent_when(world, "Working")["session"]);
-    world.ok(&[&[verb, &session], arguments].concat());
-    world.write("go", "");
-    session
-}
-
-fn in_terminal<'a>(world: &'a World, host: &str, calls: &[Value]) -> Tmux<'a> {
-    let driver = scripted::driver(world, host, calls, "terminal");
-    let words = [driver.get_program()].into_iter().chain(driver.get_args());
-    Tmux::run(world, &shlex::try_join(words.map(|word| word.to_str().unwrap())).unwrap())
-}
 
 #[test]
 #[ignore = "needs Claude Code and tmux; tests/run runs it"]
