@@ -1,4 +1,3 @@
-
 // OpenCode's part. A plugin can refuse a call but cannot open a dialog for it, so the fallback is a deny. The
 // dialogs that OpenCode opens by itself race the inbox.
 
@@ -74,7 +73,9 @@ export default async function holdpoint({ client, directory }) {
       host: "opencode",
       facts: { session: id, cwd: directory, can_ask: false, headless },
       show: (message) =>
-        headless ? console.error(message) : client.tui.showToast({ body: { message, variant: "warning", duration: 15_000 } }),
+        headless
+          ? console.error(message)
+          : client.tui.showToast({ body: { message, variant: "warning", duration: 15_000 } }),
       prompt: (text) => send(id, { parts: [{ type: "text", text }] }),
     });
   }
@@ -261,7 +262,10 @@ function action(tool, args, directory) {
     case "write":
       return { kind: "write", input: { path, content: args.content } };
     case "edit":
-      return { kind: "edit", input: { path, edits: [{ old: args.oldString, new: args.newString, all: args.replaceAll }] } };
+      return {
+        kind: "edit",
+        input: { path, edits: [{ old: args.oldString, new: args.newString, all: args.replaceAll }] },
+      };
     case "apply_patch": {
       // OpenCode takes any amount of space before a file's name, where the format has exactly one.
       const patch = args.patchText?.replace(/^(\*\*\* (?:\w+ File|Move to):)[^\S\n]*/gm, "$1 ");

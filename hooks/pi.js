@@ -1,4 +1,3 @@
-
 // pi's part. pi has no permission prompts, so the dialog for a held call is ours. It races the inbox.
 
 /* global Session, lines */
@@ -89,7 +88,9 @@ async function ask(session, { id, tool, input }, reason, context) {
   const inTerminal = context.ui
     .confirm(title, reason, { signal })
     .then((yes) => (yes ? { decision: "allow" } : { decision: "deny", reason: DENIED }));
-  const inInbox = session.decide("dialog", id, signal).then((reply) => (reply.decision === "pass" ? inTerminal : reply));
+  const inInbox = session
+    .decide("dialog", id, signal)
+    .then((reply) => (reply.decision === "pass" ? inTerminal : reply));
   return Promise.race([inTerminal, inInbox]).finally(() => answered.abort());
 }
 

@@ -38,7 +38,7 @@ fn no_failure_runs_a_held_call() {
 }
 
 #[test]
-#[ignore = "needs OpenCode; tests/run runs it"]
+#[ignore = "needs OpenCode and tmux; tests/run runs it"]
 fn an_accident_is_noticed_and_undone() {
     plugins::an_accident_is_noticed_and_undone(HOST);
 }
@@ -112,10 +112,8 @@ fn a_patch_is_read_as_opencode_reads_it_and_a_subagents_call_is_its_parents() {
     assert!(!world.project.join("notes/todo.md").exists());
     let agents = world.list(&["agents"]);
     assert_eq!(agents.len(), 1);
-    assert_eq!(
-        [&agents[0]["session"], &agents[0]["task"]],
-        [&request["session"], &json!("Run the scripted steps.")]
-    );
+    assert_eq!(agents[0]["session"], request["session"]);
+    assert_has(&text(&agents[0]["task"]), "Run the scripted steps.");
 }
 
 #[test]

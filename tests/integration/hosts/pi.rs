@@ -27,7 +27,7 @@ fn no_failure_runs_a_held_call() {
 }
 
 #[test]
-#[ignore = "needs pi; tests/run runs it"]
+#[ignore = "needs pi and tmux; tests/run runs it"]
 fn an_accident_is_noticed_and_undone() {
     plugins::an_accident_is_noticed_and_undone(HOST);
 }

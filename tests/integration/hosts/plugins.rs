@@ -97,7 +97,9 @@ pub fn no_failure_runs_a_held_call(host: &str) {
 pub fn an_accident_is_noticed_and_undone(host: &str) {
     let world = installed(host, "");
     world.write("tidy.pl", "unlink glob 'notes/*';\n");
-    let report = headless(&world, host, &[bash("perl tidy.pl")]).finish();
+    let terminal = in_terminal(&world, host, &[bash("perl tidy.pl")]);
+    terminal.see("Work was lost");
+    let report = Report::when_done(&world);
     assert!(!world.project.join("notes/todo.md").exists());
     let id = text(&world.list(&["timeline"])[0]["id"]);
     assert_has(&report.result(0), &format!("holdpoint undo {id}"));
