@@ -14,7 +14,7 @@ const INTERNAL = new Set([
 
 /**
  * What is used of OpenCode's API. Its published types lack today's events and routes for dialogs.
- * @typedef {(request?: { url?: string, path?: object, body?: object }) => Promise<{ data?: any, error?: unknown }>} Route
+ * @typedef {(request?: { url?: string, path?: object, body?: object }) => Promise<{ data?: any }>} Route
  * @typedef {object} Client
  * @property {Record<"get" | "abort" | "promptAsync", Route>} session
  * @property {{ status: Route }} mcp
