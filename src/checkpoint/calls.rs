@@ -87,7 +87,7 @@ impl<'a> Calls<'a> {
         let was_in_time =
             areas::checkpoint(self.store, &call.project, &call.areas, Urgency::Idle, self.watcher)?;
         self.review(&call)?;
-        if goes_on || !was_in_time {
+        if goes_on || call.expected.starts_job || !was_in_time {
             return self.open(&Record { progress: Progress::Background, ..call });
         }
         self.store.write(|| self.store.close_call(&call.id))

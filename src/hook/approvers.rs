@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::pending_call::PendingCall;
-use super::wording;
+use super::{records, wording};
 use crate::host::Reply;
 use crate::model::{Decision, Dialog, Request, State, Status, units};
 use crate::state::audit::Outcome;
@@ -34,7 +34,7 @@ fn without_hub(pending: &PendingCall) -> Option<String> {
 
 /// Denies a call that has no request.
 pub fn deny(pending: &PendingCall, why: &str) -> Reply {
-    let _ = pending.audit(Outcome::Denied);
+    let _ = records::audit(pending, Outcome::Denied);
     Reply::Deny(wording::without_approver(pending, why))
 }
 

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::pending_call::PendingCall;
-use super::{Run, expectation};
+use super::context::Run;
+use super::expectation;
+use super::pending_call::{Checkpoint, PendingCall};
 use crate::checkpoint::{self, Calls, Coverage, Gaps, News, Notice, Question, Store, Timeline};
 use crate::client::Client;
 use crate::model::record::{Area, Extent, Progress, Record};
@@ -19,21 +20,6 @@ use crate::state::notes::Notes;
 use crate::state::{join, warnings};
 
 const TIMEOUT: Duration = Duration::from_mins(1);
-
-/// The checkpoint before a call.
-#[derive(Default)]
-pub(super) enum Checkpoint {
-    #[default]
-    NotNeeded,
-    Off,
-    Failed(String),
-    Taken {
-        store: Box<Store>,
-        record: Box<Record>,
-        /// How much it keeps of what the call is expected to destroy.
-        coverage: Coverage,
-    },
-}
 
 /// Takes the checkpoint before the call, and adjusts the verdict to what can be undone.
 pub(super) fn before(pending: &mut PendingCall) {

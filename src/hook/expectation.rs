@@ -141,6 +141,7 @@ pub(super) fn expected(pending: &PendingCall) -> Expected {
             .map(|tip| tip.commit.clone())
             .collect(),
         only: if is_file_tool(pending) { Some(Only::Writes) } else { only(judgement) },
+        starts_job: judgement.parts.iter().any(|part| part.in_background),
         unheld: effects(|basis| *basis == Basis::Undoable).next().map(|(_, effect)| effect.title.clone()),
         undo: approved()
             .find(|(_, effect)| effect.id == EffectId::GuardUndo)

@@ -2,19 +2,13 @@
 
 use std::path::Path;
 
-use super::Judge;
 use crate::client::Client;
-use crate::model::{Call, Part};
-use crate::state::config::Config;
+use crate::model::Part;
 use crate::state::{Paths, join, remotes};
 
 /// No grant that follows bears on any other call, so none of those pays for them.
 pub(super) fn may_matter(parts: &[Part]) -> bool {
     parts.iter().any(|part| !part.read_only || !part.effects.is_empty())
-}
-
-pub(super) fn only_reads(paths: &Paths, config: &Config, mut call: Call) -> bool {
-    Judge::new(paths, config, &mut call.origin).parts(&call).is_ok_and(|parts| !may_matter(&parts))
 }
 
 /// Pins the remote of the project that the agent was started in, before the agent can change it. A repository that it

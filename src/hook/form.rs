@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 
-use super::Run;
+use super::context::Run;
 use super::pending_call::PendingCall;
 use super::wait::{self, WaitOptions};
 use crate::host::{PromptMode, Reply};

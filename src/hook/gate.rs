@@ -7,10 +7,12 @@
 
 use anyhow::Result;
 
+use super::context::Run;
 use super::fallback::Fallback;
+use super::outcomes::{allow, deny, let_run};
 use super::pending_call::PendingCall;
 use super::wait::{self, WaitOptions};
-use super::{Run, approvers, checkpoints, wording};
+use super::{approvers, checkpoints, records, wording};
 use crate::host::{PromptMode, Reply};
 use crate::model::record::Progress;
 use crate::model::{Call, Dialog, Kind, Mode, Verdict};
@@ -32,14 +34,14 @@ pub(super) fn on_call(run: &Run, call: Call, prompt_mode: PromptMode) -> Result<
         verdict if !pending.is_enforced() => {
             if verdict.stops() && run.config.mode == Mode::Observe {
                 // Not even a failure stops a call in this mode.
-                let _ = pending.audit(Outcome::Observed);
+                let _ = records::audit(&pending, Outcome::Observed);
             }
             let_run(&mut pending);
             Ok(Reply::Silent)
         }
         Verdict::Pass => {
             if pending.judgement.deciding().any(|finding| finding.basis == Basis::Undoable) {
-                pending.audit(Outcome::Allowed)?;
+                records::audit(&pending, Outcome::Allowed)?;
             }
             let_run(&mut pending);
             Ok(Reply::Silent)
@@ -61,27 +63,6 @@ pub(super) fn with_broken_config(run: &Run, call: Call, error: anyhow::Error) ->
     }
     Fallback::note_unread(&error);
     Err(error)
-}
-
-pub(super) fn allow(pending: &mut PendingCall) -> Result<Reply> {
-    pending.audit(Outcome::Allowed)?;
-    let_run(pending);
-    Ok(Reply::Allow { reason: wording::allowed(pending), command: None, mode: None, message: None })
-}
-
-pub(super) fn deny(pending: &PendingCall) -> Reply {
-    // A log that cannot be written must not soften a deny.
-    let _ = pending.audit(Outcome::Denied);
-    Reply::Deny(wording::denied_by_policy(pending))
-}
-
-/// Opens a timeline entry for a call that needs no approval. If its note cannot be written, the next checkpoint
-/// closes the entry.
-fn let_run(pending: &mut PendingCall) {
-    checkpoints::start(pending, Progress::Running);
-    if pending.record.is_some() {
-        let _ = pending.notes().write(&pending.note(Stage::Passed));
-    }
 }
 
 fn hold(mut pending: PendingCall, prompt_mode: PromptMode) -> Result<Reply> {
@@ -116,7 +97,7 @@ fn hold(mut pending: PendingCall, prompt_mode: PromptMode) -> Result<Reply> {
             return leave_to_host(&mut pending, Stage::Waited);
         }
         _ if window.is_zero() && on_timeout == OnTimeout::Deny => {
-            let _ = pending.audit(Outcome::Expired);
+            let _ = records::audit(&pending, Outcome::Expired);
             return Ok(Reply::Deny(wording::denied_by_timeout(&pending, window)));
         }
         _ if window.is_zero() => return leave_to_host(&mut pending, Stage::Waited),
@@ -135,9 +116,9 @@ fn hold(mut pending: PendingCall, prompt_mode: PromptMode) -> Result<Reply> {
 
 fn leave_to_host(pending: &mut PendingCall, stage: Stage) -> Result<Reply> {
     let shown_anyway = pending.call.kind() != Kind::Approval && stage == Stage::Asked;
-    pending.audit(Outcome::Held)?;
+    records::audit(pending, Outcome::Held)?;
     // A Yes in the terminal runs the call at once, and the hook is not told.
     checkpoints::start(pending, Progress::Waiting);
-    pending.notes().write(&pending.note_for_dialog(stage))?;
+    pending.notes().write(&records::note_for_dialog(pending, stage))?;
     Ok(if shown_anyway { Reply::Silent } else { Reply::Ask(wording::ask(pending, None)) })
 }

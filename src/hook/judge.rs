@@ -12,6 +12,7 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::following;
+use super::jail::review;
 use crate::checkpoint::Author;
 use crate::model::{
     Action, Call, Grant, GrantContext, Kind, Mode, Origin, Part, Project, Rule, ShellLanguage, TeamPolicy,
@@ -55,6 +56,15 @@ impl Assessment {
 fn project_policy(project: &Project) -> Result<ProjectPolicy> {
     let Config { rules, mode, .. } = Config::of_project(project)?;
     Ok(ProjectPolicy { root: project.root.clone(), rules, strict: mode == Mode::Strict })
+}
+
+/// The parts of a call that does nothing but read, and `None` for any other.
+pub(super) fn parts_of_read(paths: &Paths, config: &Config, mut call: Call) -> Option<Vec<Part>> {
+    let judge = Judge::new(paths, config, &mut call.origin);
+    judge
+        .parts(&call)
+        .ok()
+        .filter(|parts| !following::may_matter(parts) && judge.context.tools.check().is_ok())
 }
 
 impl<'a> Judge<'a> {
@@ -118,7 +128,7 @@ impl<'a> Judge<'a> {
     }
 
     pub fn judge(&self, call: &Call) -> Result<Judgement> {
-        self.assess(call, self.own_file(call))?.into_result()
+        self.assess(call, self.parts(call)?, self.own_file(call)).into_result()
     }
 
     /// The file of the call's project. Questions and plans come before any policy.
@@ -126,15 +136,19 @@ impl<'a> Judge<'a> {
         self.project.as_ref().filter(|_| call.kind() == Kind::Approval).map(project_policy)
     }
 
-    pub(super) fn assess(&self, call: &Call, own_file: Option<Result<ProjectPolicy>>) -> Result<Assessment> {
-        let parts = self.parts(call)?;
+    pub(super) fn assess(
+        &self,
+        call: &Call,
+        parts: Vec<Part>,
+        own_file: Option<Result<ProjectPolicy>>,
+    ) -> Assessment {
         let (projects, read) = self.project_policies(own_file, &parts);
         let grants = match read {
             _ if parts.is_empty() => Ok(Vec::new()),
             read => read.and_then(|()| self.context.tools.check()).and_then(|()| self.grants_for(&parts)),
         };
         let judgement = self.decide(call, parts, &projects, grants.as_deref().unwrap_or_default());
-        Ok(Assessment { judgement, unread: grants.err() })
+        Assessment { judgement, unread: grants.err() }
     }
 
     /// For checking an approval, whose own grant must not hide that more is now at stake.
@@ -195,7 +209,7 @@ impl<'a> Judge<'a> {
     ) -> Judgement {
         let mut judgement = Policy { projects, ..self.policy(grants) }.judge(call, parts);
         if !self.hypothetical {
-            super::jail::review(self.paths, self.config, call, &mut judgement);
+            review::check(self.paths, self.config, call, &mut judgement);
         }
         judgement
     }

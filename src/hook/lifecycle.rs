@@ -4,7 +4,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::checkpoints::{self, Boundary};
-use super::{Run, pending_call};
+use super::context::Run;
+use super::pending_call;
 use crate::client::Client;
 use crate::host::{Background, Lifecycle};
 use crate::model::{Call, Ending, Origin, Scope, Trigger};
@@ -52,13 +53,7 @@ pub(super) fn on_event(
             let mut messages = Vec::new();
             for (call, ending) in calls {
                 for note in notes_about(open(), &call) {
-                    close(
-                        run,
-                        &notes,
-                        &note,
-                        &ending,
-                        still_running || call.command().is_some_and(has_background_job),
-                    );
+                    close(run, &notes, &note, &ending, still_running);
                     // An edit that came too late is not what ran.
                     messages.extend(note.message.filter(|_| note.pairs.last() == Some(&call.pairing_key())));
                 }
@@ -96,13 +91,6 @@ fn is_about(note: &Note, call: &Call) -> bool {
         (Some(noted), Some(id)) => noted == id,
         _ => note.pairs.contains(&call.pairing_key()),
     }
-}
-
-/// Whether a line may start something with `&`. A false alarm only keeps its call open a little longer.
-fn has_background_job(command: &str) -> bool {
-    let is_ampersand =
-        |word: &str| word.trim_end_matches(')').strip_suffix('&').is_some_and(|start| !start.ends_with('&'));
-    command.contains('&') && shlex::Shlex::new(command).any(|word| is_ampersand(&word))
 }
 
 /// Each step is worth taking whether or not the others work.

@@ -9,9 +9,10 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::context::Run;
 use super::pending_call::PendingCall;
 use super::wait::{self, WaitOptions};
-use super::{Run, approvers, checkpoints, gate};
+use super::{approvers, checkpoints, outcomes};
 use crate::host::{PromptMode, Reply};
 use crate::model::{Call, Dialog, Kind, Verdict, units};
 use crate::policy::Basis;
@@ -35,7 +36,7 @@ pub(super) fn on_prompt(run: &Run, call: Call, prompt_mode: PromptMode, planning
         return Ok(Reply::Silent);
     }
     if pending.judgement.verdict == Verdict::Deny {
-        return Ok(gate::deny(&pending));
+        return Ok(outcomes::deny(&pending));
     }
     let by_grant = pending.judgement.deciding().all(|finding| matches!(finding.basis, Basis::Grant(_)));
     match claim_note(&mut pending)?.map(|note| note.stage) {
@@ -52,7 +53,7 @@ pub(super) fn on_prompt(run: &Run, call: Call, prompt_mode: PromptMode, planning
         // An `allow` rule yields to the host's own `ask` rules. A grant does not: it was given for this very prompt.
         _ if pending.judgement.verdict == Verdict::Allow && by_grant && !planning => {
             checkpoints::retake(&mut pending);
-            return gate::allow(&mut pending);
+            return outcomes::allow(&mut pending);
         }
         _ => {}
     }

@@ -6,12 +6,15 @@
 //! between turns, `lifecycle` closes what is open. Around all of these, `session` keeps the record of what the
 //! agent is doing, and passes on what a person has told it.
 //!
+//! Each step gets the `context` of the run, and most get the `pending_call`.
+//!
 //! A call that a rule reserves for `approvers` never reaches the host's dialog.
 //!
 //! Each event is a new process, so they leave notes for each other in the state folder.
 
 mod approvers;
 mod checkpoints;
+mod context;
 mod diff;
 mod expectation;
 mod fallback;
@@ -25,9 +28,11 @@ mod last_resort;
 mod lifecycle;
 mod lost_lines;
 mod mirror;
+mod outcomes;
 mod own_entry;
 mod parking;
 mod pending_call;
+mod records;
 mod request;
 mod results;
 mod session;
@@ -37,20 +42,19 @@ mod wording;
 
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-pub use judge::Judge;
-
+use self::context::Run;
 use self::fallback::Fallback;
+pub use self::judge::Judge;
 use crate::client::team_policy;
 use crate::host::{self, HookEvent, Host, Lifecycle, Payload, Remarks, Reply};
-use crate::model::{Call, Json, Kind, Mode, Origin, Secrets};
+use crate::model::{Call, Json, Kind, Mode, Origin};
+use crate::state::Paths;
 use crate::state::config::Config;
-use crate::state::{Paths, env_files, project};
 
 /// The hook's flags.
 #[derive(Default)]
@@ -64,32 +68,6 @@ pub struct Options {
     pub deadline: Option<Duration>,
     /// Stands in for the user's config, in the demo.
     pub config: Option<Config>,
-}
-
-/// What every step of one run needs.
-struct Run<'a> {
-    paths: Paths,
-    config: Config,
-    payload: &'a Payload,
-    host: &'static dyn Host,
-    mirror: bool,
-    wakes: bool,
-    /// When the hook must have replied.
-    deadline: Instant,
-    remarks: Remarks,
-}
-
-impl Run<'_> {
-    /// The top of the agent's project.
-    fn project_root(&self, origin: &Origin) -> Option<PathBuf> {
-        let (workspace, home) = (origin.workspace.as_deref(), self.paths.home.as_deref());
-        Some(project::find(origin.cwd.as_deref()?, workspace, home)?.root)
-    }
-
-    /// The detector, knowing the env files of the agent's project.
-    fn secrets_near(&self, origin: &Origin) -> Secrets {
-        env_files::secrets(self.project_root(origin).as_deref())
-    }
 }
 
 /// Reads stdin and replies on stdout. `usage` is the outcome of parsing the flags, since a bad
@@ -180,7 +158,11 @@ fn respond(
     // What cannot be read may be any call.
     let call = event.as_ref().ok().and_then(to_judge);
     let needs_verdict = event.is_err() || call.is_some();
-    let only_reads = || call.is_some_and(|call| following::only_reads(&paths, &config, call.clone()));
+    let mut known_parts = None;
+    let only_reads = || {
+        known_parts = call.and_then(|call| judge::parts_of_read(&paths, &config, call.clone()));
+        known_parts.is_some()
+    };
     let team = match needs_verdict {
         _ if options.config.is_some() => Vec::new(),
         true => match team_policy::for_call(&paths, only_reads) {
@@ -200,7 +182,17 @@ fn respond(
     #[cfg(debug_assertions)]
     last_resort::fail_if_asked();
     let (host, mirror, wakes) = (payload.host, options.mirror, options.wakes);
-    let run = &Run { paths, config, payload, host, mirror, wakes, deadline, remarks: remarks.clone() };
+    let run = &Run {
+        paths,
+        config,
+        payload,
+        host,
+        mirror,
+        wakes,
+        deadline,
+        remarks: remarks.clone(),
+        known_parts: known_parts.into(),
+    };
     match (event?, broken) {
         // What is open must be closed even while the config is broken.
         (HookEvent::Lifecycle(origin, event), _) => on_lifecycle(run, &origin, event),

@@ -1,6 +1,4 @@
 //! [`PendingCall`]: one call with its judgement, as it is passed between the steps of the hook.
-//!
-//! It also builds the two things that those steps write about a call: its note and its line in the audit log.
 
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
@@ -8,18 +6,19 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::checkpoints::Checkpoint;
+use super::context::Run;
 use super::fallback::Fallback;
-use super::{Judge, Run, last_resort, request};
+use super::judge::Judge;
+use super::last_resort;
+use crate::checkpoint::{Coverage, Store};
 use crate::client::link::LinkClient;
 use crate::client::{Client, team_policy};
 use crate::model::link::Welcome;
 use crate::model::record::Record;
-use crate::model::{Call, Dialog, NextMode, Origin, Request, Secrets, TeamPolicy, Verdict};
+use crate::model::{Call, Dialog, NextMode, Origin, Secrets, TeamPolicy, Verdict};
 use crate::platform::Process;
 use crate::policy::Judgement;
 use crate::state::agents::{self, Agent};
-use crate::state::audit::{self, LogEntry, Outcome};
 use crate::state::notes::{Note, Notes, Stage};
 use crate::state::{self, env_files, join};
 
@@ -55,7 +54,8 @@ impl<'a> PendingCall<'a> {
             Some(Err(error)) => Fallback::note_unread(error),
             None => {}
         }
-        let assessment = judge.assess(&call, own_file)?;
+        let parts = run.known_parts.take().map_or_else(|| judge.parts(&call), Ok)?;
+        let assessment = judge.assess(&call, parts, own_file);
         Fallback::after_judging(&run.config, &assessment.judgement).set();
         let judgement = assessment.into_result().inspect_err(Fallback::note_unread)?;
         last_resort::set_deadline(run.deadline);
@@ -126,22 +126,6 @@ impl<'a> PendingCall<'a> {
         }
     }
 
-    /// The same for a call that the host's dialog is to ask about.
-    pub fn note_for_dialog(&self, stage: Stage) -> Note {
-        Note { request: Some(request::describe(self)), ..self.note(stage) }
-    }
-
-    /// Records the verdict.
-    pub fn audit(&self, outcome: Outcome) -> Result<()> {
-        self.audit_as(&request::describe(self), outcome)
-    }
-
-    pub fn audit_as(&self, request: &Request, outcome: Outcome) -> Result<()> {
-        // A question, a plan and a prompt of the host's own are held whatever policy says.
-        let verdict = if outcome == Outcome::Held { Verdict::Hold } else { self.judgement.verdict };
-        audit::append(&self.run.paths, &LogEntry { verdict, outcome, ..LogEntry::of(request) })
-    }
-
     /// Whether the reviewer might settle the hold.
     pub fn is_reviewed(&self) -> bool {
         let reviewer = self.run.config.reviewer.as_ref().filter(|_| self.judgement.verdict == Verdict::Hold);
@@ -169,4 +153,19 @@ pub(super) fn register(run: &Run, origin: &Origin) -> Result<()> {
     let process =
         Process::lineage(std::process::id()).into_iter().find(|process| Some(process.pid) == marks.pid);
     agents::register(&run.paths, &origin.session, &Agent { process, variable: marks.variable })
+}
+
+/// The checkpoint before a call.
+#[derive(Default)]
+pub(super) enum Checkpoint {
+    #[default]
+    NotNeeded,
+    Off,
+    Failed(String),
+    Taken {
+        store: Box<Store>,
+        record: Box<Record>,
+        /// How much it keeps of what the call is expected to destroy.
+        coverage: Coverage,
+    },
 }

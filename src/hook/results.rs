@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Run;
+use super::context::Run;
 use crate::host::Reply;
 use crate::model::{Mode, Origin, Secrets};
 

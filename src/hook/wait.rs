@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 
-use super::checkpoints::{self, Checkpoint};
 use super::fallback::Fallback;
-use super::pending_call::{self, PendingCall};
-use super::{approvers, gate, parking, request, wording};
+use super::pending_call::{self, Checkpoint, PendingCall};
+use super::{approvers, checkpoints, outcomes, parking, records, request, wording};
 use crate::client::{ANSWER_TIMEOUT, Client};
 use crate::host::{self, Reply};
 use crate::model::record::Progress;
@@ -77,7 +76,7 @@ fn decide(pending: &mut PendingCall, mut options: WaitOptions) -> Result<Reply> 
         match pending.judgement.verdict {
             Verdict::Deny => {
                 overrule(pending)?;
-                return Ok(gate::deny(pending));
+                return Ok(outcomes::deny(pending));
             }
             Verdict::Hold if by_grant || !more.is_empty() => {
                 if let Some(why) = approvers::obstacle(pending) {
@@ -130,7 +129,7 @@ fn prepare(
     pending.checkpoint = Checkpoint::NotNeeded;
     draft.request.expires_at = options.window.and_then(|_| Timestamp::now().checked_add(time).ok());
     (draft.request.asked.supersedes, draft.request.asked.changed) = replaced.unzip();
-    pending.audit_as(&draft.request, Outcome::Held)?;
+    records::audit_as(pending, &draft.request, Outcome::Held)?;
     if pending.dialog == Dialog::Open {
         pending.notes().write(&Note { parked: true, ..pending.note(Stage::Running) })?;
     }
@@ -238,7 +237,7 @@ fn hand_back(pending: &mut PendingCall, request: &Request, waited: Duration) -> 
 fn leave_to_dialog(pending: &mut PendingCall, message: Option<String>) -> Result<()> {
     checkpoints::retake(pending);
     checkpoints::start(pending, Progress::Waiting);
-    pending.notes().write(&Note { parked: true, message, ..pending.note_for_dialog(Stage::Waited) })
+    pending.notes().write(&Note { parked: true, message, ..records::note_for_dialog(pending, Stage::Waited) })
 }
 
 /// The call will not run. But while a dialog is up, its note stays until the host says which answer came first.

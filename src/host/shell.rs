@@ -1,6 +1,6 @@
 //! What the jail needs from a host in order to confine its shell, without changing the commands that it runs.
 //!
-//! Only a host that implements [`Shell`] can be jailed. `hook/jail.rs` explains how the parts fit together.
+//! Only a host that implements [`Shell`] can be jailed. `hook/jail` explains how the parts fit together.
 
 use std::path::{Path, PathBuf};
 

@@ -25,6 +25,8 @@ pub struct Part {
     pub plain: bool,
     /// PowerShell runs it, whichever tool the call came through.
     pub in_powershell: bool,
+    /// It is started with `&`, and so may outlive the call.
+    pub in_background: bool,
     /// Known to change nothing and send nothing, redirects included.
     pub read_only: bool,
     /// The local folders that it may run in, other than the call's own: absolute, symlinks resolved.

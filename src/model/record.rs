@@ -93,6 +93,9 @@ pub struct Expected {
     /// The same for branches and stashes, by their commits.
     pub approved_commits: Vec<String>,
     pub only: Option<Only>,
+    /// It starts something with `&`, which may go on after the host has reported its end.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub starts_job: bool,
     /// It would have been held for this, and ran because it can be undone.
     pub unheld: Option<String>,
     /// The arguments of the `holdpoint undo` that it was held for.

@@ -28,6 +28,8 @@ pub struct Command {
     pub repeats: bool,
     /// It runs as its shell ends.
     pub in_trap: bool,
+    /// It is started with `&`, and so may outlive the line.
+    pub in_background: bool,
     /// PowerShell runs it, or something that PowerShell has started.
     pub in_powershell: bool,
     /// Before it, something has tested, required or loaded variables that the line does not set.

@@ -75,6 +75,7 @@ impl Shell<'_> {
             shown: !self.frame.captured,
             repeats: self.frame.repeats,
             in_trap: self.frame.in_trap,
+            in_background: self.frame.in_background,
             in_powershell: self.frame.in_powershell,
             after_settings_check: self.checks_settings,
             only_without: self.frame.only_without.clone(),

@@ -60,6 +60,7 @@ pub struct Frame {
     pub is_tested: bool,
     pub repeats: bool,
     pub in_trap: bool,
+    pub in_background: bool,
     pub in_powershell: bool,
     pub only_without: Option<String>,
     pub remote: Option<Rc<Remote>>,

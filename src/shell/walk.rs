@@ -51,8 +51,10 @@ impl Shell<'_> {
             }
             let outer = mem::take(&mut self.lacks_setting);
             if list.background {
+                let in_background = mem::replace(&mut self.frame.in_background, true);
                 // Nothing waits for it, so nothing after it can count on it.
                 self.maybe(|shell| shell.subshell(|shell| shell.list(list)));
+                self.frame.in_background = in_background;
             } else {
                 self.list(list);
             }

@@ -163,7 +163,6 @@ impl Wrapper {
 }
 
 /// The inner and outer side of `-v outer:inner` or `--mount source=outer,target=inner`.
-
 fn mount(spec: &str) -> Option<(String, String)> {
     let field = |keys: &str| {
         let mut fields = spec.split(',').filter_map(|field| field.split_once('='));

@@ -37,8 +37,12 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(context: &'a Context, command: &'a Command, symbols: &'a Symbols) -> Self {
         let location = command.location.clone();
-        let part =
-            Part { text: command.text.clone(), in_powershell: command.in_powershell, ..Part::default() };
+        let part = Part {
+            text: command.text.clone(),
+            in_powershell: command.in_powershell,
+            in_background: command.in_background,
+            ..Part::default()
+        };
         Self {
             context,
             command,

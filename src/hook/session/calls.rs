@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{hand_over, update};
-use crate::hook::Run;
+use crate::hook::context::Run;
 use crate::host::{PromptMode, Reply};
 use crate::model::{AgentNotice, Call, Kind, NoticeReason, Origin};
 use crate::state::sessions::{self, Activity, OpenDialog};

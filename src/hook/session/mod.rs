@@ -9,7 +9,7 @@ pub mod turns;
 
 use anyhow::Result;
 
-use super::Run;
+use super::context::Run;
 use crate::client::Client;
 use crate::model::{Origin, Wake, text};
 use crate::platform::Process;

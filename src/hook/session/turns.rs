@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{calls, hand_over, identify, show, update};
-use crate::hook::Run;
+use crate::hook::context::Run;
 use crate::host::{Background, Lifecycle, Prompt, Reply, TurnEnd};
 use crate::model::{Origin, Wake, last_words};
 use crate::state::ledger;

@@ -113,3 +113,20 @@ fn undoing_the_last_call_again_says_how_to_go_further_back() {
     assert!(!world.ok(&["undo", "--last"]).contains("already undone"));
     assert_has(&world.ok(&["undo", "--last"]), "already undone. To go further back");
 }
+
+#[test]
+fn what_a_background_job_changes_after_its_call_is_put_down_to_that_call() {
+    for (command, starts_job) in [
+        ("./tool &", true),
+        ("./tool&echo started", true),
+        ("sh -c './tool &'", true),
+        ("./tool 'a &'", false),
+    ] {
+        let world = World::new();
+        world.around(&world.bash(command), || ());
+        world.write("late.txt", "written by the job\n");
+        let entries = world.list(&["timeline"]);
+        assert_eq!(changes(&entries[0]), ["created late.txt"]);
+        assert_eq!(entries[0]["call"] == command, starts_job, "{command}");
+    }
+}

@@ -5,49 +5,22 @@
 //! extra folders the call may reach, and afterwards it tells the model if the jail caused an error. A call
 //! that would run outside the jail is held. A host with no startup file is never jailed, and is left alone.
 
-use std::fs;
+pub mod review;
+mod startup;
+
 use std::io::Write;
-use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::Run;
+use self::startup::{has_startup_line, quoted, startup_line, uses_startup_file};
+use super::context::Run;
 use super::pending_call::PendingCall;
-use crate::host::{self, Host, Lifecycle, Output, Shell};
+use crate::host::{Lifecycle, Output, Shell};
 use crate::jail::{Jail, boundary};
-use crate::model::{Action, Call, Effect, EffectId, Opening, Origin, Part, ShellLanguage, Verdict, text};
+use crate::model::{Action, Call, Opening, Origin, Verdict, text};
 use crate::platform::on_path;
-use crate::policy::{Basis, Finding, Judgement};
-use crate::state::config::Config;
 use crate::state::jail::{self, JailedSession, SessionFolder, Widening};
 use crate::state::{Paths, env_files, files, project};
-
-/// The `$0` of a shell that has been restarted in the jail. Unlike a variable, it cannot be inherited.
-const ENTERED: &str = "agent-shell";
-
-/// Holds a shell call that would not be jailed in this session. A request for more access gets the error behind it.
-pub(super) fn review(paths: &Paths, config: &Config, call: &Call, judgement: &mut Judgement) {
-    let can_be_jailed = || host::named(call.origin.host).ok().and_then(Host::shell).is_some();
-    if !config.jails() || call.command().is_none() || !can_be_jailed() {
-        return;
-    }
-    if !uses_startup_file(call) {
-        let why = "`jail = true`, but the jail covers only the Bash tool. Run the command with that instead";
-        return hold_unjailed(judgement, why);
-    }
-    let folder = SessionFolder::of(paths, &call.origin.session);
-    if !folder.session().is_some_and(|session| has_startup_line(&folder, &session.startup_file)) {
-        let why = "`jail = true`, but this session's shell does not go through the jail. Start a new session; if \
-                   that does not help, run `holdpoint doctor`";
-        return hold_unjailed(judgement, why);
-    }
-    let mut effects = judgement.parts.iter_mut().flat_map(|part| &mut part.effects);
-    if let Some(effect) = effects.find(|effect| effect.id == EffectId::JailWiden)
-        && let Some(failure) = folder.failure()
-    {
-        effect.detail += &format!("; an earlier command failed with: {failure}");
-    }
-}
 
 /// Writes the ticket that gives the call's shell, if it runs, the access that the request shows.
 pub(super) fn issue_ticket(pending: &PendingCall) -> Result<()> {
@@ -99,33 +72,6 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: &Lifecycle) -> Result<
     Ok(None)
 }
 
-/// PowerShell does not read the startup file, which is a script for bash or zsh.
-fn uses_startup_file(call: &Call) -> bool {
-    matches!(call.action, Action::Shell { language: ShellLanguage::Posix, .. })
-}
-
-/// The finding is added after the policy has run, so no rule or grant can lift it.
-fn hold_unjailed(judgement: &mut Judgement, why: &str) {
-    let effect = Effect {
-        id: EffectId::JailWiden,
-        verb: "Run".into(),
-        target: "outside the jail".into(),
-        detail: why.into(),
-        title: "Run outside the jail".into(),
-        origin: None,
-        canonical: None,
-        loses: Vec::new(),
-        strands: Vec::new(),
-        opens: None,
-        loses_more: false,
-        is_from_tool_file: false,
-    };
-    let (part, basis) = (judgement.parts.len(), Basis::BuiltIn(effect.id));
-    judgement.parts.push(Part { effects: vec![effect], ..Part::default() });
-    judgement.findings.push(Finding { part, effect: Some(0), verdict: Verdict::Hold, basis });
-    judgement.verdict = judgement.verdict.max(Verdict::Hold);
-}
-
 fn begin(run: &Run, shell: &dyn Shell, folder: &SessionFolder, origin: &Origin) -> Result<Option<String>> {
     jail::sweep(&run.paths);
     // Not the current folder: a session starts again after compaction, wherever its shell has gone.
@@ -148,20 +94,6 @@ fn begin(run: &Run, shell: &dyn Shell, folder: &SessionFolder, origin: &Origin) 
          read-only, and other files are refused or seem not to exist. {}",
         how_to_ask(shell)?
     )))
-}
-
-/// Makes the shell start over in the jail, with the script that it was given.
-fn startup_line(folder: &SessionFolder) -> Result<String> {
-    let (holdpoint, folder) = (quoted(&Paths::binary()?)?, quoted(&folder.0)?);
-    let again = r#""${BASH:-$ZSH_ARGZERO}" -c "${BASH_EXECUTION_STRING:-$ZSH_EXECUTION_STRING}""#;
-    Ok(format!(
-        r#"case $0 in {ENTERED}) ;; *) \exec {holdpoint} jail --session {folder} -- {again} {ENTERED}; \exit 1;; esac"#
-    ))
-}
-
-fn has_startup_line(folder: &SessionFolder, file: &Path) -> bool {
-    let text = fs::read_to_string(file).unwrap_or_default();
-    startup_line(folder).is_ok_and(|line| text.contains(&line))
 }
 
 /// Whether the call ran into the jail.
@@ -199,9 +131,4 @@ fn how_to_ask(shell: &dyn Shell) -> Result<String> {
          exist. If no folder would do, ask to run the command once outside the jail: {}.",
         shell.how_to_run_outside()
     ))
-}
-
-fn quoted(path: &Path) -> Result<String> {
-    let text = path.to_str().with_context(|| format!("{} is not a UTF-8 path", path.display()))?;
-    Ok(shlex::try_quote(text)?.into_owned())
 }
