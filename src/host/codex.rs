@@ -130,7 +130,7 @@ impl Host for Codex {
             off_switch: Some(("/features/hooks", false)),
             managed_only_switch: Some("/allow_managed_hooks_only"),
             oldest: Some((
-                HostVersion::new(0, 154, 0),
+                HostVersion::new(0, 166, 0),
                 "does not tell hooks which folder a command runs in, so a harmful one can pass",
             )),
             advice: "Codex skips a new or changed hook until you trust it: start `codex`, and it will ask.",

@@ -85,8 +85,6 @@ fn calls() {
     configured.configure(&(rules + services));
 
     let bash = |world: &World| captured(world, &world.bash(READ_ONLY));
-    let mut rippy = plain.program(built("rippy"));
-    rippy.args(["--mode", "claude"]);
     compare(
         2000,
         vec![
@@ -106,7 +104,6 @@ fn calls() {
                 &bash(&configured),
                 "pass",
             ),
-            Run::new("rippy", rippy, &bash(&plain)),
             checkpoints::edit("holdpoint: Edit, before", &edited, [true, false]),
             checkpoints::edit("holdpoint: Edit, after", &edited, [false, true]),
         ],

@@ -60,7 +60,7 @@ fn the_entries_fit_the_version_of_claude_code() {
 fn a_host_that_is_too_old_is_named_and_still_gets_the_hook() {
     for (program, version, said) in [
         ("claude", "2.0.76 (Claude Code)", "Claude Code 2.0.76 is too old"),
-        ("codex", "codex-cli 0.153.4", "Codex CLI 0.153.4 is too old"),
+        ("codex", "codex-cli 0.165.0", "Codex CLI 0.165.0 is too old"),
     ] {
         let world = World::new();
         let output = succeed(&mut with_host(&world, program, version, &["install", "--host", program]));
