@@ -15,7 +15,7 @@ use crate::model::units;
 #[derive(Parser)]
 #[command(name = "holdpoint hook", bin_name = "holdpoint hook")]
 pub struct Args {
-    /// The agent program to assume, such as claude, if the input does not show which sent it
+    /// The agent that calls, or `generic` for your own [default: claude, or the agent that the input shows to have borrowed its hook]
     #[arg(long, value_name = "NAME")]
     host: Option<String>,
     /// The event to assume, such as PreToolUse, if the input does not name one

@@ -23,8 +23,8 @@ pub struct Args {
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Keep the binary that agents run at this path [default: ~/.local/bin/holdpoint when run from npm or a
-    /// release archive, and otherwise where it is]
+    /// The copy of holdpoint that agents run, which install makes and uninstall removes [default:
+    /// ~/.local/bin/holdpoint when run from npm or a release archive, and otherwise no copy]
     #[arg(long, value_name = "PATH")]
     binary: Option<PathBuf>,
     /// For install.sh, which goes on to check the result and then names the next step itself

@@ -128,7 +128,7 @@ impl Host for Copilot {
             ],
             runs_duplicates: true,
             off_switch: Some(("/disableAllHooks", true)),
-            oldest: Some((HostVersion::new(1, 0, 62), "it gives its tools other names in a hook's payload")),
+            oldest: Some((HostVersion::new(1, 0, 62), "gives its tools other names in a hook's payload")),
             advice: "Copilot runs the hook only in sessions started after installing.",
             ..Setup::default()
         })
