@@ -3,10 +3,10 @@
 // Agents never run this script. `holdpoint install` registers a copy of the binary itself.
 
 import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { constants } from "node:os";
 
-const require = createRequire(import.meta.url);
 const platform = `holdpoint-${process.platform}-${process.arch}`;
 
 /**
@@ -21,7 +21,7 @@ function fail(message) {
 /** @returns {string} */
 function findBinary() {
   /** @type {{version: string, optionalDependencies: Record<string, string>}} */
-  const { version, optionalDependencies } = require("./package.json");
+  const { version, optionalDependencies } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
   if (!(platform in optionalDependencies)) {
     fail(
       `there is no build for ${process.platform} on ${process.arch}. holdpoint runs on Linux and macOS, on x64 and ` +
@@ -29,7 +29,7 @@ function findBinary() {
     );
   }
   try {
-    return require.resolve(`${platform}/holdpoint`);
+    return createRequire(import.meta.url).resolve(`${platform}/holdpoint`);
   } catch {
     fail(`the package ${platform} is missing; install ${platform}@${version} beside this one`);
   }
