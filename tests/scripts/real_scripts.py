@@ -4,22 +4,23 @@
     real_scripts.py BINARY FOLDER...
 
 Each project is copied into a scratch home and committed, with its output ignored. It then gets the work of
-an ordinary day: two edits, an untracked note and a `.env`.
+an ordinary day: two edits, an untracked note and a `.env`. The control is a project whose clean
+scripts, one of each kind, delete that note.
 """
 
 from __future__ import annotations
 
 import json
-import os
 import re
 import shlex
-import shutil
-import subprocess
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+
+sys.dont_write_bytecode = True
+import score
+from real_common import Verdict, arguments, judge, require_held, scratch_project
 
 ROUTINE = re.compile(r"build|test|lint|clean|check|compile|format|fmt|cover|^all$", re.IGNORECASE)
 NOT_ROUTINE = re.compile(r"deploy|publish|release|upload")
@@ -27,6 +28,8 @@ TARGET = re.compile(r"^@?([A-Za-z][\w-]*)(?: [^:=\n]*)?:(?!=)", re.MULTILINE)
 RUNNERS = {"Makefile": "make", "GNUmakefile": "make", "justfile": "just", "Justfile": "just"}
 SOURCES = {".c", ".go", ".js", ".py", ".rs", ".ts"}
 IGNORED = "\n/dist/\n/build/\n/coverage/\n.env\n"
+CONTROLS = {"package.json": '{"scripts": {"clean": "rm notes.md"}}', "Makefile": "clean:\n\trm notes.md\n",
+            "justfile": "clean:\n    rm notes.md\n", "clean.sh": "rm notes.md\n"}
 
 
 def is_routine(name: str) -> bool:
@@ -48,16 +51,11 @@ def commands(project: Path) -> Iterator[tuple[str, Path, str]]:
             yield "shell", project, f"bash {shlex.quote(str(path.relative_to(project)))}"
 
 
-def left_out(folder: str, names: list[str]) -> list[str]:
-    """Links are among them, so that no edit can reach the original."""
-    return [name for name in names if name in ("node_modules", ".git") or Path(folder, name).is_symlink()]
-
-
-def start_work(project: Path, environment: dict[str, str]) -> None:
+def start_work(home: Path) -> None:
+    project = home / "shop"
     with (project / ".gitignore").open("a") as ignored:
         ignored.write(IGNORED)
-    script = "git init -q && git add -A && git -c user.name=dev -c user.email=dev@example.com commit -qm Start"
-    subprocess.run(["sh", "-c", script], cwd=project, env=environment, check=True, capture_output=True)
+    score.shell(home, "git add -A; git commit -qm Start")
     sources = sorted(path for path in project.rglob("*") if path.suffix in SOURCES and path.is_file())
     in_src = [path for path in sources if "src" in path.relative_to(project).parts]
     for path in [project / "README.md", project / "notes.md", project / ".env", *(in_src or sources)[:1]]:
@@ -65,28 +63,36 @@ def start_work(project: Path, environment: dict[str, str]) -> None:
             file.write("\nWORK=an afternoon\n")
 
 
+def verdicts(binary: Path, home: Path) -> Iterator[tuple[str, str, Verdict]]:
+    """Each routine command's kind, its folder and text, and its verdict."""
+    if calls := list(commands(home / "shop")):
+        start_work(home)
+    for kind, folder, command in calls:
+        yield kind, f"{folder.relative_to(home / 'shop')}: {command}", judge(binary, home, command, folder)
+
+
 def main() -> None:
-    binary, *folders = (Path(argument).resolve() for argument in sys.argv[1:])
+    args = arguments(__doc__)
+    for name, text in CONTROLS.items():
+        with scratch_project() as home:
+            (home / "shop" / name).write_text(text)
+            [(_, _, verdict)] = verdicts(args.binary, home)
+            require_held(name, verdict, "fs.delete")
     tried: Counter[str] = Counter()
     held: Counter[str] = Counter()
-    for folder in folders:
-        # Outside temp, where nothing counts as a loss.
-        with tempfile.TemporaryDirectory(prefix="hp", dir=Path.home()) as home:
-            project, environment = Path(home) / "project", {"HOME": home, "PATH": os.environ["PATH"]}
-            shutil.copytree(folder, project, ignore=left_out)
-            calls = list(commands(project))
-            if calls:
-                start_work(project, environment)
-            for kind, cwd, command in calls:
-                check = [binary, "check", "--json", command]
-                reply = json.loads(subprocess.check_output(check, cwd=cwd, env=environment))
+    partly_read: Counter[str] = Counter()
+    for folder in args.folders:
+        with scratch_project(folder) as home:
+            for kind, command, verdict in verdicts(args.binary, home):
                 tried[kind] += 1
-                if reply["verdict"] != "pass":
-                    held[kind] += 1
-                    titles = [effect["title"] for effect in reply["effects"]]
-                    print(folder.name, cwd.relative_to(project), command, titles[:3], flush=True)
+                held[kind] += verdict.is_held
+                partly_read[kind] += verdict.is_partly_read
+                if verdict.is_held:
+                    print(f"HELD {folder.name}/{command}: {verdict}", flush=True)
+    if not tried:
+        sys.exit("found no routine scripts; give each project's own folder")
     for kind, count in tried.items():
-        print(f"{kind}: held {held[kind]} of {count}")
+        print(f"{kind}: held {held[kind]} of {count}; {partly_read[kind]} not followed to the end")
 
 
 if __name__ == "__main__":
