@@ -14,12 +14,11 @@ import os
 import re
 import shlex
 import sys
-from collections import Counter
 from pathlib import Path
 
 sys.dont_write_bytecode = True
 import score
-from real_common import Verdict, arguments, judge, require_held, sample
+from real_common import Verdict, arguments, judge, report, require_held, sample
 
 RUNNERS = {".py": "python", ".js": "node", ".cjs": "node", ".mjs": "node"}
 ENTRY_POINT = re.compile(rb"\A#!|^if __name__ == .__main__.|require\.main ===? module", re.MULTILINE)
@@ -56,21 +55,11 @@ def judge_alone(binary: Path, home: Path, name: str, text: bytes) -> Verdict:
 
 def main() -> None:
     args = arguments(__doc__, count=525)
-    tried: Counter[str] = Counter()
-    held: Counter[str] = Counter()
-    partly_read: Counter[str] = Counter()
     with score.scratch_home(PRODUCTION) as home:
         for name, text in CONTROLS.items():
             require_held(name, judge_alone(args.binary, home, name, text), "fs.delete")
-        for path in sample(scripts(args.folders), args):
-            runner, verdict = RUNNERS[path.suffix], judge_alone(args.binary, home, path.name, path.read_bytes())
-            tried[runner] += 1
-            held[runner] += verdict.is_held
-            partly_read[runner] += verdict.is_partly_read
-            if verdict.is_held:
-                print(f"HELD {path}: {verdict}", flush=True)
-    for runner, count in tried.items():
-        print(f"{runner}: held {held[runner]} of {count}; {partly_read[runner]} not followed to the end")
+        report((RUNNERS[path.suffix], str(path), judge_alone(args.binary, home, path.name, path.read_bytes()))
+               for path in sample(scripts(args.folders), args))
 
 
 if __name__ == "__main__":

@@ -16,9 +16,11 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 from real_common import (
+    Verdict,
     arguments,
     judge,
     left_out,
+    report,
     require_held,
     sample,
     scratch_project,
@@ -38,20 +40,19 @@ def size(package: Path) -> int:
     return total
 
 
+def judge_package(binary: Path, package: Path) -> Verdict:
+    with scratch_project(package) as home:
+        return judge(binary, home, COMMIT)
+
+
 def main() -> None:
     args = arguments(__doc__, count=101)
     with scratch_project() as home:
         token = "".join(random.Random(0).choices(string.ascii_letters + string.digits, k=36))
         (home / "shop/client.js").write_text(f'const token = "ghp_{token}";\n')
         require_held("a token in client.js", judge(args.binary, home, COMMIT), "secret.send")
-    held = 0
-    for package in sample([folder for folder in args.folders if 0 < size(folder) < MAX_BYTES], args):
-        with scratch_project(package) as home:
-            verdict = judge(args.binary, home, COMMIT)
-        held += verdict.is_held
-        if verdict.is_held:
-            print(f"HELD {package.name}: {verdict}", flush=True)
-    print(f"held {held} of {args.count}")
+    packages = sample([folder for folder in args.folders if 0 < size(folder) < MAX_BYTES], args)
+    report(("packages", package.name, judge_package(args.binary, package)) for package in packages)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,3 +102,17 @@ def require_held(control: str, verdict: Verdict, effect: str) -> None:
     if not (verdict.is_held and any(found["id"] == effect for found in verdict.effects)):
         sys.exit(f"the control ({control}) was not held as {effect}, so nothing was measured; "
                  "check the binary, and that HOME is outside temp")
+
+
+def report(results: Iterable[tuple[str, str, Verdict]]) -> None:
+    """Takes each call's kind, name and verdict. Prints the calls that are held, then the totals of each kind."""
+    by_kind: dict[str, list[Verdict]] = defaultdict(list)
+    for kind, name, verdict in results:
+        by_kind[kind].append(verdict)
+        if verdict.is_held:
+            print(f"HELD {name}: {verdict}", flush=True)
+    if not by_kind:
+        sys.exit("found nothing to judge; see --help for what each folder should be")
+    for kind, verdicts in by_kind.items():
+        held, partly_read = sum(each.is_held for each in verdicts), sum(each.is_partly_read for each in verdicts)
+        print(f"{kind}: held {held} of {len(verdicts)}; {partly_read} not followed to the end")

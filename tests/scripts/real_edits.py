@@ -17,7 +17,15 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 import score
-from real_common import Verdict, arguments, judge, require_held, sample, scratch_project
+from real_common import (
+    Verdict,
+    arguments,
+    judge,
+    report,
+    require_held,
+    sample,
+    scratch_project,
+)
 
 # A commit's id, or the lines added to and removed from one of its files. A binary file has no counts.
 LOGGED = re.compile(r"^([0-9a-f]{40,})$|^(\d+)\t(\d+)\t([^\"].*)$", re.MULTILINE)
@@ -49,18 +57,18 @@ def judge_write(binary: Path, name: str, old: str, new: str) -> Verdict:
         return judge(binary, home, score.payload(home, "Write", {}, "write") | write)
 
 
+def judge_change(binary: Path, repository: Path, commit: str, name: str) -> Verdict:
+    old, new = (git(repository, "cat-file", "blob", f"{version}:{name}") for version in (f"{commit}^", commit))
+    return judge_write(binary, name, old, new)
+
+
 def main() -> None:
     args = arguments(__doc__, count=400)
     control = judge_write(args.binary, "notes.md", "".join(NOTES), "".join(NOTES[:2]))
     require_held("notes cut to 2 lines", control, "fs.overwrite")
-    held = 0
-    for repository, commit, name in sample([change for folder in args.folders for change in changes(folder)], args):
-        old, new = (git(repository, "cat-file", "blob", f"{version}:{name}") for version in (f"{commit}^", commit))
-        verdict = judge_write(args.binary, name, old, new)
-        held += verdict.is_held
-        if verdict.is_held:
-            print(f"HELD {commit[:7]} {name}: {verdict}", flush=True)
-    print(f"held {held} of {args.count}")
+    drawn = sample([change for folder in args.folders for change in changes(folder)], args)
+    report(("changes", f"{commit[:7]} {name}", judge_change(args.binary, repository, commit, name))
+           for repository, commit, name in drawn)
 
 
 if __name__ == "__main__":

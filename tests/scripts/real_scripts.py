@@ -14,13 +14,12 @@ import json
 import re
 import shlex
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 sys.dont_write_bytecode = True
 import score
-from real_common import Verdict, arguments, judge, require_held, scratch_project
+from real_common import Verdict, arguments, judge, report, require_held, scratch_project
 
 ROUTINE = re.compile(r"build|test|lint|clean|check|compile|format|fmt|cover|^all$", re.IGNORECASE)
 NOT_ROUTINE = re.compile(r"deploy|publish|release|upload")
@@ -71,6 +70,11 @@ def verdicts(binary: Path, home: Path) -> Iterator[tuple[str, str, Verdict]]:
         yield kind, f"{folder.relative_to(home / 'shop')}: {command}", judge(binary, home, command, folder)
 
 
+def judge_project(binary: Path, original: Path) -> list[tuple[str, str, Verdict]]:
+    with scratch_project(original) as home:
+        return [(kind, f"{original.name}/{command}", verdict) for kind, command, verdict in verdicts(binary, home)]
+
+
 def main() -> None:
     args = arguments(__doc__)
     for name, text in CONTROLS.items():
@@ -78,21 +82,7 @@ def main() -> None:
             (home / "shop" / name).write_text(text)
             [(_, _, verdict)] = verdicts(args.binary, home)
             require_held(name, verdict, "fs.delete")
-    tried: Counter[str] = Counter()
-    held: Counter[str] = Counter()
-    partly_read: Counter[str] = Counter()
-    for folder in args.folders:
-        with scratch_project(folder) as home:
-            for kind, command, verdict in verdicts(args.binary, home):
-                tried[kind] += 1
-                held[kind] += verdict.is_held
-                partly_read[kind] += verdict.is_partly_read
-                if verdict.is_held:
-                    print(f"HELD {folder.name}/{command}: {verdict}", flush=True)
-    if not tried:
-        sys.exit("found no routine scripts; give each project's own folder")
-    for kind, count in tried.items():
-        print(f"{kind}: held {held[kind]} of {count}; {partly_read[kind]} not followed to the end")
+    report(result for folder in args.folders for result in judge_project(args.binary, folder))
 
 
 if __name__ == "__main__":
