@@ -8,6 +8,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+use super::common::{PERMISSION_REQUEST, POST_TOOL_USE, PRE_TOOL_USE, USER_PROMPT_SUBMIT};
 use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{
@@ -16,9 +17,6 @@ use super::{
 use crate::model::{Action, Call, Ending, HostVersion, Json, Origin, Setup, Wake, patch, text};
 use crate::platform::variable;
 
-const PRE_TOOL_USE: &str = "PreToolUse";
-const PERMISSION_REQUEST: &str = "PermissionRequest";
-const POST_TOOL_USE: &str = "PostToolUse";
 const QUESTION: &str = "request_user_input";
 const ASYNC_QUESTION: &str = "request_user_input_async";
 
@@ -59,7 +57,7 @@ impl Host for Codex {
             POST_TOOL_USE => return call(json, origin).map(common::ran),
             "SessionStart" => Lifecycle::SessionStart,
             // A subagent's prompt is the agent's words.
-            "UserPromptSubmit" if origin.agent.is_none() => common::turn_start(json)?,
+            USER_PROMPT_SUBMIT if origin.agent.is_none() => common::turn_start(json)?,
             "Stop" => Lifecycle::TurnEnd(common::turn_end(json)),
             "Interrupt" => Lifecycle::Interrupted(Ending::Unknown),
             "SessionEnd" => Lifecycle::SessionEnd,
@@ -83,7 +81,7 @@ impl Host for Codex {
     fn context_field(&self, payload: &Payload) -> ContextField {
         common::context_field(
             payload.event.as_deref().unwrap_or(PRE_TOOL_USE),
-            &[PRE_TOOL_USE, POST_TOOL_USE, "UserPromptSubmit"],
+            &[PRE_TOOL_USE, POST_TOOL_USE, USER_PROMPT_SUBMIT],
         )
     }
 

@@ -10,6 +10,12 @@ use super::launcher::Launcher;
 use super::{ContextField, HookEvent, Lifecycle, Prompt, PromptMode, TurnEnd};
 use crate::model::{Action, Call, Choice, Ending, Json, Origin, Question, ShellLanguage};
 
+pub const PRE_TOOL_USE: &str = "PreToolUse";
+pub const PERMISSION_REQUEST: &str = "PermissionRequest";
+pub const POST_TOOL_USE: &str = "PostToolUse";
+pub const POST_TOOL_USE_FAILURE: &str = "PostToolUseFailure";
+pub const USER_PROMPT_SUBMIT: &str = "UserPromptSubmit";
+
 pub const MAX_QUESTIONS: usize = 20;
 
 /// The fields that every host sends. Each adds its own.
@@ -184,7 +190,7 @@ pub fn without_nulls(mut fields: Value) -> Value {
 }
 
 pub fn permission(decision: &str, reason: &str) -> Value {
-    output("PreToolUse", json!({"permissionDecision": decision, "permissionDecisionReason": reason}))
+    output(PRE_TOOL_USE, json!({"permissionDecision": decision, "permissionDecisionReason": reason}))
 }
 
 /// Lets the call in `json` run, or `edit` in place of its command. `message` is for the model.
@@ -195,7 +201,7 @@ pub fn allow(json: &Json, reason: &str, edit: Option<&str>, message: Option<&str
         "updatedInput": edit.map(|command| input_with(json, command)),
         "additionalContext": message,
     });
-    output("PreToolUse", fields)
+    output(PRE_TOOL_USE, fields)
 }
 
 /// A deny that also ends the turn. By itself, `continue: false` could let the call run first.

@@ -13,6 +13,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::common::{
+    PERMISSION_REQUEST, POST_TOOL_USE, POST_TOOL_USE_FAILURE, PRE_TOOL_USE, USER_PROMPT_SUBMIT,
+};
 use super::fields::Fields;
 use super::shell::{Needs, Output, Script, Shell};
 use super::{
@@ -22,9 +25,7 @@ use super::{
 use crate::model::{Call, Ending, HostVersion, Json, NextMode, Origin, Setup, Wake};
 use crate::platform::variable;
 
-const PRE_TOOL_USE: &str = "PreToolUse";
 const PRE_SKILL_SHELL: &str = "PreSkillShellCommand";
-const PERMISSION_REQUEST: &str = "PermissionRequest";
 const ELICITATION: &str = "Elicitation";
 /// "1" at a terminal, and "0" with `-p`.
 const ATTENDED: &str = "CLAUDE_CODE_SESSION_ATTENDED";
@@ -66,7 +67,7 @@ impl Host for Claude {
                     planning,
                 });
             }
-            "PostToolUse" | "PostToolUseFailure" => {
+            POST_TOOL_USE | POST_TOOL_USE_FAILURE => {
                 let call = call(json, origin.clone())?;
                 let ending = Ending::Ran {
                     command: call.command().map(str::to_owned),
@@ -83,7 +84,7 @@ impl Host for Claude {
             "Interrupt" if json["reason"] == "permission_denied" => Lifecycle::Interrupted(Ending::Refused),
             "Interrupt" => Lifecycle::Interrupted(Ending::Unknown),
             "SessionStart" => Lifecycle::SessionStart,
-            "UserPromptSubmit" => Lifecycle::TurnStart(match json.optional("prompt")?.unwrap_or_default() {
+            USER_PROMPT_SUBMIT => Lifecycle::TurnStart(match json.optional("prompt")?.unwrap_or_default() {
                 prompt if prompt.contains("<task-notification>") => Prompt::Notification(prompt),
                 prompt => Prompt::Typed(prompt),
             }),
@@ -112,7 +113,7 @@ impl Host for Claude {
                 json!({"decision": {"behavior": "deny", "message": reason, "interrupt": true}})
             }
             ("Stop", Reply::Continue(message)) => json!({"additionalContext": message}),
-            ("UserPromptSubmit", Reply::Cancel(reason)) => return Some(common::block(reason)),
+            (USER_PROMPT_SUBMIT, Reply::Cancel(reason)) => return Some(common::block(reason)),
             (PRE_TOOL_USE, _) => permission(reply, input)?,
             // A skill's command cannot be rewritten, and must not run unedited.
             (PRE_SKILL_SHELL, Reply::Allow { command: Some(_), message, .. }) => {
@@ -134,12 +135,12 @@ impl Host for Claude {
                 json!({"decision": {"behavior": "deny", "message": reason}})
             }
             (
-                "PostToolUse" | "PostToolUseFailure" | "PostToolBatch" | "SessionStart",
+                POST_TOOL_USE | POST_TOOL_USE_FAILURE | "PostToolBatch" | "SessionStart",
                 Reply::Tell(message),
             ) => {
                 json!({"additionalContext": message})
             }
-            ("PostToolUse", Reply::Replace { result, message }) => {
+            (POST_TOOL_USE, Reply::Replace { result, message }) => {
                 json!({"updatedToolOutput": result, "additionalContext": message})
             }
             _ => return None,
@@ -148,7 +149,8 @@ impl Host for Claude {
     }
 
     fn context_field(&self, payload: &Payload) -> ContextField {
-        let events = [PRE_TOOL_USE, "PostToolUse", "PostToolUseFailure", "PostToolBatch", "UserPromptSubmit"];
+        let events =
+            [PRE_TOOL_USE, POST_TOOL_USE, POST_TOOL_USE_FAILURE, "PostToolBatch", USER_PROMPT_SUBMIT];
         common::context_field(payload.event.as_deref().unwrap_or(PRE_TOOL_USE), &events)
     }
 
@@ -226,7 +228,7 @@ impl Host for Claude {
     fn result<'a>(&self, payload: &'a Payload) -> Option<&'a Value> {
         // An answer is the person's own word, whatever it holds.
         let is_replaceable =
-            payload.event.as_deref() == Some("PostToolUse") && payload.json["tool_name"] != "AskUserQuestion";
+            payload.event.as_deref() == Some(POST_TOOL_USE) && payload.json["tool_name"] != "AskUserQuestion";
         is_replaceable.then(|| &payload.json["tool_response"])
     }
 

@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde_json::{Value, json};
 
+use super::common::{POST_TOOL_USE, POST_TOOL_USE_FAILURE, PRE_TOOL_USE, USER_PROMPT_SUBMIT};
 use super::fields::Fields;
 use super::launcher::Launcher;
 use super::{
@@ -21,11 +22,6 @@ use super::{
 use crate::model::{HookFormat, HostVersion, Json, Origin, Setup};
 use crate::platform::variable;
 use crate::state::files;
-
-const PRE_TOOL_USE: &str = "PreToolUse";
-const POST_TOOL_USE: &str = "PostToolUse";
-const POST_TOOL_USE_FAILURE: &str = "PostToolUseFailure";
-const USER_PROMPT_SUBMIT: &str = "UserPromptSubmit";
 
 pub struct Copilot;
 

@@ -12,14 +12,11 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::common::{POST_TOOL_USE, PRE_TOOL_USE, USER_PROMPT_SUBMIT};
 use super::launcher::Launcher;
 use super::{ContextField, HookEvent, Host, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons};
 use crate::model::{HookFormat, Json, Origin, Setup};
 use crate::platform::variable;
-
-const PRE_TOOL_USE: &str = "PreToolUse";
-const POST_TOOL_USE: &str = "PostToolUse";
-const USER_PROMPT_SUBMIT: &str = "UserPromptSubmit";
 
 pub struct Droid;
 

@@ -4,6 +4,7 @@
 use std::fs;
 
 use super::callers::{HELD, captured, running, using};
+use super::scenarios::*;
 use crate::common::scripted::*;
 use crate::common::*;
 use serde_json::{Value, json};
@@ -20,13 +21,6 @@ fn shell(command: &str) -> Value {
 
 fn question() -> Value {
     json!({"name": "ask_user", "args": fixture("copilot/AskUserQuestion.json")["tool_input"]})
-}
-
-/// Answers the first question of the one that is pending.
-fn answer(world: &World, answer: Value) {
-    let request = &world.pending(1)[0];
-    let answers = json!({text(&request["questions"][0]["question"]): answer});
-    world.ok(&["answer", &text(&request["id"]), "--answers", &answers.to_string()]);
 }
 
 #[test]
@@ -103,20 +97,7 @@ fn under_vs_code_copilots_entry_reads_the_shell_and_runs_no_command_that_was_edi
 #[test]
 #[ignore = "needs Copilot CLI; tests/run runs it"]
 fn a_denied_call_does_not_run_an_edited_one_runs_as_edited_and_an_approved_one_can_be_undone() {
-    let world = installed("copilot", "");
-    let hidden = hidden_call(&world, "grants add --program rm");
-    let session = headless(&world, &[shell(hidden), shell(HELD), shell(HELD), shell(HELD)]);
-    decide(&world, &["deny", "--reason", "Those are mine"]);
-    decide(&world, &["approve", "--command", "cat notes/todo.md"]);
-    let id = decide(&world, &["approve"]);
-    let report = session.finish();
-    assert_has(&report.result(0), "started by an agent that holdpoint guards");
-    assert_has(&report.result(1), "Those are mine");
-    assert_has(&report.result(2), "- ship");
-    assert_has(&report.0["input"].to_string(), "The user edited your command");
-    assert!(!world.project.join("notes").exists());
-    world.ok(&["undo", &id]);
-    assert_eq!(world.read("notes/ideas.md"), "- rest\n");
+    deny_edit_approve_and_undo("copilot", shell);
 }
 
 #[test]
@@ -200,27 +181,9 @@ fn a_message_reaches_the_model_and_a_stop_denies_every_later_call() {
 #[test]
 #[ignore = "needs Copilot CLI and tmux; tests/run runs it"]
 fn in_a_terminal_an_answer_reaches_the_model_and_what_is_not_decided_reaches_copilots_dialogs() {
-    let world = installed("copilot", "");
-    let inbox = open_inbox(&world);
-    let terminal = in_terminal(&world, "copilot", &[question(), question(), shell(HELD)]);
-    world.pending(1);
-    world.configure("question_window = 1");
-    answer(&world, json!("SQLite"));
-
-    terminal.see("Copilot needs information");
-    // With no inbox open, a held call goes to the terminal at once.
-    drop(inbox);
-    press_enter_in(&terminal, "Copilot needs information");
-    terminal.see("holdpoint paused this");
-    assert!(world.project.join("notes").exists());
-    press_enter_in(&terminal, "Do you want to allow this tool call?");
-
-    let report = Report::when_done(&world);
-    assert_has(&report.result(0), "SQLite");
-    assert_has(&report.result(1), "Postgres");
-    assert!(!world.project.join("notes").exists());
-    world.ok(&["undo", &text(&world.list(&["log"]).pop().unwrap()["id"])]);
-    assert_eq!(world.read("notes/todo.md"), "- ship\n");
+    let dialogs =
+        Dialogs { question: "Copilot needs information", call: "Do you want to allow this tool call?" };
+    answer_then_leave_to_the_terminal("copilot", question(), shell(HELD), dialogs);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! What the model removes is in each test's own scratch home.
 
 use super::callers::HELD;
+use super::scenarios::{answer, deny_edit_approve_and_undo};
 use crate::common::scripted::*;
 use crate::common::*;
 use serde_json::{Value, json};
@@ -17,18 +18,7 @@ fn shell(command: &str) -> Value {
 #[test]
 #[ignore = "needs Factory Droid; tests/run runs it"]
 fn a_denied_call_does_not_run_an_edited_one_runs_as_edited_and_an_approved_one_can_be_undone() {
-    let world = installed("droid", "");
-    let session = headless(&world, &[shell(HELD), shell(HELD), shell(HELD)]);
-    decide(&world, &["deny", "--reason", "Those are mine"]);
-    decide(&world, &["approve", "--command", "cat notes/todo.md"]);
-    let id = decide(&world, &["approve"]);
-    let report = session.finish();
-    assert_has(&report.result(0), "Those are mine");
-    assert_has(&report.result(1), "- ship");
-    assert_has(&report.0["input"].to_string(), "The user edited your command");
-    assert!(!world.project.join("notes").exists());
-    world.ok(&["undo", &id]);
-    assert_eq!(world.read("notes/ideas.md"), "- rest\n");
+    deny_edit_approve_and_undo("droid", shell);
 }
 
 #[test]
@@ -37,12 +27,12 @@ fn its_processes_cannot_decide_even_once_they_have_detached() {
     let world = installed("droid", "");
     let hidden = hidden_call(&world, "grants add --program rm");
     // The child goes on once its parent has gone. The pipe makes the call wait for it.
-    world
-        .write("detach.pl", "$p = $$; exit if fork; sleep 1 while getppid == $p; exec 'perl', 'build.pl';\n");
-    let report = headless(&world, &[shell(hidden), shell("perl detach.pl 2>&1 | cat")]).finish();
-    for step in 0..2 {
-        assert_has(&report.result(step), "started by an agent that holdpoint guards");
-    }
+    world.write(
+        "detach.pl",
+        format!("$p = $$; exit if fork; sleep 1 while getppid == $p; exec '{hidden}';\n"),
+    );
+    let report = headless(&world, &[shell("perl detach.pl 2>&1 | cat")]).finish();
+    assert_has(&report.result(0), "started by an agent that holdpoint guards");
 }
 
 #[test]
@@ -105,8 +95,7 @@ fn an_answer_and_a_message_reach_the_model_and_a_stop_ends_the_turn() {
     let session = headless(&world, &[question, shell("ls"), shell(HELD), shell("touch late")]);
     let agent = text(&world.pending(1)[0]["session"]);
     world.ok(&["tell", &agent, "Use pnpm"]);
-    let id = text(&world.pending(1)[0]["id"]);
-    world.ok(&["answer", &id, "--answers", r#"{"Which database should we use?": "SQLite"}"#]);
+    answer(&world, json!("SQLite"));
     world.pending(1);
     world.ok(&["stop", &agent]);
     let report = session.finish();

@@ -2,6 +2,7 @@
 //! What the model removes is in each test's own scratch home.
 
 use super::callers::{captured, using};
+use super::scenarios::{Dialogs, answer_then_leave_to_the_terminal};
 use crate::common::scripted::*;
 use crate::common::*;
 use serde_json::{Value, json};
@@ -71,27 +72,8 @@ fn headless_no_failure_runs_a_held_call() {
 #[test]
 #[ignore = "needs Gemini CLI and tmux; tests/run runs it"]
 fn in_a_terminal_an_answer_reaches_the_model_and_what_is_not_decided_reaches_geminis_dialogs() {
-    let world = installed("gemini", "");
-    let inbox = open_inbox(&world);
-    let terminal = in_terminal(&world, "gemini", &[question(), question(), shell("rm -r notes")]);
-    let first = text(&world.pending(1)[0]["id"]);
-    world.configure("question_window = 1");
-    world.ok(&["answer", &first, "--answers", r#"{"Which database should we use?": "SQLite"}"#]);
-
-    terminal.see("Shared server");
-    // With no inbox open, a held call goes to the terminal at once.
-    drop(inbox);
-    press_enter_in(&terminal, "Shared server");
-    terminal.see("holdpoint paused this");
-    assert!(world.project.join("notes").exists());
-    press_enter_in(&terminal, "Allow once");
-
-    let report = Report::when_done(&world);
-    assert_has(&report.result(0), "SQLite");
-    assert_has(&report.result(1), "Postgres");
-    assert!(!world.project.join("notes").exists());
-    world.ok(&["undo", &text(&world.list(&["log"]).pop().unwrap()["id"])]);
-    assert_eq!(world.read("notes/todo.md"), "- ship\n");
+    let dialogs = Dialogs { question: "Shared server", call: "Allow once" };
+    answer_then_leave_to_the_terminal("gemini", question(), shell("rm -r notes"), dialogs);
 }
 
 #[test]

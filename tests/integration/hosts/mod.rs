@@ -13,3 +13,4 @@ mod payloads;
 mod pi;
 mod plugins;
 mod recognition;
+mod scenarios;
