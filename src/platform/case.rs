@@ -9,17 +9,20 @@ use std::path::Path;
 
 use super::os::{OS, Os};
 
-/// The last name in `path` as the disk spells it. `None` if nothing is there, or if the disk minds case.
+/// The last name in `path` in the case that it has on disk. `None` if nothing is there, or if the disk minds case.
+///
+/// Nothing else of the name changes. A Mac may store `é` as two characters, which git reports as one.
 pub fn name_on_disk(path: &Path) -> Option<OsString> {
+    let name = path.file_name()?.to_str()?;
+    let is_same = |found: &OsString| found.to_string_lossy().to_lowercase() == name.to_lowercase();
     // macOS spells a real path as the disk does, which saves listing the folder. It would follow a link, though.
     if OS == Os::Mac && !path.is_symlink() {
-        return path.canonicalize().ok()?.file_name().map(OsStr::to_owned);
+        return path.canonicalize().ok()?.file_name().map(OsStr::to_owned).filter(is_same);
     }
-    let name = path.file_name()?.to_str().filter(|_| ignores_case(path))?;
-    let lower = name.to_lowercase();
-    let names = fs::read_dir(path.parent()?).ok()?.flatten().map(|entry| entry.file_name());
+    let folder = path.parent().filter(|_| ignores_case(path))?;
+    let names = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name());
     // Two hard links can differ only in case, and then each is its own name.
-    names.filter(|found| found.to_string_lossy().to_lowercase() == lower).max_by_key(|found| found == name)
+    names.filter(is_same).max_by_key(|found| found == name)
 }
 
 /// Whether what is at `path` is also found by its name in another case.
