@@ -28,8 +28,10 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
-        let root = tempfile::Builder::new().prefix("hp").tempdir().unwrap();
-        let home = root.path().canonicalize().unwrap().join("home");
+        // A Mac's `$TMPDIR` leaves little room for a socket's path, and its `/tmp` is a link.
+        let temp = if cfg!(target_os = "macos") { "/tmp".into() } else { std::env::temp_dir() };
+        let root = tempfile::Builder::new().prefix("hp").tempdir_in(temp.canonicalize().unwrap()).unwrap();
+        let home = root.path().join("home");
         let (project, state) = (home.join("shop"), home.join(".holdpoint"));
         let world = Self {
             root,
@@ -104,6 +106,8 @@ impl World {
         let mut command = Command::new(program.as_ref());
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("LANG", "C.UTF-8");
         command.env("HOME", &self.home).env("HOLDPOINT_HOME", &self.state);
+        // On a Mac, holdpoint would open a real browser, and `tar` would add files of its own.
+        command.env("SSH_CONNECTION", "test").env("COPYFILE_DISABLE", "1");
         command.current_dir(&self.project).stdin(Stdio::null());
         if let Some(user) = self.user {
             command.uid(user).gid(user);

@@ -80,7 +80,7 @@ fn it_stays_while_something_is_pending_and_exits_when_idle() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(target_os = "linux")] // It reads /proc.
 fn it_inherits_neither_secrets_nor_descriptors_nor_a_proxy_for_its_socket() {
     let world = World::new();
     let mut shell = world.program("/bin/sh");
@@ -112,11 +112,14 @@ fn everything_it_stores_is_private() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn without_holdpoint_home_it_uses_the_platforms_folders() {
     let mut world = World::new();
-    world.write(world.home.join(".config/holdpoint/config.toml"), "window = 1");
-    world.state = world.home.join(".local/state/holdpoint");
+    let [config, state] = match cfg!(target_os = "macos") {
+        true => ["Library/Application Support"; 2],
+        false => [".config", ".local/state"],
+    };
+    world.write(world.home.join(config).join("holdpoint/config.toml"), "window = 1");
+    world.state = world.home.join(state).join("holdpoint");
     let hook = Hook::start(
         world.command(&["hook"]).env_remove("HOLDPOINT_HOME"),
         world.bash(RISKY).to_string().as_bytes(),
@@ -138,7 +141,7 @@ fn a_decision_that_waits_for_a_lock_delays_nothing_else() {
     let decide = |id: &str, form| world.api("POST", &format!("/v1/requests/{id}/decision"), &form).0;
     std::thread::scope(|scope| {
         let granting = scope.spawn(|| decide(&granted, json!({"decision": "approve", "scope": "always"})));
-        #[cfg(target_os = "linux")]
+        #[cfg(target_os = "linux")] // It reads /proc.
         eventually("the daemon to wait for the lock", || open_files(&world).contains(&lock).then_some(()));
         // A daemon that could not do this meanwhile would first give up on the lock.
         assert_eq!(decide(&denied, json!({"decision": "deny"})), 200);

@@ -54,7 +54,6 @@ fn a_corrupt_database_is_set_aside_whole() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_state_path_too_long_for_a_socket_works() {
     let mut world = World::new();
     world.state = world.home.join("a long name ".repeat(15));
@@ -120,7 +119,7 @@ fn files_as_people_save_them_work() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(target_os = "linux")] // It uses LD_PRELOAD.
 #[ignore = "needs faketime; tests/run runs it"]
 fn a_jump_of_the_clock_ends_no_wait_and_stretches_no_grant() {
     let world = World::new();

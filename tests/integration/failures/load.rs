@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use crate::common::*;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 fn publish(world: &World, n: usize) -> Value {
     world.bash(&format!("npm publish --tag {n}"))
@@ -96,8 +96,10 @@ fn under_a_hard_limit_of_256_open_files_the_rest_get_a_clear_fallback_and_a_pers
 
 /// As a tree of values, these rows would take more memory than the limit allows.
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(target_os = "linux")] // Only Linux counts mapped memory against `ulimit -d`.
 fn many_rows_are_judged_in_little_memory() {
+    use serde_json::json;
+
     let world = World::new();
     let mut rows: Vec<Value> = (0..80_000).map(|id| json!({"id": id})).collect();
     let limited = |payload: &Value| {

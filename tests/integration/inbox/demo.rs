@@ -19,11 +19,7 @@ struct Demo<'a> {
 impl<'a> Demo<'a> {
     fn start(world: &'a World, flags: &[&str], variables: &[(&str, &str)]) -> Self {
         let mut command = world.command(&[&["demo"], flags].concat());
-        // Over SSH no browser is opened.
-        command
-            .env("SSH_CONNECTION", "test")
-            .env("TMPDIR", world.root.path())
-            .envs(variables.iter().copied());
+        command.env("TMPDIR", world.root.path()).envs(variables.iter().copied());
         let process = command.stdout(fs::File::create(world.home.join("out")).unwrap()).stderr(Stdio::null());
         let mut demo = Self {
             world,

@@ -1,7 +1,5 @@
 //! A team's policy, from the hub and from the system's file.
 
-use std::fs;
-
 use super::*;
 
 on_both_stores!(
@@ -192,6 +190,8 @@ fn a_stored_copy_is_in_force_and_one_that_cannot_be_used_denies_every_call() {
 #[cfg(target_os = "linux")]
 #[ignore = "needs user namespaces; tests/run runs it"]
 fn the_systems_file_is_in_force_and_guarded() {
+    use std::fs;
+
     if std::env::var_os("IN_NAMESPACE").is_none() {
         let mut again = std::process::Command::new("unshare");
         again.arg("-rm").arg(std::env::current_exe().unwrap()).args(["the_systems_file", "--ignored"]);

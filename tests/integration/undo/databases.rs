@@ -61,7 +61,6 @@ fn folding_the_log_in_is_no_later_work_but_a_new_row_is() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn a_deleted_database_that_is_still_open_says_what_to_stop() {
     let world = World::new();
     let db = server(&world);

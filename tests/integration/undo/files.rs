@@ -10,7 +10,7 @@ fn contents_modes_symlinks_and_empty_folders_come_back() {
     let world = World::new();
     world.write("notes/deep/Größe 1.bin", [0, 159, 146, 150, 255]);
     world.sh("chmod 751 notes/deep/G*; chmod 710 notes/deep; mkdir notes/empty; : > notes/nothing; ln -s ../nowhere notes/link");
-    #[cfg(target_os = "linux")]
+    #[cfg(target_os = "linux")] // A Mac's disk takes only UTF-8 names.
     world.sh("echo latin > $'notes/caf\\xe9'");
     let before = tree(&world.project);
     let id = approve_and_run(&world, "rm -rf notes");

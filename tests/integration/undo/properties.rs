@@ -98,7 +98,7 @@ fn after_any_file_operations_undo_gives_back_the_exact_tree() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(target_os = "linux")] // Only Linux has a watcher.
 fn the_watchers_checkpoint_equals_the_scans() {
     let (world, random) = (World::new(), &mut seeded(0));
     world.sh("mkdir many; cd many; for i in $(seq 600); do : > $i; done; cd ..; echo '{}' > package.json");
