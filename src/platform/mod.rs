@@ -19,4 +19,5 @@ pub use self::native::{folder_events, landlock, may_be_confined};
 pub use self::open_files::{holders, is_locked, raise_descriptor_limit};
 pub use self::os::{OS, Os, without_private};
 pub use self::process::{Process, wait_until};
+pub use self::records::FolderEvent;
 pub use self::socket::by_short_path;

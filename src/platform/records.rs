@@ -1,5 +1,6 @@
-//! What either system reports of a process, in one form.
+//! What either system reports of processes and folders, in one form.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -14,6 +15,16 @@ pub struct Running {
 pub struct OpenFile {
     pub path: PathBuf,
     pub is_deleted: bool,
+}
+
+pub struct FolderEvent {
+    /// The number that the folder got when it was watched.
+    pub watch: i32,
+    /// The entry that changed, unless it was the folder itself.
+    pub name: Option<OsString>,
+    pub is_folder: bool,
+    /// The folder is no longer watched.
+    pub is_last: bool,
 }
 
 /// When a process started. It is stored, so other releases read it too.

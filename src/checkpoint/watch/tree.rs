@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::protocol::{Cursor, News};
 use crate::model::RawPath;
-use crate::platform::folder_events::{Event, Queue};
+use crate::platform::FolderEvent;
+use crate::platform::folder_events::Queue;
 use crate::workspace;
 
 /// How many answers later a folder may still be asked about, by a hook that was slow to record it.
@@ -86,7 +87,7 @@ impl Watch {
 
     fn read_events(&self) -> Option<Events> {
         let mut found = Events::default();
-        for Event { watch, name, is_folder, is_last } in self.events.read()? {
+        for FolderEvent { watch, name, is_folder, is_last } in self.events.read()? {
             let Some(folder) = self.folders.get(&watch) else { continue };
             if *folder == self.root && is_last {
                 return None;

@@ -1,6 +1,6 @@
 //! Changes in folders, from inotify. An event is queued before the write that causes it returns.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
@@ -10,6 +10,8 @@ use std::path::Path;
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
+use crate::platform::records::FolderEvent;
+
 /// The file systems on which every write goes through this kernel: ext, XFS, Btrfs, F2FS, ZFS, bcachefs,
 /// tmpfs and overlayfs. On a network or FUSE mount, another machine's writes raise no event.
 const LOCAL: [u32; 8] =
@@ -17,16 +19,6 @@ const LOCAL: [u32; 8] =
 
 /// The events of any number of folders, kept until they are read.
 pub struct Queue(OwnedFd);
-
-pub struct Event {
-    /// What [`Queue::watch`] returned for the folder.
-    pub watch: i32,
-    /// The entry that changed, unless it was the folder itself.
-    pub name: Option<OsString>,
-    pub is_folder: bool,
-    /// The folder is no longer watched.
-    pub is_last: bool,
-}
 
 impl Queue {
     pub fn new() -> io::Result<Self> {
@@ -50,7 +42,7 @@ impl Queue {
     }
 
     /// The events since the last read. `None` if some may have been missed.
-    pub fn read(&self) -> Option<Vec<Event>> {
+    pub fn read(&self) -> Option<Vec<FolderEvent>> {
         let (mut events, mut buffer) = (Vec::new(), [MaybeUninit::uninit(); 16 << 10]);
         let mut reader = inotify::Reader::new(&self.0, &mut buffer);
         loop {
@@ -58,7 +50,7 @@ impl Queue {
                 Ok(event) if event.events().intersects(ReadFlags::QUEUE_OVERFLOW | ReadFlags::UNMOUNT) => {
                     return None;
                 }
-                Ok(event) => events.push(Event {
+                Ok(event) => events.push(FolderEvent {
                     watch: event.wd(),
                     name: event.file_name().map(|name| OsStr::from_bytes(name.to_bytes()).to_owned()),
                     is_folder: event.events().contains(ReadFlags::ISDIR),

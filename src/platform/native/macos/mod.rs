@@ -9,19 +9,13 @@ pub const fn may_be_confined() -> bool {
 
 /// macOS reports changes late, with no way to wait for the last of them. So there is never a queue, and callers scan.
 pub mod folder_events {
-    use std::ffi::OsString;
     use std::io::{self, ErrorKind};
     use std::os::fd::OwnedFd;
     use std::path::Path;
 
-    pub enum Queue {}
+    use crate::platform::records::FolderEvent;
 
-    pub struct Event {
-        pub watch: i32,
-        pub name: Option<OsString>,
-        pub is_folder: bool,
-        pub is_last: bool,
-    }
+    pub enum Queue {}
 
     impl Queue {
         pub fn new() -> io::Result<Self> {
@@ -36,7 +30,7 @@ pub mod folder_events {
             match *self {}
         }
 
-        pub fn read(&self) -> Option<Vec<Event>> {
+        pub fn read(&self) -> Option<Vec<FolderEvent>> {
             match *self {}
         }
     }
