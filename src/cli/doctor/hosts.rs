@@ -1,5 +1,6 @@
 //! Each host: is the hook there, is it on, and does it work?
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -26,9 +27,11 @@ pub fn check(report: &mut Report, paths: &Paths, just_installed: bool) {
             HookFormat::Plugin => check_plugins(report, &setup, &files),
             _ => check_settings(report, &setup, &files, just_installed),
         };
-        if is_installed {
+        // Right after installing, the installer has just given the same advice.
+        if is_installed && !just_installed {
             report.warn(setup.title, setup.advice);
-        } else if install::is_present(&setup) {
+        }
+        if !is_installed && install::is_present(&setup) {
             missing.push(setup);
         }
         installed |= is_installed;
@@ -52,7 +55,16 @@ fn check_plugins(report: &mut Report, setup: &Setup, files: &[PathBuf]) -> bool 
     for (plugin, program) in &ours {
         report.check(setup.title, check_plugin(setup, plugin, program));
     }
+    if let [(first, _), (second, _), ..] = ours.as_slice() {
+        warn_of_both(report, setup, first.path.display(), second.path.display());
+    }
     !ours.is_empty()
+}
+
+fn warn_of_both(report: &Report, setup: &Setup, first: impl Display, second: impl Display) {
+    let remove = format!("holdpoint uninstall --project --host {}", setup.host);
+    let both = format!("both {first} and {second} run the hook, so a call is held twice; run `{remove}`");
+    report.warn(setup.title, &both);
 }
 
 fn check_plugin(setup: &Setup, plugin: &Plugin, program: &Path) -> Result<String> {
@@ -68,7 +80,7 @@ fn check_plugin(setup: &Setup, plugin: &Plugin, program: &Path) -> Result<String
 /// Returns whether the host has entries of ours: in `files`, from the plugin, or from an administrator.
 fn check_settings(report: &mut Report, setup: &Setup, files: &[PathBuf], just_installed: bool) -> bool {
     let sources = read_each(report, setup, files, |file| Settings::read(setup, file));
-    let managed = managed::read(setup);
+    let managed = read_managed(report, setup);
     let in_file = |path: &Path, json| (path.display().to_string(), install::ours_in(json));
     let mut own: Vec<_> = sources.iter().map(|settings| in_file(&settings.path, &settings.json)).collect();
     own.push(("the holdpoint plugin".to_owned(), install::plugin_entries(setup, &sources)));
@@ -98,9 +110,7 @@ fn check_settings(report: &mut Report, setup: &Setup, files: &[PathBuf], just_in
         && setup.runs_duplicates
         && none_is_overridden
     {
-        let remove = format!("holdpoint uninstall --project --host {}", setup.host);
-        let both = format!("both {first} and {second} run the hook, so a call is held twice; run `{remove}`");
-        report.warn(setup.title, &both);
+        warn_of_both(report, setup, first, second);
     }
     for settings in sources.iter().filter(|settings| !settings.entries().is_empty()) {
         match check_trust(setup, settings) {
@@ -121,6 +131,14 @@ fn read_each<T>(
 ) -> Vec<T> {
     let results = files.iter().map(|file| read(file));
     results.filter_map(|result| result.map_err(|error| report.check(setup.title, Err(error))).ok()).collect()
+}
+
+/// A file that cannot be read is only a note, as the user cannot mend it.
+fn read_managed(report: &Report, setup: &Setup) -> Vec<Managed> {
+    let warn = |error| {
+        report.warn(setup.title, &format!("{error:#}; ask your administrator whether it turns hooks off"))
+    };
+    managed::read(setup).into_iter().filter_map(|settings| settings.map_err(warn).ok()).collect()
 }
 
 /// `is_managed` says that the administrator's settings run the hook themselves.

@@ -104,7 +104,7 @@ impl Host for Droid {
         let own_home = variable("FACTORY_HOME_OVERRIDE");
         Some(Setup {
             host: self.name(),
-            title: "Factory Droid",
+            title: "Droid",
             program: "droid",
             template: include_str!("../../../hooks/droid.json"),
             format: HookFormat::JsonWithComments,

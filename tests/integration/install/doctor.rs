@@ -71,6 +71,20 @@ fn a_host_that_is_too_old_is_named_and_still_gets_the_hook() {
 }
 
 #[test]
+fn a_host_that_would_run_both_the_users_hook_and_the_projects_is_named() {
+    for host in ["copilot", "droid", "opencode", "pi"] {
+        let world = World::new();
+        world.ok(&["install", "--host", host]);
+        assert!(!world.ok(&["doctor"]).contains("twice"));
+        world.ok(&["install", "--host", host, "--project"]);
+        assert_has(
+            &world.ok(&["doctor"]),
+            &format!("held twice; run `holdpoint uninstall --project --host {host}`"),
+        );
+    }
+}
+
+#[test]
 fn a_hook_that_runs_an_older_copy_is_reported() {
     let world = World::new();
     let (binary, _) = install_from(&world, "bin");
@@ -84,6 +98,8 @@ fn settings_from_an_organisations_server_can_turn_hooks_off_or_give_the_hook() {
     let world = World::new();
     world.ok(&["install"]);
     let remote = world.home.join(".claude/remote-settings.json");
+    world.write(&remote, r#"{"allowManagedHooksOnly": true,}"#);
+    assert_has(&world.ok(&["doctor"]), "trailing comma at line 1 column 32; ask your administrator");
     world.write(&remote, r#"{"allowManagedHooksOnly": true}"#);
     assert_has(&world.refused(&["doctor"]), "`allowManagedHooksOnly` in");
     world.write(&remote, r#"{"disableAllHooks": true}"#);
