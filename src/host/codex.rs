@@ -8,12 +8,14 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::common::{PERMISSION_REQUEST, POST_TOOL_USE, PRE_TOOL_USE, USER_PROMPT_SUBMIT};
+use super::common::{self, PERMISSION_REQUEST, POST_TOOL_USE, PRE_TOOL_USE, USER_PROMPT_SUBMIT};
+use super::event::{HookEvent, Lifecycle, PromptMode};
 use super::fields::Fields;
+use super::interface::{Host, Installed, Marks, Payload};
 use super::launcher::Launcher;
-use super::{
-    ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons,
-};
+use super::reasons;
+use super::remarks::ContextField;
+use super::reply::Reply;
 use crate::model::{Action, Call, Ending, HostVersion, Json, Origin, Setup, Wake, patch, text};
 use crate::platform::variable;
 

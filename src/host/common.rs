@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use super::event::{HookEvent, Lifecycle, Prompt, PromptMode, TurnEnd};
 use super::fields::Fields;
 use super::launcher::Launcher;
-use super::{ContextField, HookEvent, Lifecycle, Prompt, PromptMode, TurnEnd};
+use super::remarks::ContextField;
 use crate::model::{Action, Call, Choice, Ending, Json, Origin, Question, ShellLanguage};
 
 pub const PRE_TOOL_USE: &str = "PreToolUse";

@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Payload;
+use crate::model::Json;
 
 pub trait Shell: Sync {
     /// While a session starts: a file whose text the host will run first in each of its shells.
@@ -17,7 +17,7 @@ pub trait Shell: Sync {
     fn needs(&self, folder: &Path) -> Needs;
 
     /// What a shell call printed, if the payload shows that its shell ran and has exited.
-    fn output(&self, payload: &Payload) -> Option<Output>;
+    fn output(&self, payload: &Json) -> Option<Output>;
 
     /// How the model asks for one run outside the jail, as the end of a sentence.
     fn how_to_run_outside(&self) -> &'static str;

@@ -8,8 +8,7 @@ use flate2::CrcReader;
 use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 
-use super::Disk;
-use super::disk::open;
+use super::disk::{Disk, open};
 
 /// A tar file has no table of contents, so it is read from its start, and only this far.
 const MOST_UNPACKED: u64 = 32 << 20;

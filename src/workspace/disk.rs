@@ -14,8 +14,11 @@ use flate2::read::MultiGzDecoder;
 use rustix::fs::Access;
 use sha2::{Digest, Sha256};
 
-use super::status::Index;
-use super::{Failure, Git, Repository, is_regenerable, revisions};
+use super::entry::Index;
+use super::git::{Failure, Git};
+use super::regenerable::is_regenerable;
+use super::repository::Repository;
+use super::revisions;
 use crate::platform;
 use crate::wildcard::{is_pattern, matches};
 

@@ -8,6 +8,7 @@
 
 pub mod archive;
 mod disk;
+mod entry;
 mod git;
 mod other_projects;
 mod regenerable;
@@ -15,9 +16,9 @@ mod repository;
 pub mod revisions;
 mod status;
 
-pub use disk::{Disk, FileKind, Links, Step};
-pub use git::{Failure, Git};
-pub use other_projects::OtherProjects;
-pub use regenerable::{is_ignored, is_named_as_output, is_regenerable};
-pub use repository::Repository;
-pub use status::{Entry, Status};
+pub use self::disk::{Disk, FileKind, Links, Step};
+pub use self::entry::{Entry, Status};
+pub use self::git::{Failure, Git};
+pub use self::other_projects::OtherProjects;
+pub use self::regenerable::{is_ignored, is_named_as_output, is_regenerable};
+pub use self::repository::Repository;

@@ -9,7 +9,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::Repository;
+use super::repository::Repository;
 
 #[derive(Default)]
 pub struct OtherProjects {

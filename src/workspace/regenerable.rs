@@ -8,7 +8,7 @@ use std::path::Path;
 use gix_ignore::Search;
 use gix_ignore::glob::pattern::Case;
 
-use super::Repository;
+use super::repository::Repository;
 
 /// Files that say "this folder is a package", whose tools write beside them.
 const MANIFESTS: &str = "package.json Cargo.toml pyproject.toml setup.py requirements.txt go.mod Makefile \

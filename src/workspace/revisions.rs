@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Instant;
 
-use super::{Git, Repository};
+use super::git::Git;
+use super::repository::Repository;
 
 /// `None` if that revision has no file at `path`, or git cannot tell by the deadline.
 pub fn file(path: &Path, revision: &str, deadline: Instant) -> Option<Vec<u8>> {

@@ -1,38 +1,15 @@
 //! What git says of a work tree: which files differ from `HEAD`, what it tracks, how it is configured.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Disk, Failure, Repository};
-
-/// One line of `git status`. An untracked or ignored folder is one entry.
-#[derive(Debug)]
-pub struct Entry {
-    pub path: PathBuf,
-    pub status: Status,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Status {
-    Changed {
-        added: bool,
-        staged: bool,
-        unstaged: bool,
-    },
-    /// Changed, and git has been told not to look, as people do for local settings.
-    AssumedUnchanged,
-    /// The same, and git does not write the file either.
-    SkipWorktree,
-    Conflicted,
-    Untracked,
-    Ignored,
-}
-
-/// The tracked files of a repository. Those that git does not look at have their flag and their blob's id.
-pub type Index = BTreeMap<PathBuf, Option<(Status, String)>>;
+use super::disk::Disk;
+use super::entry::{Entry, Index, Status};
+use super::git::Failure;
+use super::repository::Repository;
 
 impl Disk {
     /// What differs from `HEAD` at or below `paths`, in the repository whose top is `root`. Deleted files

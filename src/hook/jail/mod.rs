@@ -55,7 +55,7 @@ pub(super) fn on_event(run: &Run, origin: &Origin, event: &Lifecycle) -> Result<
         Lifecycle::CallsEnded(calls) => {
             let shell_calls = || calls.iter().filter(|(call, _)| uses_startup_file(call));
             shell_calls().for_each(|(call, ending)| folder.end(call, ending));
-            if let Some(((call, _), output)) = shell_calls().next().zip(shell.output(run.payload))
+            if let Some(((call, _), output)) = shell_calls().next().zip(shell.output(&run.payload.json))
                 && after_call(run, &folder, call, &output)?
             {
                 return Ok(Some(format!(

@@ -3,9 +3,12 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::host::event::{HookEvent, PromptMode};
 use crate::host::fields::Fields;
-use crate::host::{HookEvent, PromptMode, Reply};
+use crate::host::reply::Reply;
 use crate::model::{Action, Call, Json, Origin, Question, form};
+
+pub const ELICITATION: &str = "Elicitation";
 
 pub fn decode(json: &Json, origin: Origin, prompt_mode: PromptMode) -> Result<HookEvent> {
     let message = json.text("message")?;
@@ -17,7 +20,7 @@ pub fn decode(json: &Json, origin: Origin, prompt_mode: PromptMode) -> Result<Ho
         "message": message,
         "requested_schema": json["requested_schema"],
     });
-    let (tool, action) = (super::ELICITATION.to_owned(), Action::Ask(questions));
+    let (tool, action) = (ELICITATION.to_owned(), Action::Ask(questions));
     Ok(HookEvent::Form(Call { origin, id: None, tool, input: Json::from(&input), action }, prompt_mode))
 }
 

@@ -13,20 +13,20 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use self::elicitation::ELICITATION;
 use super::common::{
-    PERMISSION_REQUEST, POST_TOOL_USE, POST_TOOL_USE_FAILURE, PRE_TOOL_USE, USER_PROMPT_SUBMIT,
+    self, PERMISSION_REQUEST, POST_TOOL_USE, POST_TOOL_USE_FAILURE, PRE_TOOL_USE, USER_PROMPT_SUBMIT,
 };
+use super::event::{Background, HookEvent, Lifecycle, Prompt, PromptMode, TurnEnd};
 use super::fields::Fields;
+use super::interface::{Host, Marks, Payload};
+use super::remarks::ContextField;
+use super::reply::Reply;
 use super::shell::{Needs, Output, Script, Shell};
-use super::{
-    Background, ContextField, HookEvent, Host, Lifecycle, Marks, Payload, Prompt, PromptMode, Reply, TurnEnd,
-    common,
-};
 use crate::model::{Call, Ending, HostVersion, Json, NextMode, Origin, Setup, Wake};
 use crate::platform::variable;
 
 const PRE_SKILL_SHELL: &str = "PreSkillShellCommand";
-const ELICITATION: &str = "Elicitation";
 /// "1" at a terminal, and "0" with `-p`.
 const ATTENDED: &str = "CLAUDE_CODE_SESSION_ATTENDED";
 const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
@@ -275,8 +275,8 @@ impl Shell for Claude {
         }
     }
 
-    fn output(&self, payload: &Payload) -> Option<Output> {
-        let (response, error) = (&payload.json["tool_response"], payload.json["error"].as_str());
+    fn output(&self, payload: &Json) -> Option<Output> {
+        let (response, error) = (&payload["tool_response"], payload["error"].as_str());
         if let Some(error) = error {
             return error.starts_with("Exit code").then(|| Output { text: error.to_owned(), failed: true });
         }

@@ -6,7 +6,7 @@
 use std::env;
 use std::time::Duration;
 
-use super::{CompatibleHost, ReplyFormat};
+use super::host::{CompatibleHost, ReplyFormat};
 use crate::host::common::has_timestamp_but_no_prompt_id;
 
 /// The shortest hook timeout that any of them documents. It is also assumed for those that document none.

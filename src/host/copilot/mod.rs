@@ -12,13 +12,14 @@ use anyhow::{Result, ensure};
 use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde_json::{Value, json};
 
-use super::common::{POST_TOOL_USE, POST_TOOL_USE_FAILURE, PRE_TOOL_USE, USER_PROMPT_SUBMIT};
+use super::common::{self, POST_TOOL_USE, POST_TOOL_USE_FAILURE, PRE_TOOL_USE, USER_PROMPT_SUBMIT};
+use super::event::{HookEvent, Lifecycle, Prompt, PromptMode};
 use super::fields::Fields;
+use super::interface::{Host, Installed, Marks, Payload};
 use super::launcher::Launcher;
-use super::{
-    ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, Prompt, PromptMode, Reply, common,
-    compatible, reasons,
-};
+use super::remarks::ContextField;
+use super::reply::Reply;
+use super::{compatible, reasons};
 use crate::model::{HookFormat, HostVersion, Json, Origin, Setup};
 use crate::platform::variable;
 use crate::state::files;

@@ -12,9 +12,13 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::common::{POST_TOOL_USE, PRE_TOOL_USE, USER_PROMPT_SUBMIT};
+use super::common::{self, POST_TOOL_USE, PRE_TOOL_USE, USER_PROMPT_SUBMIT};
+use super::event::{HookEvent, Lifecycle, PromptMode};
+use super::interface::{Host, Marks, Payload};
 use super::launcher::Launcher;
-use super::{ContextField, HookEvent, Host, Lifecycle, Marks, Payload, PromptMode, Reply, common, reasons};
+use super::reasons;
+use super::remarks::ContextField;
+use super::reply::Reply;
 use crate::model::{HookFormat, Json, Origin, Setup};
 use crate::platform::variable;
 

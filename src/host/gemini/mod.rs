@@ -10,12 +10,13 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use super::event::{HookEvent, Lifecycle, PromptMode, TurnEnd};
 use super::fields::Fields;
+use super::interface::{Host, Installed, Marks, Payload};
 use super::launcher::Launcher;
-use super::{
-    ContextField, HookEvent, Host, Installed, Lifecycle, Marks, Payload, PromptMode, Reply, TurnEnd, common,
-    reasons,
-};
+use super::remarks::ContextField;
+use super::reply::Reply;
+use super::{common, reasons};
 use crate::model::{Action, Call, Change, Edit, HookFormat, Json, Origin, Question, Setup};
 use crate::platform::variable;
 

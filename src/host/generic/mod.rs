@@ -18,10 +18,12 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use self::version::{VERSION, event};
+use super::common;
+use super::event::{HookEvent, Lifecycle, PromptMode, TurnEnd};
 use super::fields::Fields;
-use super::{
-    ContextField, HookEvent, Host, Lifecycle, Marks, Payload, PromptMode, Remarks, Reply, TurnEnd, common,
-};
+use super::interface::{Host, Marks, Payload};
+use super::remarks::{ContextField, Remarks};
+use super::reply::Reply;
 use crate::model::{Ending, Json, Origin, Setup, Wake};
 
 /// The caller sets this to its `pid`, for every command that it runs.

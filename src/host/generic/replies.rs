@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::version::{VERSION, event};
-use crate::host::{Reply, common, reasons};
+use crate::host::reply::Reply;
+use crate::host::{common, reasons};
 use crate::model::{Answer, Json};
 
 pub fn encode(payload: &Json, reply: &Reply, can_ask: bool) -> Value {
