@@ -2,4 +2,5 @@
 
 mod docs;
 mod platform_code;
+mod sources;
 mod structure;
