@@ -124,3 +124,16 @@ pub fn fetched(path: &str) -> PathBuf {
     assert!(path.exists(), "{} is missing; run tests/run, which fetches it", path.display());
     path
 }
+
+/// Runs the calling test again in a namespace where it may mount. Returns `false` in that second run.
+pub fn ran_again_with_own_mounts() -> bool {
+    if std::env::var_os("IN_NAMESPACE").is_some() {
+        return false;
+    }
+    // The harness names each test's thread after it.
+    let test = thread::current().name().unwrap().to_owned();
+    let mut again = Command::new("unshare");
+    again.arg("-rm").arg(std::env::current_exe().unwrap()).args([&test, "--exact", "--ignored"]);
+    assert_has(&succeed(again.env("IN_NAMESPACE", "1")), "1 passed");
+    true
+}

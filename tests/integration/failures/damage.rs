@@ -155,12 +155,8 @@ fn a_jump_of_the_clock_ends_no_wait_and_stretches_no_grant() {
 #[cfg(target_os = "linux")]
 #[ignore = "needs user namespaces; tests/run runs it"]
 fn a_full_disk_asks_refuses_what_it_cannot_store_and_recovers() {
-    if std::env::var_os("IN_NAMESPACE").is_none() {
-        let mut again = std::process::Command::new("unshare");
-        // The harness names each test's thread after it.
-        let this = std::thread::current().name().unwrap().to_owned();
-        again.arg("-rm").arg(std::env::current_exe().unwrap()).args([&this, "--exact", "--ignored"]);
-        return assert_has(&succeed(again.env("IN_NAMESPACE", "1")), "1 passed");
+    if ran_again_with_own_mounts() {
+        return;
     }
     let world = World::new();
     fs::create_dir(&world.state).unwrap();

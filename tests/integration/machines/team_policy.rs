@@ -192,10 +192,8 @@ fn a_stored_copy_is_in_force_and_one_that_cannot_be_used_denies_every_call() {
 fn the_systems_file_is_in_force_and_guarded() {
     use std::fs;
 
-    if std::env::var_os("IN_NAMESPACE").is_none() {
-        let mut again = std::process::Command::new("unshare");
-        again.arg("-rm").arg(std::env::current_exe().unwrap()).args(["the_systems_file", "--ignored"]);
-        return assert_has(&succeed(again.env("IN_NAMESPACE", "1")), "1 passed");
+    if ran_again_with_own_mounts() {
+        return;
     }
     const FILE: &str = "/etc/holdpoint/policy.toml";
     let world = World::with_config("[[rule]]\neffect = '*'\naction = 'allow'");
