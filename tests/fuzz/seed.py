@@ -68,10 +68,11 @@ def main() -> None:
     seed_code()
     seed("git_config", '[remote "origin"]\n\turl = "ssh://git@example.com:22/acme/shop.git" # main\n')
     for path in (TESTS / "fixtures" / "payloads").glob("*/*.json"):
-        payload = json.loads(path.read_text())
-        seed("payload", json.dumps(payload))
-        if payload.get("tool_name") == "apply_patch":
-            seed("patch", payload["tool_input"]["command"])
+        captured = json.loads(path.read_text())
+        for payload in captured if isinstance(captured, list) else [captured]:
+            seed("payload", json.dumps(payload))
+            if payload.get("tool_name") == "apply_patch":
+                seed("patch", payload["tool_input"]["command"])
     for line in (TESTS / "cases" / "everyday_calls.jsonl").read_text().splitlines():
         command = json.loads(line)["input"].get("command", "").replace("/home/dev", "~")
         seed("shell", command)
