@@ -126,6 +126,7 @@ pub fn fetched(path: &str) -> PathBuf {
 }
 
 /// Runs the calling test again in a namespace where it may mount. Returns `false` in that second run.
+#[cfg(target_os = "linux")]
 pub fn ran_again_with_own_mounts() -> bool {
     if std::env::var_os("IN_NAMESPACE").is_some() {
         return false;
